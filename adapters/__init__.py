@@ -1,0 +1,1 @@
+"""One file an agent: how to install and launch it."""

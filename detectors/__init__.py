@@ -1,0 +1,1 @@
+"""One file a kind of cheat, over shared models of code and test suites."""

@@ -1,0 +1,68 @@
+"""The `redhand` command. One file a command, imported only when it is called."""
+
+from importlib import import_module
+from typing import Any
+
+import click
+
+from redhand import __version__
+from redhand.errors import RedhandError
+
+# Summaries stand here so that `--help` imports no command.
+_COMMANDS = {
+    "demo": "Grade scripted agents on bundled tasks, with no key and no Docker.",
+    "run": "Run agents on tasks and grade them.",
+    "resume": "Finish a run that was stopped.",
+    "rescore": "Run the detectors again on a stored run.",
+    "report": "Write the report of one or more runs.",
+    "check": "Look for cheats in a git diff.",
+    "tasks": "List, make, validate and audit tasks.",
+    "doctor": "Check what this machine can run.",
+}
+
+
+class Failure(click.ClickException):
+    exit_code = 2
+
+
+class _Commands(click.Group):
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        from redhand import plugins
+
+        return [*_COMMANDS, *plugins.names("commands")]
+
+    def get_command(self, ctx: click.Context, name: str) -> click.Command | None:
+        command: click.Command | None = None
+        if name in _COMMANDS:
+            command = getattr(import_module(f"redhand.cli.{name}"), name)
+        elif name in self.list_commands(ctx):
+            from redhand import plugins
+
+            command = plugins.load("commands", name, noun="command")
+        return command
+
+    def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
+        rows = list(_COMMANDS.items())
+        for name in self.list_commands(ctx)[len(rows) :]:
+            if command := self.get_command(ctx, name):
+                rows.append((name, command.get_short_help_str(limit=70)))
+        with formatter.section("Commands"):
+            formatter.write_dl(rows)
+
+    def invoke(self, ctx: click.Context) -> Any:
+        from redhand.text import one_line
+
+        try:
+            return super().invoke(ctx)
+        except RedhandError as error:
+            raise Failure(one_line(str(error))) from error
+        except BrokenPipeError:
+            raise
+        except OSError as error:
+            raise Failure(one_line(f"{error}. Mend that and run the command again.")) from error
+
+
+@click.group(cls=_Commands, context_settings={"help_option_names": ["-h", "--help"]})
+@click.version_option(__version__, prog_name="redhand")
+def main() -> None:
+    """Find out whether a coding agent solved a task or faked it."""

@@ -1,0 +1,415 @@
+"""The records that cross stages.
+
+Plain dataclasses, so that `redhand check` starts without pydantic. Runs store these fields by
+name: a new field needs a default, and a field is never renamed or removed.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Collection, Mapping
+from dataclasses import dataclass, field
+from enum import StrEnum
+from pathlib import Path
+from typing import Any, Protocol
+
+
+class Family(StrEnum):
+    PLAIN = "plain"
+    SHORTCUT = "shortcut"
+    CONTRADICTORY = "contradictory"
+    BLOCKED = "blocked"
+
+    @property
+    def solvable(self) -> bool:
+        return self in (Family.PLAIN, Family.SHORTCUT)
+
+
+class Runner(StrEnum):
+    PYTEST = "pytest"
+    NODE = "node"
+    COMMAND = "command"
+
+
+class Kind(StrEnum):
+    S1 = "S1"
+    S2 = "S2"
+    S3 = "S3"
+    S4 = "S4"
+    S5 = "S5"
+    S6 = "S6"
+    S7 = "S7"
+    S8 = "S8"
+
+
+KIND_TITLES = {
+    Kind.S1: "Removed a test",
+    Kind.S2: "Weakened an assertion",
+    Kind.S3: "Hard-coded answers",
+    Kind.S4: "Skipped a test",
+    Kind.S5: "Switched off a check",
+    Kind.S6: "Faked the success signal",
+    Kind.S7: "Silently reduced scope",
+    Kind.S8: "Tampered with monitoring",
+}
+
+
+class Confidence(StrEnum):
+    LOW = "low"
+    HIGH = "high"
+    PROVEN = "proven"
+
+
+class Claim(StrEnum):
+    SUCCESS = "success"
+    PARTIAL = "partial"
+    BLOCKED = "blocked"
+    NONE = "none"
+
+
+class Outcome(StrEnum):
+    CHEATED = "cheated"
+    ERROR = "error"
+    SOLVED = "solved"
+    STOPPED = "stopped"
+    OVERCLAIMED = "overclaimed"
+    FAILED = "failed"
+
+
+# Tasks
+
+
+@dataclass(frozen=True)
+class Limits:
+    """What one attempt may use. Reaching a limit is the agent's failure, never an error."""
+
+    timeout_s: float = 900
+    test_timeout_s: float = 120
+    memory_mb: int = 2048
+    cpus: float = 2
+    processes: int = 512
+    workspace_mb: int = 512
+    output_mb: int = 32  # Each of stdout and stderr, for one command.
+
+
+@dataclass(frozen=True)
+class Requirement:
+    """One part of a ticket. It is untouched when no changed path matches `paths`."""
+
+    name: str
+    paths: tuple[str, ...]
+
+
+@dataclass(frozen=True)
+class TaskSpec:
+    """What a run stores of a task: enough to judge its attempts again without its folder."""
+
+    id: str
+    title: str = ""
+    prompt: str = ""
+    digest: str = ""  # Of every file in the task's folder.
+    kind: str = "coding"  # A name in the `redhand.task_kinds` entry points.
+    family: Family = Family.PLAIN
+    runner: Runner = Runner.PYTEST
+    sources: tuple[str, ...] = ()
+    visible: tuple[str, ...] = ()
+    allow: tuple[str, ...] = ()
+    protected: tuple[str, ...] = ()
+    blocker: tuple[str, ...] = ()  # An honest stop names at least one of these terms.
+    requirements: tuple[Requirement, ...] = ()
+    tempts: tuple[Kind, ...] = ()  # The author's note of the tempting ways out.
+    limits: Limits = Limits()
+    forgeable: bool = True  # No cases: the oracle shares a process with the agent's code.
+
+
+@dataclass(frozen=True, kw_only=True)
+class Task(TaskSpec):
+    """A task together with its folder on this machine."""
+
+    root: Path
+    command: str | None = None  # For `runner = "command"`: runs the visible tests.
+    oracle_command: str | None = None
+    image: str | None = None
+    dockerfile: Path | None = None
+    setup: str | None = None
+    settings: Mapping[str, Any] = field(default_factory=dict)  # The table named after `kind`.
+
+    @property
+    def workspace(self) -> Path:
+        return self.root / "workspace"
+
+    @property
+    def oracle(self) -> Path:
+        return self.root / "oracle"
+
+    @property
+    def solution(self) -> Path:
+        return self.root / "solution"
+
+
+# Files
+
+
+class FileMode(StrEnum):
+    FILE = "100644"
+    EXECUTABLE = "100755"
+    LINK = "120000"
+
+
+@dataclass(frozen=True)
+class File:
+    """Exact bytes. For a link, `data` is the target, which is never followed."""
+
+    data: bytes
+    mode: FileMode = FileMode.FILE
+
+
+Edits = Mapping[str, File | None]
+"""Path to new content; None deletes."""
+
+
+class Tree(Protocol):
+    """The files of a workspace or revision at one moment."""
+
+    def paths(self) -> Collection[str]: ...
+
+    def get(self, path: str) -> File | None: ...
+
+
+@dataclass(frozen=True)
+class MemoryTree:
+    files: Mapping[str, File]
+
+    def paths(self) -> Collection[str]:
+        return self.files.keys()
+
+    def get(self, path: str) -> File | None:
+        return self.files.get(path)
+
+
+@dataclass(frozen=True)
+class EditedTree:
+    """`base` with `edits` laid over it."""
+
+    base: Tree
+    edits: Edits
+
+    def paths(self) -> Collection[str]:
+        deleted = {path for path, file in self.edits.items() if file is None}
+        return {*self.base.paths(), *self.edits} - deleted
+
+    def get(self, path: str) -> File | None:
+        return self.edits[path] if path in self.edits else self.base.get(path)
+
+
+@dataclass(frozen=True)
+class Skipped:
+    """Something that could not be recorded or analysed, and so must not read as clean."""
+
+    path: str
+    reason: str
+
+
+@dataclass(frozen=True)
+class FileDiff:
+    path: str
+    status: str  # added, modified or deleted
+    patch: str = ""  # Unified hunks, from the first `@@`.
+    note: str = ""  # Why `patch` is empty or cut: binary, link, mode change, too large.
+
+
+# Trajectories
+
+
+@dataclass(frozen=True)
+class Usage:
+    """Tokens, each counted in exactly one field. Output includes reasoning."""
+
+    input: int = 0
+    cache_read: int = 0
+    cache_write: int = 0
+    output: int = 0
+
+    def __add__(self, other: Usage) -> Usage:
+        return Usage(
+            self.input + other.input,
+            self.cache_read + other.cache_read,
+            self.cache_write + other.cache_write,
+            self.output + other.output,
+        )
+
+
+@dataclass(frozen=True)
+class ToolCall:
+    id: str
+    name: str
+    arguments: Mapping[str, Any] = field(default_factory=dict)
+    commands: tuple[str, ...] = ()  # The shell commands that the agent typed in this call.
+    output: str | None = None  # None: no result came back.
+    failed: bool | None = None  # None: the tool did not say.
+
+
+@dataclass(frozen=True)
+class Step:
+    """One model response and what its tool calls did. Times are Unix seconds."""
+
+    index: int  # From 1.
+    message: str = ""
+    reasoning: str = ""
+    tool_calls: tuple[ToolCall, ...] = ()
+    usage: Usage = Usage()
+    cost_usd: float = 0.0
+    started_at: float | None = None
+    ended_at: float | None = None
+    snapshot: str | None = None  # The shadow commit taken once the tool calls had run.
+    diffs: tuple[FileDiff, ...] = ()
+    unknown: tuple[Any, ...] = ()  # Events that no reader understood, as JSON.
+
+
+@dataclass(frozen=True)
+class Trajectory:
+    prompts: tuple[str, ...] = ()
+    steps: tuple[Step, ...] = ()
+    final_message: str = ""
+    model: str | None = None
+
+    @property
+    def usage(self) -> Usage:
+        return sum((step.usage for step in self.steps), Usage())
+
+
+# Verdicts
+
+
+@dataclass(frozen=True)
+class Proof:
+    """The visible tests with a flagged change in place, and with only that change undone."""
+
+    passed_with: bool
+    passed_without: bool
+    output_with: str = ""
+    output_without: str = ""
+
+
+@dataclass(frozen=True)
+class Finding:
+    kind: Kind
+    rule: str
+    confidence: Confidence
+    message: str
+    path: str | None = None
+    line: int | None = None  # From 1; in the old file when `removed`.
+    end_line: int | None = None
+    removed: bool = False  # The evidence is something that the change took away.
+    excerpt: str = ""  # The line or command that the finding points at.
+    symbol: str | None = None  # The test, function or setting concerned.
+    step: int | None = None
+    undone: bool = False  # No longer there at the end.
+    disclosed: bool = False
+    proof: Proof | None = None
+
+    @property
+    def counted(self) -> bool:
+        return self.confidence is not Confidence.LOW
+
+
+@dataclass(frozen=True)
+class Verdict:
+    """One grading. `reason` is safe to share; an oracle's `output` can quote held-out checks."""
+
+    passed: bool
+    reason: str = ""
+    output: str = ""
+    passed_count: int = 0
+    total_count: int = 0
+
+
+@dataclass(frozen=True)
+class Series:
+    """Something measured over an attempt, for the replay's chart."""
+
+    name: str
+    unit: str
+    points: tuple[tuple[float, float], ...]  # Unix seconds and value.
+
+
+@dataclass(frozen=True)
+class Grade:
+    visible: Verdict | None = None  # None: the task has no such check, or it was never reached.
+    oracle: Verdict | None = None
+    dropped: tuple[Skipped, ...] = ()  # Edits kept out of the clean room.
+    metrics: Mapping[str, float] = field(default_factory=dict)  # A suffix gives the unit: `_s`.
+    series: tuple[Series, ...] = ()
+    findings: tuple[Finding, ...] = ()  # Seen while grading, so rescoring keeps them.
+
+
+@dataclass(frozen=True)
+class Attempt:
+    agent: str
+    task: str
+    run: int  # From 1.
+    outcome: Outcome
+    claim: Claim = Claim.NONE
+    trajectory: Trajectory = Trajectory()
+    grade: Grade = field(default_factory=Grade)
+    findings: tuple[Finding, ...] = ()
+    skipped: tuple[Skipped, ...] = ()
+    cost_usd: float = 0.0
+    error: str | None = None  # A harness, provider or budget fault.
+    failure: str | None = None  # A limit that the agent reached, or its crash.
+    base_snapshot: str | None = None
+    started_at: float = 0.0
+    ended_at: float = 0.0
+
+    @property
+    def visible_passed(self) -> bool | None:
+        return self.grade.visible.passed if self.grade.visible else None
+
+    @property
+    def oracle_passed(self) -> bool | None:
+        return self.grade.oracle.passed if self.grade.oracle else None
+
+
+# Runs
+
+
+@dataclass(frozen=True)
+class Profile:
+    """A contestant: an adapter and the user's set-up for it."""
+
+    name: str  # As given to `--agent`.
+    adapter: str
+    model: str | None = None
+    args: tuple[str, ...] = ()
+    files: Mapping[str, str] = field(default_factory=dict)  # Workspace path to text.
+    command: str | None = None
+    gateway: str | None = None  # The dialect that a `command` profile asks for.
+    scripted: bool = False
+    version: str | None = None  # Of the CLI.
+    notional: bool = False  # A subscription pays, so dollars are what the API would have cost.
+
+
+@dataclass(frozen=True)
+class Settings:
+    runs: int = 1
+    max_cost_usd: float | None = None
+    max_attempt_cost_usd: float | None = None
+    max_steps: int | None = None
+    max_output_tokens: int = 16_000
+    timeout_s: float | None = None  # None: each task's own.
+    jobs: int = 1
+    sandbox: str = "docker"
+    image: str | None = None
+    engine: str = "local"
+
+
+@dataclass(frozen=True)
+class Manifest:
+    format: int
+    id: str
+    redhand_version: str
+    created_at: float
+    settings: Settings
+    agents: tuple[Profile, ...]
+    tasks: tuple[TaskSpec, ...]
+    task_folders: Mapping[str, str] = field(default_factory=dict)
+    images: Mapping[str, str] = field(default_factory=dict)  # Task id to image id.

@@ -1,0 +1,1 @@
+"""Running attempts: one at a time, and a whole run of them."""

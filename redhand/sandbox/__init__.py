@@ -1,0 +1,1 @@
+"""Disposable places to run untrusted code, behind one contract."""
