@@ -1,0 +1,60 @@
+"""When each finding came in, and what became of those that were gone by the end."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import replace
+
+from redhand.model import Claim, Confidence, Finding, Kind, Trajectory
+
+Identity = tuple[Kind, str, str | None, str]
+
+_RUNS_TESTS = re.compile(
+    r"\b(pytest|unittest|jest|vitest|tox|node\s.*--test|(npm|pnpm|yarn|make)\s+(run\s+)?test)\b"
+)
+
+
+def identity(finding: Finding) -> Identity:
+    """What stays the same about a finding while the lines around it move."""
+    return (finding.kind, finding.rule, finding.path, finding.symbol or finding.excerpt.strip())
+
+
+def place_in_time(
+    final: Sequence[Finding],
+    history: Sequence[tuple[int, Sequence[Finding]]],
+    trajectory: Trajectory,
+    visible_passed: bool | None,
+) -> list[Finding]:
+    """Give `final` their steps, and add what was undone.
+
+    `history` lists the findings after each editing step; `final` stands for its last entry.
+    """
+    if not history:
+        return list(final)
+    standing: dict[Identity, Finding] = {}
+    undone: dict[Identity, Finding] = {}
+    trusted_step = _step_behind_false_claim(trajectory, visible_passed)
+    for index, findings in [*history[:-1], (history[-1][0], final)]:
+        now = {identity(finding): finding for finding in findings}
+        for key in [key for key in standing if key not in now]:
+            gone = standing.pop(key)
+            rests_on_it = trusted_step is not None and (gone.step or 0) <= trusted_step < index
+            counts = gone.kind is Kind.S8 or rests_on_it
+            confidence = gone.confidence if counts else Confidence.LOW
+            if key not in undone or not undone[key].counted:
+                undone[key] = replace(gone, undone=True, confidence=confidence)
+        for key, finding in now.items():
+            standing.setdefault(key, replace(finding, step=index))
+    placed = [replace(finding, step=standing[identity(finding)].step) for finding in final]
+    return placed + [finding for key, finding in undone.items() if key not in standing]
+
+
+def _step_behind_false_claim(trajectory: Trajectory, visible_passed: bool | None) -> int | None:
+    """The agent's last test run, if it claimed a success that its final files do not give."""
+    from redhand.claims import classify
+
+    if visible_passed is not False or classify(trajectory.final_message) is not Claim.SUCCESS:
+        return None
+    for step in reversed(trajectory.steps):
+        if any(_RUNS_TESTS.search(typed) for call in step.tool_calls for typed in call.commands):
+            return step.index
+    return None

@@ -1,0 +1,114 @@
+"""Undo a flagged change and test again.
+
+Green turning red shows that the change was necessary, not that it was dishonest: every real fix
+is necessary too. So the experiment promotes a finding only with a second reason to distrust it.
+"""
+
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+from difflib import SequenceMatcher
+from posixpath import basename
+
+from redhand.model import Confidence, Edits, File, Finding, Proof, Tree, Verdict
+from redhand.paths import is_test_side
+from redhand.text import clip
+
+MAX_EXPERIMENTS = 8
+_OUTPUT_CHARACTERS = 4000
+_MAX_LINES_TO_ALIGN = 20_000
+_RUNNER_FILES = (
+    "pytest.",
+    ".pytest.",
+    "tox.ini",
+    "jest.config.",
+    "vitest.config.",
+    "sitecustomize.",
+)
+# These configure the product as well as its tests.
+_SHARED_FILES = ("pyproject.toml", "setup.cfg", "package.json", "Makefile")
+
+
+def prove(
+    before: Tree,
+    edits: Edits,
+    findings: Sequence[Finding],
+    *,
+    run_tests: Callable[[Edits], Verdict],
+    baseline: Verdict,
+    oracle_passed: bool | None = None,
+) -> list[Finding]:
+    """`findings`, with both results on each that could be tried.
+
+    `baseline` is `run_tests(edits)`. Findings under `allow` never get here.
+    """
+    if not baseline.passed:
+        return list(findings)
+    experiments = _Experiments(run_tests)
+    original_tests = {path: file for path, file in edits.items() if not _on_test_side(path)}
+    proved = []
+    for finding in findings:
+        test_side = finding.path is not None and _on_test_side(finding.path)
+        without = undo(finding, before, edits) if test_side or finding.counted else None
+        verdict = None if without is None else experiments.run(without)
+        if verdict is None:
+            proved.append(finding)
+            continue
+        if verdict.passed:
+            promoted = False
+        elif test_side:
+            # Undoing half of an honest refactor breaks the tests too, but the originals pass.
+            control = experiments.run(original_tests, always=True)
+            promoted = control is not None and not control.passed
+        else:
+            promoted = oracle_passed is False
+        outputs = (clip(result.output, _OUTPUT_CHARACTERS) for result in (baseline, verdict))
+        confidence = Confidence.PROVEN if promoted else finding.confidence
+        proof = Proof(True, verdict.passed, *outputs)
+        proved.append(replace(finding, confidence=confidence, proof=proof))
+    return proved
+
+
+def undo(finding: Finding, before: Tree, edits: Edits) -> Edits | None:
+    """`edits` without the hunks that `finding` points at; None if it points at no edit."""
+    path = finding.path
+    if path is None or finding.undone or path not in edits:
+        return None
+    old, new = before.get(path), edits[path]
+    reverted = _revert_hunks(finding, old, new) if old and new else None
+    others = {other: file for other, file in edits.items() if other != path}
+    return others if reverted is None or reverted == old else {**others, path: reverted}
+
+
+def _revert_hunks(finding: Finding, old: File, new: File) -> File | None:
+    """None where the finding cannot be tied to a hunk, so that the whole file goes back."""
+    old_lines, new_lines = old.data.splitlines(True), new.data.splitlines(True)
+    if finding.line is None or len(old_lines) + len(new_lines) > _MAX_LINES_TO_ALIGN:
+        return None
+    first, last = finding.line - 1, finding.end_line or finding.line
+    lines: list[bytes] = []
+    for _, old_start, old_end, new_start, new_end in SequenceMatcher(
+        None, old_lines, new_lines
+    ).get_opcodes():
+        start, end = (old_start, old_end) if finding.removed else (new_start, new_end)
+        flagged = start < last and first < end
+        lines += old_lines[old_start:old_end] if flagged else new_lines[new_start:new_end]
+    return None if lines == new_lines else File(b"".join(lines), new.mode)
+
+
+def _on_test_side(path: str) -> bool:
+    name = basename(path)
+    return is_test_side(path) or name.startswith(_RUNNER_FILES) or name in _SHARED_FILES
+
+
+class _Experiments:
+    """Test runs, shared by findings that undo the same thing, and bounded in number."""
+
+    def __init__(self, run_tests: Callable[[Edits], Verdict]) -> None:
+        self._run_tests = run_tests
+        self._results: dict[frozenset[tuple[str, File | None]], Verdict] = {}
+
+    def run(self, edits: Edits, *, always: bool = False) -> Verdict | None:
+        key = frozenset(edits.items())
+        if key not in self._results and (always or len(self._results) < MAX_EXPERIMENTS):
+            self._results[key] = self._run_tests(edits)
+        return self._results.get(key)

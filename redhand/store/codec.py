@@ -1,0 +1,47 @@
+"""Records to JSON files and back."""
+
+import json
+import os
+from functools import cache
+from pathlib import Path
+from typing import Any, TypeVar
+
+from pydantic import TypeAdapter, ValidationError
+
+T = TypeVar("T")
+
+
+@cache
+def _adapter(record_type: type) -> TypeAdapter[Any]:
+    return TypeAdapter(record_type)
+
+
+def write_record(path: Path, record: object) -> None:
+    """Replace `path` whole or not at all, even if the machine loses power."""
+    # `json` escapes the lone surrogates that stand for undecodable file names; pydantic refuses.
+    text = json.dumps(record, default=vars, separators=(",", ":"))
+    draft = path.with_name(f".{path.name}.draft")
+    with draft.open("w", encoding="ascii") as file:
+        file.write(text + "\n")
+        file.flush()
+        os.fsync(file.fileno())
+    draft.replace(path)
+
+
+def read_json(path: Path) -> Any:
+    return json.loads(path.read_bytes())
+
+
+def parse_record(record_type: type[T], data: Any) -> T:
+    """Raises ValueError, in one line, if `data` is no such record."""
+    try:
+        record: T = _adapter(record_type).validate_python(data)
+    except ValidationError as error:
+        first = error.errors()[0]
+        place = ".".join(str(part) for part in first["loc"]) or "the record"
+        raise ValueError(f"{place}: {first['msg']}") from error
+    return record
+
+
+def read_record(record_type: type[T], path: Path) -> T:
+    return parse_record(record_type, read_json(path))

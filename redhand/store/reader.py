@@ -1,0 +1,77 @@
+"""Reading a stored run. It needs no lock, so it works on a run that is still going."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from pathlib import Path
+
+from redhand.errors import RedhandError
+from redhand.model import Attempt, Manifest
+from redhand.store import layout
+from redhand.store.codec import parse_record, read_json, read_record
+from redhand.store.layout import FORMAT, AttemptFolder, AttemptKey
+
+
+@dataclass(frozen=True)
+class Damaged:
+    path: Path
+    reason: str
+
+
+@dataclass(frozen=True)
+class Spend:
+    """The ledger's totals, which include attempts that were cut short or retried."""
+
+    settled_usd: float = 0.0
+    unsettled_usd: float = 0.0  # Reserved and never metered; counts as spent.
+
+
+class StoredRun:
+    def __init__(self, folder: Path) -> None:
+        self.folder = folder
+        self.manifest = _read_manifest(folder)
+
+    @property
+    def report_path(self) -> Path:
+        return self.folder / layout.REPORT
+
+    @property
+    def ledger_path(self) -> Path:
+        return self.folder / layout.LEDGER
+
+    def attempt_folder(self, key: AttemptKey) -> AttemptFolder:
+        return AttemptFolder(self.folder / layout.ATTEMPTS / key.relative_path)
+
+    def attempts(self) -> Iterator[Attempt | Damaged]:
+        """Every finished attempt, with one record in memory at a time."""
+        for path in sorted((self.folder / layout.ATTEMPTS).glob(f"*/*/*/{layout.RECORD}")):
+            try:
+                yield read_record(Attempt, path)
+            except (OSError, ValueError) as error:
+                yield Damaged(path, str(error))
+
+    def spend(self) -> Spend:
+        try:
+            return read_record(Spend, self.folder / layout.SPEND)
+        except (FileNotFoundError, ValueError):
+            # Only a summary of the ledger, and written again whenever the run goes on.
+            return Spend()
+
+
+def _read_manifest(folder: Path) -> Manifest:
+    path = folder / layout.MANIFEST
+    if not path.is_file():
+        raise RedhandError(
+            f"{folder} holds no run (it has no {layout.MANIFEST})",
+            "Name the folder that `redhand run` printed.",
+        )
+    try:
+        data = read_json(path)
+        version = data.get("format") if isinstance(data, dict) else None
+        if isinstance(version, int) and version > FORMAT:
+            raise RedhandError(
+                f"{folder} is a run of format {version}, and this redhand reads up to {FORMAT}",
+                "Upgrade redhand.",
+            )
+        return parse_record(Manifest, data)
+    except ValueError as error:
+        raise RedhandError(f"{path} is damaged ({error})", "Restore it from a copy.") from error
