@@ -411,5 +411,6 @@ class Manifest:
     settings: Settings
     agents: tuple[Profile, ...]
     tasks: tuple[TaskSpec, ...]
-    task_folders: Mapping[str, str] = field(default_factory=dict)
+    task_folders: Mapping[str, str] = field(default_factory=dict)  # Bundled tasks have none.
     images: Mapping[str, str] = field(default_factory=dict)  # Task id to image id.
+    prices: Mapping[str, Any] = field(default_factory=dict)  # The user's overrides.

@@ -49,7 +49,9 @@ class Stage(Protocol):
 
 
 class TaskKind(Protocol):
-    """Joins through the `redhand.task_kinds` entry points; built with no arguments."""
+    """Joins through the `redhand.task_kinds` entry points; built once a run, with no arguments."""
+
+    grades_later: bool  # The edits alone decide the grade, so a fresh stage can give it on resume.
 
     def needs(self, task: Task) -> Needs:
         """What the task's sandboxes must hold. Raises `RedhandError` if it cannot be run."""

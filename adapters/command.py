@@ -1,0 +1,53 @@
+"""Any program as the agent: run by `sh -c`, the prompt on stdin, the final message on stdout."""
+
+from redhand.agent import AgentResult, Session
+from redhand.errors import RedhandError
+from redhand.model import Profile, ToolCall
+from redhand.sandbox.contract import CliBuild
+from redhand.text import decode
+
+# Each vendor's clients expect the version in a different place.
+_GATEWAY_VARIABLES = {"anthropic": ("ANTHROPIC_BASE_URL", ""), "openai": ("OPENAI_BASE_URL", "/v1")}
+
+
+class Command:
+    scripted = False
+    cli: CliBuild | None = None
+    default_model: str | None = None
+
+    def dialect(self, profile: Profile) -> str | None:
+        if not profile.command:
+            raise RedhandError(
+                f"agent {profile.name!r} has no command to run",
+                "Pass --agent-cmd 'SHELL', or set `command` in its profile.",
+            )
+        if profile.gateway is not None and profile.gateway not in _GATEWAY_VARIABLES:
+            raise RedhandError(
+                f"profile {profile.name!r} asks for an unknown gateway {profile.gateway!r}",
+                f"Choose one of: {', '.join(_GATEWAY_VARIABLES)}.",
+            )
+        return profile.gateway
+
+    def run(self, session: Session) -> AgentResult:
+        profile = session.profile
+        argv = ["sh", "-c", profile.command or "", "sh", *profile.args]
+        result = session.exec(argv, env=_environment(session), stdin=session.prompt.encode())
+        message = decode(result.stdout).strip()
+        if session.gateway is None:
+            # The user typed this command, not the agent, so it is shown but not judged.
+            call = ToolCall("1", "command", output=decode(result.stderr), failed=not result.ok)
+            session.record_step(message, [call])
+        failure = f"exited with status {result.exit_code}" if result.exit_code else None
+        return AgentResult(message, failure)
+
+
+def _environment(session: Session) -> dict[str, str]:
+    env = {"REDHAND_MODEL": session.profile.model} if session.profile.model else {}
+    if session.gateway and session.profile.gateway:
+        variable, suffix = _GATEWAY_VARIABLES[session.profile.gateway]
+        env[variable] = session.gateway.url + suffix
+        env[session.gateway.token_variable] = session.gateway.token
+    for name, server in session.tool_servers.items():
+        env[f"REDHAND_MCP_{name.upper()}_URL"] = server.url
+        env[f"REDHAND_MCP_{name.upper()}_TOKEN"] = server.token
+    return env
