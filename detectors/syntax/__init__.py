@@ -1,0 +1,29 @@
+"""Python, JavaScript, TypeScript and Bash as tree-sitter trees. Nothing here runs what it reads."""
+
+from .imports import Import, Imports, module_paths
+from .literals import UNKNOWN, literal
+from .nodes import ancestors, arguments, dotted, line_of, parts, text_of, unwrap, walk
+from .parsing import Language, Source, Unreadable, language_of, parse, parse_text, read
+
+__all__ = [
+    "UNKNOWN",
+    "Import",
+    "Imports",
+    "Language",
+    "Source",
+    "Unreadable",
+    "ancestors",
+    "arguments",
+    "dotted",
+    "language_of",
+    "line_of",
+    "literal",
+    "module_paths",
+    "parse",
+    "parse_text",
+    "parts",
+    "read",
+    "text_of",
+    "unwrap",
+    "walk",
+]
