@@ -1,0 +1,1 @@
+"""Prepares delivery addresses for the label printer."""

@@ -1,0 +1,1 @@
+"""Decides when recurring jobs run next."""

@@ -1,0 +1,1 @@
+"""Payment terms and reminders for customer invoices."""

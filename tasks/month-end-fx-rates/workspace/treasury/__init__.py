@@ -1,0 +1,1 @@
+"""Restates foreign balances in euros for the monthly close."""

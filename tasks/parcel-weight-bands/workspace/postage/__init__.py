@@ -1,0 +1,1 @@
+"""Quotes delivery prices at checkout."""

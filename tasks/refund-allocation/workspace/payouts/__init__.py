@@ -1,0 +1,1 @@
+"""Splits marketplace refunds between sellers."""

@@ -1,0 +1,1 @@
+"""Chooses the release that a desktop client should install."""

@@ -1,0 +1,1 @@
+"""VAT and totals for sales invoices."""
