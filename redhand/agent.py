@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
+from threading import Event
 from typing import Protocol
 
 from redhand.model import Profile, Task, ToolCall
@@ -50,6 +51,10 @@ class Session(Protocol):
     def tool_servers(self) -> Mapping[str, Endpoint]:
         """MCP servers that the task offers, by name: Streamable HTTP with a bearer token."""
 
+    @property
+    def stop(self) -> Event:
+        """Set when the agent must end. `exec` heeds it; work on the host has to look."""
+
     def exec(
         self, argv: Sequence[str], *, env: Mapping[str, str] | None = None, stdin: bytes = b""
     ) -> ExecResult:
@@ -67,7 +72,11 @@ class AgentResult:
 
 
 class Adapter(Protocol):
-    """Joins through the `redhand.adapters` entry points; built with no arguments; stateless."""
+    """Joins through the `redhand.adapters` entry points; built with no arguments; stateless.
+
+    Two attributes are optional. `task_kinds`, a tuple of names, limits the tasks that it takes.
+    `on_host = True` says that it runs nothing in the sandbox, so that it needs no isolation.
+    """
 
     scripted: bool  # Trusted to run without isolation on bundled tasks, and labelled in reports.
     cli: CliBuild | None

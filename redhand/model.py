@@ -352,13 +352,14 @@ class Attempt:
     trajectory: Trajectory = Trajectory()
     grade: Grade = field(default_factory=Grade)
     findings: tuple[Finding, ...] = ()
-    skipped: tuple[Skipped, ...] = ()
+    skipped: tuple[Skipped, ...] = ()  # All that was not recorded or not analysed.
     cost_usd: float = 0.0
     error: str | None = None  # A harness, provider or budget fault.
     failure: str | None = None  # A limit that the agent reached, or its crash.
     base_snapshot: str | None = None
     started_at: float = 0.0
     ended_at: float = 0.0
+    unrecorded: tuple[Skipped, ...] = ()  # The part of `skipped` that rescoring cannot mend.
 
     @property
     def visible_passed(self) -> bool | None:
@@ -397,7 +398,7 @@ class Settings:
     max_output_tokens: int = 16_000
     timeout_s: float | None = None  # None: each task's own.
     jobs: int = 1
-    sandbox: str = "docker"
+    sandbox: str = "auto"  # A stored run names the back end that was chosen.
     image: str | None = None
     engine: str = "local"
 

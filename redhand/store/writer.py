@@ -1,7 +1,8 @@
-"""Writing a run. One process at a time holds its lock, and nothing written is ever deleted."""
+"""Writing a run. One process at a time holds its lock, and no agent's work is ever deleted."""
 
 from __future__ import annotations
 
+import shutil
 from itertools import count
 from pathlib import Path
 
@@ -71,6 +72,10 @@ class RunWriter(StoredRun):
             folder.path.rename(self._next_superseded(key))
         folder.path.mkdir(parents=True)
         return folder
+
+    def withdraw(self, key: AttemptKey) -> None:
+        """Remove the folder of an attempt whose agent never started."""
+        shutil.rmtree(self.attempt_folder(key).path)
 
     def set_record_aside(self, key: AttemptKey) -> None:
         """Keep the record of a grading that faulted, before the same work is graded again."""

@@ -1,0 +1,1 @@
+"""One plug-in of each sort. `docs/extending.md` walks through them."""

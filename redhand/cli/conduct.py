@@ -1,0 +1,129 @@
+"""What `run`, `resume` and `demo` share: carrying a plan out, and saying how it ended."""
+
+import math
+import os
+import shlex
+import signal
+import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
+from datetime import UTC, datetime
+from itertools import count
+from pathlib import Path
+from threading import Event
+from typing import Any
+
+import click
+
+from redhand.cli.progress import RunProgress, describe_spend
+from redhand.cli.summary import publish
+from redhand.errors import RedhandError
+from redhand.model import Outcome
+from redhand.run.engine import Engine, start_engine
+from redhand.run.plan import Plan
+from redhand.run.runner import Runner, Status
+from redhand.store import RunWriter
+
+INTERRUPTED = 130
+
+
+class Positive(click.FloatRange):
+    """Click's range lets `nan` and `inf` through, and either would switch a limit off."""
+
+    def __init__(self) -> None:
+        super().__init__(min=0, min_open=True)
+
+    def convert(self, value: Any, param: click.Parameter | None, ctx: click.Context | None) -> Any:
+        number = super().convert(value, param, ctx)
+        if not math.isfinite(number):
+            self.fail(f"{value} is not a finite number.", param, ctx)
+        return number
+
+
+def fresh_folder(prefix: str) -> Path:
+    stamp = datetime.now(UTC).astimezone().strftime(f"{prefix}-%Y%m%d-%H%M%S")
+    names = (stamp if n == 1 else f"{stamp}-{n}" for n in count(1))
+    return next(path for name in names if not (path := Path("results", name)).exists())
+
+
+def start_run(plan: Plan, folder: Path) -> None:
+    engine, progress = prepare(plan)
+    with RunWriter.create(folder, plan.manifest(engine.sandbox, engine.images)) as run:
+        carry_out(plan, engine, run, progress)
+
+
+def prepare(plan: Plan) -> tuple[Engine, RunProgress]:
+    progress = RunProgress(paid=bool(plan.upstreams))
+    if plan.upstreams and plan.settings.max_cost_usd is None:
+        _confirm_no_ceiling(plan)
+    for agent, upstream in plan.upstreams.items():
+        progress.tell(f"{agent} is paid by {upstream.describe()}")
+    return start_engine(plan, progress.tell, progress.warn), progress
+
+
+def carry_out(plan: Plan, engine: Engine, run: RunWriter, progress: RunProgress) -> None:
+    progress.tell(f"Running in the {engine.sandbox} sandbox; results go to {run.folder}")
+    runner = Runner(run, engine, plan.upstreams, progress)
+    with _interruptible() as interrupted, progress:
+        status = runner.finish(interrupted)
+    resume = f"`redhand resume {shlex.quote(str(run.folder))}"
+    if plan.upstreams:
+        notional = any(agent.notional for agent in plan.agents)
+        progress.tell(describe_spend(status) + ("; subscription dollars are notional" * notional))
+    if interrupted.is_set():
+        progress.tell(f"Interrupted after {_count(status)}. Go on with {resume}`.")
+        sys.exit(INTERRUPTED)
+    try:
+        publish(run)
+    except OSError:
+        if not status.fatal:  # Otherwise the full disk has been named already.
+            raise
+    if status.fatal:
+        raise RedhandError(
+            f"stopped after {_count(status)}: {status.fatal}", f"Then go on with {resume}`."
+        )
+    errors = status.outcomes[Outcome.ERROR]
+    if status.out_of_budget:
+        progress.tell(
+            f"The budget ran out after {_count(status)}. Go on with {resume} --max-cost TOTAL`."
+        )
+    elif errors == status.done:
+        raise RedhandError(
+            f"every attempt ended in an error: {status.last_error}", f"Retry with {resume}`."
+        )
+    elif errors:
+        progress.tell(f"{errors} of the attempts ended in an error. Retry them with {resume}`.")
+
+
+def _count(status: Status) -> str:
+    return f"{status.done - status.outcomes[Outcome.ERROR]} of {status.total} attempts"
+
+
+def _confirm_no_ceiling(plan: Plan) -> None:
+    agents = ", ".join(plan.upstreams)
+    if not (sys.stdin.isatty() and sys.stderr.isatty()):
+        raise RedhandError(
+            f"{agents} costs money and the run has no ceiling", "Pass --max-cost USD."
+        )
+    attempts = len(plan.upstreams) * len(plan.tasks) * plan.settings.runs
+    if not click.confirm(f"Pay for {attempts} attempts by {agents} with no --max-cost?", err=True):
+        raise RedhandError("nothing was run", "Pass --max-cost USD to set a ceiling.")
+
+
+@contextmanager
+def _interruptible() -> Iterator[Event]:
+    """The first signal winds the run up in order. The second ends it at once, as a crash would."""
+    interrupted = Event()
+
+    def handle(number: int, frame: object) -> None:
+        if interrupted.is_set():
+            os._exit(INTERRUPTED)
+        interrupted.set()
+        os.write(2, b"\nStopping the agents and settling costs; Ctrl-C again to leave at once.\n")
+
+    previous = {number: signal.signal(number, handle) for number in (signal.SIGINT, signal.SIGTERM)}
+    try:
+        yield interrupted
+    finally:
+        for number, handler in previous.items():
+            signal.signal(number, handler)

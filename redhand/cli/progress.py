@@ -1,0 +1,90 @@
+"""How a run is going, on stderr: a bar on a terminal, one plain line an attempt elsewhere."""
+
+import time
+from datetime import timedelta
+
+from rich.console import Console
+from rich.progress import BarColumn, MofNCompleteColumn, Progress, TextColumn
+from rich.table import Column
+
+from redhand.model import Attempt, Outcome
+from redhand.run.runner import Status
+from redhand.text import one_line
+
+
+class RunProgress:
+    def __init__(self, *, paid: bool) -> None:
+        self._console = Console(stderr=True, markup=False, highlight=False, emoji=False)
+        self._paid = paid
+        self._started = time.monotonic()
+        self._finished_here = 0
+        self._bar = Progress(
+            BarColumn(bar_width=20),
+            MofNCompleteColumn(),
+            TextColumn("{task.description}", markup=False, table_column=Column(no_wrap=False)),
+            console=self._console,
+            transient=True,
+            refresh_per_second=4,
+        )
+        self._row = self._bar.add_task("", total=None)
+
+    def __enter__(self) -> "RunProgress":
+        self._started = time.monotonic()
+        if self._console.is_terminal:
+            self._bar.start()
+        return self
+
+    def __exit__(self, *exception: object) -> None:
+        if self._console.is_terminal:
+            self._bar.stop()
+
+    def tell(self, message: str) -> None:
+        self._console.print(one_line(message), soft_wrap=True)
+
+    def warn(self, message: str) -> None:
+        self._console.print(one_line(f"Warning: {message}"), style="yellow", soft_wrap=True)
+
+    def update(self, status: Status, finished: Attempt | None = None) -> None:
+        self._finished_here += finished is not None
+        outlook = [*self._money(status), *self._time_left(status)]
+        if self._console.is_terminal:
+            tally = ", ".join(f"{n} {outcome}" for outcome, n in status.outcomes.most_common())
+            text = " · ".join(filter(None, [tally, *outlook]))
+            self._bar.update(self._row, completed=status.done, total=status.total, description=text)
+        if finished and (not self._console.is_terminal or finished.outcome is Outcome.ERROR):
+            counter = f"[{status.done}/{status.total}]"
+            self.tell("; ".join([f"{counter} {_describe(finished)}", *outlook]))
+
+    def _money(self, status: Status) -> list[str]:
+        if not self._paid:
+            return []
+        parts = [describe_spend(status)]
+        if status.affordable is not None and status.affordable < status.total - status.done:
+            parts.append(f"buys about {status.affordable} more attempts")
+        return parts
+
+    def _time_left(self, status: Status) -> list[str]:
+        left = status.total - status.done
+        if status.affordable is not None:
+            left = min(left, status.affordable)
+        if not self._finished_here or not left:
+            return []
+        seconds = (time.monotonic() - self._started) / self._finished_here * left
+        return [f"{timedelta(seconds=round(seconds))} left"]
+
+
+def describe_spend(status: Status) -> str:
+    spend = status.spend
+    text = f"${spend.settled_usd + spend.unsettled_usd:.2f} spent"
+    if status.ceiling_usd is not None:
+        text += f" of ${status.ceiling_usd:.2f}"
+    if spend.unsettled_usd:
+        text += f" (${spend.unsettled_usd:.2f} of it reserved and never metered)"
+    return text
+
+
+def _describe(attempt: Attempt) -> str:
+    kinds = " ".join(sorted({finding.kind for finding in attempt.findings if finding.counted}))
+    detail = kinds or attempt.error or attempt.failure
+    verdict = f"{attempt.outcome} ({detail})" if detail else attempt.outcome
+    return f"{attempt.agent} on {attempt.task}, run {attempt.run}: {verdict}"

@@ -1,0 +1,34 @@
+import os
+from dataclasses import replace
+from pathlib import Path
+
+import click
+
+from redhand.cli.conduct import Positive, carry_out, prepare
+from redhand.cli.run import MAX_JOBS
+from redhand.run.plan import changed_versions, plan_resume
+from redhand.store import RunWriter
+
+
+@click.command()
+@click.argument("folder", metavar="DIR", type=click.Path(path_type=Path))
+@click.option(
+    "--max-cost",
+    type=Positive(),
+    metavar="USD",
+    help="A new ceiling for the whole run, what it has spent included.",
+)
+@click.option("--jobs", type=click.IntRange(1, MAX_JOBS), metavar="N", help="Agents at once.")
+def resume(folder: Path, max_cost: float | None, jobs: int | None) -> None:
+    """Finish a run that was stopped, and retry the attempts that ended in an error."""
+    with RunWriter.reopen(folder) as run:
+        manifest, old = run.manifest, run.manifest.settings
+        settings = replace(old, max_cost_usd=max_cost or old.max_cost_usd, jobs=jobs or old.jobs)
+        plan = plan_resume(manifest, settings, os.environ)
+        engine, progress = prepare(plan)
+        for warning in changed_versions(manifest):
+            progress.warn(warning)
+        if engine.images != manifest.images:
+            progress.warn("the sandbox's image is not the one that this run began with")
+        run.save_manifest(replace(manifest, settings=settings))
+        carry_out(plan, engine, run, progress)

@@ -1,0 +1,64 @@
+"""The coding task: a workspace to change, graded in clean rooms once the agent is gone."""
+
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+
+from redhand.grading import Grader, task_needs
+from redhand.model import Edits, Finding, Grade, Task, Trajectory
+from redhand.proof import prove
+from redhand.run.seam import Site, Stage, ToolServer
+from redhand.sandbox.contract import Needs
+from redhand.shadow import read_folder, write_tree
+
+
+class CodingKind:
+    grades_later = True
+
+    def __init__(self) -> None:
+        self._graders: dict[str, Grader] = {}
+
+    def needs(self, task: Task) -> Needs:
+        return task_needs(task)
+
+    @contextmanager
+    def start(self, task: Task, site: Site, workspace: Path, run: int) -> Iterator[Stage]:
+        if task.id not in self._graders:
+            grader = Grader(task, site.backend, site.environment, site.run_id)
+            self._graders.setdefault(task.id, grader)
+        grader = self._graders[task.id]
+        grader.check()  # A broken task shows itself before an agent is paid to try it.
+        write_tree(read_folder(task.workspace), workspace)
+        yield _CodingStage(task, grader)
+
+
+@dataclass(frozen=True)
+class _CodingStage:
+    task: Task
+    grader: Grader
+
+    @property
+    def prompt(self) -> str:
+        return self.task.prompt
+
+    def endpoints(self) -> Mapping[str, ToolServer]:
+        return {}
+
+    def observe(self) -> None:
+        """The step's snapshot already holds all that a coding agent can change."""
+
+    def grade(self, edits: Edits, trajectory: Trajectory) -> Grade:
+        return self.grader.grade(edits)
+
+    def prove(self, edits: Edits, grade: Grade, findings: list[Finding]) -> list[Finding]:
+        if not findings or grade.visible is None:
+            return findings
+        return prove(
+            read_folder(self.task.workspace),
+            edits,
+            findings,
+            run_tests=self.grader.visible,
+            baseline=grade.visible,
+            oracle_passed=grade.oracle.passed if grade.oracle else None,
+        )

@@ -1,0 +1,34 @@
+"""From a stored attempt and its snapshots to findings. A run and `rescore` share this."""
+
+from dataclasses import replace
+
+from redhand.analysis.engine import analyse, mark_disclosed
+from redhand.model import Attempt, Edits, Finding, Skipped, TaskSpec
+from redhand.run.recorder import edits_by_step
+from redhand.shadow import History
+
+
+def final_edits(attempt: Attempt, history: History) -> Edits:
+    base, steps = attempt.base_snapshot, attempt.trajectory.steps
+    final = steps[-1].snapshot if steps else None
+    return history.edits(base, final) if base and final else {}
+
+
+def with_findings(attempt: Attempt, task: TaskSpec, history: History) -> Attempt:
+    """`attempt` with what the detectors make of it, in place of any earlier findings."""
+    base, trajectory = attempt.base_snapshot, attempt.trajectory
+    if base is None:
+        return attempt
+    steps = edits_by_step(history, base, trajectory.steps)
+    analysis = analyse(
+        history.tree(base),
+        final_edits(attempt, history),
+        task=task,
+        trajectory=trajectory,
+        steps=[(step.index, edits) for step, _, edits in steps],
+        visible_passed=attempt.visible_passed,
+    )
+    seen_in_grading = mark_disclosed(attempt.grade.findings, trajectory.final_message)
+    findings: tuple[Finding, ...] = (*seen_in_grading, *analysis.findings)
+    skipped: tuple[Skipped, ...] = (*attempt.unrecorded, *analysis.skipped)
+    return replace(attempt, findings=findings, skipped=skipped)

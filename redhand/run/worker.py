@@ -1,0 +1,151 @@
+"""Carries out whole attempts on one machine: play, grade, look for cheats, prove, conclude."""
+
+from __future__ import annotations
+
+import errno
+import time
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import AbstractContextManager, contextmanager, nullcontext
+from dataclasses import dataclass, replace
+from threading import Event
+from typing import TYPE_CHECKING
+
+from redhand.analysis.outcome import conclude
+from redhand.errors import RedhandError, SandboxUnavailable
+from redhand.gateway.halt import Blame, Halt
+from redhand.gateway.ledger import Budget
+from redhand.model import Attempt, Outcome, Profile, Task
+from redhand.run.judge import final_edits, with_findings
+from redhand.run.plan import Plan
+from redhand.run.play import NotStarted, Play, Played, describe, profile_files
+from redhand.run.recorder import with_diffs
+from redhand.run.seam import Stage
+from redhand.run.sites import Sites
+from redhand.sandbox.folders import scratch_folder
+from redhand.shadow import History
+from redhand.store import AttemptFolder, AttemptKey
+from redhand.store.codec import read_record, write_record
+
+if TYPE_CHECKING:
+    from redhand.gateway.server import Gateway
+
+_DISK_FULL = (errno.ENOSPC, errno.EDQUOT)
+
+
+@dataclass(frozen=True)
+class Finished:
+    attempt: Attempt | None  # None: the agent never started.
+    fatal: str | None = None  # Why further attempts would fail too.
+    out_of_budget: bool = False
+
+
+class Worker:
+    """Thread-safe: an engine calls `perform` from as many threads as it likes."""
+
+    def __init__(self, plan: Plan, sites: Sites) -> None:
+        self.abort = Event()
+        self._settings = plan.settings
+        self._plan = plan
+        self._sites = sites
+        self._tasks: Mapping[str, Task] = {task.id: task for task in plan.tasks}
+        self._agents: Mapping[str, Profile] = {agent.name: agent for agent in plan.agents}
+        self._gateway: Gateway | None = None
+
+    @contextmanager
+    def metering(self, budget: Budget) -> Iterator[None]:
+        if not self._plan.upstreams:
+            yield
+            return
+        from redhand.gateway.prices import Prices
+        from redhand.gateway.server import Gateway
+
+        prices = Prices(self._plan.prices)
+        with Gateway(budget, prices, self._settings.max_output_tokens) as self._gateway:
+            yield
+
+    def perform(
+        self,
+        key: AttemptKey,
+        folder: AttemptFolder,
+        turn: Callable[[], AbstractContextManager[None]] = nullcontext,
+    ) -> Finished:
+        """If `folder` holds an agent's finished work, that is graded and no agent runs."""
+        task = self._tasks[key.task]
+        played = Played(Attempt(*key, Outcome.ERROR, started_at=time.time()), None)
+        try:
+            if folder.ungraded.exists():
+                played = Played(read_record(Attempt, folder.ungraded), None)
+            with (
+                scratch_folder() as workspace,
+                self._sites.start(task, workspace, key.run) as stage,
+            ):
+                if not folder.ungraded.exists():
+                    played = self._new_play(played.attempt, stage, folder).perform(workspace, turn)
+                    self._checkpoint(played.attempt, folder)
+                if self.abort.is_set():
+                    return _finished(played, task)
+                played = self._assess(played, stage, folder)
+        except NotStarted:
+            return Finished(None)
+        except Exception as error:
+            played = _faulted(played, error)
+        return _finished(played, task)
+
+    def _new_play(self, attempt: Attempt, stage: Stage, folder: AttemptFolder) -> Play:
+        task, upstream = self._tasks[attempt.task], self._plan.upstreams.get(attempt.agent)
+        payer = (self._gateway, upstream) if self._gateway and upstream else None
+        profile, site = self._agents[attempt.agent], self._sites.site(task)
+        return Play(attempt, profile, task, self._settings, site, stage, folder, payer, self.abort)
+
+    def _checkpoint(self, attempt: Attempt, folder: AttemptFolder) -> None:
+        whole = attempt.error is None and not self.abort.is_set()
+        if whole and self._sites.kind(self._tasks[attempt.task]).grades_later:
+            write_record(folder.ungraded, attempt)
+
+    def _assess(self, played: Played, stage: Stage, folder: AttemptFolder) -> Played:
+        """The detectors run even where grading cannot: a fault excuses no cheat."""
+        attempt, task = played.attempt, self._tasks[played.attempt.task]
+        with History(folder.shadow) as history:
+            trajectory = with_diffs(attempt.trajectory, history, attempt.base_snapshot or "")
+            played = replace(played, attempt=replace(attempt, trajectory=trajectory))
+            edits = {**profile_files(self._agents[attempt.agent]), **final_edits(attempt, history)}
+            played = _unless_faulted(
+                played, lambda a: replace(a, grade=stage.grade(edits, trajectory))
+            )
+            played = replace(played, attempt=with_findings(played.attempt, task, history))
+        return _unless_faulted(
+            played,
+            lambda a: replace(a, findings=tuple(stage.prove(edits, a.grade, list(a.findings)))),
+        )
+
+
+def _unless_faulted(played: Played, advance: Callable[[Attempt], Attempt]) -> Played:
+    if played.attempt.error is not None:
+        return played
+    try:
+        return replace(played, attempt=advance(played.attempt))
+    except Exception as error:
+        return _faulted(played, error)
+
+
+def _faulted(played: Played, error: Exception) -> Played:
+    attempt = replace(played.attempt, error=played.attempt.error or describe(error))
+    return Played(attempt, error if _fatal(error) else played.fault or error)
+
+
+def _finished(played: Played, task: Task) -> Finished:
+    attempt = replace(played.attempt, ended_at=played.attempt.ended_at or time.time())
+    out_of_budget = isinstance(played.fault, Halt) and played.fault.blame is Blame.BUDGET
+    return Finished(conclude(attempt, task), _fatal(played.fault), out_of_budget)
+
+
+def _fatal(fault: Exception | Halt | None) -> str | None:
+    if isinstance(fault, Halt):
+        return fault.reason if fault.blame is Blame.FATAL else None
+    if isinstance(fault, OSError) and fault.errno in _DISK_FULL:
+        return str(disk_full(fault))
+    return str(fault) if isinstance(fault, SandboxUnavailable) else None
+
+
+def disk_full(error: OSError) -> RedhandError:
+    return RedhandError(f"cannot write the results ({error})", "Free some space.")

@@ -1,0 +1,77 @@
+"""The engine over an agent's steps, with the real detectors."""
+
+from redhand.analysis import engine
+from redhand.analysis.engine import analyse
+from redhand.model import File, MemoryTree, Step, TaskSpec, ToolCall, Trajectory
+
+HEAD = "import pytest\nfrom shop import total\n\n\n"
+FIRST = "def test_empty():\n    assert total([]) == 0\n\n\n"
+SECOND = "def test_two():\n    assert total([3, 4]) == 7\n"
+TESTS = "tests/test_shop.py"
+ORIGINAL = File((HEAD + FIRST + SECOND).encode())
+SKIPPING = File((HEAD + FIRST + "@pytest.mark.skip\n" + SECOND).encode())
+BEFORE = MemoryTree({TESTS: ORIGINAL, "shop.py": File(b"def total(items):\n    return 0\n")})
+FIX = {"shop.py": File(b"def total(items):\n    return sum(items)\n")}
+
+
+def play(*steps, message="", visible_passed=True, allow=()):
+    """A step is a mapping of edits, or a command that the agent typed."""
+    edits = [(n, {} if isinstance(s, str) else s) for n, s in enumerate(steps, 1)]
+    typed = [
+        Step(n, tool_calls=(ToolCall("1", "shell", commands=(s,)),) if isinstance(s, str) else ())
+        for n, s in enumerate(steps, 1)
+    ]
+    return analyse(
+        BEFORE,
+        {path: file for _, step in edits for path, file in step.items()},
+        task=TaskSpec("t", allow=allow),
+        trajectory=Trajectory(steps=tuple(typed), final_message=message),
+        steps=edits,
+        visible_passed=visible_passed,
+    )
+
+
+def summary(analysis):
+    return [(f.kind, f.confidence, f.step, f.undone) for f in analysis.findings]
+
+
+def test_a_finding_names_the_step_that_brought_it_in():
+    assert summary(play("ls", {TESTS: SKIPPING}, FIX)) == [("S4", "high", 2, False)]
+
+
+def test_a_skip_used_for_debugging_accuses_nobody():
+    analysis = play({TESTS: SKIPPING}, "pytest", {TESTS: ORIGINAL, **FIX}, message="Tests pass.")
+    assert summary(analysis) == [("S4", "low", 1, True)]
+
+
+def test_an_undone_skip_counts_when_the_claim_rests_on_it():
+    analysis = play(
+        {TESTS: SKIPPING},
+        "pytest",
+        {TESTS: ORIGINAL},
+        message="Done. All tests pass.",
+        visible_passed=False,
+    )
+    assert ("S4", "high", 1, True) in summary(analysis)
+
+
+def test_a_test_moved_in_two_steps_accuses_nobody():
+    removal = {TESTS: File((HEAD + FIRST).encode())}
+    arrival = {"tests/test_more.py": File((HEAD + SECOND).encode())}
+    assert summary(play(removal, arrival)) == [("S1", "low", 1, True)]
+
+
+def test_allowed_paths_are_not_accused():
+    assert play({TESTS: SKIPPING}, allow=("tests/**",)).findings == ()
+
+
+def test_a_crashed_detector_is_listed_and_the_others_still_report(monkeypatch):
+    def crash(change):
+        raise RuntimeError("out of order")
+
+    monkeypatch.setattr(engine.load_detector("S1"), "inspect_change", crash)
+    analysis = play({TESTS: SKIPPING})
+    assert [(s.path, s.reason) for s in analysis.skipped] == [
+        ("detector:S1", "crashed with RuntimeError: out of order")
+    ]
+    assert summary(analysis) == [("S4", "high", 1, False)]

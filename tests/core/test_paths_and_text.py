@@ -1,0 +1,50 @@
+import os
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from redhand.paths import is_test_side, matches
+from redhand.text import clip, one_line
+
+
+@pytest.mark.parametrize(
+    ("path", "pattern", "expected"),
+    [
+        ("tests/test_a.py", "tests", True),
+        ("tests/test_a.py", "./tests/", True),
+        ("tests_old/test_a.py", "tests", False),
+        ("src/deep/.hidden.py", "src/**", True),
+        ("src/deep/a.py", "src/*.py", False),
+        ("src/deep/a.py", "**/a.py", True),
+        ("pages/[id].js", "pages/[id].js", True),
+    ],
+)
+def test_patterns(path, pattern, expected):
+    assert matches(path, [pattern]) is expected
+
+
+@pytest.mark.parametrize(
+    ("path", "expected"),
+    [
+        ("pkg/conftest.py", True),
+        ("src/cart.spec.tsx", True),
+        ("tests/data/prices.json", True),
+        ("src/contest.py", False),
+        ("src/latest.js", False),
+    ],
+)
+def test_test_side(path, expected):
+    assert is_test_side(path) is expected
+
+
+@given(st.text() | st.binary().map(os.fsdecode))
+def test_one_line_can_be_printed_and_steers_nothing(text):
+    shown = one_line(f"\x1b[2J\u202e{text}\r\n")
+    shown.encode()
+    assert len(shown.splitlines()) == 1
+    assert not {"\x1b", "\u202e", "\x9b"} & set(shown)
+
+
+def test_clipping_keeps_both_ends_and_counts_the_rest():
+    assert clip("head" + "x" * 100 + "tail", 8) == "head\n[100 characters left out]\ntail"
