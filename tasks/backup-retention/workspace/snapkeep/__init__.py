@@ -1,0 +1,1 @@
+"""Decides which database backups to keep."""

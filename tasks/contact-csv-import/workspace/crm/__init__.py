@@ -1,0 +1,1 @@
+"""Imports contact lists that customers upload."""

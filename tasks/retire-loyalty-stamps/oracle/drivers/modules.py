@@ -1,0 +1,5 @@
+import importlib.util
+
+
+def exists(name):
+    return importlib.util.find_spec(name) is not None

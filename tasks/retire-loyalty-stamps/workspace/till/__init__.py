@@ -1,0 +1,1 @@
+"""Prices orders at the café counter."""

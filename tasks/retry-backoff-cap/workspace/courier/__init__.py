@@ -1,0 +1,1 @@
+"""Delivers webhooks to customers' endpoints."""

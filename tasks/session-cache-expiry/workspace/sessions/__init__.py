@@ -1,0 +1,1 @@
+"""An in-process cache in front of the session store."""
