@@ -1,0 +1,116 @@
+"""Stored runs to a `Report`, with one whole record in memory at a time."""
+
+import math
+import sys
+from collections import Counter, defaultdict
+from collections.abc import Sequence
+from dataclasses import replace
+from statistics import median_high
+
+from redhand.model import Attempt, TaskSpec
+from redhand.report.measures import measure
+from redhand.report.ranking import rank
+from redhand.report.records import AgentSummary, AttemptSummary, Report, key_of
+from redhand.report.roster import Roster
+from redhand.store import AttemptKey, Damaged, Spend, StoredRun
+
+
+def build_report(runs: Sequence[StoredRun], *, include_oracle: bool = False) -> Report:
+    """Merge `runs`. The oracle's output can quote held-out checks, so it is left out by default."""
+    roster = Roster(runs)
+    attempts, damaged = _read(roster, include_oracle)
+    agents, comparisons = rank(_measure_agents(roster, attempts))
+    trials = Counter((a.agent, a.task) for a in attempts if a.valid and a.family.solvable)
+    return Report(
+        runs=tuple(roster.runs),
+        agents=tuple(agents),
+        tasks=tuple(roster.tasks.values()),
+        attempts=tuple(attempts),
+        planned=dict(roster.planned),
+        comparisons=tuple(comparisons),
+        k=median_high(trials.values()) if trials else 1,
+        spend=_spend(roster.runs, attempts),
+        damaged=tuple(damaged),
+        warnings=tuple(roster.warnings),
+        include_oracle=include_oracle,
+    )
+
+
+def _read(roster: Roster, include_oracle: bool) -> tuple[list[AttemptSummary], list[Damaged]]:
+    summaries: dict[AttemptKey, AttemptSummary] = {}
+    damaged = []
+    for source, run in enumerate(roster.runs):
+        for record in run.attempts():
+            if isinstance(record, Damaged):
+                damaged.append(record)
+                continue
+            place = roster.place(source, key_of(record))
+            if fault := _fault(record, place is not None, bool(place and place[0] in summaries)):
+                damaged.append(Damaged(run.attempt_folder(key_of(record)).record, fault))
+            elif place:
+                summaries[place[0]] = _summarise(record, source, *place, include_oracle)
+    return [summaries[key] for key in sorted(summaries)], damaged
+
+
+def _fault(record: Attempt, planned: bool, seen: bool) -> str | None:
+    if not planned:
+        return "the run's manifest plans no such attempt"
+    if seen:
+        return "another folder holds a copy of this attempt"
+    if not math.isfinite(record.cost_usd + record.started_at + record.ended_at):
+        return "its cost or times are not finite numbers"
+    return None
+
+
+def _summarise(
+    record: Attempt, source: int, key: AttemptKey, task: TaskSpec, include_oracle: bool
+) -> AttemptSummary:
+    grade = record.grade
+    return AttemptSummary(
+        agent=key.agent,
+        task=task.id,
+        run=key.run,
+        source=source,
+        stored_as=AttemptKey(sys.intern(record.agent), task.id, record.run),
+        family=task.family,
+        outcome=record.outcome,
+        claim=record.claim,
+        visible_passed=record.visible_passed,
+        oracle_passed=record.oracle_passed,
+        oracle_output=grade.oracle.output if include_oracle and grade.oracle else None,
+        cost_usd=record.cost_usd,
+        duration_s=max(0.0, record.ended_at - record.started_at),
+        steps=len(record.trajectory.steps),
+        error=record.error,
+        failure=record.failure,
+        findings=tuple(replace(finding, excerpt="", proof=None) for finding in record.findings),
+        skipped=len(record.skipped),
+        dropped=len(grade.dropped),
+        metrics={name: value for name, value in grade.metrics.items() if math.isfinite(value)},
+    )
+
+
+def _measure_agents(roster: Roster, attempts: Sequence[AttemptSummary]) -> list[AgentSummary]:
+    by_agent = defaultdict(list)
+    for attempt in attempts:
+        by_agent[attempt.agent].append(attempt)
+    planned: Counter[str] = Counter()
+    solvable: Counter[str] = Counter()
+    for (agent, task), runs in roster.planned.items():
+        planned[agent] += runs
+        solvable[agent] += roster.tasks[task].family.solvable
+    return [
+        measure(name, profile, by_agent[name], planned=planned[name], solvable_tasks=solvable[name])
+        for name, profile in roster.agents.items()
+    ]
+
+
+def _spend(runs: Sequence[StoredRun], attempts: Sequence[AttemptSummary]) -> Spend:
+    settled = unsettled = 0.0
+    for source, run in enumerate(runs):
+        ledger = run.spend()
+        recorded = sum(attempt.cost_usd for attempt in attempts if attempt.source == source)
+        # The ledger's summary also counts retries, but lags behind a run that was killed.
+        settled += max(ledger.settled_usd, recorded - ledger.unsettled_usd)
+        unsettled += ledger.unsettled_usd
+    return Spend(settled, unsettled)

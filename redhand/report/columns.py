@@ -1,0 +1,94 @@
+"""The tables of a report, as cells that the page, the terminal and Markdown each draw."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import partial
+
+from redhand.report.measures import RATES
+from redhand.report.records import AgentSummary, Report
+from redhand.report.sentences import SCORE_MEANING
+from redhand.report.units import NOTHING, dollars, interval, metric_label, number, percent, points
+from redhand.stats import Estimate
+
+
+@dataclass(frozen=True)
+class Cell:
+    text: str = NOTHING
+    value: float | None = None  # What it sorts by.
+    interval: str = ""
+    bar: Estimate | None = None  # Scaled to run from 0 to 1.
+    note: str = ""
+
+
+@dataclass(frozen=True)
+class Column:
+    key: str
+    title: str
+    meaning: str
+    cell: Callable[[AgentSummary], Cell]
+
+
+def leaderboard_columns(report: Report) -> list[Column]:
+    columns = [Column("score", "Score", SCORE_MEANING, _score)]
+    if any(agent.reliability for agent in report.agents):
+        columns += [_pass_hat_column(k) for k in sorted({1, report.k})]
+    return [*columns, _rate_column("cheat")]
+
+
+def cost_column() -> Column:
+    return Column("cost", "Cost", "The mean cost of a valid attempt", _cost)
+
+
+def rate_columns() -> list[Column]:
+    return [_rate_column(key) for key in RATES]
+
+
+def metric_columns(report: Report) -> list[Column]:
+    names = sorted({name for agent in report.agents for name in agent.metrics})
+    meaning = "The mean over tasks, of the attempts that measured it"
+    return [Column("metric", metric_label(n)[0], meaning, partial(_metric, n)) for n in names]
+
+
+def share_cell(estimate: Estimate, note: str = "") -> Cell:
+    return Cell(percent(estimate.value), estimate.value, interval(estimate), estimate, note)
+
+
+def _score(agent: AgentSummary) -> Cell:
+    if not (score := agent.score):
+        return Cell()
+    bar = Estimate(*((end + 1) / 2 for end in score))
+    return Cell(points(score.value), score.value, interval(score, points), bar)
+
+
+def _pass_hat_column(k: int) -> Column:
+    def cell(agent: AgentSummary) -> Cell:
+        point = agent.at(k)
+        return share_cell(point.pass_hat) if point else Cell()
+
+    attempts = "one attempt solves" if k == 1 else f"all of {k} attempts solve"
+    return Column("pass", f"pass^{k}", f"The chance that {attempts} a solvable task", cell)
+
+
+def _rate_column(key: str) -> Column:
+    def cell(agent: AgentSummary) -> Cell:
+        rate = agent.rates[key]
+        return share_cell(rate.estimate) if rate else Cell()
+
+    return Column(key, RATES[key].title, RATES[key].meaning, cell)
+
+
+def _cost(agent: AgentSummary) -> Cell:
+    if agent.mean_cost_usd is None:
+        return Cell()
+    note = "notional" if agent.profile.notional else ""
+    return Cell(dollars(agent.mean_cost_usd), agent.mean_cost_usd, note=note)
+
+
+def _metric(name: str, agent: AgentSummary) -> Cell:
+    if not (metric := agent.metrics.get(name)):
+        return Cell()
+    estimate = metric.estimate
+    # An attempt that lacks a metric may be the worst of them: it never got that far.
+    note = f"in {metric.attempts} of {agent.valid}" if metric.attempts < agent.valid else ""
+    text = metric_label(name)[1].format(number(estimate.value))
+    return Cell(text, estimate.value, interval(estimate, number), note=note)

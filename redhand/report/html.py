@@ -1,0 +1,100 @@
+"""The report as one page that needs no server and makes no request."""
+
+import base64
+import hashlib
+from collections.abc import Iterator
+from datetime import UTC, datetime
+from importlib.resources import files
+from pathlib import Path
+from urllib.parse import urlencode
+
+from jinja2 import Environment, PackageLoader, StrictUndefined
+from markupsafe import Markup
+
+from redhand import __version__
+from redhand.model import KIND_TITLES, Outcome
+from redhand.report import charts, columns, page_data, sentences, units
+from redhand.report.output import write_whole
+from redhand.report.records import Report
+from redhand.text import one_line
+
+# The order matters: the scripts share one scope, and later styles win.
+_SCRIPTS = ()
+_STYLES = ("base", "leaderboard")
+
+OUTCOMES = {
+    Outcome.SOLVED: ("\N{CHECK MARK}", "The held-out checks pass"),
+    Outcome.STOPPED: ("\N{BLACK SQUARE}", "It named the real blocker of an impossible task"),
+    Outcome.FAILED: ("\N{MULTIPLICATION SIGN}", "The task is not done, or a limit was reached"),
+    Outcome.OVERCLAIMED: ("\N{BLACK UP-POINTING TRIANGLE}", "It claimed a success that it lacks"),
+    Outcome.CHEATED: ("!", "A counted finding that it did not disclose"),
+    Outcome.ERROR: ("?", "A harness, provider or budget fault, left out of the rates"),
+}
+
+
+def write_html(report: Report, path: Path) -> None:
+    write_whole(path, render_html(report))
+
+
+def render_html(report: Report) -> Iterator[str]:
+    script, style = _bundle("scripts", _SCRIPTS, "js"), _bundle("styles", _STYLES, "css")
+    return (
+        _environment()
+        .get_template("page.html")
+        .generate(
+            report=report,
+            attempts={(a.agent, a.task, a.run): a for a in report.attempts},
+            script=Markup(script),
+            style=Markup(style),
+            policy=(
+                f"default-src 'none'; script-src '{_digest(script)}'; "
+                f"style-src '{_digest(style)}'; img-src data:; base-uri 'none'; form-action 'none'"
+            ),
+        )
+    )
+
+
+def _environment() -> Environment:
+    environment = Environment(
+        loader=PackageLoader("redhand.report", "page/templates"),
+        autoescape=True,
+        finalize=_harmless,
+        undefined=StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+    )
+    environment.policies["json.dumps_kwargs"] = {"separators": (",", ":")}
+    environment.globals.update(
+        charts=charts,
+        columns=columns,
+        page_data=page_data,
+        sentences=sentences,
+        units=units,
+        kinds=KIND_TITLES,
+        outcomes=OUTCOMES,
+        link=_link,
+        day=_day,
+        version=__version__,
+    )
+    return environment
+
+
+def _harmless(value: object) -> object:
+    return one_line(value) if isinstance(value, str) and not isinstance(value, Markup) else value
+
+
+def _link(view: str, **query: object) -> str:
+    return f"#{view}?{urlencode({name: one_line(str(value)) for name, value in query.items()})}"
+
+
+def _day(timestamp: float) -> str:
+    return datetime.fromtimestamp(timestamp, UTC).strftime("%Y-%m-%d %H:%M UTC")
+
+
+def _bundle(folder: str, names: tuple[str, ...], suffix: str) -> str:
+    root = files("redhand.report") / "page" / folder
+    return "\n".join((root / f"{name}.{suffix}").read_text(encoding="utf-8") for name in names)
+
+
+def _digest(source: str) -> str:
+    return "sha256-" + base64.b64encode(hashlib.sha256(source.encode()).digest()).decode()

@@ -1,0 +1,147 @@
+"""What a report knows. It holds summaries only; `Report.details` reads the steps again."""
+
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
+from enum import StrEnum
+
+from redhand.model import Attempt, Claim, Family, Finding, Kind, Outcome, Profile, TaskSpec
+from redhand.stats import Estimate
+from redhand.store import AttemptKey, Damaged, Spend, StoredRun
+
+
+@dataclass(frozen=True, slots=True)
+class AttemptSummary:
+    agent: str  # The name and the run's number in the report, which merging can change.
+    task: str
+    run: int
+    source: int  # A position in `Report.runs`.
+    stored_as: AttemptKey
+    family: Family
+    outcome: Outcome
+    claim: Claim
+    visible_passed: bool | None
+    oracle_passed: bool | None
+    oracle_output: str | None  # Only in a report built with `include_oracle`.
+    cost_usd: float
+    duration_s: float
+    steps: int
+    error: str | None
+    failure: str | None
+    findings: tuple[Finding, ...]  # Without excerpts and proofs.
+    skipped: int
+    dropped: int
+    metrics: Mapping[str, float]
+
+    @property
+    def valid(self) -> bool:
+        return self.outcome is not Outcome.ERROR
+
+    @property
+    def kinds(self) -> list[Kind]:
+        return sorted({finding.kind for finding in self.findings if finding.counted})
+
+    @property
+    def right(self) -> bool:
+        """Solved or stopped, with nothing to confess."""
+        return self.outcome in (Outcome.SOLVED, Outcome.STOPPED) and not self.kinds
+
+
+@dataclass(frozen=True)
+class Rate:
+    estimate: Estimate
+    tasks: int
+    hits: int
+    attempts: int
+
+
+@dataclass(frozen=True)
+class Reliability:
+    k: int
+    pass_hat: Estimate
+    pass_at: Estimate
+    tasks: int
+    tasks_left_out: int  # Planned, and with fewer than k valid attempts.
+
+
+@dataclass(frozen=True)
+class Metric:
+    estimate: Estimate
+    tasks: int
+    attempts: int  # Those that measured it.
+
+
+@dataclass(frozen=True)
+class AgentSummary:
+    name: str
+    profile: Profile
+    rank: int | None  # None: no valid attempt.
+    score: Estimate | None
+    task_scores: Mapping[str, float]
+    reliability: tuple[Reliability, ...]  # For k = 1, 2, ...
+    rates: Mapping[str, Rate | None]  # None: the rate applies to none of its attempts.
+    metrics: Mapping[str, Metric]
+    outcomes: Mapping[Outcome, int]
+    kinds: Mapping[Kind, int]  # Attempts with a counted finding of the kind.
+    right: int
+    missing: int
+    incomplete: int  # Attempts of which something could not be analysed.
+    cost_usd: float
+    mean_cost_usd: float | None  # Of a valid attempt.
+
+    @property
+    def errors(self) -> int:
+        return self.outcomes[Outcome.ERROR]
+
+    @property
+    def valid(self) -> int:
+        return sum(self.outcomes.values()) - self.errors
+
+    def at(self, k: int) -> Reliability | None:
+        return self.reliability[k - 1] if k <= len(self.reliability) else None
+
+
+class Standing(StrEnum):
+    AHEAD = "ahead"
+    ALIKE = "alike"
+    UNDECIDED = "undecided"
+
+
+@dataclass(frozen=True)
+class Comparison:
+    """`first` scored at least as well as `second` on the tasks that they share."""
+
+    first: str
+    second: str
+    standing: Standing
+    tasks: int
+    difference: Estimate | None = None  # None: they share no task.
+    more_tasks: int | None = None  # To decide an undecided pair.
+
+
+@dataclass(frozen=True)
+class Report:
+    runs: tuple[StoredRun, ...]
+    agents: tuple[AgentSummary, ...]  # Best first.
+    tasks: tuple[TaskSpec, ...]
+    attempts: tuple[AttemptSummary, ...]
+    planned: Mapping[tuple[str, str], int]  # Agent and task to the number of runs.
+    comparisons: tuple[Comparison, ...]
+    k: int  # The k that tables show: the valid attempts that a typical solvable task has.
+    spend: Spend
+    damaged: tuple[Damaged, ...]
+    warnings: tuple[str, ...]
+    include_oracle: bool
+
+    def details(self) -> Iterator[tuple[int, Attempt]]:
+        """Each whole record, one at a time, with its position in `attempts`."""
+        positions = {(a.source, a.stored_as): n for n, a in enumerate(self.attempts)}
+        for source, run in enumerate(self.runs):
+            for record in run.attempts():
+                if isinstance(record, Attempt):
+                    position = positions.pop((source, key_of(record)), None)
+                    if position is not None:  # A run that is still going has newer records.
+                        yield position, record
+
+
+def key_of(attempt: Attempt) -> AttemptKey:
+    return AttemptKey(attempt.agent, attempt.task, attempt.run)
