@@ -1,0 +1,221 @@
+"""The `Sandbox` of every bundled back end. They differ only in how they start a supervisor."""
+
+import math
+import os
+import time
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass, field
+from pathlib import Path
+from queue import Empty
+from threading import Event
+from typing import Literal
+
+from redhand.errors import SandboxFault
+from redhand.model import Limits
+from redhand.sandbox import supervisor as wire
+from redhand.sandbox.channel import LOST, Channel, Frame, Link, encode
+from redhand.sandbox.contract import Ending, ExecResult
+from redhand.sandbox.folders import make_accessible
+from redhand.sandbox.usage import DiskWatch
+
+_TICK_S = 0.05
+_START_TIMEOUT_S = 120
+_ANSWER_TIMEOUT_S = 10
+_KILLED = 137
+
+
+@dataclass(frozen=True)
+class Layout:
+    """How a back end arranges one sandbox."""
+
+    workdir: str
+    home: str
+    path: str  # `{}` stands for the PATH that the supervisor starts with.
+    host_folders: Sequence[Path]  # All that it can write on the host's disk; the workspace first.
+    watch: Literal["cgroup", "census"] | None  # None: it shares the host's processes.
+    env: Mapping[str, str] = field(default_factory=dict)
+    rlimits: Mapping[str, int] = field(default_factory=dict)
+
+
+class _Lost(Exception):
+    """The supervisor has gone or does not answer, by the doing of the code inside."""
+
+    def __init__(self, limit: Ending | None) -> None:
+        self.limit = limit
+
+
+@contextmanager
+def supervised(
+    start: Callable[[], Link], layout: Layout, limits: Limits
+) -> Iterator["SupervisedSandbox"]:
+    sandbox = SupervisedSandbox(start, layout, limits)
+    try:
+        sandbox.connect()
+        yield sandbox
+    finally:
+        sandbox.close()
+        make_accessible(layout.host_folders[0])
+
+
+class SupervisedSandbox:
+    """A supervisor that the code inside brings down is replaced when it is next needed."""
+
+    def __init__(self, start: Callable[[], Link], layout: Layout, limits: Limits) -> None:
+        self.workdir = layout.workdir
+        self.home = layout.home
+        self._start = start
+        self._layout = layout
+        self._limits = limits
+        self._disk = DiskWatch(layout.host_folders, limits.workspace_mb)
+        self._channel: Channel | None = None
+        self._fault: SandboxFault | None = None
+        self._path = ""
+        self._ports: dict[int, int] = {}
+        self._commands = 0
+        self._breach: Ending | None = None  # Met between commands; it ends the next one.
+
+    def exec(
+        self,
+        argv: Sequence[str],
+        *,
+        env: Mapping[str, str] | None = None,
+        stdin: bytes = b"",
+        timeout: float | None = None,
+        cancel: Event | None = None,
+    ) -> ExecResult:
+        if cancel is not None and cancel.is_set():
+            self.stop_processes()
+            return ExecResult(Ending.CANCELLED, None, b"", b"")
+        channel = self.connect()
+        limit = self._limits.output_mb << 20
+        channel.output_room = 2 * limit
+        self._commands += 1
+        command = ([*map(os.fsencode, argv)], self._environment(env or {}), stdin)
+        channel.send(wire.RUN, self._commands, encode(command))
+        output = {wire.STDOUT: bytearray(), wire.STDERR: bytearray()}
+        deadline = math.inf if timeout is None else time.monotonic() + timeout
+        try:
+            end = self._follow(channel, output, deadline, cancel or Event())
+        except _Lost as lost:
+            end = lost.limit or _KILLED
+        stdout, stderr = (bytes(data[:limit]) for data in output.values())
+        if isinstance(end, int):
+            return ExecResult(Ending.EXITED, end, stdout, stderr)
+        self.stop_processes()
+        return ExecResult(end, None, stdout, stderr)
+
+    def expose(self, port: int) -> int:
+        if self._layout.watch is None:
+            return port
+        if port not in self._ports:
+            try:
+                self._ports[port] = self._listen(self.connect(), port)
+            except _Lost:
+                self._ports[port] = self._listen(self.connect(), port)
+        return self._ports[port]
+
+    def stop_processes(self) -> None:
+        if self._fault is not None:
+            raise self._fault
+        if self._channel is not None:
+            self._channel.send(wire.STOP)
+            with suppress(_Lost):
+                self._await(self._channel, wire.STOPPED, _ANSWER_TIMEOUT_S)
+        self._breach = None
+
+    def connect(self) -> Channel:
+        if self._fault is not None:
+            raise self._fault
+        if self._channel is None:
+            channel = self._channel = Channel(self._start(), self._settings())
+            try:
+                ready = self._await(channel, wire.READY, _START_TIMEOUT_S)
+                self._path = self._layout.path.replace("{}", os.fsdecode(ready.payload))
+                for port in self._ports:
+                    self._listen(channel, port)
+            except _Lost as lost:
+                reason = lost.limit or channel.link.complaint() or "it gave no reason"
+                raise SandboxFault(f"the sandbox did not start: {reason}") from None
+            return channel
+        return self._channel
+
+    def close(self) -> None:
+        with suppress(SandboxFault):  # The work is done, and the processes have gone either way.
+            self.stop_processes()
+        self._disconnect(idle=True)
+
+    def _follow(
+        self, channel: Channel, output: dict[int, bytearray], deadline: float, cancel: Event
+    ) -> Ending | int:
+        """Gather output until the command gives an exit code, or there is cause to end it."""
+        while self._breach is None:
+            frame = self._next(channel, min(_TICK_S, deadline - time.monotonic()))
+            if frame is not None and frame.number == self._commands:
+                if frame.kind == wire.EXITED:
+                    return Ending.WORKSPACE_LIMIT if self._disk.count() else int(frame.payload)
+                if frame.kind in output:
+                    output[frame.kind] += frame.payload
+                    if len(output[frame.kind]) > self._limits.output_mb << 20:
+                        return Ending.OUTPUT_LIMIT
+            if cancel.is_set():
+                return Ending.CANCELLED
+            if time.monotonic() >= deadline:
+                return Ending.TIMED_OUT
+            if self._disk.glance():
+                return Ending.WORKSPACE_LIMIT
+        return self._breach
+
+    def _next(self, channel: Channel, timeout: float) -> Frame | None:
+        try:
+            frame = channel.frames.get(timeout=max(timeout, 0))
+        except Empty:
+            return None
+        if frame.kind == wire.BREACH:
+            memory = frame.payload == wire.MEMORY
+            self._breach = Ending.MEMORY_LIMIT if memory else Ending.PROCESS_LIMIT
+        elif frame.kind == LOST:
+            try:
+                raise _Lost(channel.link.autopsy())
+            except SandboxFault as fault:
+                self._fault = fault
+                raise
+            finally:
+                self._disconnect(idle=False)
+        return frame
+
+    def _await(self, channel: Channel, kind: int, timeout: float) -> Frame:
+        deadline = time.monotonic() + timeout
+        while (left := deadline - time.monotonic()) > 0:
+            if (frame := self._next(channel, left)) is not None and frame.kind == kind:
+                return frame
+        self._disconnect(idle=False)
+        raise _Lost(None)
+
+    def _listen(self, channel: Channel, port: int) -> int:
+        channel.relay.ports.add(port)
+        channel.send(wire.LISTEN, port)
+        return self._await(channel, wire.LISTENING, _ANSWER_TIMEOUT_S).number
+
+    def _disconnect(self, *, idle: bool) -> None:
+        channel, self._channel = self._channel, None
+        if channel is not None:
+            channel.close(idle=idle)
+
+    def _environment(self, extra: Mapping[str, str]) -> dict[bytes, bytes]:
+        basics = {"LANG": "C.UTF-8", "USER": "agent", "LOGNAME": "agent"}
+        places = {"HOME": self.home, "PATH": self._path, "PWD": self.workdir}
+        merged = {**basics, **self._layout.env, **places, **extra}
+        return {os.fsencode(name): os.fsencode(value) for name, value in merged.items()}
+
+    def _settings(self) -> dict[str, object]:
+        # One block past the limit, so that a single endless file is seen to have breached it.
+        largest_file = (self._limits.workspace_mb << 20) + 4096
+        return {
+            "workdir": self.workdir,
+            "alone": self._layout.watch is not None,
+            "watch": self._layout.watch,
+            "processes": self._limits.processes,
+            "memory_kb": self._limits.memory_mb << 10,
+            "rlimits": {"RLIMIT_CORE": 0, "RLIMIT_FSIZE": largest_file, **self._layout.rlimits},
+        }

@@ -1,0 +1,56 @@
+"""The pytest that sandboxes get: a copy of the harness's own, without its plug-ins."""
+
+import hashlib
+import shutil
+import subprocess
+import sys
+import sysconfig
+import venv
+from importlib.metadata import distribution
+from pathlib import Path
+
+from redhand.sandbox.folders import cached
+
+_DISTRIBUTIONS = ("pytest", "iniconfig", "packaging", "pluggy", "pygments")  # All pure Python.
+PYTEST_SCRIPT = """#!/usr/bin/env python3
+import sys
+import pytest
+sys.exit(pytest.main())
+"""
+
+
+def pytest_versions() -> str:
+    return " ".join(f"{name}=={distribution(name).version}" for name in _DISTRIBUTIONS)
+
+
+def copy_pytest(target: Path, *, bytecode: bool) -> None:
+    for name in _DISTRIBUTIONS:
+        package = distribution(name)
+        for top in {file.parts[0] for file in package.files or ()} - {"..", "__pycache__"}:
+            source = Path(str(package.locate_file(top)))
+            if source.is_dir():
+                ignore = None if bytecode else shutil.ignore_patterns("__pycache__")
+                shutil.copytree(source, target / top, ignore=ignore)
+            else:
+                shutil.copy2(source, target / top)
+
+
+def host_python() -> Path:
+    """A virtual environment over the harness's interpreter that holds pytest and nothing else."""
+    identity = "\n".join([sys.base_prefix, sys.version, pytest_versions(), PYTEST_SCRIPT])
+    return cached("python", hashlib.sha256(identity.encode()).hexdigest()[:16], _make_environment)
+
+
+def _make_environment(folder: Path) -> None:
+    venv.create(folder, symlinks=True)
+    interpreter = Path(sys.executable).resolve()
+    for link in (folder / "bin").glob("python*"):  # Links on the way may not be mounted.
+        link.unlink()
+        link.symlink_to(interpreter)
+    packages = Path(sysconfig.get_path("purelib", "venv", {"base": folder}))
+    copy_pytest(packages, bytecode=True)
+    (folder / "bin" / "pytest").write_text(PYTEST_SCRIPT)
+    (folder / "bin" / "pytest").chmod(0o755)
+    # pytest loads two of Pygments' hundreds of lexers.
+    unused = r"pygments/lexers/(?!__init__|_mapping|python|diff)"
+    subprocess.run([interpreter, "-Im", "compileall", "-qq", "-x", unused, packages], check=False)
