@@ -87,7 +87,7 @@ def _history(whole: Change, steps: Sequence[tuple[int, Edits]]) -> list[tuple[in
     if stride > 1:
         whole.skip("steps", f"{len(editing):,} steps edited files; one in {stride} was analysed")
     so_far: dict[str, File | None] = {}
-    history = []
+    history: list[tuple[int, list[Finding]]] = []
     for position, (index, edits) in enumerate(editing, start=1):
         so_far.update(edits)
         if position == len(editing):

@@ -24,7 +24,7 @@ class Sites:
         }
         needs = {task.id: self._needs(task, plan) for task in plan.tasks}
         requested = None if plan.settings.sandbox == "auto" else plan.settings.sandbox
-        if any(need.image or need.dockerfile for need in needs.values()):
+        if any(need.image or need.dockerfile or need.setup for need in needs.values()):
             requested = requested or "docker"
         backend = choose_backend(requested, trusted=plan.trusted, warn=warn)
         if swept := backend.sweep():

@@ -4,7 +4,7 @@ import json
 import os
 from functools import cache
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any, TypeVar, cast
 
 from pydantic import TypeAdapter, ValidationError
 
@@ -35,7 +35,7 @@ def read_json(path: Path) -> Any:
 def parse_record(record_type: type[T], data: Any) -> T:
     """Raises ValueError, in one line, if `data` is no such record."""
     try:
-        record: T = _adapter(record_type).validate_python(data)
+        record: T = _adapter(cast(type, record_type)).validate_python(data)
     except ValidationError as error:
         first = error.errors()[0]
         place = ".".join(str(part) for part in first["loc"]) or "the record"

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable
 from contextlib import suppress
 from threading import Event, Thread
-from typing import Any
+from typing import Any, cast
 
 import ray
 from ray.exceptions import RayError
@@ -28,8 +28,8 @@ class WorkerLost(Exception):
 class Link:
     def __init__(self, tell: Callable[[str], None], warn: Callable[[str], None]) -> None:
         # Four threads: an attempt, the wait for its calls, an answer, and an abort.
-        options = ray.remote(num_cpus=1, max_concurrency=4, scheduling_strategy="SPREAD")
-        self._actor: Any = options(WorkerActor).remote()
+        options = {"num_cpus": 1, "max_concurrency": 4, "scheduling_strategy": "SPREAD"}
+        self._actor: Any = ray.remote(WorkerActor).options(**options).remote()
         self._share: Share | None = None
         self._handlers: dict[str, Callable[..., object]] = {"tell": tell, "warn": warn}
         self.ready: Ready | None = None
@@ -51,8 +51,8 @@ class Link:
         self._handlers.update(reserve=share.reserve, settle=share.settle, abandon=share.abandon)
 
     def perform(self, key: AttemptKey, folder: AttemptFolder) -> Finished:
-        finished: Finished
-        finished, files = _result(self._actor.perform.remote(key, pack_folder(folder.path)))
+        pending = self._actor.perform.remote(key, pack_folder(folder.path))
+        finished, files = cast(tuple[Finished, bytes], _result(pending))
         unpack_folder(files, folder.path)
         return finished
 
