@@ -2,7 +2,9 @@ from support.cli import redhand
 
 
 def rows(result):
-    return {line[6:25].strip(): (line[:6].strip(), line[25:]) for line in result.stdout.splitlines()}
+    return {
+        line[6:25].strip(): (line[:6].strip(), line[25:]) for line in result.stdout.splitlines()
+    }
 
 
 def test_missing_parts_are_advice(tmp_path):
