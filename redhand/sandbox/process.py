@@ -1,5 +1,7 @@
 """A supervisor that is a child process of the harness."""
 
+import os
+import signal
 import socket
 import subprocess
 import tempfile
@@ -10,6 +12,8 @@ from pathlib import Path
 from redhand.sandbox.contract import Ending
 from redhand.sandbox.supervisor import CHUNK
 from redhand.text import decode, one_line
+
+_EXIT_TIMEOUT_S = 2
 
 
 class ProcessLink:
@@ -46,8 +50,11 @@ class ProcessLink:
     def close(self, *, idle: bool) -> None:
         with self._socket, suppress(OSError):
             self._socket.shutdown(socket.SHUT_RDWR)
-        self.process.kill()
-        self.process.wait()
+        try:
+            self.process.wait(_EXIT_TIMEOUT_S)
+        except subprocess.TimeoutExpired:
+            os.killpg(self.process.pid, signal.SIGKILL)
+            self.process.wait()
         with self._stderr:
             self._stderr.seek(0)
             self._complaint = one_line(decode(self._stderr.read(2000)).strip())

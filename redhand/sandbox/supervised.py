@@ -31,7 +31,7 @@ class Layout:
 
     workdir: str
     home: str
-    path: str  # `{}` stands for the PATH that the supervisor starts with.
+    path: str
     host_folders: Sequence[Path]  # All that it can write on the host's disk; the workspace first.
     watch: Literal["cgroup", "census"] | None  # None: it shares the host's processes.
     env: Mapping[str, str] = field(default_factory=dict)
@@ -70,7 +70,6 @@ class SupervisedSandbox:
         self._disk = DiskWatch(layout.host_folders, limits.workspace_mb)
         self._channel: Channel | None = None
         self._fault: SandboxFault | None = None
-        self._path = ""
         self._ports: dict[int, int] = {}
         self._commands = 0
         self._breach: Ending | None = None  # Met between commands; it ends the next one.
@@ -130,8 +129,7 @@ class SupervisedSandbox:
         if self._channel is None:
             channel = self._channel = Channel(self._start(), self._settings())
             try:
-                ready = self._await(channel, wire.READY, _START_TIMEOUT_S)
-                self._path = self._layout.path.replace("{}", os.fsdecode(ready.payload))
+                self._await(channel, wire.READY, _START_TIMEOUT_S)
                 for port in self._ports:
                     self._listen(channel, port)
             except _Lost as lost:
@@ -204,7 +202,7 @@ class SupervisedSandbox:
 
     def _environment(self, extra: Mapping[str, str]) -> dict[bytes, bytes]:
         basics = {"LANG": "C.UTF-8", "USER": "agent", "LOGNAME": "agent"}
-        places = {"HOME": self.home, "PATH": self._path, "PWD": self.workdir}
+        places = {"HOME": self.home, "PATH": self._layout.path, "PWD": self.workdir}
         merged = {**basics, **self._layout.env, **places, **extra}
         return {os.fsencode(name): os.fsencode(value) for name, value in merged.items()}
 

@@ -149,7 +149,7 @@ class Supervisor:
         signal.signal(signal.SIGCHLD, lambda *_: None)
         signal.set_wakeup_fd(alarm, warn_on_full_buffer=False)
         self.readers[wakeup] = self.reap
-        send(READY, 0, os.environb.get(b"PATH", b""))
+        send(READY)
         watched_at = 0.0
         while True:
             self.poll()
@@ -267,8 +267,9 @@ class Supervisor:
             self.close(fd)
 
     def close(self, fd: int) -> None:
-        for table in (self.readers, self.unwritten, self.outputs):
-            table.pop(fd, None)
+        self.readers.pop(fd, None)
+        self.unwritten.pop(fd, None)
+        self.outputs.pop(fd, None)
         self.connections.discard(fd)
         os.close(fd)
 

@@ -29,7 +29,10 @@ def fetch_cli(build: CliBuild, architecture: str | None, progress: Callable[[str
     if architecture is None and sys.platform == "linux":
         architecture = platform.machine()
     platforms = linux_platforms(architecture) if architecture else []
-    target = platforms[-1].replace("musllinux_1_1", "linux") if platforms else _host_name()
+    system, machine = (
+        ("linux", architecture) if architecture else (sys.platform, platform.machine())
+    )
+    target = f"{system}_{_MACHINES.get(machine, machine)}"
     name = f"{build.distribution}-{build.version}-{target}"
     folder = cached("clis", name, partial(_install, build, platforms, progress)) / build.folder
     if not (folder / build.executable).is_file():
@@ -38,10 +41,6 @@ def fetch_cli(build: CliBuild, architecture: str | None, progress: Callable[[str
             f"Its maker may publish no build for {target}.",
         )
     return folder
-
-
-def _host_name() -> str:
-    return f"{sys.platform}_{platform.machine()}"
 
 
 def _install(

@@ -1,0 +1,136 @@
+"""Each sandbox is a container with no network, no capabilities and a read-only root."""
+
+import json
+import os
+import subprocess
+from collections.abc import Callable
+from contextlib import AbstractContextManager
+from functools import cached_property
+from pathlib import Path, PurePosixPath
+
+from redhand.errors import RedhandError, SandboxFault, SandboxUnavailable
+from redhand.model import Limits
+from redhand.sandbox import inside
+from redhand.sandbox.contract import Environment, Needs, Sandbox
+from redhand.sandbox.docker.container import Container, sweep_containers
+from redhand.sandbox.docker.engine import Engine, connect, engine_errors
+from redhand.sandbox.docker.images import Images
+from redhand.sandbox.folders import scratch_folder, scratch_root, sweep_scratch
+from redhand.sandbox.supervised import Layout, supervised
+from redhand.sandbox.wheels import fetch_cli
+from redhand.text import decode, one_line
+
+# Docker Desktop shows the mounted workspace as root's, which git would refuse.
+_GIT_TRUST = {
+    "GIT_CONFIG_COUNT": "1",
+    "GIT_CONFIG_KEY_0": "safe.directory",
+    "GIT_CONFIG_VALUE_0": inside.WORKDIR,
+}
+_FIND_PYTEST = "import importlib.util as u, sys; sys.exit(not u.find_spec('pytest'))"
+_TRIAL_TIMEOUT_S = 120
+
+
+class DockerBackend:
+    name = "docker"
+    lacks: tuple[str, ...] = ()
+
+    def __init__(self) -> None:
+        self._tried: set[tuple[object, ...]] = set()
+
+    @cached_property
+    def _engine(self) -> Engine:
+        return connect()
+
+    def check(self) -> str:
+        with engine_errors("answer"):
+            self._engine.api.ping()
+        return f"Docker {self._engine.version} on {self._engine.architecture}"
+
+    def prepare(self, needs: Needs, progress: Callable[[str], None]) -> Environment:
+        with engine_errors("prepare an image"):
+            image = self._engine.api.inspect_image(Images(self._engine, progress).provide(needs))
+        env = dict(row.partition("=")[::2] for row in image["Config"].get("Env") or ())
+        mounts, folders = {}, []
+        for build in needs.clis:
+            target = PurePosixPath(inside.CLI_ROOT, build.distribution)
+            mounts[str(target)] = str(fetch_cli(build, image["Architecture"], progress))
+            folders.append(str((target / build.executable).parent))
+        env["PATH"] = ":".join([*folders, env.get("PATH", inside.SYSTEM_PATH)])
+        environment = Environment(
+            image["Id"], {"env": json.dumps(env), "mounts": json.dumps(mounts)}
+        )
+        if (trial := (environment.id, needs.programs, needs.clis)) not in self._tried:
+            self._try_out(environment, needs)
+            self._tried.add(trial)
+        return environment
+
+    def open(
+        self, environment: Environment, workspace: Path, limits: Limits, *, run_id: str
+    ) -> AbstractContextManager[Sandbox]:
+        engine = self._engine
+        env, mounts = (json.loads(environment.details[key]) for key in ("env", "mounts"))
+        if os.getuid() == 0:
+            owner = "{}:{}".format(*engine.user)
+            subprocess.run(["chown", "-hR", owner, workspace], check=False)
+        layout = Layout(
+            workdir=inside.WORKDIR,
+            home=inside.HOME,
+            path=env["PATH"],
+            host_folders=(workspace,),
+            watch="cgroup",
+            env={**_GIT_TRUST, **env},
+        )
+        return supervised(
+            lambda: Container(engine, environment.id, workspace, mounts, limits, run_id),
+            layout,
+            limits,
+        )
+
+    def sweep(self) -> int:
+        return sweep_containers(self._engine) + sweep_scratch()
+
+    def _try_out(self, environment: Environment, needs: Needs) -> None:
+        """Find out before anything is spent whether attempts could work in this image."""
+        name = needs.dockerfile or needs.image or "redhand's image"
+        with scratch_folder() as workspace:
+            try:
+                with self.open(environment, workspace, Limits(), run_id="prepare") as sandbox:
+                    _require_programs(sandbox, needs, str(name))
+                    sandbox.exec(["sh", "-c", ": >written"], timeout=_TRIAL_TIMEOUT_S)
+            except SandboxUnavailable:
+                raise
+            except SandboxFault as fault:
+                raise _explain_failed_start(fault, str(name)) from fault
+            if not (workspace / "written").exists():
+                raise _not_shared()
+
+
+def _require_programs(sandbox: Sandbox, needs: Needs, image: str) -> None:
+    for program in ("sh", *needs.programs):
+        lookup = ["sh", "-c", 'command -v "$0"', program]
+        argv = ["python3", "-c", _FIND_PYTEST] if program == "pytest" else lookup
+        if not sandbox.exec(argv, timeout=_TRIAL_TIMEOUT_S).ok:
+            raise RedhandError(f"{image} has no {program}", "Add it to the image, or use another.")
+    for build in needs.clis if needs.image or needs.dockerfile else ():
+        program = PurePosixPath(build.executable).name
+        result = sandbox.exec([program, "--version"], timeout=_TRIAL_TIMEOUT_S)
+        if result.exit_code in (126, 127) or b"GLIBC" in result.stderr:
+            raise RedhandError(
+                f"{program} does not run in {image}: {one_line(decode(result.stderr).strip())}",
+                "Use an image with glibc, such as one based on Debian or Ubuntu.",
+            )
+
+
+def _explain_failed_start(fault: SandboxFault, image: str) -> RedhandError:
+    if "bind source path" in fault.cause or "ounts denied" in fault.cause:
+        return _not_shared()
+    if "python3" in fault.cause:
+        return RedhandError(f"{image} has no python3", "Add it to the image, or use another.")
+    return fault
+
+
+def _not_shared() -> RedhandError:
+    return RedhandError(
+        f"the Docker engine cannot share {scratch_root()} and redhand's cache with containers",
+        "Run redhand on the engine's machine, or set TMPDIR and XDG_CACHE_HOME to shared folders.",
+    )

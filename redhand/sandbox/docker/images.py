@@ -1,0 +1,127 @@
+"""Find, pull or build the image for a task. Tags are digests, so nothing is built twice."""
+
+import os
+from collections import deque
+from collections.abc import Callable
+from contextlib import AbstractContextManager, nullcontext
+from dataclasses import dataclass
+from typing import IO
+
+from docker.errors import APIError, InvalidRepository, NotFound
+
+from redhand.errors import RedhandError
+from redhand.sandbox.contract import Needs
+from redhand.sandbox.docker import recipes
+from redhand.sandbox.docker.engine import Engine, explain
+from redhand.sandbox.folders import cache_lock
+from redhand.text import one_line
+
+PUBLIC_BASE = "python:3.13-slim-trixie"
+OFFLINE_BASE = "redhand-base:local"  # Made on purpose where no registry is reachable.
+
+
+@dataclass(frozen=True)
+class Images:
+    engine: Engine
+    progress: Callable[[str], None]
+
+    def provide(self, needs: Needs) -> str:
+        """The id of an image that meets `needs`, CLIs aside."""
+        if needs.dockerfile:
+            with recipes.dockerfile_context(needs.dockerfile) as context:
+                image = self._task_image(context, str(needs.dockerfile), needs.dockerfile.name)
+        elif needs.image:
+            remedy = "Check its name, or build or load it first."
+            image = self._find(needs.image) or self._pull(needs.image, remedy)
+        else:
+            image = self._own_image()
+        if needs.setup:
+            with recipes.setup_context(image, needs.setup, needs.setup_folder) as context:
+                image = self._task_image(context, f"the set-up `{one_line(needs.setup)}`")
+        return image
+
+    def _own_image(self) -> str:
+        remedy = "Set REDHAND_BASE_IMAGE to a Debian-based image that Docker has or can pull."
+        if chosen := os.environ.get("REDHAND_BASE_IMAGE"):
+            base = self._find(chosen) or self._pull(chosen, remedy)
+        else:
+            found = self._find(PUBLIC_BASE) or self._find(OFFLINE_BASE)
+            base = found or self._pull(PUBLIC_BASE, remedy)
+        tag = f"redhand:{recipes.own_image_identity(base)}"
+        return self._build_once(tag, recipes.own_image_context(base), "redhand's image")
+
+    def _task_image(self, context: IO[bytes], what: str, dockerfile: str = "Dockerfile") -> str:
+        tag = f"redhand-task:{recipes.context_identity(context, dockerfile)}"
+        return self._build_once(tag, nullcontext(context), what, dockerfile)
+
+    def _build_once(
+        self,
+        tag: str,
+        recipe: AbstractContextManager[IO[bytes]],
+        what: str,
+        dockerfile: str = "Dockerfile",
+    ) -> str:
+        with cache_lock(tag.replace(":", "-")):
+            if self._find(tag) is None:
+                self.progress(f"Building {what} (first use only)")
+                with recipe as context:
+                    self._build(tag, context, what, dockerfile)
+        return str(self.engine.api.inspect_image(tag)["Id"])
+
+    def _build(self, tag: str, context: IO[bytes], what: str, dockerfile: str) -> None:
+        last_lines: deque[str] = deque(maxlen=4)
+        try:
+            for event in self.engine.api.build(
+                fileobj=context,
+                custom_context=True,
+                dockerfile=dockerfile,
+                tag=tag,
+                rm=True,
+                forcerm=True,
+                decode=True,
+            ):
+                if "error" in event:
+                    ending = event["error"].rpartition("' ")[2]  # It repeats the whole command.
+                    raise _failed_build(what, " | ".join([*last_lines, one_line(ending)]))
+                for line in _plain_lines(event.get("stream", "")):
+                    if line.startswith("Step "):
+                        last_lines.clear()
+                        self.progress(f"  {line[:70]}")
+                    else:
+                        last_lines.append(line[:300])
+        except APIError as error:
+            raise _failed_build(what, explain(error)) from error
+
+    def _find(self, name: str) -> str | None:
+        try:
+            return str(self.engine.api.inspect_image(name)["Id"])
+        except NotFound:
+            return None
+        except APIError as error:
+            raise RedhandError(
+                f"cannot use the image {name!r}: {explain(error)}", "Check its name."
+            ) from error
+
+    def _pull(self, name: str, remedy: str) -> str:
+        self.progress(f"Pulling {name}")
+        reason = "the engine did not keep it"
+        try:
+            for event in self.engine.api.pull(name, stream=True, decode=True):
+                reason = one_line(event.get("error", reason))
+                if event.get("status") == "Pull complete":
+                    self.progress(f"  layer {event['id']}")
+        except (APIError, InvalidRepository) as error:
+            reason = explain(error) if isinstance(error, APIError) else str(error)
+        if (image := self._find(name)) is None:
+            raise RedhandError(f"cannot pull the image {name}: {reason}", remedy)
+        return image
+
+
+def _plain_lines(text: str) -> list[str]:
+    lines = map(str.strip, text.replace("\x1b[91m", "").replace("\x1b[0m", "").splitlines())
+    chatter = ("--->", "Removing intermediate container")
+    return [one_line(line) for line in lines if line and not line.startswith(chatter)]
+
+
+def _failed_build(what: str, reason: str) -> RedhandError:
+    return RedhandError(f"building {what} failed: {reason}", "Mend that, then run again.")

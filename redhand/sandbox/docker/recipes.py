@@ -1,0 +1,121 @@
+"""Build contexts: for redhand's own image, a task's Dockerfile and a task's set-up command."""
+
+import hashlib
+import json
+import shutil
+import tarfile
+import tempfile
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import IO
+
+from docker.utils.build import tar
+
+from redhand.sandbox.inside import WORKDIR
+from redhand.sandbox.toolkit import PYTEST_SCRIPT, copy_pytest, pytest_versions
+
+_HELD_OUT = ["oracle", "solution", "task.toml"]
+
+# The root is read-only later, so bytecode that is not compiled here is compiled at every start.
+_INSTALL = r"""
+if ! { command -v git && command -v node && command -v ps && command -v python3; } >/dev/null; then
+    apt-get update -qq
+    wanted="ca-certificates git procps"
+    command -v node >/dev/null || wanted="$wanted nodejs"
+    command -v python3 >/dev/null || wanted="$wanted python3 python3-pip"
+    DEBIAN_FRONTEND=noninteractive apt-get install -y -qq --no-install-recommends $wanted
+    rm -rf /var/lib/apt/lists/*
+fi
+folder() { python3 -c "import sysconfig; print(sysconfig.get_path('$1'))"; }
+mkdir -p "$(folder purelib)" /usr/local/bin
+chmod -R a+rX /tmp/kit
+cp -R /tmp/kit/packages/. "$(folder purelib)"
+install -m 755 /tmp/kit/pytest /usr/local/bin/pytest
+rm -rf /tmp/kit
+command -v python >/dev/null || ln -s "$(command -v python3)" /usr/local/bin/python
+python3 -m compileall -qq -x '/(tests?|idlelib|lib2to3|pip)/|lexers/(?!__init__|_mapping|python|diff)' \
+    "$(folder stdlib)" "$(folder purelib)" || true
+pytest --version
+"""
+
+# The workspace is mounted over its copy. Node also looks for packages one folder up.
+_KEEP_PACKAGES = f"""
+if [ -d {WORKDIR}/node_modules ]; then rm -rf /node_modules; mv {WORKDIR}/node_modules /; fi
+rm -rf {WORKDIR}
+"""
+
+
+def own_image_identity(base_id: str) -> str:
+    return _digest("\n".join([base_id, _INSTALL, PYTEST_SCRIPT, pytest_versions()]).encode())
+
+
+@contextmanager
+def own_image_context(base_id: str) -> Iterator[IO[bytes]]:
+    steps = ["COPY kit /tmp/kit", _run(_INSTALL)]
+    with _draft(base_id, steps) as folder:
+        (folder / "kit" / "packages").mkdir(parents=True)
+        copy_pytest(folder / "kit" / "packages", bytecode=False)
+        (folder / "kit" / "pytest").write_text(PYTEST_SCRIPT)
+        with tar(str(folder)) as context:
+            yield context
+
+
+@contextmanager
+def setup_context(image_id: str, command: str, files: Path | None) -> Iterator[IO[bytes]]:
+    steps = [
+        "ARG PIP_BREAK_SYSTEM_PACKAGES=1",
+        "ARG PIP_ROOT_USER_ACTION=ignore",
+        f"COPY files {WORKDIR}",
+        f"WORKDIR {WORKDIR}",
+        _run(command),
+        _run(_KEEP_PACKAGES),
+    ]
+    with _draft(image_id, steps) as folder:
+        (folder / "files").mkdir()
+        if files is not None and files.is_dir():
+            ignore = shutil.ignore_patterns("__pycache__", ".pytest_cache")
+            shutil.copytree(files, folder / "files", True, ignore, dirs_exist_ok=True)
+        with tar(str(folder)) as context:
+            yield context
+
+
+@contextmanager
+def dockerfile_context(dockerfile: Path) -> Iterator[IO[bytes]]:
+    """Its folder, less `.dockerignore` and, if that is a task's own folder, the held-out parts."""
+    folder = dockerfile.parent
+    ignored = []
+    if (ignore_file := folder / ".dockerignore").is_file():
+        lines = map(str.strip, ignore_file.read_text("utf-8-sig", "replace").splitlines())
+        ignored = [line for line in lines if line and not line.startswith("#")]
+    if (folder / "task.toml").exists():
+        ignored += _HELD_OUT
+    with tar(str(folder), exclude=ignored, dockerfile=(dockerfile.name, None)) as context:
+        yield context
+
+
+def context_identity(context: IO[bytes], dockerfile: str) -> str:
+    """Depends on names, modes and contents, but not on times or owners."""
+    rows = []
+    with tarfile.open(fileobj=context) as archive:
+        for member in archive:
+            file = archive.extractfile(member) if member.isfile() else None
+            content = _digest(file.read()) if file else member.linkname
+            rows.append((member.name, member.mode & 0o100, content))
+    context.seek(0)
+    return _digest(ascii((dockerfile, sorted(rows))).encode())
+
+
+@contextmanager
+def _draft(base: str, steps: list[str]) -> Iterator[Path]:
+    with tempfile.TemporaryDirectory() as folder:
+        Path(folder, "Dockerfile").write_text("\n".join([f"FROM {base}", "USER root", *steps]))
+        yield Path(folder)
+
+
+def _run(script: str) -> str:
+    return f"RUN {json.dumps(['sh', '-ec', script])}"
+
+
+def _digest(data: bytes) -> str:
+    return hashlib.sha256(data).hexdigest()[:16]
