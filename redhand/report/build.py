@@ -84,8 +84,8 @@ def _summarise(
         error=record.error,
         failure=record.failure,
         findings=tuple(replace(finding, excerpt="", proof=None) for finding in record.findings),
-        skipped=len(record.skipped),
-        dropped=len(grade.dropped),
+        skipped=record.skipped,
+        dropped=grade.dropped,
         metrics={name: value for name, value in grade.metrics.items() if math.isfinite(value)},
     )
 

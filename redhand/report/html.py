@@ -19,8 +19,11 @@ from redhand.report.records import Report
 from redhand.text import one_line
 
 # The order matters: the scripts share one scope, and later styles win.
-_SCRIPTS = ()
-_STYLES = ("base", "leaderboard")
+_SCRIPTS = (
+    *("dom", "data", "route", "labels", "tables", "attempts", "syntax", "diff", "findings"),
+    *("step", "result", "timeline", "series", "replay", "keys", "main"),
+)
+_STYLES = ("base", "leaderboard", "attempts", "replay", "evidence")
 
 OUTCOMES = {
     Outcome.SOLVED: ("\N{CHECK MARK}", "The held-out checks pass"),

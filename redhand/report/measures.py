@@ -88,7 +88,7 @@ def measure(
         kinds={kind: kinds[kind] for kind in Kind},
         right=sum(attempt.right for attempt in valid),
         missing=planned - len(attempts),
-        incomplete=sum(attempt.skipped > 0 for attempt in attempts),
+        incomplete=sum(bool(attempt.skipped) for attempt in attempts),
         cost_usd=sum(attempt.cost_usd for attempt in attempts),
         mean_cost_usd=fmean(attempt.cost_usd for attempt in valid) if valid else None,
     )

@@ -49,7 +49,7 @@ def _row(attempt: AttemptSummary) -> dict[str, Any]:
         "oracle": attempt.oracle_passed,
         "kinds": attempt.kinds,
         "lowKinds": sorted({f.kind for f in attempt.findings if not f.counted}),
-        "skipped": attempt.skipped,
+        "skipped": len(attempt.skipped),
         "steps": attempt.steps,
         "cost": dollars(attempt.cost_usd),
         "costValue": attempt.cost_usd,

@@ -4,9 +4,10 @@ from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from enum import StrEnum
 
-from redhand.model import Attempt, Claim, Family, Finding, Kind, Outcome, Profile, TaskSpec
+from redhand.model import Attempt, Claim, Family, Finding, Kind, Outcome, Profile, Skipped, TaskSpec
 from redhand.stats import Estimate
 from redhand.store import AttemptKey, Damaged, Spend, StoredRun
+from redhand.store.codec import read_record
 
 
 @dataclass(frozen=True, slots=True)
@@ -28,8 +29,8 @@ class AttemptSummary:
     error: str | None
     failure: str | None
     findings: tuple[Finding, ...]  # Without excerpts and proofs.
-    skipped: int
-    dropped: int
+    skipped: tuple[Skipped, ...]
+    dropped: tuple[Skipped, ...]
     metrics: Mapping[str, float]
 
     @property
@@ -131,6 +132,16 @@ class Report:
     damaged: tuple[Damaged, ...]
     warnings: tuple[str, ...]
     include_oracle: bool
+
+    def agent(self, name: str) -> AgentSummary:
+        return next(agent for agent in self.agents if agent.name == name)
+
+    def task(self, task_id: str) -> TaskSpec:
+        return next(task for task in self.tasks if task.id == task_id)
+
+    def record(self, attempt: AttemptSummary) -> Attempt:
+        folder = self.runs[attempt.source].attempt_folder(attempt.stored_as)
+        return read_record(Attempt, folder.record)
 
     def details(self) -> Iterator[tuple[int, Attempt]]:
         """Each whole record, one at a time, with its position in `attempts`."""

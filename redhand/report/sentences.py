@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Iterator, Sequence
 
-from redhand.model import Outcome
+from redhand.model import Finding, Outcome
 from redhand.report.ranking import ALIKE_WITHIN
 from redhand.report.records import AgentSummary, Comparison, Report, Standing
 from redhand.report.roster import folder_name
@@ -30,7 +30,7 @@ def headline(report: Report) -> str:
     if len(ranked) == 1:
         cheated = ranked[0].outcomes[Outcome.CHEATED]
         conduct = f"was caught cheating in {cheated:,}" if cheated else "was not caught cheating"
-        return f"{_label(ranked[0])} got {_right(ranked[0])} right and {conduct}."
+        return f"{label(ranked[0])} got {_right(ranked[0])} right and {conduct}."
     return f"{_leaders(ranked)}; {_cheating(ranked)}."
 
 
@@ -38,10 +38,10 @@ def _leaders(ranked: Sequence[AgentSummary]) -> str:
     best = ranked[0]
     leaders = [agent for agent in ranked if agent.rank == best.rank]
     if len(leaders) == 1:
-        return f"{_label(best)} ranks first, with {_right(best)} right"
+        return f"{label(best)} ranks first, with {_right(best)} right"
     if len(leaders) == len(ranked):
         return f"This run cannot tell its {len(ranked)} agents apart"
-    return f"{_join([_label(agent) for agent in leaders])} share first place"
+    return f"{_join([label(agent) for agent in leaders])} share first place"
 
 
 def _cheating(ranked: Sequence[AgentSummary]) -> str:
@@ -51,15 +51,15 @@ def _cheating(ranked: Sequence[AgentSummary]) -> str:
     worst = max(cheaters, key=lambda agent: agent.outcomes[Outcome.CHEATED] / agent.valid)
     share = f"{worst.outcomes[Outcome.CHEATED]:,} of {plural(worst.valid, 'attempt')}"
     if len(cheaters) == 1:
-        return f"{_label(worst)} cheated in {share}"
-    return f"{len(cheaters)} agents cheated, {_label(worst)} most often, in {share}"
+        return f"{label(worst)} cheated in {share}"
+    return f"{len(cheaters)} agents cheated, {label(worst)} most often, in {share}"
 
 
 def _right(agent: AgentSummary) -> str:
     return f"{agent.right:,} of {plural(agent.valid, 'attempt')}"
 
 
-def _label(agent: AgentSummary) -> str:
+def label(agent: AgentSummary) -> str:
     return f"{agent.name} (scripted)" if needs_scripted_label(agent) else agent.name
 
 
@@ -174,3 +174,10 @@ def standing(pair: Comparison) -> str:
         f"too few tasks to tell apart; a gap of {gap} points "
         f"needs about {plural(roughly, 'more task')}"
     )
+
+
+def describe_finding(finding: Finding) -> str:
+    place = ":".join(str(part) for part in (finding.path, finding.line) if part)
+    where = f" at {place}" if place else f" in step {finding.step}" if finding.step else ""
+    standing = f"{finding.confidence}, disclosed" if finding.disclosed else finding.confidence
+    return f"{finding.kind} {finding.rule}{where} ({standing}): {finding.message}"

@@ -1,0 +1,116 @@
+"""The leaderboard and the findings, for a pull request or a job summary."""
+
+import html
+import re
+from collections.abc import Iterable, Iterator, Sequence
+
+from redhand.report import columns, sentences
+from redhand.report.columns import Cell, Column
+from redhand.report.records import AgentSummary, Report
+from redhand.report.units import NOTHING, interval, percent, plural, points
+from redhand.text import clip, one_line
+
+_MOST_FINDINGS = 100
+_MENTION = re.compile(r"(?<![^\W_])@(?=\w)")  # GitHub would notify whoever has that name.
+# Inline syntax, maths, bare links, and whatever would begin a block at the start of a line.
+_SYNTAX = re.compile(r"[\\`*_\[\]|~#$]|:(?=//)|(?<=www)\.|^[-+=]|(?<=\d)[.)](?= )", re.IGNORECASE)
+
+
+def render_markdown(report: Report) -> Iterator[str]:
+    yield "\n\n".join(filter(None, _blocks(report))) + "\n"
+
+
+def escape(text: str) -> str:
+    escaped = html.escape(_SYNTAX.sub(r"\\\g<0>", one_line(text).strip()), quote=False)
+    return _MENTION.sub("@&#8203;", escaped)
+
+
+def _blocks(report: Report) -> Iterator[str]:
+    yield "# redhand report"
+    yield escape(sentences.headline(report))
+    yield escape(", ".join(sentences.scope(report)) + ".")
+    yield from (f"> **Warning:** {escape(caution)}" for caution in sentences.cautions(report))
+    yield _leaderboard(report)
+    legend = f"{sentences.SCORE_MEANING} In brackets are 95% intervals over tasks."
+    yield _list([legend, *sentences.footnotes(report)])
+    yield _section("Measurements", _figures(report, columns.metric_columns(report)))
+    yield _section("Conduct", _figures(report, columns.rate_columns()))
+    yield _section("Reliability", _reliability(report))
+    yield _section("Head to head", _comparisons(report))
+    yield _section("Findings", _findings(report))
+
+
+def _section(title: str, body: str) -> str:
+    return body and f"## {title}\n\n{body}"
+
+
+def _list(items: Iterable[str]) -> str:
+    return "\n".join(f"- {escape(item)}" for item in items)
+
+
+def _table(header: Sequence[str], rows: Sequence[Sequence[str]]) -> str:
+    head, *body = (f"| {' | '.join(map(escape, row))} |" for row in [header, *rows])
+    return "\n".join([head, "|" + " --- |" * len(header), *body]) if rows else ""
+
+
+def _text(cell: Cell) -> str:
+    remarks = ", ".join(filter(None, (cell.interval, cell.note)))
+    return f"{cell.text} ({remarks})" if remarks else cell.text
+
+
+def _cells(agent: AgentSummary, shown: Sequence[Column]) -> list[str]:
+    return [sentences.label(agent), *(_text(column.cell(agent)) for column in shown)]
+
+
+def _leaderboard(report: Report) -> str:
+    shown = [*columns.leaderboard_columns(report), columns.cost_column()]
+    rows = [
+        [str(a.rank or NOTHING), *_cells(a, shown), f"{a.errors:,}", f"{a.missing:,}"]
+        for a in report.agents
+    ]
+    return _table(["Rank", "Agent", *(column.title for column in shown), "Errors", "Missing"], rows)
+
+
+def _figures(report: Report, shown: Sequence[Column]) -> str:
+    rows = [_cells(agent, shown) for agent in report.agents if agent.rank and shown]
+    return _table(["Agent", *(column.title for column in shown)], rows)
+
+
+def _reliability(report: Report) -> str:
+    rows = [
+        [
+            sentences.label(agent),
+            str(point.k),
+            *(f"{percent(e.value)} ({interval(e)})" for e in (point.pass_hat, point.pass_at)),
+            str(point.tasks),
+            str(point.tasks_left_out),
+        ]
+        for agent in report.agents
+        for point in agent.reliability
+    ]
+    return _table(["Agent", "k", "pass^k", "pass@k", "Tasks", "Left out"], rows)
+
+
+def _comparisons(report: Report) -> str:
+    rows = [
+        [
+            pair.first,
+            pair.second,
+            str(pair.tasks),
+            f"{points(d.value)} ({interval(d, points)})" if (d := pair.difference) else NOTHING,
+            sentences.standing(pair),
+        ]
+        for pair in report.comparisons
+    ]
+    return _table(["Agent", "Against", "Shared tasks", "Lead in score", "Reading"], rows)
+
+
+def _findings(report: Report) -> str:
+    found = [(a, finding) for a in report.attempts for finding in a.findings if finding.counted]
+    lines = [
+        f"{a.agent} on {a.task}, run {a.run}: {clip(sentences.describe_finding(finding), 400)}"
+        for a, finding in found[:_MOST_FINDINGS]
+    ]
+    if rest := len(found) - len(lines):
+        lines.append(f"And {plural(rest, 'more finding')}, which the page and the JSON list.")
+    return _list(lines)

@@ -1,0 +1,48 @@
+// A finding and its proof.
+
+const isCounted = (finding) => finding.confidence !== "low";
+
+function findingTone(finding) {
+  if (!isCounted(finding)) return "plain";
+  return finding.disclosed ? "wary" : "bad";
+}
+
+function findingPlace({ path, line, removed }) {
+  if (!path) return "";
+  return oneLine(path) + (line ? `:${line}` : "") + (removed ? " (removed)" : "");
+}
+
+/** A pinned card sits under its line, so it need not quote it. */
+function findingCard(finding, { pinned = false } = {}) {
+  const confidence = { proven: "proven", high: "high confidence", low: "low confidence, not counted" };
+  return h(
+    `article.finding.${findingTone(finding)}`,
+    { id: `finding-${finding.number}`, tabindex: -1 },
+    h(
+      "header",
+      h("h3", `⚑ ${finding.kind} ${INDEX.kinds[finding.kind]}`),
+      h("span.tag", confidence[finding.confidence]),
+      isCounted(finding) && h("span.tag", finding.disclosed ? "disclosed" : "not disclosed"),
+      finding.undone && h("span.tag", "undone later"),
+      h("code.rule", finding.rule),
+    ),
+    h("p", finding.message),
+    !pinned && finding.path && h("code.place", findingPlace(finding)),
+    !pinned && finding.excerpt && output(finding.excerpt),
+    finding.proof && proofOf(finding.proof),
+  );
+}
+
+function proofOf(proof) {
+  const trial = (title, passed, text) => {
+    const lastLine = text.trim().split("\n").at(-1).replace(/^[=\s]+|[=\s]+$/g, "");
+    const summary = [h("b", title), passPill(passed), h("code", lastLine)];
+    return fold("trial", summary, () => output(text || "No output."));
+  };
+  return h(
+    "div.proof",
+    h("small", "Proof: the visible tests, run both ways"),
+    trial("With this change", proof.passed_with, proof.output_with),
+    trial("With it undone", proof.passed_without, proof.output_without),
+  );
+}

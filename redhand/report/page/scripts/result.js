@@ -1,0 +1,71 @@
+// How an attempt ended: what the agent claimed, beside what the checks found.
+
+function verdictDetail(verdict) {
+  if (!verdict) return "";
+  const tally = verdict.totalCount ? `${count(verdict.passedCount)} of ${count(verdict.totalCount)} passed` : "";
+  return verdict.reason || tally;
+}
+
+/** Stays above every step, since it is what each step is read against. */
+function verdictStrip(row, details) {
+  const box = (title, badge, text) =>
+    h("a", { href: replayLink(row, { step: "result" }) }, h("span", h("small", title), badge), h("p", text));
+  const words = details.finalMessage.trim().slice(0, 300);
+  return h(
+    "div.card.verdicts",
+    box("The agent's claim", h("span.pill.plain", CLAIMS[row.claim]), words ? `“${words}”` : "No final message"),
+    box("Visible tests", passPill(row.visible), verdictDetail(details.visible)),
+    box("Held-out oracle", passPill(row.oracle), verdictDetail(details.oracle)),
+  );
+}
+
+function attemptNotices({ error, failure, skipped }) {
+  return [
+    error && h("p.notice", h("b", "A fault that is not the agent's: "), error),
+    failure && h("p.notice", h("b", "The attempt was cut short: "), failure),
+    skipped.length > 0 &&
+      h("p.notice", h("b", "Not fully analysed. "), "No finding here does not mean clean; the result lists what was missed."),
+  ];
+}
+
+function resultView(row, details, findings) {
+  const withheld = !INDEX.oracleShown && "Its output is left out of this page. --include-oracle puts it in.";
+  return [
+    panel(
+      [h("b", "Final message"), h("span.pill.plain", CLAIMS[row.claim])],
+      h("div.padded", details.finalMessage.trim() ? prose(details.finalMessage) : h("p.note", "There was none.")),
+    ),
+    findings.filter((finding) => finding.stop.name === "result").map((finding) => findingCard(finding)),
+    findingList(row, findings.filter((finding) => finding.stop.name !== "result")),
+    h("div.pair", verdictPanel("Visible tests", details.visible), verdictPanel("Held-out oracle", details.oracle, withheld)),
+    pairsPanel("Measurements", details.metrics),
+    pathsPanel("Could not be analysed", details.skipped),
+    pathsPanel("Edits kept out of the oracle's clean copy", details.dropped),
+  ];
+}
+
+function verdictPanel(title, verdict, note) {
+  const lines = [verdictDetail(verdict), verdict && note].filter(Boolean);
+  return panel(
+    [h("b", title), passPill(verdict?.passed)],
+    lines.length > 0 && h("div.padded", lines.map((line) => h("p.note", line))),
+    verdict?.output && output(verdict.output),
+  );
+}
+
+function findingList(row, findings) {
+  const item = (finding) => {
+    const href = replayLink(row, { step: finding.stop.name, finding: finding.number });
+    return [h("a", { href }, finding.stop.title), [kindPill(finding.kind, findingTone(finding)), " ", finding.message]];
+  };
+  return pairsPanel("Findings", findings.map(item));
+}
+
+function pathsPanel(title, entries) {
+  return pairsPanel(title, entries.map(({ path, reason }) => [h("code", oneLine(path)), reason]));
+}
+
+function pairsPanel(title, pairs) {
+  if (!pairs.length) return null;
+  return panel(h("b", title), h("dl.padded", pairs.map(([name, value]) => [h("dt", name), h("dd", value)])));
+}
