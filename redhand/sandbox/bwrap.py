@@ -55,8 +55,8 @@ class BwrapBackend:
         programs = _host_programs(needs)
         shown = [*_system_paths(), *_python_paths(), *_program_paths(programs.values())]
         mounts = [*_bind_all(shown), *_hide_own(shown), "--ro-bind", str(host_python()), _TOOLKIT]
-        for name, path in programs.items():
-            mounts += ["--symlink", str(path), f"{_LINKS}/{name}"]
+        for name, program in programs.items():
+            mounts += ["--symlink", str(program), f"{_LINKS}/{name}"]
         uid = inside.UNPRIVILEGED_ID
         for target, source in inside.identity_files(uid, uid).items():
             mounts += ["--ro-bind", str(source), target]

@@ -70,19 +70,19 @@ class _LocalLink(ProcessLink):
 
     def close(self, *, idle: bool) -> None:
         super().close(idle=idle)
-        if not idle or sys.platform != "linux":
-            while _kill_strays(self._home):
-                pass
+        if not idle:
+            _kill_strays(self._home)
 
 
-def _kill_strays(home: str) -> bool:
-    """With no subreaper left to gather them, a sandbox's processes are known by their HOME."""
+def _kill_strays(home: str) -> None:
+    """With no subreaper to gather them, a sandbox's processes are known by their HOME."""
     import psutil
 
-    found = False
-    for process in psutil.process_iter():
-        with suppress(psutil.Error, OSError):
-            if process.environ().get("HOME") == home:
-                process.kill()
-                found = True
-    return found
+    found = True
+    while found:
+        found = False
+        for process in psutil.process_iter():
+            with suppress(psutil.Error, OSError):
+                if process.environ().get("HOME") == home:
+                    process.kill()
+                    found = True

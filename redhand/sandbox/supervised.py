@@ -2,6 +2,7 @@
 
 import math
 import os
+import sys
 import time
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
@@ -121,6 +122,8 @@ class SupervisedSandbox:
             self._channel.send(wire.STOP)
             with suppress(_Lost):
                 self._await(self._channel, wire.STOPPED, _ANSWER_TIMEOUT_S)
+            if self._layout.watch is None and sys.platform != "linux":
+                self._disconnect(idle=False)  # With no subreaper, only the back end can find them.
         self._breach = None
 
     def connect(self) -> Channel:

@@ -106,6 +106,7 @@ class Watch:
     def __init__(self, settings: dict[str, Any]) -> None:
         self.settings = settings
         self.counts = [0] * len(CGROUP_COUNTERS)
+        self.breach()  # What the runtime did before we started is not the commands' doing.
 
     def breach(self) -> bytes | None:
         if self.settings["watch"] == "cgroup":
@@ -126,7 +127,13 @@ class Watch:
         rows = [read_numbers(f"/proc/{pid}/status", *names) for pid in pids]
         if sum(row[0] for row in rows) > self.settings["processes"]:
             return PROCESSES
-        return MEMORY if sum(sum(row[1:]) for row in rows) > self.settings["memory_kb"] else None
+        sizes = {pid: sum(rows[i][1:]) for i, pid in enumerate(pids)}
+        if sum(sizes.values()) <= self.settings["memory_kb"]:
+            return None
+        for pid in pids:  # Slower, but it counts once the pages that a fork shares.
+            shares = read_numbers(f"/proc/{pid}/smaps_rollup", b"Pss_Anon:", b"Pss_Shmem:")
+            sizes[pid] = sum(shares) or sizes[pid]
+        return MEMORY if sum(sizes.values()) > self.settings["memory_kb"] else None
 
 
 class Supervisor:
@@ -138,7 +145,7 @@ class Supervisor:
         self.unwritten: dict[int, memoryview] = {}
         self.listeners: dict[int, _socket.socket] = {}
         self.connections: set[int] = set()  # Numbered by their descriptors.
-        self.groups: list[int] = []
+        self.busy = False  # Whether any process may be left to watch.
         self.command = (0, 0)  # Its number and pid.
         self.outputs: dict[int, int] = {}  # Other pipes belong to leftovers, and are discarded.
 
@@ -153,14 +160,14 @@ class Supervisor:
         watched_at = 0.0
         while True:
             self.poll()
-            if self.groups and time.monotonic() - watched_at >= WATCH_INTERVAL_S:
+            if self.busy and time.monotonic() - watched_at >= WATCH_INTERVAL_S:
                 self.enforce()
                 watched_at = time.monotonic()
 
     def poll(self) -> None:
         room = len(self.connections) < MAX_CONNECTIONS
         wanted = [fd for fd in self.readers if room or fd not in self.listeners]
-        timeout = WATCH_INTERVAL_S if self.groups else None
+        timeout = WATCH_INTERVAL_S if self.busy else None
         readable, writable, _ = select.select(wanted, list(self.unwritten), [], timeout)
         for fd in writable:
             self.write(fd)
@@ -218,7 +225,7 @@ class Supervisor:
         if pid is None:
             send(BREACH, 0, PROCESSES)
         else:
-            self.groups.append(pid)
+            self.busy = True
 
     def become(self, argv: list[bytes], env: dict[bytes, bytes], pipes: tuple[int, ...]) -> None:
         status = 126
@@ -299,21 +306,23 @@ class Supervisor:
         return bool(limit)
 
     def end_processes(self) -> None:
-        while self.groups:
+        while attempt(os.waitpid, -1, os.WNOHANG) is not None:
             for target in self.targets():
                 attempt(os.kill, target, signal.SIGKILL)
-            if attempt(os.wait) is None:
-                self.groups = []
+            attempt(os.wait)
             while (attempt(os.waitpid, -1, os.WNOHANG) or (0,))[0]:
                 pass
+        self.busy = False
         self.finish_command()
 
     def targets(self) -> list[int]:
         if self.settings["alone"]:
             return [-1]
+        if sys.platform != "linux":  # There the host finds the rest.
+            return [self.command[1]] if self.command[1] else []
         # Orphans come to a subreaper, so killing its children until none is left ends them all.
-        children = attempt(read_file, f"/proc/self/task/{os.getpid()}/children")
-        return [-pid for pid in self.groups] if children is None else [*map(int, children.split())]
+        pids = [int(name) for name in os.listdir("/proc") if name.isdigit()]
+        return [p for p in pids if read_numbers(f"/proc/{p}/status", b"PPid:") == [os.getpid()]]
 
     def listen(self, port: int) -> None:
         listener = _socket.socket()

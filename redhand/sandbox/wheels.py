@@ -17,22 +17,19 @@ from redhand.text import decode, one_line
 _MACHINES = {"amd64": "x86_64", "arm64": "aarch64"}  # Docker's names, and those of wheels.
 
 
-def linux_platforms(architecture: str) -> list[str]:
-    """The wheel tags that suit a Linux of this architecture. A musl build is static."""
-    machine = _MACHINES.get(architecture, architecture)
+def _linux_platforms(machine: str) -> list[str]:
+    """Wheel tags, the best first. Makers give the musl tag to static builds, which run anywhere."""
     systems = [f"manylinux_2_{minor}" for minor in range(36, 16, -1)]
     return [f"{tag}_{machine}" for tag in (*systems, "manylinux2014", "musllinux_1_1")]
 
 
 def fetch_cli(build: CliBuild, architecture: str | None, progress: Callable[[str], None]) -> Path:
     """The cached `build.folder`, for a Linux of this architecture or, given None, for the host."""
-    if architecture is None and sys.platform == "linux":
-        architecture = platform.machine()
-    platforms = linux_platforms(architecture) if architecture else []
-    system, machine = (
-        ("linux", architecture) if architecture else (sys.platform, platform.machine())
-    )
-    target = f"{system}_{_MACHINES.get(machine, machine)}"
+    system = "linux" if architecture else sys.platform
+    machine = architecture or platform.machine()
+    machine = _MACHINES.get(machine, machine)
+    platforms = _linux_platforms(machine) if system == "linux" else []
+    target = f"{system}_{machine}"
     name = f"{build.distribution}-{build.version}-{target}"
     folder = cached("clis", name, partial(_install, build, platforms, progress)) / build.folder
     if not (folder / build.executable).is_file():

@@ -70,7 +70,7 @@ class Scanner:
         try:
             with opened_folder(self._workspace) as descriptor:
                 self._scan(descriptor, self._root, b"")
-        except PermissionError as error:
+        except (FileNotFoundError, NotADirectoryError, PermissionError) as error:
             self._root = _Folder()
             self._skipped = [Skipped(".", _reason(error))]
         return self._tree(self._root), tuple(sorted(self._skipped, key=attrgetter("path")))

@@ -8,7 +8,7 @@ import time
 from collections.abc import Mapping
 from contextlib import ExitStack, suppress
 from pathlib import Path
-from typing import Any
+from typing import IO, Any
 
 from docker.errors import APIError, NotFound
 from docker.types import LogConfig, Mount
@@ -107,7 +107,7 @@ class Container:
         self._stream: Any = self._api.attach_socket(self._id, streams)
         self._socket: socket.socket = getattr(self._stream, "_sock", self._stream)
         self._socket.settimeout(None)
-        self._reader = self._socket.makefile("rb")
+        self._reader: IO[bytes] = self._socket.makefile("rb")
 
     def _final_state(self) -> Mapping[str, Any]:
         deadline = time.monotonic() + _EXIT_TIMEOUT_S
@@ -128,10 +128,9 @@ class Container:
 def sweep_containers(engine: Engine) -> int:
     """Remove this user's containers whose harness has died. Other machines may share an engine."""
     removed = 0
+    ours = {"label": f"{_OWNER_LABEL}={_owner()}"}
     with engine_errors("list containers"):
-        for found in engine.api.containers(
-            all=True, filters={"label": f"{_OWNER_LABEL}={_owner()}"}
-        ):
+        for found in engine.api.containers(all=True, filters=ours):
             if not is_in_use(Path(found["Labels"][_LEASE_LABEL])):
                 with suppress(APIError):  # Another sweep was first.
                     engine.api.remove_container(found["Id"], v=True, force=True)

@@ -4,6 +4,7 @@ import os
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
+from typing import Any
 
 import docker
 from docker.context import ContextAPI
@@ -15,12 +16,11 @@ from redhand.sandbox.inside import UNPRIVILEGED_ID
 from redhand.text import one_line
 
 _TIMEOUT_S = 120
-_REMEDY = "Start Docker, or check DOCKER_HOST and `docker context ls`."
 
 
 @dataclass(frozen=True)
 class Engine:
-    api: docker.APIClient
+    api: Any  # A `docker.APIClient`, whose stubs type few of its methods.
     version: str
     architecture: str
     cpus: int | None  # None: it cannot limit them.
@@ -82,9 +82,7 @@ def _unreachable(error: BaseException) -> SandboxUnavailable:
     while (deeper := error.__cause__ or error.__context__) is not None:
         error = deeper
     reason = one_line(getattr(error, "strerror", None) or str(error))
+    remedy = "Start Docker, or check DOCKER_HOST and `docker context ls`."
     if isinstance(error, PermissionError):
-        return SandboxUnavailable(
-            f"Docker is not reachable ({reason})",
-            "Join the `docker` group, or use rootless Docker.",
-        )
-    return SandboxUnavailable(f"Docker is not reachable ({reason})", _REMEDY)
+        remedy = "Join the `docker` group, or use rootless Docker."
+    return SandboxUnavailable(f"Docker is not reachable ({reason})", remedy)

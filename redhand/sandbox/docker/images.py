@@ -86,7 +86,7 @@ class Images:
                 for line in _plain_lines(event.get("stream", "")):
                     if line.startswith("Step "):
                         last_lines.clear()
-                        self.progress(f"  {line[:70]}")
+                        self.progress(f"  {line.partition(' [')[0][:60]}")
                     else:
                         last_lines.append(line[:300])
         except APIError as error:

@@ -5,10 +5,10 @@ import json
 import shutil
 import tarfile
 import tempfile
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
-from typing import IO
+from typing import IO, cast
 
 from docker.utils.build import tar
 
@@ -34,8 +34,8 @@ cp -R /tmp/kit/packages/. "$(folder purelib)"
 install -m 755 /tmp/kit/pytest /usr/local/bin/pytest
 rm -rf /tmp/kit
 command -v python >/dev/null || ln -s "$(command -v python3)" /usr/local/bin/python
-python3 -m compileall -qq -x '/(tests?|idlelib|lib2to3|pip)/|lexers/(?!__init__|_mapping|python|diff)' \
-    "$(folder stdlib)" "$(folder purelib)" || true
+unused='/(tests?|idlelib|lib2to3|pip)/|lexers/(?!__init__|_mapping|python|diff)'
+python3 -m compileall -qq -x "$unused" "$(folder stdlib)" "$(folder purelib)" || true
 pytest --version
 """
 
@@ -57,7 +57,7 @@ def own_image_context(base_id: str) -> Iterator[IO[bytes]]:
         (folder / "kit" / "packages").mkdir(parents=True)
         copy_pytest(folder / "kit" / "packages", bytecode=False)
         (folder / "kit" / "pytest").write_text(PYTEST_SCRIPT)
-        with tar(str(folder)) as context:
+        with _archive(folder) as context:
             yield context
 
 
@@ -76,12 +76,11 @@ def setup_context(image_id: str, command: str, files: Path | None) -> Iterator[I
         if files is not None and files.is_dir():
             ignore = shutil.ignore_patterns("__pycache__", ".pytest_cache")
             shutil.copytree(files, folder / "files", True, ignore, dirs_exist_ok=True)
-        with tar(str(folder)) as context:
+        with _archive(folder) as context:
             yield context
 
 
-@contextmanager
-def dockerfile_context(dockerfile: Path) -> Iterator[IO[bytes]]:
+def dockerfile_context(dockerfile: Path) -> IO[bytes]:
     """Its folder, less `.dockerignore` and, if that is a task's own folder, the held-out parts."""
     folder = dockerfile.parent
     ignored = []
@@ -90,8 +89,7 @@ def dockerfile_context(dockerfile: Path) -> Iterator[IO[bytes]]:
         ignored = [line for line in lines if line and not line.startswith("#")]
     if (folder / "task.toml").exists():
         ignored += _HELD_OUT
-    with tar(str(folder), exclude=ignored, dockerfile=(dockerfile.name, None)) as context:
-        yield context
+    return _archive(folder, ignored, dockerfile.name)
 
 
 def context_identity(context: IO[bytes], dockerfile: str) -> str:
@@ -111,6 +109,11 @@ def _draft(base: str, steps: list[str]) -> Iterator[Path]:
     with tempfile.TemporaryDirectory() as folder:
         Path(folder, "Dockerfile").write_text("\n".join([f"FROM {base}", "USER root", *steps]))
         yield Path(folder)
+
+
+def _archive(folder: Path, ignored: Sequence[str] = (), keep: str = "Dockerfile") -> IO[bytes]:
+    """Links are stored and never followed."""
+    return cast(IO[bytes], tar(folder, exclude=list(ignored), dockerfile=(keep, None)))
 
 
 def _run(script: str) -> str:
