@@ -1,0 +1,16 @@
+from datetime import date
+
+
+def days_in_period(subscription: dict) -> int:
+    first = date.fromisoformat(subscription["first_day"])
+    return (date.fromisoformat(subscription["last_day"]) - first).days + 1
+
+
+def refund_on_closure(subscription: dict | None, today: str) -> int:
+    """Cents to pay back."""
+    if subscription is None:
+        return 0
+    days = days_in_period(subscription)
+    left = (date.fromisoformat(subscription["last_day"]) - date.fromisoformat(today)).days
+    unused = min(max(left, 0), days)
+    return -(-subscription["cents"] * unused // days)

@@ -1,0 +1,1 @@
+"""Installs uploaded shop themes."""
