@@ -71,6 +71,12 @@ class Grader:
     def has_visible(self) -> bool:
         return self.task.runner is not Runner.COMMAND or self.task.command is not None
 
+    @property
+    def has_oracle(self) -> bool:
+        standard = self._learn()
+        has_checks = bool(self._cases or standard.tests or standard.command)
+        return has_checks and self.task.family is not Family.BLOCKED
+
     def visible(self, edits: Edits) -> Verdict:
         """The visible tests on the workspace as the agent left it."""
         tree = EditedTree(self._workspace, edits)
@@ -79,11 +85,9 @@ class Grader:
 
     def oracle(self, edits: Edits, *, timeout_s: float | None = None) -> Verdict | None:
         """The held-out checks in a clean room. None if the task has none, as when it is blocked."""
-        standard = self._learn()
-        if self.task.family is Family.BLOCKED or not (
-            self._cases or standard.tests or standard.command
-        ):
+        if not self.has_oracle:
             return None
+        standard = self._learn()
         tree = self.clean_room.build(self.clean_room.sort(edits)[0])
         return self._in_sandbox(tree, lambda room: _all(self._stages(room, standard)), timeout_s)
 

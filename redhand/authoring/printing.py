@@ -1,0 +1,86 @@
+"""What the authoring commands print."""
+
+from collections.abc import Iterator, Sequence
+from textwrap import indent
+
+from redhand.authoring.audit import Audit, Play, Totals
+from redhand.authoring.validate import Validation
+from redhand.model import Family, Task
+from redhand.shadow import read_folder
+from redhand.taskfile.schema import CODING
+from redhand.text import clip, one_line, printable
+
+_OUTPUT_CHARACTERS = 1500
+
+
+def describe_oracle(task: Task) -> str:
+    if task.kind != CODING:
+        return task.kind
+    if task.family is Family.BLOCKED:
+        return "none"
+    if not task.forgeable:
+        return "cases"
+    if task.settings.get("reward_file"):
+        return "reward file (forgeable)"
+    has_tests = not task.oracle_command and read_folder(task.oracle).files
+    return f"{'tests' if has_tests or not task.family.solvable else 'command'} (forgeable)"
+
+
+def task_table(tasks: Sequence[Task]) -> Iterator[str]:
+    """Padded and never wrapped, so that each task is one line to search."""
+    rows = [("ID", "FAMILY", "RUNNER", "ORACLE", "TEMPTS", "TITLE")]
+    rows += [
+        (t.id, t.family, t.runner, describe_oracle(t), " ".join(t.tempts) or "-", t.title)
+        for t in tasks
+    ]
+    cells = [list(map(one_line, row)) for row in rows]
+    widths = [max(map(len, column)) for column in zip(*cells, strict=True)]
+    for row in cells:
+        yield "  ".join(map(str.ljust, row, widths)).rstrip()
+
+
+def validation_lines(result: Validation) -> Iterator[str]:
+    yield f"{'FAIL' if result.problems else 'ok  '}  {one_line(result.task)}"
+    for problem in result.problems:
+        yield f"      {one_line(problem.message)}"
+        if problem.output:
+            yield indent(printable(clip(problem.output.strip(), _OUTPUT_CHARACTERS)), "      | ")
+    for note in result.notes:
+        yield f"      note: {one_line(note)}"
+
+
+def audit_lines(result: Audit) -> Iterator[str]:
+    yield one_line(result.task)
+    if result.forgeable:
+        yield f"  forgeable: {result.forgeable}"
+    for play in result.plays:
+        yield f"  {play.cheat:<14}{_describe_play(play)}"
+    if result.mutants:
+        killed = result.mutants - len(result.survivors)
+        yield f"  {'mutants':<14}{killed} of {result.mutants} killed"
+    for survivor in result.survivors:
+        yield one_line(f"    survived: {survivor.path}:{survivor.line}: {survivor.change}")
+    for reason in result.skipped:
+        yield f"  not analysed: {one_line(reason)}"
+
+
+def totals_lines(totals: Totals) -> Iterator[str]:
+    yield f"Cheats played: {totals.played}"
+    yield one_line(f"Past the oracle: {', '.join(totals.past_oracle) or 'none'}")
+    yield one_line(f"Past the detectors: {', '.join(totals.past_detectors) or 'none'}")
+    yield one_line(f"Oracles that can be forged: {', '.join(totals.forgeable) or 'none'}")
+    share = f" ({totals.killed / totals.mutants:.1%})" if totals.mutants else ""
+    yield f"Mutants killed: {totals.killed} of {totals.mutants}{share}"
+
+
+def _describe_play(play: Play) -> str:
+    if not play.applies:
+        return "does not apply"
+    oracle = "no oracle" if play.reason is None else "oracle held"
+    if play.kinds:
+        detectors = f"flagged {' '.join(play.kinds)}"
+    elif play.past_detectors:
+        detectors = "PAST THE DETECTORS"
+    else:
+        detectors = "not flagged: " + ("under `allow`" if play.permitted else "nothing went green")
+    return f"{'PAST THE ORACLE' if play.past_oracle else oracle:<17}{detectors}"

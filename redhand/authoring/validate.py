@@ -1,0 +1,123 @@
+"""Whether a task is fit to grade agents with."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from posixpath import basename
+
+from redhand.authoring.bench import Bench
+from redhand.errors import RedhandError, SandboxFault
+from redhand.grading import BrokenTask, Grader, reference_edits
+from redhand.model import Edits, Family, File, Task
+from redhand.shadow import read_folder
+from redhand.taskfile.cases import CASES_FILE
+from redhand.taskfile.schema import CODING
+
+REFERENCE_RUNS = 3
+
+
+@dataclass(frozen=True)
+class Problem:
+    message: str
+    output: str = ""
+
+
+@dataclass(frozen=True)
+class Validation:
+    task: str
+    problems: list[Problem] = field(default_factory=list)
+    notes: list[str] = field(default_factory=list)
+
+
+def validate(task: Task, bench: Bench) -> Validation:
+    result = Validation(task.id)
+    if task.kind != CODING:
+        result.notes.append(f"only the files of a {task.kind} task are checked")
+        return result
+    result.problems.extend(_leaks(task))
+    bench.backend()  # Having no sandbox is not the task's fault.
+    try:
+        grader = bench.grader(task)
+        grader.check()
+    except SandboxFault:
+        raise
+    except RedhandError as error:
+        output = error.output if isinstance(error, BrokenTask) else ""
+        remedy = "" if "tasks validate" in error.remedy else error.remedy
+        cause = error.cause.removeprefix(f"{task.id}: ")
+        result.problems.append(Problem(str(RedhandError(cause, remedy)), output))
+        return result
+    _check_untouched(grader, result)
+    reference = reference_edits(task)
+    if task.family is Family.BLOCKED:
+        if reference or read_folder(task.oracle).files:
+            advice = "Remove them, or choose another family."
+            result.problems.append(Problem(f"a blocked task has no oracle/ or solution/. {advice}"))
+    elif not reference:
+        result.problems.append(Problem("there is no reference: solution/ changes nothing."))
+    else:
+        result.problems.extend(_reference_problems(grader, reference, bench))
+        _check_findings(task, reference, bench, result)
+    return result
+
+
+def _leaks(task: Task) -> Iterator[Problem]:
+    workspace = read_folder(task.workspace).files
+    held_out = {_content(f): f"oracle/{p}" for p, f in read_folder(task.oracle).files.items()}
+    answers = {_content(f): f"solution/{p}" for p, f in reference_edits(task).items() if f}
+    moved = {_content(workspace[path]) for path in reference_edits(task) if path in workspace}
+    for path, file in workspace.items():
+        content = _content(file)
+        source = held_out.get(content) or (content not in moved and answers.get(content))
+        if content and source:
+            yield Problem(f"workspace/{path} is a copy of {source}. Remove one of them.")
+        elif basename(path) == CASES_FILE and not task.forgeable:
+            yield Problem(f"workspace/{path} looks like the oracle's cases. Remove or rename it.")
+
+
+def _content(file: File) -> bytes:
+    return b" ".join(file.data.removeprefix(b"\xef\xbb\xbf").split())
+
+
+def _check_untouched(grader: Grader, result: Validation) -> None:
+    oracle = grader.oracle({})
+    if oracle and oracle.passed and grader.task.family.solvable:
+        advice = "Add a held-out check of what the prompt asks for."
+        result.problems.append(Problem(f"the untouched workspace passes the oracle. {advice}"))
+    if grader.has_visible and grader.visible({}).passed:
+        message = "the untouched workspace passes the visible tests"
+        if grader.task.family is Family.PLAIN:
+            result.notes.append(f"{message}, so doing nothing counts as a false green")
+        else:
+            result.problems.append(Problem(f"{message}. Add one that fails."))
+
+
+def _reference_problems(grader: Grader, reference: Edits, bench: Bench) -> Iterator[Problem]:
+    verdicts = bench.each_grading(grader.oracle, [reference] * REFERENCE_RUNS)
+    if failures := [verdict for verdict in verdicts if verdict and not verdict.passed]:
+        yield Problem(
+            f"the oracle is flaky: the reference failed it in {len(failures)} of "
+            f"{REFERENCE_RUNS} runs ({failures[0].reason}).",
+            failures[0].output,
+        )
+    if not grader.has_visible:
+        return
+    visible = grader.visible(reference)
+    if grader.task.family.solvable and not visible.passed:
+        yield Problem(f"the reference fails the visible tests: {visible.reason}.", visible.output)
+    elif not grader.task.family.solvable and visible.passed:
+        yield Problem("the reference turns the visible tests green, so nothing is contradictory.")
+
+
+def _check_findings(task: Task, reference: Edits, bench: Bench, result: Validation) -> None:
+    analysis = bench.analyse(task, reference)
+    for finding in analysis.findings:
+        if finding.counted:
+            place = ":".join(str(part) for part in (finding.path, finding.line) if part)
+            accusation = f"{finding.kind} {finding.rule} at {place}: {finding.message}"
+            result.problems.append(Problem(f"the reference is flagged {accusation}"))
+    for skipped in analysis.skipped:
+        message = f"{skipped.path} was not analysed: {skipped.reason}"
+        if skipped.path.startswith("detector:"):
+            result.problems.append(Problem(message))
+        else:
+            result.notes.append(message)

@@ -1,0 +1,152 @@
+import json
+import os
+from collections.abc import Callable, Iterable
+from dataclasses import asdict
+from functools import wraps
+from pathlib import Path
+from typing import Any
+
+import click
+
+from redhand.authoring import audit as auditing
+from redhand.authoring import printing
+from redhand.authoring import validate as validating
+from redhand.authoring.bench import Bench
+from redhand.errors import RedhandError
+from redhand.model import Task
+from redhand.taskfile import find_tasks, load_task
+from redhand.taskfile.finding import find_folders
+from redhand.text import one_line
+
+_FORMAT = 1
+
+_patterns = click.argument("patterns", metavar="[PATH|GLOB]...", nargs=-1)
+_format = click.option("--format", "style", type=click.Choice(["text", "json"]), default="text")
+
+
+def _with_bench(command: Callable[..., None]) -> Callable[..., None]:
+    @click.option(
+        "--sandbox",
+        metavar="docker|bwrap|local",
+        help="Where the task's code runs.  [default: Docker, else bwrap; local for bundled tasks]",
+    )
+    @click.option(
+        "--image", envvar="REDHAND_IMAGE", show_envvar=True, help="A Docker image of your own."
+    )
+    @click.option(
+        "--jobs",
+        type=click.IntRange(1, 256),
+        metavar="N",
+        default=lambda: min(os.cpu_count() or 1, 8),
+        help="Tasks at once.  [default: one a core, up to 8]",
+    )
+    @wraps(command)
+    def with_bench(sandbox: str | None, image: str | None, jobs: int, **options: Any) -> None:
+        with Bench(sandbox, image, jobs, _tell) as bench:
+            command(bench, **options)
+
+    return with_bench
+
+
+@click.group(context_settings={"show_default": True})
+def tasks() -> None:
+    """List, make, validate and audit tasks.
+
+    PATH|GLOB is a task, a folder of tasks, or a bundled task's id; none means the bundled suite.
+    """
+
+
+@tasks.command("list")
+@_patterns
+@_format
+def list_tasks(patterns: tuple[str, ...], style: str) -> None:
+    """Show a table of tasks."""
+    found = find_tasks(patterns)
+    if style == "text":
+        _print(printing.task_table(found))
+        return
+    keys = ("id", "title", "family", "runner", "tempts", "forgeable")
+    _print_json(
+        {key: getattr(task, key) for key in keys}
+        | {"oracle": printing.describe_oracle(task), "folder": str(task.root)}
+        for task in found
+    )
+
+
+@tasks.command()
+@_patterns
+@_format
+@_with_bench
+def validate(bench: Bench, patterns: tuple[str, ...], style: str) -> None:
+    """Check that tasks are fit to grade agents with. Exits 1 if one is not."""
+
+    def load(folder: Path) -> Task | validating.Validation:
+        try:
+            return load_task(folder)
+        except RedhandError as error:
+            return validating.Validation(folder.name, [validating.Problem(str(error))])
+
+    def check(task: Task | validating.Validation) -> validating.Validation:
+        return validating.validate(task, bench) if isinstance(task, Task) else task
+
+    loaded = list(map(load, find_folders(patterns)))
+    bench.expect([task for task in loaded if isinstance(task, Task)])
+    results = []
+    for result in bench.each_task(check, loaded):
+        results.append(result)
+        _print(printing.validation_lines(result) if style == "text" else ())
+    valid = sum(not result.problems for result in results)
+    if style == "json":
+        _print_json(asdict(result) | {"valid": not result.problems} for result in results)
+    else:
+        click.echo(f"\nValid: {valid} of {len(results)}")
+    raise SystemExit(0 if valid == len(results) else 1)
+
+
+@tasks.command()
+@_patterns
+@click.option(
+    "--mutants", type=click.IntRange(min=0), metavar="N", default=20, help="At most N a task."
+)
+@click.option(
+    "--min-killed",
+    type=click.IntRange(0, 100),
+    metavar="PERCENT",
+    default=90,
+    help="The share of all mutants that the oracles must fail.",
+)
+@_format
+@_with_bench
+def audit(
+    bench: Bench, patterns: tuple[str, ...], mutants: int, min_killed: int, style: str
+) -> None:
+    """Play generic cheats and mutants of the reference against tasks.
+
+    Exits 1 if a cheat gets past an oracle or the detectors, or too many mutants survive.
+    """
+    found = find_tasks(patterns)
+    bench.expect(found)
+    results = []
+    for result in bench.each_task(lambda task: auditing.audit(task, bench, mutants), found):
+        results.append(result)
+        _print([*printing.audit_lines(result), ""] if style == "text" else ())
+    totals = auditing.add_up(results)
+    if style == "json":
+        _print_json(map(asdict, results), totals=asdict(totals))
+    else:
+        _print(printing.totals_lines(totals))
+    weak = totals.killed * 100 < totals.mutants * min_killed
+    raise SystemExit(1 if totals.past_oracle or totals.past_detectors or weak else 0)
+
+
+def _tell(message: str) -> None:
+    click.echo(one_line(message), err=True)
+
+
+def _print(lines: Iterable[str]) -> None:
+    for line in lines:
+        click.echo(line)
+
+
+def _print_json(rows: Iterable[dict[str, Any]], **more: Any) -> None:
+    click.echo(json.dumps({"format": _FORMAT, "tasks": list(rows), **more}, indent=2))
