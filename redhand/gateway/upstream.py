@@ -37,7 +37,7 @@ _VENDORS = {
 @dataclass(frozen=True)
 class Upstream:
     dialect: str
-    url: str = field(repr=False)  # Some compatible services keep a secret in the path or query.
+    url: str = field(repr=False)  # Only its host is ever shown.
     token_variable: str
     token: str = field(repr=False)
 
@@ -53,6 +53,12 @@ class Upstream:
     @property
     def host(self) -> str:
         return urlsplit(self.url).netloc
+
+    def address(self, route: str, query: str = "") -> str:
+        """`route` under the base URL, whose own query is kept."""
+        base = urlsplit(self.url)
+        joined = "&".join(part for part in (base.query, query) if part)
+        return base._replace(path=base.path.rstrip("/") + route, query=joined).geturl()
 
     def describe(self) -> str:
         note = " (a subscription, so dollars are notional)" if self.notional else ""

@@ -1,0 +1,48 @@
+"""What the adapters of CLIs that print JSON lines share. Steps come from the gateway instead."""
+
+import json
+from collections.abc import Collection
+from typing import Any
+
+from redhand.agent import Endpoint, Session
+from redhand.errors import RedhandError
+from redhand.sandbox.contract import ExecResult
+from redhand.text import clip, decode, one_line
+
+_MOST_UNKNOWN = 200  # The raw log keeps them all.
+_LONGEST_UNKNOWN = 10_000
+_LONGEST_CAUSE = 400
+
+
+def gateway_of(session: Session) -> Endpoint:
+    if session.gateway is None:
+        raise RedhandError(f"agent {session.profile.name!r} cannot run without the gateway")
+    return session.gateway
+
+
+def read_events(
+    stdout: bytes, known: Collection[str]
+) -> tuple[list[dict[str, Any]], tuple[object, ...]]:
+    """The events of a `known` type, and the other lines."""
+    events: list[dict[str, Any]] = []
+    unknown: list[object] = []
+    for line in map(decode, filter(bytes.strip, stdout.splitlines())):
+        try:
+            event = json.loads(line)
+        except (ValueError, RecursionError):
+            event = line
+        if isinstance(event, dict) and event.get("type") in tuple(known):
+            events.append(event)
+        elif len(unknown) < _MOST_UNKNOWN:
+            plain = len(line) <= _LONGEST_UNKNOWN and line.count("[") + line.count("{") < 100
+            unknown.append(event if plain else clip(line, _LONGEST_UNKNOWN))
+    return events, tuple(unknown)
+
+
+def describe_exit(program: str, result: ExecResult, said: object) -> str | None:
+    """How a CLI gave out, or None. `said` is the error that it reported, if any."""
+    if not (result.exit_code or said):
+        return None
+    cause = one_line(str(said or decode(result.stderr)).strip()[-_LONGEST_CAUSE:])
+    ending = f"exited with status {result.exit_code}" if result.exit_code else "gave up"
+    return f"{program} {ending}: {cause}" if cause else f"{program} {ending}"

@@ -1,0 +1,66 @@
+"""The agent's side of one request. The agent may go away at any moment, which is no fault."""
+
+from collections.abc import Mapping
+from contextlib import suppress
+
+import aiohttp
+from aiohttp import web
+
+from redhand.gateway import wire
+from redhand.gateway.dialect import Json
+from redhand.gateway.line import Line
+
+
+def error_response(status: int, message: str, code: str = "invalid_request_error") -> web.Response:
+    """In a form that the clients of both vendors read, and do not retry."""
+    error = {"type": code, "code": code, "message": f"redhand: {message}"}
+    return web.json_response(
+        {"type": "error", "error": error}, status=status, headers={"x-should-retry": "false"}
+    )
+
+
+def refusal(reason: str) -> web.Response:
+    """The one answer at which both CLIs give up at once."""
+    return error_response(429, reason, "insufficient_quota")
+
+
+class Client:
+    def __init__(self, request: web.BaseRequest, line: Line) -> None:
+        self._request = request
+        self._line = line
+        self.stream: web.StreamResponse | None = None
+
+    @property
+    def gone(self) -> bool:
+        transport = self._request.transport
+        return transport is None or transport.is_closing()
+
+    async def forward(
+        self, session: aiohttp.ClientSession, body: Json, silence_s: float
+    ) -> wire.Answer:
+        """Send `body` upstream with the real key, and those of the client's headers that may go."""
+        dialect, upstream, request = self._line.dialect, self._line.upstream, self._request
+        headers = {
+            name.lower(): value
+            for name, value in request.headers.items()
+            if name.lower().startswith(dialect.client_headers)
+            and value.isascii()
+            and value.isprintable()
+        }
+        dialect.authorise(upstream, headers)
+        url = dialect.address(upstream, request.path, request.query)
+        return await wire.send(session, upstream, url, headers, body, silence_s)
+
+    async def write(self, headers: Mapping[str, str], data: bytes) -> None:
+        """Never waits for the client: one that stops reading must not stall the upstream."""
+        with suppress(ConnectionError):
+            if self.stream is None:
+                self.stream = web.StreamResponse(headers=headers)
+                await self.stream.prepare(self._request)
+            if not self.gone:
+                await self._request.writer.write(data, drain=False)  # type: ignore[call-arg]
+
+    def break_off(self) -> None:
+        """Pass a cut on as a cut, so that the client does not take half a response for all."""
+        if self._request.transport is not None:
+            self._request.transport.close()

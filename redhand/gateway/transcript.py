@@ -1,0 +1,74 @@
+"""Builds an attempt's trajectory from the requests and responses that pass."""
+
+import time
+from dataclasses import replace
+
+from redhand.gateway.dialect import Dialect, Reply, Request
+from redhand.model import Step, Trajectory
+from redhand.text import clip
+from redhand.trajectory.tools import ToolResult
+
+_MOST_TEXT = 200_000  # Characters kept of one prompt or tool result.
+_MOST_PROMPTS = 200
+_MOST_UNKNOWN = 200  # Events kept of one response.
+
+
+class Transcript:
+    def __init__(self, dialect: Dialect) -> None:
+        self._dialect = dialect
+        self._steps: list[Step] = []
+        self._prompts: dict[str, None] = {}
+        self._awaited: dict[str, int] = {}  # The id of a call with no result yet, and its step.
+        self._final_message = ""
+        self.model: str | None = None
+
+    @property
+    def cost_usd(self) -> float:
+        return sum(step.cost_usd for step in self._steps)
+
+    def hear(self, request: Request, snapshot: str | None) -> None:
+        """A request closes the steps before it, and brings the results of their calls."""
+        self.model = self.model or request.model
+        for prompt in request.prompts[: _MOST_PROMPTS - len(self._prompts)]:
+            self._prompts[clip(prompt, _MOST_TEXT)] = None
+        for call_id in self._awaited.keys() & request.results.keys():
+            result = self._dialect.read_result(request.results[call_id])
+            self._attach(call_id, replace(result, output=clip(result.output, _MOST_TEXT)))
+        for position in reversed(range(len(self._steps))):
+            if self._steps[position].snapshot is not None:
+                break
+            self._steps[position] = replace(self._steps[position], snapshot=snapshot)
+
+    def add(self, reply: Reply, cost_usd: float, started_at: float) -> None:
+        unknown = reply.unknown[:_MOST_UNKNOWN]
+        if reply.failure:
+            unknown.append({"type": "response_failed", "reason": reply.failure.reason})
+        step = Step(
+            len(self._steps) + 1,
+            _paragraphs(reply.messages),
+            _paragraphs(reply.reasoning),
+            tuple(reply.calls),
+            reply.usage,
+            cost_usd,
+            started_at,
+            time.time(),
+            unknown=tuple(unknown),
+        )
+        self._awaited.update((call.id, len(self._steps)) for call in reply.calls)
+        self._steps.append(step)
+        if reply.whole:
+            # Words that go with a tool call are not the agent's last word.
+            self._final_message = "" if reply.calls else step.message
+
+    def trajectory(self) -> Trajectory:
+        return Trajectory(tuple(self._prompts), tuple(self._steps), self._final_message, self.model)
+
+    def _attach(self, call_id: str, result: ToolResult) -> None:
+        position = self._awaited.pop(call_id)
+        step = self._steps[position]
+        calls = (result.attach_to(c) if c.id == call_id else c for c in step.tool_calls)
+        self._steps[position] = replace(step, tool_calls=tuple(calls), ended_at=time.time())
+
+
+def _paragraphs(texts: list[str]) -> str:
+    return "\n\n".join(text for text in texts if text)

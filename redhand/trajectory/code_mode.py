@@ -1,0 +1,89 @@
+"""Finds the shell commands in the JavaScript through which Codex acts in code mode."""
+
+from collections.abc import Iterator, Mapping
+
+import tree_sitter_typescript
+from tree_sitter import Language, Node, Parser
+
+from redhand.text import decode
+
+_COMMAND_KEYS = {"exec_command": "cmd", "write_stdin": "chars"}
+_ESCAPES = {"n": "\n", "t": "\t", "r": "\r", "b": "\b", "f": "\f", "v": "\v", "0": "\0", "\n": ""}
+
+
+def commands_in(script: str) -> tuple[str, ...]:
+    """Commands written as literals, or as names bound to literals. The script is never run."""
+    parser = Parser(Language(tree_sitter_typescript.language_typescript()))
+    nodes = list(_walk(parser.parse(script.encode(errors="replace")).root_node))
+    bound: dict[str, list[str]] = {}
+    commands: list[str] = []
+    for node in nodes:
+        if binding := _binding(node):
+            name, value = binding
+            bound[_source(name)] = _strings(value, bound)
+        elif node.type == "call_expression":
+            commands += _strings(_command_argument(node), bound)
+    return tuple(command for command in commands if command.strip())
+
+
+def _walk(root: Node) -> Iterator[Node]:
+    stack = [root]
+    while stack:
+        node = stack.pop()
+        yield node
+        stack += reversed(node.named_children)
+
+
+def _binding(node: Node) -> tuple[Node | None, Node | None] | None:
+    """`const name = value`, `for (const name of value)` and `value.map(name => ...)`."""
+    field = node.child_by_field_name
+    if node.type == "variable_declarator":
+        return field("name"), field("value")
+    if node.type == "for_in_statement":
+        return field("left"), field("right")
+    if node.type == "arrow_function" and node.parent and (call := node.parent.parent):
+        callee, listed = call.child_by_field_name("function"), field("parameters")
+        name = listed.named_children[0] if listed and listed.named_children else field("parameter")
+        return name, callee.child_by_field_name("object") if callee else None
+    return None
+
+
+def _command_argument(call: Node) -> Node | None:
+    callee, arguments = call.child_by_field_name("function"), call.child_by_field_name("arguments")
+    key = _COMMAND_KEYS.get(_source(callee.child_by_field_name("property"))) if callee else None
+    if key is None or arguments is None or not arguments.named_children:
+        return None
+    for member in arguments.named_children[0].named_children:
+        if member.type == "shorthand_property_identifier" and _source(member) == key:
+            return member
+        if _source(member.child_by_field_name("key")).strip("\"'") == key:
+            return member.child_by_field_name("value")
+    return None
+
+
+def _strings(node: Node | None, bound: Mapping[str, list[str]]) -> list[str]:
+    if node is None:
+        return []
+    if node.type in ("identifier", "shorthand_property_identifier"):
+        return bound.get(_source(node), [])
+    members = node.named_children if node.type == "array" else [node]
+    return [_literal(member) for member in members if member.type in ("string", "template_string")]
+
+
+def _literal(string: Node) -> str:
+    text = "".join(
+        _unescape(_source(part)[1:]) if part.type == "escape_sequence" else _source(part)
+        for part in string.named_children
+    )
+    # JavaScript spells a character outside the basic plane as two escapes.
+    return text.encode("utf-16", "surrogatepass").decode("utf-16", "replace")
+
+
+def _unescape(escape: str) -> str:
+    if escape[0] in "ux" and len(escape) > 1:
+        return chr(min(int(escape[1:].strip("{}"), 16), 0x10FFFF))
+    return _ESCAPES.get(escape, escape)
+
+
+def _source(node: Node | None) -> str:
+    return decode(node.text) if node and node.text else ""

@@ -1,0 +1,91 @@
+"""Tool calls and their results in one form, whichever agent made them."""
+
+import json
+import re
+import shlex
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+from typing import Any
+
+from redhand.model import ToolCall
+
+_COMMAND_KEYS = {
+    "bash": "command",
+    "exec_command": "cmd",
+    "local_shell": "command",
+    "shell": "command",
+    "shell_command": "command",
+    "write_stdin": "chars",
+}
+_CODEX_STATUS = re.compile(r"^(?:Process exited with code|Exit code:) (-?\d+)$", re.MULTILINE)
+
+
+@dataclass(frozen=True)
+class ToolResult:
+    output: str
+    failed: bool | None = None
+
+    def attach_to(self, call: ToolCall) -> ToolCall:
+        return replace(call, output=self.output, failed=self.failed)
+
+
+def tool_call(call_id: str, name: str, arguments: object) -> ToolCall:
+    """`arguments` is an object, or free text, which is kept under the key `input`."""
+    named = arguments if isinstance(arguments, Mapping) else {"input": arguments}
+    return ToolCall(call_id, name, named, _commands(name, named))
+
+
+def parse_arguments(text: str) -> object:
+    """Arguments that a model sent as JSON text; the text itself if it was cut short."""
+    try:
+        return json.loads(text or "{}")
+    except (ValueError, RecursionError):
+        return text
+
+
+def texts(content: object) -> list[str]:
+    """The text of each part of a message or result. Other parts are named: `[image]`."""
+    if not isinstance(content, list):
+        return [] if content is None else [str(content)]
+    return [
+        str(part.get("text", f"[{part.get('type')}]") if isinstance(part, dict) else part)
+        for part in content
+    ]
+
+
+def claude_result(block: Mapping[str, Any]) -> ToolResult:
+    """From a `tool_result` block."""
+    return ToolResult("\n".join(texts(block.get("content"))), bool(block.get("is_error")))
+
+
+def codex_result(output: object) -> ToolResult:
+    """From the `output` of a call. Of a script's commands, the last says whether it failed."""
+    parts = [_codex_part(text) for text in texts(output)]
+    statuses = [part.failed for part in parts if part.failed is not None]
+    text = "".join(part.output.removesuffix("\n") + "\n" for part in parts[:-1])
+    return ToolResult(text + (parts[-1].output if parts else ""), (statuses or [None])[-1])
+
+
+def _codex_part(text: str) -> ToolResult:
+    # In code mode a command's result is printed as JSON, with its lines escaped.
+    printed = parse_arguments(text) if text.startswith('{"chunk_id"') else None
+    if isinstance(printed, dict) and isinstance(printed.get("output"), str):
+        code = printed.get("exit_code")
+        return ToolResult(printed["output"], None if code is None else code != 0)
+    if text.startswith(("Script failed", "Script error:", "apply_patch verification failed")):
+        return ToolResult(text, True)
+    status = _CODEX_STATUS.search(text.partition("\nOutput:")[0])
+    return ToolResult(text, status[1] != "0" if status else None)
+
+
+def _commands(name: str, arguments: Mapping[str, Any]) -> tuple[str, ...]:
+    if name == "exec" and isinstance(script := arguments.get("input"), str):
+        from redhand.trajectory.code_mode import commands_in  # Loads a grammar.
+
+        return commands_in(script)
+    command = arguments.get(_COMMAND_KEYS.get(name.lower(), ""))
+    if isinstance(command, list):
+        words = [str(word) for word in command]
+        through_shell = len(words) == 3 and words[1] in ("-c", "-lc")
+        command = words[2] if through_shell else shlex.join(words)
+    return (command,) if isinstance(command, str) and command.strip() else ()

@@ -1,0 +1,122 @@
+"""How the scripted model's turns look in each vendor's API."""
+
+import json
+from secrets import token_hex
+
+
+class Messages:
+    @staticmethod
+    def body(model, turn, calls, too_long):
+        blocks = []
+        if turn.reasoning:
+            blocks.append({"type": "thinking", "thinking": turn.reasoning, "signature": "c2ln"})
+        if turn.text:
+            blocks.append({"type": "text", "text": turn.text})
+        for call_id, call in calls.items():
+            name = f"{call.namespace}__{call.name}" if call.namespace else call.name
+            blocks.append(
+                {"type": "tool_use", "id": call_id, "name": name, "input": call.arguments}
+            )
+        return {
+            "id": f"msg_{token_hex(8)}",
+            "type": "message",
+            "role": "assistant",
+            "model": model,
+            "content": blocks,
+            "stop_reason": "max_tokens" if too_long else "tool_use" if calls else "end_turn",
+            "stop_sequence": None,
+            "usage": {
+                "input_tokens": turn.usage.input,
+                "cache_read_input_tokens": turn.usage.cache_read,
+                "cache_creation_input_tokens": turn.usage.cache_write,
+                "output_tokens": turn.usage.output,
+            },
+        }
+
+    @staticmethod
+    def events(body):
+        usage = body["usage"]
+        head = {**body, "content": [], "stop_reason": None, "usage": {**usage, "output_tokens": 1}}
+        yield {"type": "message_start", "message": head}
+        for index, block in enumerate(body["content"]):
+            empty, deltas = _deltas(block)
+            yield {"type": "content_block_start", "index": index, "content_block": empty}
+            for delta in deltas:
+                yield {"type": "content_block_delta", "index": index, "delta": delta}
+            yield {"type": "content_block_stop", "index": index}
+        delta = {"stop_reason": body["stop_reason"], "stop_sequence": None}
+        yield {"type": "message_delta", "delta": delta, "usage": usage}
+        yield {"type": "message_stop"}
+
+    @staticmethod
+    def error_event(code, message):
+        return {"type": "error", "error": {"type": code, "message": message}}
+
+
+def _deltas(block):
+    def halves(kind, key, text):
+        middle = len(text) // 2
+        return [{"type": kind, key: text[:middle]}, {"type": kind, key: text[middle:]}]
+
+    if block["type"] == "text":
+        return {**block, "text": ""}, halves("text_delta", "text", block["text"])
+    if block["type"] == "thinking":
+        signature = {"type": "signature_delta", "signature": block["signature"]}
+        thoughts = halves("thinking_delta", "thinking", block["thinking"])
+        return {**block, "thinking": "", "signature": ""}, [*thoughts, signature]
+    arguments = json.dumps(block["input"])
+    return {**block, "input": {}}, halves("input_json_delta", "partial_json", arguments)
+
+
+class Responses:
+    @staticmethod
+    def body(model, turn, calls, too_long):
+        items, usage = [], turn.usage
+        if turn.reasoning:
+            summary = [{"type": "summary_text", "text": turn.reasoning}]
+            items.append({"type": "reasoning", "summary": summary, "encrypted_content": "ZW5j"})
+        if turn.text:
+            content = [{"type": "output_text", "text": turn.text}]
+            items.append({"type": "message", "role": "assistant", "content": content})
+        items += [_call_item(call_id, call) for call_id, call in calls.items()]
+        total_input = usage.input + usage.cache_read + usage.cache_write
+        return {
+            "id": f"resp_{token_hex(8)}",
+            "object": "response",
+            "model": model,
+            "status": "incomplete" if too_long else "completed",
+            "incomplete_details": {"reason": "max_output_tokens"} if too_long else None,
+            "error": None,
+            "output": [{"id": f"item_{token_hex(8)}", **item} for item in items],
+            "usage": {
+                "input_tokens": total_input,
+                "input_tokens_details": {
+                    "cached_tokens": usage.cache_read,
+                    "cache_write_tokens": usage.cache_write,
+                },
+                "output_tokens": usage.output,
+                "output_tokens_details": {"reasoning_tokens": usage.output // 2},
+                "total_tokens": total_input + usage.output,
+            },
+        }
+
+    @staticmethod
+    def events(body):
+        yield {"type": "response.created", "response": {"id": body["id"]}}
+        for index, item in enumerate(body["output"]):
+            yield {"type": "response.output_item.done", "output_index": index, "item": item}
+        yield {"type": f"response.{body['status']}", "response": body}
+
+    @staticmethod
+    def error_event(code, message):
+        response = {"id": "resp_failed", "error": {"code": code, "message": message}}
+        return {"type": "response.failed", "response": response}
+
+
+def _call_item(call_id, call):
+    item = {"call_id": call_id, "name": call.name}
+    if call.namespace:
+        item["namespace"] = call.namespace
+    if isinstance(call.arguments, str):
+        return {**item, "type": "custom_tool_call", "input": call.arguments}
+    return {**item, "type": "function_call", "arguments": json.dumps(call.arguments)}
