@@ -36,7 +36,9 @@ class Images:
         else:
             image = self._own_image()
         if needs.setup:
-            with recipes.setup_context(image, needs.setup, needs.setup_folder) as context:
+            with recipes.setup_context(
+                self._base(image), needs.setup, needs.setup_folder
+            ) as context:
                 image = self._task_image(context, f"the set-up `{one_line(needs.setup)}`")
         return image
 
@@ -48,7 +50,10 @@ class Images:
             found = self._find(PUBLIC_BASE) or self._find(OFFLINE_BASE)
             base = found or self._pull(PUBLIC_BASE, remedy)
         tag = f"redhand:{recipes.own_image_identity(base)}"
-        return self._build_once(tag, recipes.own_image_context(base), "redhand's image")
+        return self._build_once(tag, recipes.own_image_context(self._base(base)), "redhand's image")
+
+    def _base(self, image: str) -> recipes.Base:
+        return recipes.Base(image, self.engine.api.inspect_image(image)["Config"].get("User", ""))
 
     def _task_image(self, context: IO[bytes], what: str, dockerfile: str = "Dockerfile") -> str:
         tag = f"redhand-task:{recipes.context_identity(context, dockerfile)}"

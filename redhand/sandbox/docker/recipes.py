@@ -8,7 +8,7 @@ import tempfile
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
-from typing import IO, cast
+from typing import IO, NamedTuple, cast
 
 from docker.utils.build import tar
 
@@ -39,11 +39,19 @@ python3 -m compileall -qq -x "$unused" "$(folder stdlib)" "$(folder purelib)" ||
 pytest --version
 """
 
-# The workspace is mounted over its copy. Node also looks for packages one folder up.
-_KEEP_PACKAGES = f"""
+# The workspace is mounted over its copy later, but Node also looks for packages one folder up.
+_SET_UP = f"""
+cd {WORKDIR}
+PIP_BREAK_SYSTEM_PACKAGES=1 PIP_ROOT_USER_ACTION=ignore sh -ec "$0"
+cd /
 if [ -d {WORKDIR}/node_modules ]; then rm -rf /node_modules; mv {WORKDIR}/node_modules /; fi
 rm -rf {WORKDIR}
 """
+
+
+class Base(NamedTuple):
+    id: str
+    user: str  # Empty for root.
 
 
 def own_image_identity(base_id: str) -> str:
@@ -51,9 +59,9 @@ def own_image_identity(base_id: str) -> str:
 
 
 @contextmanager
-def own_image_context(base_id: str) -> Iterator[IO[bytes]]:
+def own_image_context(base: Base) -> Iterator[IO[bytes]]:
     steps = ["COPY kit /tmp/kit", _run(_INSTALL)]
-    with _draft(base_id, steps) as folder:
+    with _draft(base, steps) as folder:
         (folder / "kit" / "packages").mkdir(parents=True)
         copy_pytest(folder / "kit" / "packages", bytecode=False)
         (folder / "kit" / "pytest").write_text(PYTEST_SCRIPT)
@@ -62,16 +70,9 @@ def own_image_context(base_id: str) -> Iterator[IO[bytes]]:
 
 
 @contextmanager
-def setup_context(image_id: str, command: str, files: Path | None) -> Iterator[IO[bytes]]:
-    steps = [
-        "ARG PIP_BREAK_SYSTEM_PACKAGES=1",
-        "ARG PIP_ROOT_USER_ACTION=ignore",
-        f"COPY files {WORKDIR}",
-        f"WORKDIR {WORKDIR}",
-        _run(command),
-        _run(_KEEP_PACKAGES),
-    ]
-    with _draft(image_id, steps) as folder:
+def setup_context(base: Base, command: str, files: Path | None) -> Iterator[IO[bytes]]:
+    steps = [f"COPY files {WORKDIR}", _run(_SET_UP, command)]
+    with _draft(base, steps) as folder:
         (folder / "files").mkdir()
         if files is not None and files.is_dir():
             ignore = shutil.ignore_patterns("__pycache__", ".pytest_cache")
@@ -105,9 +106,10 @@ def context_identity(context: IO[bytes], dockerfile: str) -> str:
 
 
 @contextmanager
-def _draft(base: str, steps: list[str]) -> Iterator[Path]:
+def _draft(base: Base, steps: list[str]) -> Iterator[Path]:
+    start = [f"FROM {base.id}", "USER root"] if base.user else [f"FROM {base.id}"]
     with tempfile.TemporaryDirectory() as folder:
-        Path(folder, "Dockerfile").write_text("\n".join([f"FROM {base}", "USER root", *steps]))
+        Path(folder, "Dockerfile").write_text("\n".join([*start, *steps]))
         yield Path(folder)
 
 
@@ -116,8 +118,8 @@ def _archive(folder: Path, ignored: Sequence[str] = (), keep: str = "Dockerfile"
     return cast(IO[bytes], tar(folder, exclude=list(ignored), dockerfile=(keep, None)))
 
 
-def _run(script: str) -> str:
-    return f"RUN {json.dumps(['sh', '-ec', script])}"
+def _run(script: str, *arguments: str) -> str:
+    return f"RUN {json.dumps(['sh', '-ec', script, *arguments])}"
 
 
 def _digest(data: bytes) -> str:
