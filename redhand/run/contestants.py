@@ -46,8 +46,13 @@ def _resolve(given: str, config: Config) -> Profile:
         name=given,
         model=model or profile.model or adapter.default_model,
         scripted=adapter.scripted,
-        version=adapter.cli.version if adapter.cli else None,
+        version=cli_version(profile),
     )
+
+
+def cli_version(agent: Profile) -> str | None:
+    build = load_adapter(agent.adapter).cli
+    return None if build is None else build.program_version or build.version
 
 
 def needs_isolation(agent: Profile) -> bool:

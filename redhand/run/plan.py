@@ -11,7 +11,7 @@ from redhand import __version__
 from redhand.errors import RedhandError
 from redhand.gateway.upstream import Upstream
 from redhand.model import Manifest, Profile, Settings, Task, TaskSpec
-from redhand.run.contestants import check_fit, find_payers, load_adapter, needs_isolation
+from redhand.run.contestants import check_fit, cli_version, find_payers, needs_isolation
 from redhand.store import FORMAT
 from redhand.taskfile import find_tasks, is_bundled, load_task
 
@@ -71,11 +71,10 @@ def plan_resume(manifest: Manifest, settings: Settings, environ: Mapping[str, st
 
 def changed_versions(manifest: Manifest) -> list[str]:
     """A warning for each CLI that this redhand pins differently from the run's first part."""
-    builds = ((agent, load_adapter(agent.adapter).cli) for agent in manifest.agents)
     return [
-        f"{agent.name} began this run at version {agent.version} and goes on at {build.version}"
-        for agent, build in builds
-        if build is not None and build.version != agent.version
+        f"{agent.name} began this run at version {agent.version} and goes on at {version}"
+        for agent in manifest.agents
+        if (version := cli_version(agent)) != agent.version
     ]
 
 

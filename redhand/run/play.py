@@ -122,6 +122,7 @@ class Play:
             on_request,
             max_cost_usd=self.settings.max_attempt_cost_usd,
             max_steps=self.settings.max_steps,
+            pinned_client=load_adapter(self.profile.adapter).cli is not None,
         )
 
     def _new_session(self, sandbox: Sandbox, recorder: Recorder) -> AgentSession:

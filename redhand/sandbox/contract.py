@@ -45,6 +45,7 @@ class CliBuild:
     version: str
     folder: str  # Inside the wheel; installed whole.
     executable: str  # Relative to `folder`; its name goes on PATH.
+    program_version: str | None = None  # What it calls itself, where the wheel's number differs.
 
 
 @dataclass(frozen=True)

@@ -1,4 +1,4 @@
-"""Whole attempts by `--agent command`, with no isolation: what is recorded, and what it comes to."""
+"""Whole attempts by `--agent command`: what is recorded, and what it comes to."""
 
 import json
 import shlex
