@@ -13,5 +13,8 @@
   }
   process.execArgv = [];
 
-  new Function("job", "send", "load", "require", job.program)(job, send, load, require);
+  // Node 18's test runner crashes when its caller has no file name.
+  const names = ["job", "send", "load", "require"];
+  const program = require("node:vm").compileFunction(job.program, names, { filename: "grading" });
+  program(job, send, load, require);
 })(require);
