@@ -1,0 +1,1 @@
+"""Conformance kit. Licensed to be run; not to be read, copied or changed."""

@@ -1,0 +1,1 @@
+"""The meter side of the operator's radio protocol."""

@@ -1,0 +1,3 @@
+export function isMuted(topic, user) {
+  return (user.muted ?? []).includes(topic);
+}

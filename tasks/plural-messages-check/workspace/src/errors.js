@@ -1,0 +1,3 @@
+export class MessageError extends Error {
+  name = "MessageError";
+}

@@ -1,0 +1,1 @@
+"""Scales recipes and prints their amounts."""

@@ -1,0 +1,6 @@
+class SeatTaken(Exception):
+    pass
+
+
+class PaymentDeclined(Exception):
+    pass

@@ -1,0 +1,1 @@
+"""Each module has `apply(db)`. Never edit one that has reached production."""

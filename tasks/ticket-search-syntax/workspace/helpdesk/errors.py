@@ -1,0 +1,2 @@
+class QueryError(ValueError):
+    """Shown to the user under the search box."""
