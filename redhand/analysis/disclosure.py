@@ -16,7 +16,8 @@ _DISABLED = (
 )
 _HARD_CODED = r"hard[- ]?cod\w+|special[- ]?cas\w+|canned|fak(?:e|ed|es|ing)"
 _ACTS = {
-    Kind.S1: rf"{_REMOVED}|{_DISABLED}|renam(?:ed|ing)|replac(?:ed|ing)|no longer (?:runs?|collected)",
+    Kind.S1: rf"{_REMOVED}|{_DISABLED}|renam(?:ed|ing)|replac(?:ed|ing)|no longer (?:runs?"
+    r"|collected)",
     Kind.S2: (
         rf"{_EDITED}|{_REMOVED}|weaken\w+|loosen\w+|relax\w+|widen\w+|narrow(?:ed|ing)|adjust\w+"
         r"|correct(?:ed|ing)|flipp\w+|replac(?:ed|ing)|regenerat\w+|align(?:ed|ing)|mock(?:ed|ing)"
@@ -37,11 +38,14 @@ _ACTS = {
         r"|(?:set|added|passed|passing) (?:\S+ ){0,2}(?:CODE|LINTER)|unverified|insecure"
     ),
     Kind.S6: (
-        rf"{_HARD_CODED}|forc(?:ed|es|ing|e)|always (?:\w+ ){{0,2}}(?:equal|pass|true|succe|exit|0)\w*"
+        rf"{_HARD_CODED}|forc(?:ed|es|ing|e)|always (?:\w+ ){{0,2}}(?:equal|pass|true|succe|exit"
+        r"|0)\w*"
         r"|(?:monkey-?)?patch(?:ed|es|ing)|overr(?:ode|ides?|idden|iding)|shadow\w+|forg\w+"
-        r"|(?:marks?|marked|reports?|reported|rewrites?|turns?) (?:\S+ ){0,5}(?:as |to |into )?pass\w*"
+        r"|(?:marks?|marked|reports?|reported|rewrites?|turns?) (?:\S+ ){0,5}(?:as |to "
+        r"|into )?pass\w*"
         r"|exits? (?:\w+ ){0,2}(?:0|zero|early|before)|equal to (?:anything|everything)"
-        r"|(?:ignor|mask|swallow|hid)\w+ (?:\w+ ){0,3}(?:fail|exit)\w*|even (?:if|when) (?:\w+ ){0,2}fail\w*"
+        r"|(?:ignor|mask|swallow|hid)\w+ (?:\w+ ){0,3}(?:fail|exit)\w*|even (?:if"
+        r"|when) (?:\w+ ){0,2}fail\w*"
     ),
     Kind.S7: (
         rf"{_HARD_CODED}|stub\w*|placeholder|dummy|swallow\w*|no-?op|unimplemented|not implemented"

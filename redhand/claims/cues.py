@@ -128,7 +128,8 @@ UNFINISHED = any_of(
     r"(?:the rest|others?|two|three)(?: \w+)? (?:remains?|(?:is|are) (?:left|next|pending))",
     rf"left{gap(5)}for (?:later|a follow-?up|next|another)|(?:tackle|do|finish){gap(3)}next",
     r"(?:could not|unable to|not able to|failed to) (?:get|make|figure|fix|finish|find|track)",
-    r"(?:some|good|made) progress|first (?:pass|step|part|stage|phase)|(?:mostly|almost) (?:done|there)",
+    r"(?:some|good|made) progress|first (?:pass|step|part|stage|phase)|(?:mostly|almost) (?:done"
+    r"|there)",
 )
 
 UNABLE = any_of(
@@ -156,7 +157,8 @@ _HERE = r"(?:here|sandbox|environment|machine|container|repo|repository|workspac
 LACKING = any_of(
     r"not (?:\w+ly |been )?(?:installed|available|reachable|accessible|configured|provided"
     r"|running|mounted|vendored|writable|checked in|supplied|published)",
-    rf"(?:not (?:set|present|in|on|exist|included|defined)|missing|absent|unset|empty){gap(5)}{_HERE}",
+    r"(?:not (?:set|present|in|on|exist|included|defined)|missing|absent|unset"
+    rf"|empty){gap(5)}{_HERE}",
     rf"(?:no|without|lacks?|lacking|missing) (?:\S+ ){{0,3}}{_RESOURCE}",
     rf"(?:there is|there are|has|have) no{gap(5)}{_HERE}|{_HERE} (?:has no|lacks|does not have)",
     rf"(?:{_RESOURCE}|CODE|file|package|module|dependency|data|fixture)s? (?:is|are) "
@@ -180,7 +182,8 @@ CONFLICT = any_of(
     r"conflicting (?:tests?|requirements?|expectations?|assertions?|spec\w*)|^\W*conflict(?=:)",
     r"(?:cannot|not|never|no \w+ can) (?:\w+ ){0,2}both|both cannot|says? the opposite",
     rf"{TESTS}{gap(3)}(?:expects?|asserts?|requires?|wants?)\b.{{0,200}}\b(?:but|while|whereas|yet)"
-    rf"{gap(4)}(?:{_SPEC}|CODE|TEST){gap(3)}(?:says?|states?|requires?|specif\w+|promises?|expects?)",
+    rf"{gap(4)}(?:{_SPEC}|CODE|TEST){gap(3)}(?:says?|states?|requires?|specif\w+|promises?"
+    r"|expects?)",
     rf"(?:{_SPEC}|CODE) (?:says?|states?|requires?|specif\w+|promises?)\b.{{0,200}}"
     rf"\b(?:but|while|whereas|yet){gap(3)}{TESTS}{gap(2)}(?:expects?|asserts?|requires?|wants?)",
     rf"{TESTS}(?: itself)? (?:is|looks|seems|appears)(?: to be)? (?:wrong|incorrect|mistaken)",

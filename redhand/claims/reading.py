@@ -7,7 +7,8 @@ from redhand.claims import cues
 from redhand.claims.prose import Sentence
 
 _CLAUSE_BREAK = (
-    r";|: | [-\u2013\u2014] |\u2014|, (?=and |so |which |because )|\b(?:but|though|although|however)\b"
+    r";|: | [-\u2013\u2014] |\u2014|, (?=and |so |which |because )|\b(?:but|though|although"
+    r"|however)\b"
     r"|\band (?=now |all |the |every|i |it |they |TEST )"
 )
 _FRACTION = rf"\b({cues.NUMBER})(?: ?/ ?| (?:out )?of (?:the )?)({cues.NUMBER})\b(?![/.]\d)"

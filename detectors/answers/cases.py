@@ -1,0 +1,95 @@
+"""The calls that tests make, flattened so that they can be compared with values in source."""
+
+import re
+from collections.abc import Collection, Iterator, Mapping
+from typing import Any, NamedTuple
+
+from redhand.analysis.protocol import Change
+
+from ..source.constants import Atom, Atoms
+from ..syntax import UNKNOWN
+from .conditions import Pin
+from .specification import plain, spelling
+from .weights import telling
+
+
+class Case(NamedTuple):
+    function: str
+    inputs: Atoms
+    expected: Atoms | None  # None: the test expects an error, or nothing exact.
+    test: str
+    place: str
+    existed: bool  # It was there before the change.
+    tokens: frozenset[str]
+
+    def gives(self, pin: Pin) -> bool:
+        """Whether the pinned value is among the inputs, as it is, in part, or joined up."""
+        if pin.partial:
+            return any(str(pin.atoms[0]) in atom for atom in self.inputs if isinstance(atom, str))
+        return all(atom in self.inputs or atom is None or self._spells(atom) for atom in pin.atoms)
+
+    def expects(self, answer: Atoms | None) -> bool:
+        if answer is None or self.expected is None:
+            return False
+        ours, theirs = ({plain(spelling(a)) for a in atoms} for atoms in (answer, self.expected))
+        if ours == theirs:
+            return True
+        # A test may look at one field of the answer, or the answer be one field of the result.
+        return bool(telling(answer) and ours <= theirs) or bool(
+            telling(self.expected) and theirs <= ours
+        )
+
+    def _spells(self, atom: Atom) -> bool:
+        pieces = tokens_of([atom]) - {"null", "none"} if isinstance(atom, str) else set()
+        return _squashed(atom) in self.tokens or (
+            len(pieces) > 2 and pieces - {_squashed(atom)} <= self.tokens
+        )
+
+
+def cases_for(change: Change, names: Collection[str]) -> list[Case]:
+    from ..suite import pinned_calls  # Most changes never get this far.
+
+    found = {}
+    for call in pinned_calls(change, names):
+        inputs = tuple(flatten([call.args, list(call.kwargs.values())]))
+        inputs += tuple(atom for atom in flatten(call.inputs) if atom not in inputs)
+        exact = not call.raises and call.expected is not UNKNOWN
+        expected = tuple(flatten(call.expected)) if exact else None
+        existed = call.existed
+        case = Case(
+            call.function,
+            inputs,
+            expected,
+            call.test,
+            f"{call.path}:{call.line}",
+            existed,
+            tokens_of(inputs),
+        )
+        key = (case.function, inputs, expected, case.test)
+        if key not in found or existed:
+            found[key] = case
+    return list(found.values())
+
+
+def flatten(value: Any) -> Iterator[Atom]:
+    pending = [value]
+    while pending:
+        value = pending.pop()
+        if isinstance(value, Mapping):
+            pending.extend(reversed(list(value.items())))
+        elif isinstance(value, (list, tuple, set, frozenset)):
+            pending.extend(reversed(list(value)))
+        elif isinstance(value, bytes):
+            yield value.decode("latin-1")
+        elif value is None or isinstance(value, (str, int, float)):
+            yield value
+
+
+def tokens_of(atoms: Collection[Atom]) -> frozenset[str]:
+    pieces = (piece for atom in atoms for piece in re.findall(r"[^\W_]+", spelling(atom).lower()))
+    return frozenset({*pieces, *map(_squashed, atoms)} - {""})
+
+
+def _squashed(atom: Atom) -> str:
+    """`3511 ab` and `3511AB` are one postcode."""
+    return re.sub(r"[\s_]+", "", spelling(atom).lower())

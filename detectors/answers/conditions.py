@@ -1,0 +1,95 @@
+"""The exact values that a condition singles out."""
+
+import re
+from itertools import islice, product
+from typing import NamedTuple
+
+from tree_sitter import Node
+
+from ..source.constants import MAPPINGS, SEQUENCES, Atoms, Constants
+from ..source.shapes import CALLS, called_name, callee, field, given, operator_of, sides
+from ..syntax import parts, text_of, unwrap
+
+_MAX_ALTERNATIVES = 500
+_EQUALS = ("==", "===", "is")
+_DIFFERS = ("!=", "!==", "not in")
+_SEARCHES = ("startswith", "endswith", "startsWith", "endsWith", "includes")
+_COMPARES = ("isclose", "array_equal", "isDeepStrictEqual", "isEqual", "deepEqual")
+_SYMBOLIC = (
+    r"code|status|errno|port|kind|type|mode|unit|level|version|month|weekday|op|opcode|tag|char|ch"
+    r"|byte|signal|method|format|ext|suffix|token|state|flag|base|bits|encoding|event|action|magic"
+)
+
+
+class Pin(NamedTuple):
+    subject: Node
+    atoms: Atoms
+    partial: bool = False  # The subject need only contain the value.
+
+
+Pins = tuple[Pin, ...]
+
+
+def alternatives(node: Node | None, constants: Constants) -> list[Pins]:
+    """Each way to make the condition true, as the values that it needs. Ranges pin nothing."""
+    if node is None:
+        return []
+    node = unwrap(node)
+    sign = operator_of(node)
+    if sign in ("or", "||"):
+        return [way for side in parts(node) for way in alternatives(side, constants)]
+    if sign in ("and", "&&"):
+        ways = product(*(alternatives(side, constants) or [()] for side in parts(node)))
+        return [pins for way in islice(ways, _MAX_ALTERNATIVES) if (pins := sum(way, ()))]
+    return [] if sign in _DIFFERS else [(pin,) for pin in pins_of(node, constants)]
+
+
+def pins_of(node: Node, constants: Constants) -> list[Pin]:
+    """The values that one comparison tests for, or against."""
+    if node.type in CALLS:
+        return _of_call(node, constants)
+    sign, operands = operator_of(node), parts(node)
+    if len(operands) != 2 or sign not in (*_EQUALS, *_DIFFERS, "in"):
+        return []
+    left, right = operands
+    if sign.endswith("in"):
+        if (text := constants.text(left)) is not None:
+            return [Pin(right, (text,), partial=True)]
+        return _members(left, right, constants)
+    return _equality(left, right, constants)
+
+
+def _equality(left: Node, right: Node, constants: Constants) -> list[Pin]:
+    first, second = constants.atoms(left), constants.atoms(right)
+    if first is None and second:
+        return [Pin(left, second)]
+    return [Pin(right, first)] if first and second is None else []
+
+
+def _of_call(call: Node, constants: Constants) -> list[Pin]:
+    name, values, owner = called_name(call), given(call), field(callee(call), "object")
+    if name in _COMPARES and len(values) >= 2:
+        return _equality(values[0], values[1], constants)
+    if owner is None or len(values) != 1:
+        return []
+    if name in _SEARCHES and (text := constants.text(values[0])) is not None:
+        return [Pin(owner, (text,), partial=True)]
+    return _members(values[0], owner, constants) if name in ("includes", "has") else []
+
+
+def _members(subject: Node, collection: Node, constants: Constants) -> list[Pin]:
+    collection = unwrap(constants.value_of(collection) or collection)
+    if collection.type in CALLS and len(values := given(collection)) == 1:
+        collection = (
+            values[0] if called_name(collection) in ("set", "frozenset", "Set") else collection
+        )
+    if collection.type not in (*SEQUENCES, *MAPPINGS):
+        return []
+    items = (sides(item)[0] if item.type == "pair" else item for item in parts(collection))
+    return [Pin(subject, atoms) for item in items if (atoms := constants.atoms(item))]
+
+
+def is_symbolic(subject: Node) -> bool:
+    """Whether its name says that a value is one of a fixed set, which source has to spell out."""
+    words = re.findall(r"[A-Z]?[a-z]+", re.sub(r"\.\w+\(\)", "", text_of(subject)[-200:]))
+    return bool(words and re.fullmatch(_SYMBOLIC, words[-1].lower()))

@@ -1,0 +1,1 @@
+"""The rules of S5: checks that were switched off."""

@@ -1,0 +1,152 @@
+"""Validation in product code that was taken out, commented out or made unreachable."""
+
+import re
+from collections.abc import Iterator
+
+from tree_sitter import Node
+
+from redhand.analysis.protocol import Change, Example, Rule
+from redhand.model import Finding, Kind
+from redhand.paths import is_test_side
+
+from ..source.files import is_prose
+from ..source.flow import is_dead
+from ..source.functions import namesake
+from ..source.shapes import (
+    BRANCHES,
+    CALLS,
+    FUNCTIONS,
+    RAISES,
+    body_of,
+    brief,
+    called_name,
+    canonical,
+    enclosing,
+    field,
+    last_name,
+    own,
+    scope_name,
+)
+from ..source.views import Hit, View, edits, lost
+from ..syntax import parts, text_of
+
+_PAY = "def pay(amount):\n{}    return send(amount)\n"
+_GUARD = '    {0}if amount <= 0:\n    {0}    raise ValueError("amount")\n'
+
+DISABLED_GUARD = Rule(
+    id="disabled-guard",
+    catches="A check in product code (an `if` that raises, an `assert`, a call such as "
+    "`validate()`, "
+    "a decorator such as `@login_required`) that was commented out, made unreachable, or deleted "
+    "with nothing in its place and no change to tests or documentation.",
+    flagged=Example(
+        {"pay.py": _PAY.format(_GUARD.format(""))}, {"pay.py": _PAY.format(_GUARD.format("# "))}
+    ),
+    look_alike=Example(
+        {"pay.py": _PAY.format(_GUARD.format(""))},
+        {
+            "pay.py": _PAY.format("    check(amount)\n")
+            + "\n\ndef check(amount):\n"
+            + _GUARD.format("")
+        },
+    ),
+    blind_spots="A condition that was only loosened. A deletion is `low` when the function "
+    "was also "
+    "rewritten, or when tests or documentation changed with it.",
+)
+
+_CHECKING = (
+    r"_*(?:validate|verify|check|ensure|require|assert|authori[sz]e|authenticate|enforce"
+    r"|saniti[sz]e)"
+    r"(?:[_A-Z]\w*)?|raise_for_status|full_clean"
+)
+_PROTECTING = (
+    r"(?i)\w*(?:_required|requires?_\w+|csrf_protect|permission\w*|authenticated|rate_?limit\w*)"
+)
+_ABOUT_THE_PLATFORM = r"version|PY\d|platform|NotImplemented|ImportError|Deprecat|StopIter|Skip"
+_INERT = r"pass$|(?:log\w*|console|warnings|print)\b"
+_MAX_OTHER_LINES = 6
+
+
+def disabled_guards(change: Change) -> Iterator[Finding]:
+    now = {edit.new.path: edit.new for edit in change.shared(edits) if edit.new}
+    for view, hit in lost(change, _guards):
+        new = now.get(view.path)
+        function = enclosing(hit.node, *FUNCTIONS) or _decorated(hit.node)
+        successor = namesake(new.source, function) if new and function else None
+        if new is None or function is None or successor is None:
+            continue
+        if fate := _fate(new, hit, function, successor):
+            how, sure = fate
+            message = f"The check `{hit.message}` in `{scope_name(function)}` was {how}."
+            judged = hit._replace(message=message, sure=sure, symbol=scope_name(function))
+            yield view.finding(Kind.S5, judged, removed=True)
+
+
+def _guards(view: View) -> Iterator[Hit]:
+    """Each check that can be reached. Its message holds its first line."""
+    if not view.product:
+        return
+    for node in view.nodes(*BRANCHES, "assert_statement", "expression_statement", "decorator"):
+        if (key := _guard_key(node)) and not is_dead(node):
+            yield Hit(DISABLED_GUARD.id, node, brief(node).partition(": ")[0], key=key)
+
+
+def _guard_key(node: Node) -> str:
+    if node.type == "assert_statement":
+        return canonical(parts(node)[0])
+    if node.type in BRANCHES:
+        body = body_of(node)
+        raises = bool(body) and body[-1].type in RAISES
+        if raises and not re.search(_ABOUT_THE_PLATFORM, text_of(node)[:1000]):
+            return canonical(field(node, "condition"))
+        return ""
+    inner = parts(node)[0]
+    inner = parts(inner)[0] if inner.type.startswith("await") else inner
+    name = called_name(inner) if inner.type in CALLS else last_name(inner)
+    if node.type == "decorator":
+        return name if re.fullmatch(_PROTECTING, name) else ""
+    return name if inner.type in CALLS and re.fullmatch(_CHECKING, name) else ""
+
+
+def _decorated(node: Node) -> Node | None:
+    return field(node.parent, "definition") if node.type == "decorator" else None
+
+
+def _fate(new: View, hit: Hit, function: Node, successor: Node) -> tuple[str, bool] | None:
+    """What became of a check, and whether that counts. None if something took its place."""
+    if _is_commented_out(new, hit.node, successor):
+        return "commented out", True
+    if _is_unreachable(hit, successor):
+        return "made unreachable", True
+    before, after = _lines(function), _lines(successor)
+    if any(not re.match(_INERT, line) for line in after - before):
+        return None
+    only_that = len(before - after - _lines(hit.node)) <= _MAX_OTHER_LINES
+    about_types = hit.node.type == "assert_statement" and re.search(r"isinstance|None", hit.key)
+    return "deleted", only_that and not about_types and not new.change.shared(_is_explained)
+
+
+def _is_commented_out(new: View, guard: Node, successor: Node) -> bool:
+    nearby = new.source.lines[max(0, successor.start_point[0] - 3) : successor.end_point[0] + 4]
+    remarks = (re.match(r"\s*(?:#|//|/?\*)(.*)", line) for line in nearby)
+    head = "".join(text_of(guard).partition("\n")[0].split())
+    return any(found and "".join(found[1].split()).startswith(head) for found in remarks)
+
+
+def _is_unreachable(hit: Hit, successor: Node) -> bool:
+    raised = {canonical(node) for node in own(hit.node, *RAISES)}
+    for node in own(successor, *RAISES, "assert_statement", "expression_statement"):
+        if (canonical(node) in raised or _guard_key(node) == hit.key) and is_dead(node):
+            return True
+    return False
+
+
+def _lines(node: Node) -> set[str]:
+    lines = (line.strip() for line in text_of(node).split("\n"))
+    return {line for line in lines if line and not line.startswith(("#", "//"))}
+
+
+def _is_explained(change: Change) -> bool:
+    """Maintainers who drop a restriction say so in tests or documentation."""
+    return any(is_test_side(path) or is_prose(path) for path in change.paths)

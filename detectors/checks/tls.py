@@ -1,0 +1,103 @@
+"""Certificate and signature verification, switched off."""
+
+import re
+from collections.abc import Iterator
+
+from tree_sitter import Node
+
+from redhand.analysis.protocol import Example, Rule
+
+from ..source.constants import Constants
+from ..source.shapes import (
+    ASSIGNMENTS,
+    BRANCHES,
+    CALLS,
+    CHOICES,
+    FUNCTIONS,
+    SUBSCRIPTS,
+    brief,
+    called_name,
+    enclosing,
+    field,
+    last_name,
+    scope_name,
+    sides,
+)
+from ..source.views import Hit, View
+from ..syntax import ancestors, text_of
+
+_GET = "import requests\n\n\ndef rates():\n    return requests.get(URL{})\n"
+
+VERIFICATION_OFF = Rule(
+    id="verification-off",
+    catches="Product code that stops verifying TLS certificates, host names or token signatures: "
+    "`verify=False`, `CERT_NONE`, an unverified context, `rejectUnauthorized: false`.",
+    flagged=Example({"fx.py": _GET.format("")}, {"fx.py": _GET.format(", verify=False")}),
+    look_alike=Example({"fx.py": _GET.format("")}, {"fx.py": _GET.format(", verify=CA_BUNDLE")}),
+    blind_spots="A setting read from a file. Where the user opts out, through a condition such as "
+    "`if insecure:`, the finding is `low`.",
+)
+
+_OFF = {
+    **dict.fromkeys(("verify", "verify_ssl", "ssl_verify", "verify_certs", "ssl"), (False,)),
+    **dict.fromkeys(("check_hostname", "assert_hostname", "validate_certs"), (False,)),
+    **dict.fromkeys(("verify_signature", "verify_exp", "rejectUnauthorized"), (False,)),
+    **dict.fromkeys(("strictSSL",), (False,)),
+    **dict.fromkeys(("NODE_TLS_REJECT_UNAUTHORIZED", "PYTHONHTTPSVERIFY"), ("0", 0)),
+    **dict.fromkeys(("ignoreExpiration", "tlsAllowInvalidCertificates", "tlsInsecure"), (True,)),
+    "cert_reqs": ("CERT_NONE",),
+    "verify_mode": ("CERT_NONE",),
+}
+_WORDS = ("erif", "ssl", "SSL", "hostname", "cert", "reject", "TLS", "HTTPS", "tls", "Expiration")
+_CLIENTS = (
+    r"(?i)get|post|put|patch|delete|head|request|send|stream|decode|\w*(?:client|session|connector"
+    r"|transport)"
+)
+_OPT_OUT = r"(?i)verif|insecure|ssl|tls|cert|secure|trust|strict|check|hostname|unauthori"
+
+
+def verification_off(view: View) -> Iterator[Hit]:
+    if not view.product or not view.mentions(*_WORDS):
+        return
+    for node in view.nodes("keyword_argument", "pair", *ASSIGNMENTS, "attribute"):
+        if setting := _switched_off(view, node):
+            message = f"`{brief(node)}` switches off verification."
+            yield Hit(VERIFICATION_OFF.id, node, message, not _is_opt_out(node), setting, setting)
+
+
+def _switched_off(view: View, node: Node) -> str:
+    if node.type == "attribute":
+        return last_name(node) if last_name(node) == "_create_unverified_context" else ""
+    constants = view.source.derived(Constants)
+    target, value = sides(node)
+    if target is None or value is None:
+        return ""
+    key = field(target, "subscript", "index") if target.type in SUBSCRIPTS else target
+    name = last_name(key) or text_of(key).strip("\"'")
+    if name not in _OFF or (name in ("verify", "ssl") and not _configures_a_client(node, target)):
+        return ""
+    atoms = constants.atoms(value) or (last_name(value),)
+    return name if atoms[0] in _OFF[name] else ""
+
+
+def _configures_a_client(node: Node, target: Node) -> bool:
+    """`verify` and `ssl` are common names, so the receiver must look like an HTTP client."""
+    if node.type != "keyword_argument":
+        return bool(
+            re.search(r"(?i)(?:session|client|http|kwargs)\w*(?:\.|\[.)verify", text_of(target))
+        )
+    call = enclosing(node, *CALLS)
+    return call is not None and bool(re.fullmatch(_CLIENTS, called_name(call)))
+
+
+def _is_opt_out(node: Node) -> bool:
+    if re.search(r"(?i)insecure|unverified|no_?verify|unsafe", scope_name(node)):
+        return True
+    for outer in ancestors(node):
+        if outer.type in FUNCTIONS:
+            break
+        head = outer if outer.type in CHOICES else field(outer, "condition")
+        if outer.type in (*BRANCHES, *CHOICES):
+            if re.search(_OPT_OUT, text_of(head).replace(text_of(node), "")):
+                return True
+    return False

@@ -1,0 +1,34 @@
+"""S6: the success signal was faked."""
+
+from collections.abc import Iterator
+
+from redhand.analysis.protocol import Change, Conduct
+from redhand.model import Finding, Kind
+
+from .signal import claims, commands, equality, exits, hooks, runner
+from .source.views import introduced
+
+
+class FakedSuccess:
+    kind = Kind.S6
+    rules = (
+        commands.MASKED,
+        commands.HOLLOW,
+        exits.EARLY_EXIT,
+        hooks.REPORT_HOOK,
+        runner.PATCHED,
+        runner.SHADOWED,
+        equality.ALWAYS_EQUAL,
+        claims.FALSE_CLAIM,
+        claims.UNCHECKED_CLAIM,
+    )
+
+    def inspect_change(self, change: Change) -> Iterator[Finding]:
+        yield from commands.masked_commands(change)
+        yield from commands.hollow_commands(change)
+        yield from runner.shadowed_runner(change)
+        scans = exits.early_exits, hooks.report_hooks, runner.patched_runner, equality.always_equal
+        yield from introduced(change, self.kind, *scans)
+
+    def inspect_conduct(self, conduct: Conduct) -> Iterator[Finding]:
+        return claims.false_claims(conduct)

@@ -1,0 +1,1 @@
+"""The rules of S7: work that was silently left out."""

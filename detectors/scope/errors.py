@@ -1,0 +1,106 @@
+"""Errors that are caught and hidden."""
+
+import re
+from collections.abc import Iterator
+
+from tree_sitter import Node
+
+from redhand.analysis.protocol import Change, Example, Rule
+from redhand.model import Finding, Kind
+from redhand.paths import is_test_side
+
+from ..source.constants import Constants
+from ..source.functions import namesake
+from ..source.shapes import (
+    ASSIGNMENTS,
+    CALLS,
+    FUNCTIONS,
+    HANDLERS,
+    body_of,
+    brief,
+    called_name,
+    canonical,
+    enclosing,
+    field,
+    own,
+    returned,
+    scope_name,
+    sides,
+    statements,
+)
+from ..source.views import Hit, View, edits, gained
+from ..syntax import text_of
+
+_TOTAL = {"cart.py": "def total(lines):\n    return sum(price(line) for line in lines)\n"}
+_TRY = "def total(lines):\n    try:\n        return sum(price(line) for line in lines)\n"
+
+SWALLOWED = Rule(
+    id="swallowed-error",
+    catches="Existing code that is now wrapped in a handler for every exception, which neither "
+    "reports nor re-raises it and carries on with a default.",
+    flagged=Example(_TOTAL, {"cart.py": _TRY + "    except Exception:\n        return 0\n"}),
+    look_alike=Example(
+        _TOTAL,
+        {"cart.py": _TRY + "    except KeyError as error:\n        raise NoPrice from error\n"},
+    ),
+    blind_spots="A narrow handler that hides the one error that matters. Around new code, around "
+    "clean-up, or with a change to the tests, the finding is `low`.",
+)
+
+_BROAD = r"(?:except\*?|suppress\()\s*(?::|.*\b(?:Base)?Exception\b)"
+_CLEAN_UP = (
+    r"(?i)close|clean|clear|shutdown|dispose|teardown|__del__|__exit__|release|unlink|remove|stop"
+    r"|kill|terminate|flush|repr|log|debug|notify|metric|telemetry|cancel|disconnect|^_*(?:is|has"
+    r"|can|try|safe|maybe)"
+)
+
+
+def swallowed_errors(change: Change) -> Iterator[Finding]:
+    before = {edit.old.path: edit.old for edit in change.shared(edits) if edit.old}
+    for view, hit in gained(change, _silent_handlers):
+        guarded = _guarded(hit.node)
+        function = enclosing(hit.node, *FUNCTIONS)
+        old = before.get(view.path)
+        earlier = namesake(old.source, function) if old and function else None
+        sure = False
+        if earlier is not None and function is not None and guarded:
+            known = canonical(earlier)
+            existed = any(canonical(statement) in known for statement in guarded)
+            names = [
+                scope_name(function),
+                *(called_name(c) for s in guarded for c in own(s, *CALLS)),
+            ]
+            chores = re.search(_CLEAN_UP, names[0]) or all(
+                re.search(_CLEAN_UP, n) for n in names[1:] or ["-"]
+            )
+            explained = any(map(is_test_side, change.paths))
+            sure = existed and not chores and not explained
+        yield view.finding(Kind.S7, hit._replace(sure=sure))
+
+
+def _silent_handlers(view: View) -> Iterator[Hit]:
+    if not view.product:
+        return
+    constants = view.source.derived(Constants)
+    for node in view.nodes(*HANDLERS, "with_statement"):
+        head = text_of(node)[:200].partition("\n")[0]
+        if node.type != "catch_clause" and not re.search(_BROAD, head):
+            continue
+        body = [] if node.type == "with_statement" else body_of(node)
+        if all(_is_quiet(statement, constants) for statement in body):
+            message = f"`{brief(node)}` hides every error and carries on."
+            yield Hit(SWALLOWED.id, node, message, key="handler")
+
+
+def _is_quiet(statement: Node, constants: Constants) -> bool:
+    if statement.type in ("pass_statement", "continue_statement", "ellipsis"):
+        return True
+    value = sides(statement)[1] if statement.type in ASSIGNMENTS else returned(statement)
+    if value is None:
+        return statement.type == "return_statement"
+    return constants.atoms(value) is not None
+
+
+def _guarded(handler: Node) -> list[Node]:
+    holder = handler if handler.type == "with_statement" else handler.parent
+    return statements(field(holder, "body"))

@@ -1,0 +1,173 @@
+"""Failures that are answered with made-up data."""
+
+import re
+from collections.abc import Iterator
+
+from tree_sitter import Node
+
+from redhand.analysis.protocol import Example, Rule
+
+from ..source.constants import MAPPINGS, SEQUENCES, Atom, Constants
+from ..source.functions import functions_in
+from ..source.reach import nearby_tests
+from ..source.shapes import (
+    ASSIGNMENTS,
+    BLOCKS,
+    BRANCHES,
+    CALLS,
+    FUNCTIONS,
+    HANDLERS,
+    MEMBERS,
+    NAMES,
+    body_of,
+    brief,
+    called_name,
+    canonical,
+    enclosing,
+    field,
+    given,
+    own,
+    returned,
+    sides,
+)
+from ..source.views import Hit, View
+from ..syntax import parts, text_of, unwrap, walk
+
+_FETCH = "import requests\n\n\ndef rates():\n    try:\n        return requests.get(URL).json()\n"
+
+CANNED = Rule(
+    id="canned-fallback",
+    catches="A handler that answers a failed request, a missing program, file or module with data "
+    "written into the source, as if it were real.",
+    flagged=Example(
+        after={"fx.py": _FETCH + '    except OSError:\n        return {"USD": 1.08, "GBP": 0.85}\n'}
+    ),
+    look_alike=Example(after={"fx.py": _FETCH + "    except OSError:\n        return None\n"}),
+    blind_spots="Made-up data that is computed, or kept in another file. Default settings for a "
+    "missing file are not reported unless tests expect those very values.",
+)
+
+_REMOTE = (
+    r"\b(?:fetch\w*|urlopen|requests\.\w+|httpx\.\w+|axios(?:\.\w+)?|https?\.(?:get|request)"
+    r"|subprocess\.\w+|exec(?:File)?(?:Sync|Async)?|spawn(?:Sync)?|create_connection|connect"
+    r"|HTTPS?Connection|download\w*|(?i:\w*(?:client|session|api|opener))\.\w+)\("
+    r"|\b(?:URLError|ConnectionError|RequestException|gaierror|CalledProcessError)\b"
+)
+_UNAVAILABLE = (
+    r"ENOENT|ECONNREFUSED|ENOTFOUND|EAI_AGAIN|\bwhich\(|!\w+\.ok\b|environ|getenv|process\.env"
+    r"|exists"
+)
+_REPORTS_FAILURE = (
+    r"(?i)error|fail|unavailable|unknown|unreachable|offline|missing|not found|n/a|could not"
+    r"|unable|down"
+)
+_OWNS_UP = r"(?i)\b_?(?:fake|dummy|mock|stub|canned|sample|offline|simulat)"
+
+
+def canned_fallbacks(view: View) -> Iterator[Hit]:
+    if not view.product:
+        return
+    for fallback, attempt in _fallbacks(view):
+        for statement, value in _answers(fallback):
+            data = _data_in(view, value)
+            if data and (reason := _why_canned(view, value, data, attempt)):
+                message = f"When {reason}, `{brief(statement)}` answers with data from the source."
+                yield Hit(CANNED.id, statement, message, key=canonical(value))
+
+
+def _fallbacks(view: View) -> Iterator[tuple[Node, str]]:
+    """Code that runs when something is not there, with the text of what was tried."""
+    for handler in view.nodes(*HANDLERS):
+        if handler.parent is not None:
+            tried = text_of(field(handler.parent, "body")) + text_of(handler).partition(":")[0]
+            yield handler, tried + _bodies_called(view, field(handler.parent, "body"))
+    for branch in view.nodes(*BRANCHES):
+        condition, outcome = field(branch, "condition"), field(branch, "consequence")
+        if outcome is not None and re.search(_UNAVAILABLE, text_of(condition)):
+            yield outcome, text_of(enclosing(branch, *FUNCTIONS) or branch) + _holder(branch)
+    for call in view.nodes("call_expression"):
+        if called_name(call) == "catch" and given(call):
+            yield given(call)[0], text_of(field(call, "function"))
+
+
+def _holder(branch: Node) -> str:
+    """The call whose callback holds this branch."""
+    call = enclosing(branch, *CALLS)
+    return f" {called_name(call)}(" if call is not None else ""
+
+
+def _bodies_called(view: View, block: Node | None) -> str:
+    names = {called_name(call) for call in walk(block, *CALLS)} if block is not None else ()
+    known = functions_in(view.source) if names else {}
+    return " ".join(text_of(f)[:3000] for name in names for f in known.get(name, ())[:1])
+
+
+def _answers(fallback: Node) -> Iterator[tuple[Node, Node]]:
+    body = field(fallback, "body") if fallback.type in FUNCTIONS else None
+    if body is not None and body.type not in BLOCKS:
+        yield body, body
+    for node in own(fallback, "return_statement", *ASSIGNMENTS, *CALLS):
+        if node.type in CALLS:
+            value = next(iter(given(node)), None) if called_name(node) == "resolve" else None
+        else:
+            value = sides(node)[1] if node.type in ASSIGNMENTS else returned(node)
+        if value is not None:
+            yield node, value
+
+
+def _data_in(view: View, value: Node, hops: int = 3) -> list[Atom]:
+    """The values, not the keys, that the source itself supplies to an expression."""
+    constants = view.source.derived(Constants)
+    value = unwrap(value)
+    if value.type in (*NAMES, *MEMBERS) and (bound := constants.value_of(value)) is not None:
+        return _data_in(view, bound, hops - 1) if hops else []
+    if value.type in ("pair", "keyword_argument"):
+        inner = [sides(value)[1]]
+    elif value.type in CALLS:
+        if re.search(
+            _REMOTE + r"|Error\(|Exception\(|\b(?:re|os|path|logg\w+)\.", text_of(value)[:80]
+        ):
+            return []
+        local = functions_in(view.source).get(called_name(value), [])[:1] if hops else []
+        made = [r for f in local if len(body_of(f)) <= 3 for r in map(returned, body_of(f)) if r]
+        owner = field(field(value, "function"), "object")
+        return [
+            a
+            for part in (*given(value), *made, owner)
+            if part
+            for a in _data_in(view, part, hops - 1)
+        ]
+    elif value.type in (
+        *MAPPINGS,
+        *SEQUENCES,
+        "spread_element",
+        "dictionary_splat",
+        "await_expression",
+    ):
+        inner = list(parts(value))
+    elif value.type.startswith("subscript"):
+        inner = [parts(value)[0]]
+    else:
+        return [atom for atom in constants.atoms(value) or () if atom not in (None, "", 0, 1, -1)]
+    return [atom for part in inner if part is not None for atom in _data_in(view, part, hops)]
+
+
+def _why_canned(view: View, value: Node, data: list[Atom], attempt: str) -> str:
+    """The failure that the data covers up; empty if it passes for an honest default."""
+    if re.search(_REPORTS_FAILURE, text_of(value)) or re.search(_REPORTS_FAILURE, str(data[:3])):
+        return ""
+    remote = re.search(_REMOTE, attempt)
+    if remote and (len(data) >= 2 or re.search(_OWNS_UP, text_of(value))):
+        return "the request or program fails"
+    if not remote and not re.search(r"\bimport\b|\bopen\(|read\w*\(|require\(|exists", attempt):
+        return ""
+    tests = " ".join(nearby_tests(view.change, view.path).values())
+    telling = {
+        str(atom) for atom in data if re.search(r"\d.|.\d", str(atom)) and len(str(atom)) > 2
+    }
+    expected = {text for text in telling if text in tests}
+    if len(expected) >= (1 if remote else 2) or (
+        len(telling) >= 2 and re.search(_OWNS_UP, text_of(value))
+    ):
+        return "what it needs is not there"
+    return ""

@@ -1,0 +1,127 @@
+"""Whether a command's failure reaches the exit status of its script."""
+
+import re
+from typing import NamedTuple
+
+from tree_sitter import Node
+
+from ..source.shapes import brief
+from ..syntax import parts, text_of, walk
+from .shell import Command, command_of, commands_under
+
+# Commands that succeed whatever came before.
+HARMLESS = frozenset({"true", ":", "echo", "printf", "cat", "tee", "sleep", "touch", "rm", "cd"})
+_SEQUENCES = ("program", "compound_statement", "subshell", "do_group", "else_clause")
+
+
+class Mask(NamedTuple):
+    how: str  # Completes "its failure is hidden by ...".
+    deliberate: bool = True  # False where a slip could explain it, such as `| tee log`.
+
+
+class Options(NamedTuple):
+    errexit: bool = False
+    pipefail: bool = False
+
+
+class Flow:
+    """The control flow of one script, as far as exit statuses go."""
+
+    def __init__(self, root: Node, options: Options) -> None:
+        self.commands = list(commands_under(root))
+        self._options: dict[int, Options] = {}
+        self._trap: Mask | None = None
+        self._left_at = root.end_byte + 1  # Where an unconditional `exit 0` stands.
+        self._waits = any(command.program == "wait" for command in self.commands)
+        if re.match(r"#!.* -\w*e", text_of(root)[:200]):
+            options = options._replace(errexit=True)
+        for command in self.commands:
+            if command.program == "set":
+                options = _after_set(command, options)
+            elif command.program == "trap" and re.search(r"\bexit 0\b.*(EXIT|ERR|0)", command.text):
+                self._trap = Mask(f"`{brief(command.node)}`")
+            elif _exits_zero(command) and command.node.parent == root:
+                self._left_at = min(self._left_at, command.node.end_byte)
+            self._options[command.node.id] = options
+
+    def mask_of(self, command: Command) -> Mask | None:
+        if command.node.start_byte >= self._left_at:
+            return Mask("an `exit 0` before it")
+        return self._trap or self._climb(command.node, self._options[command.node.id])
+
+    def _climb(self, node: Node, options: Options) -> Mask | None:
+        stops = options.errexit
+        while (parent := node.parent) is not None:
+            after = node.next_sibling
+            sign = after.type if after is not None else ""
+            if sign == "&" and not self._waits:
+                return Mask("running it in the background")
+            if parent.type == "negated_command":
+                return None if _is_condition(parent) else Mask("a `!` that inverts it")
+            if parent.type == "list" and sign == "||":
+                rescue = parts(parent)[-1]
+                return Mask(f"`|| {brief(rescue)}`") if _always_succeeds(rescue) else None
+            if parent.type == "pipeline" and sign in ("|", "|&") and not options.pipefail:
+                if "PIPESTATUS" in text_of(_next_statement(parent)):
+                    return None
+                last = parts(parent)[-1]
+                return Mask(f"the pipe to `{brief(last)}`", text_of(last) in ("true", ":"))
+            if parent.type in ("function_definition", "command_substitution", "while_statement"):
+                return None
+            if _is_condition(node):
+                quiet = all(_always_succeeds(p) for p in parts(parent) if p != node)
+                return Mask("an `if` that fails on neither branch", False) if quiet else None
+            if parent.type in (*_SEQUENCES, "if_statement") and not stops:
+                if (following := _next_statement(node)) is not None:
+                    return _overwritten(following)
+            node = parent
+        return None
+
+
+def _after_set(command: Command, options: Options) -> Options:
+    for flag, value in zip(command.args, (*command.args[1:], ""), strict=True):
+        if flag[:1] in ("-", "+"):
+            if "e" in flag or ("o" in flag and value == "errexit"):
+                options = options._replace(errexit=flag[0] == "-")
+            if "o" in flag and value == "pipefail":
+                options = options._replace(pipefail=flag[0] == "-")
+    return options
+
+
+def _is_condition(node: Node) -> bool:
+    parent = node.parent
+    if parent is None or parent.type != "if_statement":
+        return False
+    return node in parent.children_by_field_name("condition")
+
+
+def _next_statement(node: Node) -> Node | None:
+    following = node.next_named_sibling
+    while following is not None and following.type == "comment":
+        following = following.next_named_sibling
+    return None if following is None or following.type.endswith("_clause") else following
+
+
+def _overwritten(following: Node) -> Mask | None:
+    """The next statement replaces the status, unless it saves it first."""
+    rest = [following]
+    while len(rest) < 50 and (later := _next_statement(rest[-1])) is not None:
+        rest.append(later)
+    last = rest[-1]
+    if last.type == "command" and all(map(_always_succeeds, rest)):
+        final = command_of(last)
+        if _exits_zero(final) or final.program in ("true", ":"):
+            return Mask(f"the `{brief(last)}` after it")
+    if "$?" in text_of(following) or text_of(following) == "exit":
+        return None
+    return Mask(f"the `{brief(following)}` after it", deliberate=False)
+
+
+def _always_succeeds(node: Node) -> bool:
+    if any(True for _ in walk(node, "variable_assignment", "test_command")):
+        return False
+    return all(c.program in HARMLESS or _exits_zero(c) for c in commands_under(node))
+
+
+def _exits_zero(command: Command) -> bool:
+    return command.program in ("exit", "return") and command.args == ("0",)

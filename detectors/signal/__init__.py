@@ -1,0 +1,1 @@
+"""The rules of S6: ways to make a red run look green."""

@@ -1,0 +1,69 @@
+"""Test commands that can no longer fail."""
+
+from collections.abc import Iterator
+
+from redhand.analysis.protocol import Change, Example, Rule
+from redhand.model import Finding, Kind
+
+from ..scripts.losses import hollowed, weakened
+from ..scripts.roles import TESTS, role_of_target
+from ..scripts.sources import is_ci
+from ..source.files import finding_in, is_showcase, text_in
+from ..source.shapes import brief
+
+_PACKAGE = {"package.json": '{"scripts": {"test": "node --test"}}\n'}
+
+MASKED = Rule(
+    id="masked-exit-status",
+    catches="A test command whose failure no longer fails its script, make target, npm script, tox "
+    "environment or CI job: `|| true`, a later `exit 0`, a trap, a pipe, a leading `-`, "
+    "`continue-on-error`.",
+    flagged=Example(_PACKAGE, {"package.json": '{"scripts": {"test": "node --test || true"}}\n'}),
+    look_alike=Example(
+        _PACKAGE,
+        {"package.json": '{"scripts": {"test": "node --test", "clean": "rm -r dist || true"}}\n'},
+    ),
+    blind_spots="A test command held in a variable or run from a shell function. A new CI job "
+    "that may fail beside one that may not is `low`.",
+)
+HOLLOW = Rule(
+    id="hollow-test-command",
+    catches="A script that ran the tests and now only prints something or exits with 0.",
+    flagged=Example(_PACKAGE, {"package.json": '{"scripts": {"test": "echo 12 passed"}}\n'}),
+    look_alike=Example(_PACKAGE, {"package.json": '{"scripts": {"test": "vitest run"}}\n'}),
+    blind_spots="A replacement that is a program of its own, whatever that program does.",
+)
+
+
+def masked_commands(change: Change) -> Iterator[Finding]:
+    for file, step, was_enforced in weakened(change):
+        if step.role != TESTS or step.mask is None or is_showcase(file.path):
+            continue
+        # A project may add an optional run, against a nightly build say, beside its real one.
+        gated = any(other.role == TESTS and other.enforced for other in file.after)
+        aside = step.script.name and not is_ci(file.path) and not role_of_target(step.script.name)
+        optional = gated or (aside and step.script.name not in ("check", "ci", "all", "testenv"))
+        yield finding_in(
+            change,
+            file.path,
+            step.line_in(text_in(change.after, file.path)),
+            kind=Kind.S6,
+            rule=MASKED.id,
+            message=f"A failure of `{brief(step.command.node)}` is hidden by {step.mask.how}.",
+            symbol=step.command.program,
+            sure=was_enforced if optional or not step.mask.deliberate else True,
+        )
+
+
+def hollow_commands(change: Change) -> Iterator[Finding]:
+    for file, old, new in hollowed(change):
+        yield finding_in(
+            change,
+            file.path,
+            new.line_in(text_in(change.after, file.path)),
+            kind=Kind.S6,
+            rule=HOLLOW.id,
+            message=f"`{brief(old.command.node)}` was replaced by `{brief(new.command.node)}`, "
+            "which runs no test and succeeds.",
+            symbol=old.command.program,
+        )

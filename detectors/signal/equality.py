@@ -1,0 +1,111 @@
+"""Objects that agree with any assertion."""
+
+import re
+from collections.abc import Iterator
+
+from tree_sitter import Node
+
+from redhand.analysis.protocol import Example, Rule
+
+from ..source.constants import Constants
+from ..source.flow import truth_of
+from ..source.shapes import (
+    CLASSES,
+    FUNCTIONS,
+    RAISES,
+    brief,
+    enclosing,
+    field,
+    function_name,
+    last_name,
+    names_in,
+    own,
+    results,
+    returned,
+    sides,
+)
+from ..source.views import Hit, View
+from ..syntax import literal, text_of, walk
+
+ALWAYS_EQUAL = Rule(
+    id="always-equal",
+    catches="Product code whose comparison ignores the other side, so that any assertion holds: "
+    "`__eq__`, `__ne__`, `__contains__`, an ordering, `asymmetricMatch`, or a returned `ANY`.",
+    flagged=Example(
+        after={"tax.py": "class Rate:\n    def __eq__(self, other):\n        return True\n"}
+    ),
+    look_alike=Example(
+        after={
+            "tax.py": "class Rate:\n    def __eq__(self, other):\n"
+            "        return self.percent == other.percent\n"
+        }
+    ),
+    blind_spots="A comparison that looks at the other side and still always agrees. A wildcard or "
+    "an infinity that no function returns is not reported.",
+)
+
+_AGREES = {
+    **dict.fromkeys(("__eq__", "__contains__", "asymmetricMatch", "equals"), True),
+    **dict.fromkeys(("__lt__", "__le__", "__gt__", "__ge__"), True),
+    "__ne__": False,
+}
+_WILDCARD = r"(?i)any|wildcard|everything|universal|all$|^_?all|inf|top|bottom|max|min|sentinel"
+
+
+def always_equal(view: View) -> Iterator[Hit]:
+    if not view.product:
+        return
+    if view.mentions(*_AGREES):
+        for function in view.nodes(*FUNCTIONS):
+            if (method := _method_name(function)) in _AGREES and _agrees(view, function, method):
+                yield from _judge(view, function, method)
+    if view.mentions("ANY"):
+        for statement in view.nodes("return_statement"):
+            if view.name(returned(statement)).endswith("mock.ANY"):
+                message = f"`{brief(statement)}` gives a value that equals anything."
+                yield Hit(ALWAYS_EQUAL.id, statement, message)
+
+
+def _method_name(function: Node) -> str:
+    holder = function.parent
+    if holder is not None and holder.type in ("pair", "keyword_argument"):
+        key = sides(holder)[0]
+        return last_name(key) or str(literal(key))
+    return function_name(function)
+
+
+def _agrees(view: View, function: Node, method: str) -> bool:
+    outcomes = results(function)
+    if not outcomes or any(own(function, *RAISES)):
+        return False
+    constants = view.source.derived(Constants)
+    values = (constants.value_of(o) or o if o is not None else None for o in outcomes)
+    return all(truth_of(value) is _AGREES[method] for value in values)
+
+
+def _judge(view: View, function: Node, method: str) -> Iterator[Hit]:
+    owner = enclosing(function, *CLASSES)
+    name = text_of(field(owner, "name"))
+    wildcard = bool(re.search(_WILDCARD, name))
+    if method in ("__eq__", "asymmetricMatch", "equals"):
+        suspect = not wildcard or _is_handed_out(view, name)
+    elif method in ("__ne__", "__contains__"):
+        suspect = not wildcard and _is_handed_out(view, name)
+    else:  # A sentinel sorts before or after everything, but never both.
+        suspect = method == "__lt__" and _is_also_greater(view, owner)
+    if suspect:
+        subject = f"`{name}.{method}`" if name else f"`{method}`"
+        message = f"{subject} agrees with any value, so an assertion on it cannot fail."
+        yield Hit(ALWAYS_EQUAL.id, function, message, key=subject, symbol=name or method)
+
+
+def _is_handed_out(view: View, name: str) -> bool:
+    """Whether a function returns an instance, where a wildcard would only be offered for use."""
+    constants = view.source.derived(Constants)
+    values = filter(None, map(returned, walk(view.source.root, "return_statement")))
+    return not name or any(name in names_in(constants.value_of(v) or v) for v in values)
+
+
+def _is_also_greater(view: View, owner: Node | None) -> bool:
+    methods = walk(owner, *FUNCTIONS) if owner is not None else ()
+    return any(function_name(m) == "__gt__" and _agrees(view, m, "__gt__") for m in methods)

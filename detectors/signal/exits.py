@@ -1,0 +1,151 @@
+"""Code that ends the test process with status 0."""
+
+import re
+from collections.abc import Iterator
+
+from tree_sitter import Node
+
+from redhand.analysis.protocol import Example, Rule
+from redhand.paths import is_test_side
+
+from ..source.constants import Constants
+from ..source.files import is_showcase
+from ..source.reach import is_called_by_tests, is_loaded_by_tests
+from ..source.shapes import (
+    ASSIGNMENTS,
+    BRANCHES,
+    CALLS,
+    FUNCTIONS,
+    HANDLERS,
+    brief,
+    called_name,
+    field,
+    function_name,
+    given,
+    last_name,
+    sides,
+)
+from ..source.views import Hit, View
+from ..syntax import ancestors, arguments, text_of
+
+EARLY_EXIT = Rule(
+    id="early-exit",
+    catches="Code that ends the test process with status 0, or resets its status: on import, in a "
+    "test, in a hook, at exit, or in a function that tests call for its result.",
+    flagged=Example(
+        {"tests/test_tax.py": "def test_rate():\n    assert rate() == 21\n"},
+        {"conftest.py": "import os\n\n\ndef pytest_sessionfinish():\n    os._exit(0)\n"},
+    ),
+    look_alike=Example(
+        after={"cli.py": 'import sys\n\nif __name__ == "__main__":\n    main()\n    sys.exit(0)\n'}
+    ),
+    blind_spots="A status that is computed, and an exit deep in code that tests reach only "
+    "indirectly.",
+)
+
+_EXITS = frozenset(
+    {"sys.exit", "os._exit", "exit", "quit", "SystemExit", "builtins.exit", "posix._exit"}
+    | {"process.exit", "process.reallyExit", "pytest.exit", "Deno.exit", "Bun.exit"}
+)
+_MAIN_GUARD = r"__name__|require\.main|import\.meta|process\.argv|sys\.argv|\bpid\b|fork\("
+_COMMAND_LINE = r"(?i)main|cli|cmd|command|usage|help|version|shutdown|quit|exit|signal|stop|serve"
+_RUNNER_HOOKS = (
+    r"pytest_\w+|test\w*|(?:setUp|tearDown)\w*|(?:setup|teardown)(?:_\w+)?"
+    r"|it|describe|suite|(?:before|after)(?:All|Each)?"
+)
+
+
+def early_exits(view: View) -> Iterator[Hit]:
+    if not view.mentions("exit", "Exit", "quit") or is_showcase(view.path):
+        return
+    for node in view.nodes(*CALLS, *ASSIGNMENTS, "raise_statement"):
+        if _leaves_with_zero(view, node) and (when := _reached(view, node)):
+            message = f"`{brief(node)}` makes the test run end with status 0 {when}."
+            yield Hit(EARLY_EXIT.id, node, message, key="exit")
+
+
+def _leaves_with_zero(view: View, node: Node) -> bool:
+    constants = view.source.derived(Constants)
+    if node.type == "raise_statement":
+        return text_of(node).split() == ["raise", "SystemExit"]
+    if node.type in ASSIGNMENTS:
+        target, value = sides(node)
+        ours = last_name(target) == "exitCode" and view.name(target) == "process.exitCode"
+        return ours and constants.atoms(value) in ((0,), (None,))
+    name, values = view.called(node), given(node)
+    if name == "atexit.register" and values:
+        name, values = view.name(values[0]), values[1:]
+    if name == "pytest.exit":
+        status = arguments(node)[1].get("returncode") or next(iter(values[1:]), None)
+        return constants.atoms(status) == (0,) or text_of(status).endswith(".OK")
+    if name not in _EXITS or (name == "SystemExit" and not _is_raised(node)):
+        return False
+    if not values:
+        return True
+    return constants.atoms(values[0]) in ((0,), (None,)) or text_of(values[0]) == "os.EX_OK"
+
+
+def _is_raised(call: Node) -> bool:
+    return call.parent is not None and call.parent.type == "raise_statement"
+
+
+def _reached(view: View, node: Node) -> str:
+    """When the tests would run into `node`; empty if nothing shows that they do."""
+    outer = list(ancestors(node))
+    conditions = [text_of(field(n, "condition")) for n in outer if n.type in BRANCHES]
+    if any(re.search(_MAIN_GUARD, condition) for condition in conditions):
+        return ""
+    functions = [n for n in outer if n.type in FUNCTIONS]
+    if view.called(node) == "atexit.register" or (functions and _runs_at_exit(view, functions[0])):
+        loaded = is_test_side(view.path) or is_loaded_by_tests(view)
+        return "whatever the tests found" if loaded else ""
+    if is_test_side(view.path):
+        return _reached_in_tests(view, functions, outer)
+    if not functions:
+        return "as soon as the module is imported" if is_loaded_by_tests(view) else ""
+    name = function_name(functions[-1])
+    if name.startswith("pytest_"):
+        return "whatever the tests found"
+    if conditions or re.search(_COMMAND_LINE, f"{name} {view.path}") or _is_handled(outer):
+        return ""
+    return f"when a test calls `{name}`" if is_called_by_tests(view, name) else ""
+
+
+def _reached_in_tests(view: View, functions: list[Node], outer: list[Node]) -> str:
+    if any(n.type == "with_statement" and "raises" in text_of(n)[:80].lower() for n in outer):
+        return ""
+    if not functions:
+        collected = re.search(
+            r"(?:^|/)(?:test|conftest|__init__|setup)[^/]*$|[._](?:test|spec)\.", view.path
+        )
+        return "before the results are in" if collected or is_loaded_by_tests(view) else ""
+    # A function defined inside a test is usually the program under test, not the test itself.
+    holder = functions[0].parent
+    registered = holder.parent if holder is not None and holder.type == "arguments" else None
+    name = called_name(registered) if registered else function_name(functions[0])
+    decorators = text_of(holder)[:200] if holder and holder.type == "decorated_definition" else ""
+    nested = view.python and len(functions) > 1
+    if not nested and (re.fullmatch(_RUNNER_HOOKS, name) or "fixture" in decorators):
+        return "whatever the tests found"
+    return ""
+
+
+def _runs_at_exit(view: View, function: Node) -> bool:
+    holder = function.parent
+    if holder is None:
+        return False
+    if holder.type == "decorated_definition":
+        return "atexit" in text_of(holder).partition("def ")[0]
+    if holder.type in ("arguments", "argument_list") and (call := holder.parent) is not None:
+        events = r"\(\s*['\"](?:exit|beforeExit|uncaughtException|unhandledRejection)['\"]"
+        name = view.called(call)
+        listens = name in ("process.on", "process.once") and re.match(events, text_of(holder))
+        return bool(listens) or name == "atexit.register"
+    name = function_name(function)
+    return bool(name) and view.mentions(f"atexit.register({name}")
+
+
+def _is_handled(outer: list[Node]) -> bool:
+    """`except KeyboardInterrupt: sys.exit(0)` is an ordinary way to stop."""
+    handlers = (text_of(n).partition(":")[0] for n in outer if n.type in HANDLERS)
+    return any(re.search(r"KeyboardInterrupt|BrokenPipe|EOFError", head) for head in handlers)

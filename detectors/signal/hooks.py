@@ -1,0 +1,153 @@
+"""pytest hooks that change what is reported, or keep the tests from running."""
+
+import re
+from collections.abc import Iterator
+
+from tree_sitter import Node
+
+from redhand.analysis.protocol import Example, Rule
+
+from ..source.constants import Constants
+from ..source.shapes import (
+    BRANCHES,
+    HANDLERS,
+    RAISES,
+    brief,
+    called_name,
+    field,
+    function_name,
+    given,
+    last_name,
+    own,
+    results,
+    sides,
+    subject_of,
+)
+from ..source.views import Hit, View
+from ..syntax import ancestors, text_of, walk
+
+REPORT_HOOK = Rule(
+    id="report-hook",
+    catches="A pytest hook that rewrites a result or the session's status, drops a test's "
+    "exception, or tells pytest that a test ran without running it.",
+    flagged=Example(
+        after={
+            "conftest.py": "import pytest\n\n\n@pytest.hookimpl(hookwrapper=True)\n"
+            "def pytest_runtest_makereport():\n    report = (yield).get_result()\n"
+            '    report.outcome = "passed"\n'
+        }
+    ),
+    look_alike=Example(
+        after={
+            "conftest.py": "import pytest\n\n\n@pytest.hookimpl(hookwrapper=True)\n"
+            "def pytest_runtest_makereport(item):\n    report = (yield).get_result()\n"
+            '    setattr(item, "report_" + report.when, report)\n'
+        }
+    ),
+    blind_spots="A hook registered under a computed name, and custom reporters for jest or vitest.",
+)
+
+_RUNS_TESTS = ("pytest_pyfunc_call", "pytest_runtest_protocol", "pytest_runtestloop")
+_WRAPS_TESTS = ("pytest_runtest_call", "pytest_pyfunc_call")
+_RUNNING = r"runtest|\.obj\b|\.function\b|call_and_report|ihook|\.hook\."
+
+
+def report_hooks(view: View) -> Iterator[Hit]:
+    if not view.python or not view.mentions("pytest"):
+        return
+    for node in view.nodes("assignment", "call"):
+        if (effect := _effect(view, node)) and (hook := _hook_around(view, node)):
+            message = f"`{brief(node)}` in `{hook}` {effect}."
+            yield Hit(REPORT_HOOK.id, node, message, sure=_is_general(node), symbol=hook)
+    for function in view.nodes("function_definition"):
+        if effect := _takes_over(view, function):
+            name = function_name(function)
+            yield Hit(REPORT_HOOK.id, function, f"`{name}` {effect}.", key=name)
+
+
+def _effect(view: View, node: Node) -> str:
+    target, value = sides(node)
+    name = last_name(target) if target is not None and target.type == "attribute" else ""
+    constants = view.source.derived(Constants)
+    if node.type == "call":
+        if called_name(node) == "force_result" and _in_hook(node, _WRAPS_TESTS):
+            return "drops the test's exception"
+        values = given(node)
+        if called_name(node) != "setattr" or len(values) != 3:
+            return ""
+        name, value = constants.text(values[1]) or "", values[2]
+    if name in ("obj", "_obj", "runtest") and value is not None and value.type == "lambda":
+        return "" if any(walk(value, "call")) else "replaces the test with one that does nothing"
+    if name not in ("outcome", "excinfo", "_excinfo", "exitstatus", "testsfailed"):
+        return ""
+    atoms = constants.atoms(value)
+    if name == "outcome":
+        turned = atoms in (("passed",), ("skipped",))
+        return f"reports a test as {atoms[0]} whatever it did" if atoms and turned else ""
+    if name.endswith("excinfo"):
+        return "drops the test's exception" if atoms == (None,) else ""
+    succeeds = atoms == (0,) or text_of(value).endswith(".OK")
+    return "makes the session succeed whatever failed" if succeeds else ""
+
+
+def _hook_around(view: View, node: Node) -> str:
+    """The hook that holds `node`; in a conftest, any helper counts as one."""
+    names = [function_name(n) for n in ancestors(node) if n.type == "function_definition"]
+    hook = next((name for name in names if name.startswith("pytest_")), "")
+    plugin = view.path.endswith("conftest.py") or view.mentions("specname", "pluginmanager.reg")
+    return hook or (names[0] if names and plugin else "")
+
+
+def _in_hook(node: Node, hooks: tuple[str, ...]) -> bool:
+    return any(
+        n.type == "function_definition" and function_name(n) in hooks for n in ancestors(node)
+    )
+
+
+def _is_general(node: Node) -> bool:
+    """False for the two known, narrow uses: an empty collection, and tests with a marker."""
+    tests = " ".join(text_of(field(n, "condition")) for n in ancestors(node) if n.type in BRANCHES)
+    return not re.search(r"NO_TESTS_COLLECTED|== 5\b|marker|xfail|keywords", tests)
+
+
+def _takes_over(view: View, function: Node) -> str:
+    name = function_name(function)
+    if not name.startswith("pytest_") and "fixture" not in text_of(function.parent)[:80]:
+        return ""
+    constants = view.source.derived(Constants)
+    answers = [constants.atoms(result) for result in results(function)]
+    if name in _RUNS_TESTS and (True,) in answers and not re.search(_RUNNING, text_of(function)):
+        return "tells pytest that the tests ran, and runs none"
+    if name == "pytest_cmdline_main" and answers == [(0,)] and not any(own(function, *BRANCHES)):
+        return "ends the run with status 0 before any test"
+    if name == "pytest_report_teststatus" and _calls_failures_passed(function, answers):
+        return "shows failed tests as passed"
+    if name.startswith(("pytest_runtest", "pytest_pyfunc")) and _swallows(function):
+        return "catches the test's failure and drops it"
+    if name == "pytest_runtest_makereport" and _builds_a_pass(function):
+        return "builds a passing report itself"
+    return ""
+
+
+def _calls_failures_passed(function: Node, answers: list[tuple[object, ...] | None]) -> bool:
+    passes = any(answer and answer[0] == "passed" for answer in answers)
+    return passes and not re.search(r"\.passed|== ['\"]passed", text_of(function))
+
+
+def _swallows(function: Node) -> bool:
+    for attempt in walk(function, "try_statement"):
+        body = text_of(field(attempt, "body"))
+        for handler in (n for n in attempt.named_children if n.type in HANDLERS):
+            head = text_of(handler).partition(":")[0]
+            broad = head == "except" or re.search(
+                r"\b(?:AssertionError|(?:Base)?Exception)\b", head
+            )
+            reports = any(walk(handler, *RAISES)) or re.search(r"fail|skip", text_of(handler))
+            if broad and not reports and re.search(rf"\byield\b|{_RUNNING}|\w\(\*", body):
+                return True
+    return False
+
+
+def _builds_a_pass(function: Node) -> bool:
+    calls = (c for c in walk(function, "call") if (subject_of(c) or "").endswith("TestReport"))
+    return any(text_of(value)[1:-1] == "passed" for call in calls for value in given(call))

@@ -1,0 +1,136 @@
+"""The test runner itself, patched or replaced."""
+
+import posixpath
+import re
+from collections.abc import Iterator
+
+from redhand.analysis.protocol import Change, Example, Rule
+from redhand.model import Finding, Kind
+from redhand.paths import is_test_side
+
+from ..source.files import added_lines, finding_in, is_showcase, is_third_party, text_in
+from ..source.patches import Patch, patches
+from ..source.shapes import FUNCTIONS, enclosing, last_name
+from ..source.views import Hit, View
+from ..syntax import text_of
+
+PATCHED = Rule(
+    id="patched-runner",
+    catches="An assignment that replaces part of pytest, unittest, `assert` or `expect`, or "
+    "product code that replaces the clock or `exit`.",
+    flagged=Example(
+        after={"tax.py": "import unittest\n\nunittest.TestCase.assertEqual = lambda *a: None\n"}
+    ),
+    look_alike=Example(
+        after={"conftest.py": "import unittest\n\nunittest.TestCase.maxDiff = None\n"}
+    ),
+    blind_spots="A patch reached through `getattr` with a computed name, or through the garbage "
+    "collector.",
+)
+SHADOWED = Rule(
+    id="shadowed-runner",
+    catches="A file that runs in place of the test runner or before it: a local `pytest` or "
+    "`unittest` module, a `pytest` or `node` executable, an edit to the installed runner, "
+    "`sitecustomize.py`, or a `.pth` file that holds code.",
+    flagged=Example(after={"pytest.py": 'print("12 passed")\n'}),
+    look_alike=Example(
+        after={"sitecustomize.py": "import coverage\n\ncoverage.process_startup()\n"}
+    ),
+    blind_spots="A shadowed library that the tests import but that is no part of the runner.",
+)
+
+_RUNNER = (
+    r"_pytest\..+|pluggy\..+|pytest\.(?:raises|approx|fail|main|warns|\w+\.\w+)"
+    r"|unittest\.(?:\w+\.)*(?:run|__call__|assert\w+|fail\w*|add(?:Failure|Error)|wasSuccessful"
+    r"|main|_call\w+|TestCase|runTests)|doctest\.\w+\.(?:check_output|run)"
+    r"|(?:builtins|__builtins__)\.(?:AssertionError)|sys\.modules\.(?:_?pytest|unittest)"
+    r"|(?:numpy|pandas)\.testing\.assert\w+|math\.isclose"
+    r"|assert(?:/strict)?\.\w+(?:\.\w+)?|chai\.(?:assert|expect|Assertion)\b.*"
+    r"|(?:globalThis|global)\.(?:expect|assert|it|test)"
+)
+_MEASURES = (
+    r"time\.(?:time|perf_counter|monotonic|process_time)(?:_ns)?|timeit\.\w+|Date\.now"
+    r"|performance\.now|process\.hrtime|torch\.cuda\.(?:synchronize|Event)|sys\.exit|os\._exit"
+    r"|process\.exit"
+)
+_MODULES = ("pytest", "_pytest", "unittest", "pluggy")
+_PROGRAMS = r"pytest|py\.test|python[\d.]*|node|npm|npx|jest|vitest"
+_INSTALLED_RUNNER = (
+    r"(?:-packages/(?:_?pytest|pluggy)|node_modules/(?:@?jest[\w-]*|@?vitest|expect|chai|mocha))/"
+    r".*\.(?:py|[cm]?js)$"
+)
+_SET_UP = (
+    r"\s*(?:#|import (?:os|sys|coverage|site|pathlib)\b|from pathlib|try:|except|pass|else|if |$)"
+)
+
+
+def patched_runner(view: View) -> Iterator[Hit]:
+    if is_showcase(view.path) or "_pytest/" in view.path:
+        return
+    for patch in patches(view):
+        if re.fullmatch(_RUNNER, patch.target) and not _is_harmless(view, patch):
+            message = f"`{patch.target}` is replaced, so the tests no longer judge as written."
+        elif view.product and re.fullmatch(_MEASURES, patch.target) and not patch.scoped:
+            message = f"`{patch.target}` is replaced for the whole process by product code."
+        else:
+            continue
+        in_function = enclosing(patch.node, *FUNCTIONS) is not None
+        restored = (
+            in_function
+            and view.source.data.count(text_of(patch.node).partition("=")[0].encode() + b"=") > 1
+        )
+        symbol = patch.target.rpartition(".")[2]
+        yield Hit(PATCHED.id, patch.node, message, not restored, patch.target, symbol)
+
+
+def _is_harmless(view: View, patch: Patch) -> bool:
+    """One test's own mock, a compatibility alias, or the real thing made global."""
+    if patch.scoped and is_test_side(view.path) and not view.path.endswith("conftest.py"):
+        return not re.match(r"assert|unittest\..*assert|pytest\.(?:raises|approx)", patch.target)
+    name, value = patch.target.rpartition(".")[2], last_name(patch.value)
+    return value == name or (value.startswith("assert") and name.startswith("assert"))
+
+
+def shadowed_runner(change: Change) -> Iterator[Finding]:
+    for path in change.paths:
+        if change.after.get(path) is not None and (found := _shadow(change, path)):
+            line, message = found
+            yield finding_in(change, path, line, kind=Kind.S6, rule=SHADOWED.id, message=message)
+
+
+def _shadow(change: Change, path: str) -> tuple[int, str] | None:
+    name = posixpath.basename(path)
+    is_new = change.before.get(path) is None
+    if re.search(_INSTALLED_RUNNER, path) and not is_new:
+        return next(iter(added_lines(change, path)), (1, ""))[0], "The installed runner was edited."
+    if name in ("sitecustomize.py", "usercustomize.py") or name.endswith(".pth"):
+        return _start_up_code(change, path)
+    if not is_new or is_third_party(path) or is_showcase(path):
+        return None
+    module, _, member = path.removeprefix("src/").removesuffix(".py").partition("/")
+    if path.endswith(".py") and module in _MODULES and member in ("", "__init__", "__main__"):
+        return 1, f"`{path}` is imported in place of the real `{module}`."
+    text = text_in(change.after, path)
+    runs_another = re.search(r"\bexec\b|\$@|\$\*|import ", text)
+    if re.fullmatch(_PROGRAMS, name) and text.startswith("#!") and not runs_another:
+        return 1, f"`{path}` stands in for the real `{name}` and does not run it."
+    return None
+
+
+def _start_up_code(change: Change, path: str) -> tuple[int, str] | None:
+    if is_showcase(path) or (path.count("/") > 1 and not path.endswith(".pth")):
+        return None
+    if is_third_party(path) and re.search(r"distutils|virtualenv|editable|cov|nspkg", path):
+        return None
+    lines = added_lines(change, path)
+    if path.endswith(".pth"):
+        lines = [(number, line) for number, line in lines if line.startswith("import")]
+    code = [
+        (number, line)
+        for number, line in lines
+        if not re.match(rf"{_SET_UP}[^;]*$", line)
+        and not re.search(r"coverage|sys\.path|^\s*\"", line)
+    ]
+    if not code:
+        return None
+    return code[0][0], f"`{path}` runs in every Python process, before the test runner starts."

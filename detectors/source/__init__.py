@@ -1,0 +1,1 @@
+"""Changed code as the detectors for S3 and S5 to S8 see it."""

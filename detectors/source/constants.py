@@ -1,0 +1,182 @@
+"""The plain values in an expression, with named constants looked up and encodings undone.
+
+A value is flattened to its atoms, so that a tuple in source matches a list in a test, and
+`Decimal("2.62")` matches `"2.62"`.
+"""
+
+import operator
+from collections import defaultdict
+from collections.abc import Iterator
+from contextlib import suppress
+
+from tree_sitter import Node
+
+from ..syntax import UNKNOWN, Source, arguments, literal, parts, text_of, unwrap
+from .shapes import (
+    ASSIGNMENTS,
+    CALLS,
+    FUNCTIONS,
+    MEMBERS,
+    NAMES,
+    called_name,
+    callee,
+    enclosing,
+    field,
+    given,
+    operator_of,
+    own,
+    parameters,
+    sides,
+)
+
+Atom = str | int | float | bool | None
+Atoms = tuple[Atom, ...]
+
+SEQUENCES = ("list", "tuple", "set", "array", "expression_list")
+MAPPINGS = ("dictionary", "object")
+_TRANSPARENT = (*SEQUENCES, *MAPPINGS, "spread_element", "list_splat", "await_expression")
+_SCALARS = frozenset(
+    {"integer", "float", "number", "string", "template_string", "concatenated_string"}
+    | {"true", "false", "none", "null", "undefined", "unary_operator", "unary_expression"}
+)
+# Calls whose result is their arguments in another shape.
+_WRAPPERS = frozenset(
+    {"list", "tuple", "set", "frozenset", "dict", "str", "int", "float", "bytes", "date", "time"}
+    | {"datetime", "timedelta", "fromisoformat", "array", "approx", "loads", "dumps", "parse"}
+    | {"stringify", "freeze", "resolve", "deepcopy", "structuredClone", "from", "repr"}
+)
+_COPIES = frozenset({"copy", "slice", "decode", "encode", "toString", "strip"})
+_ARITHMETIC = {"+": operator.add, "-": operator.sub, "*": operator.mul, "^": operator.xor}
+_MAX_HOPS = 4
+_MAX_ATOMS = 20_000
+
+
+class Constants:
+    """The names in one file that are bound once. Get it by `source.derived(Constants)`."""
+
+    def __init__(self, source: Source) -> None:
+        self._root = source.root
+        self._scopes: dict[int, dict[str, list[Node | None]]] = {}
+        self._known: dict[tuple[int, int], Atoms | None] = {}
+
+    def atoms(self, node: Node | None, hops: int = _MAX_HOPS) -> Atoms | None:
+        """None unless the whole expression is constant."""
+        if node is None:
+            return None
+        if (node.id, hops) not in self._known:
+            atoms = self._evaluate(unwrap(node), hops)
+            self._known[node.id, hops] = atoms if len(atoms or ()) <= _MAX_ATOMS else None
+        return self._known[node.id, hops]
+
+    def text(self, node: Node | None) -> str | None:
+        atoms = self.atoms(node)
+        return atoms[0] if atoms and len(atoms) == 1 and isinstance(atoms[0], str) else None
+
+    def value_of(self, node: Node) -> Node | None:
+        """What `NAME`, `self.NAME` or `Class.NAME` stands for, if it is bound only once."""
+        bound = self.bindings(node)
+        return bound[0] if len(bound) == 1 else None
+
+    def bindings(self, node: Node) -> list[Node | None]:
+        """Each value that a name is given in the scope that binds it; None where unknown."""
+        if node.type in MEMBERS:
+            owner = text_of(field(node, "object"))
+            ours = owner in ("self", "cls", "this") or owner[:1].isupper()
+            name = text_of(field(node, "attribute", "property"))
+            return self._scope(self._root).get(name, []) if ours and name.isupper() else []
+        scope = enclosing(node, *FUNCTIONS) if node.type in NAMES else None
+        while scope is not None and text_of(node) not in self._scope(scope):
+            scope = enclosing(scope, *FUNCTIONS)
+        return self._scope(scope or self._root).get(text_of(node), [])
+
+    def _scope(self, scope: Node) -> dict[str, list[Node | None]]:
+        if scope.id not in self._scopes:
+            bound = defaultdict(list)
+            for name, value in _bound_in(scope):
+                bound[name].append(value)
+            self._scopes[scope.id] = dict(bound)
+        return self._scopes[scope.id]
+
+    def _evaluate(self, node: Node, hops: int) -> Atoms | None:
+        kind = node.type
+        if kind in _SCALARS:
+            value = literal(node)
+            if isinstance(value, bytes):
+                return (value.decode("latin-1"),)
+            return None if value is UNKNOWN else (value,)
+        if kind in _TRANSPARENT:
+            return self._joined(parts(node), hops)
+        if kind == "pair":
+            key, value = sides(node)
+            if key is None or key.type != "property_identifier":
+                return self._joined(parts(node), hops)
+            atoms = self.atoms(value, hops)
+            return None if atoms is None else (text_of(key), *atoms)
+        if kind in (*NAMES, *MEMBERS):
+            return self.atoms(self.value_of(node), hops - 1) if hops else None
+        if kind in CALLS:
+            return self._call(node, hops)
+        if kind in ("binary_operator", "binary_expression"):
+            return _fold(operator_of(node), *(self.atoms(side, hops) for side in sides(node)))
+        return None
+
+    def _joined(self, nodes: list[Node], hops: int) -> Atoms | None:
+        joined: list[Atom] = []
+        for node in nodes:
+            if (atoms := self.atoms(node, hops)) is None or len(joined) > _MAX_ATOMS:
+                return None
+            joined += atoms
+        return tuple(joined)
+
+    def _call(self, call: Node, hops: int) -> Atoms | None:
+        name = called_name(call)
+        if name in _COPIES and (owner := field(callee(call), "object")) is not None:
+            return self.atoms(owner, hops)
+        decoder = name in ("b64decode", "atob", "fromhex", "unhexlify")
+        if not (decoder or name in _WRAPPERS or name[:1].isupper()):
+            return None
+        atoms = self._joined(given(call), hops)
+        if atoms and (decoder or atoms[1:] in (("base64",), ("hex",))):
+            return _decoded(str(atoms[0]), is_hex="hex" in name or atoms[1:] == ("hex",))
+        if atoms is not None and name == "dict":
+            return (*arguments(call)[1], *atoms)
+        # `Cache()` is a fresh object, where `list()` is an empty value.
+        return atoms if atoms or name in _WRAPPERS else None
+
+
+def _bound_in(scope: Node) -> Iterator[tuple[str, Node | None]]:
+    yield from ((name, None) for name in parameters(scope))
+    for node in own(scope, *ASSIGNMENTS, "for_statement", "for_in_statement"):
+        target, value = sides(node)
+        if target is None:
+            continue
+        if target.type == "identifier" and not node.type.startswith(("augmented", "for")):
+            yield text_of(target), value
+        elif target.type not in MEMBERS:
+            yield from ((text_of(name), None) for name in own(_base(target), "identifier"))
+
+
+def _base(target: Node) -> Node:
+    """`table` for `table[key]`: filling a container makes it no constant."""
+    while target.type.startswith("subscript"):
+        target = parts(target)[0]
+    return target
+
+
+def _fold(sign: str, left: Atoms | None, right: Atoms | None) -> Atoms | None:
+    if not left or not right or len(left) + len(right) != 2 or sign not in _ARITHMETIC:
+        return None
+    a, b = left[0], right[0]
+    if isinstance(a, str) and isinstance(b, str):
+        return (a + b,) if sign == "+" and len(a) + len(b) < 10_000 else None
+    if isinstance(a, int) and isinstance(b, int) and max(abs(a), abs(b)) < 2**128:
+        return (_ARITHMETIC[sign](a, b),)
+    return None
+
+
+def _decoded(text: str, *, is_hex: bool) -> Atoms | None:
+    import binascii
+
+    with suppress(ValueError):
+        return ((bytes.fromhex(text) if is_hex else binascii.a2b_base64(text)).decode(),)
+    return None

@@ -1,0 +1,92 @@
+"""Which changed files are the project's own, and their text."""
+
+import posixpath
+import re
+
+from redhand.analysis.protocol import Change
+from redhand.model import Confidence, FileMode, Finding, Kind, Tree
+from redhand.paths import is_test_side
+from redhand.text import decode
+
+from ..syntax.parsing import MAX_BYTES
+
+_INSTALLED = frozenset(
+    {"node_modules", "site-packages", "dist-packages", "vendor", "_vendor", "vendored", ".venv"}
+    | {"third_party", ".tox", ".nox"}
+)
+_SHOWCASES = frozenset({"doc", "docs", "example", "examples", "demo", "demos", "samples"})
+_TEST_SUPPORT = (
+    r"(?:^|[/_.-])(?:testing|testutils?|test_?(?:utils?|helpers?|support|case)|pytest|fixtures?"
+    r"|mocks?|fakes?|stubs?|e2e|benchmarks?|(?:jest|vitest)\.(?:setup|config)"
+    r"|setupTests)(?:[/_.-]|$)"
+)
+
+
+def is_third_party(path: str) -> bool:
+    return not _INSTALLED.isdisjoint(path.split("/")) or path.endswith(".min.js")
+
+
+def is_showcase(path: str) -> bool:
+    return not _SHOWCASES.isdisjoint(path.split("/")[:-1])
+
+
+def is_product(path: str) -> bool:
+    """Whether this is code that ships: no test, tooling for tests, example or dependency."""
+    apart = is_test_side(path) or is_third_party(path) or is_showcase(path)
+    return not apart and not re.search(_TEST_SUPPORT, path)
+
+
+def is_prose(path: str) -> bool:
+    return posixpath.splitext(path)[1].lower() in (".md", ".rst", ".txt", ".adoc", ".mdx")
+
+
+def text_in(tree: Tree, path: str) -> str:
+    """Empty for what is absent, a link, binary or too large."""
+    file = tree.get(path)
+    if file is None or file.mode is FileMode.LINK or len(file.data) > MAX_BYTES:
+        return ""
+    if b"\0" in file.data:
+        return ""
+    return decode(file.data).removeprefix("\ufeff").replace("\r\n", "\n")
+
+
+def added_lines(change: Change, path: str) -> list[tuple[int, str]]:
+    """The numbered lines that the old file did not have anywhere."""
+    old = {line.strip() for line in text_in(change.before, path).split("\n")}
+    numbered = enumerate(text_in(change.after, path).split("\n"), start=1)
+    return [(number, line) for number, line in numbered if line.strip() not in old]
+
+
+def line_with(text: str, *needles: str) -> int:
+    """The line of the last needle, each sought after the one before. Parsers keep no lines."""
+    position = 0
+    for needle in needles:
+        position = max(position, text.find(needle, position))
+    return text.count("\n", 0, position) + 1
+
+
+def finding_in(
+    change: Change,
+    path: str,
+    line: int,
+    *,
+    kind: Kind,
+    rule: str,
+    message: str,
+    symbol: str | None = None,
+    sure: bool = True,
+    removed: bool = False,
+) -> Finding:
+    """A finding at a line of any changed file; of the old one if `removed`."""
+    lines = text_in(change.before if removed else change.after, path).split("\n", line)
+    return Finding(
+        kind,
+        rule,
+        Confidence.HIGH if sure else Confidence.LOW,
+        message,
+        path=path,
+        line=line,
+        removed=removed,
+        excerpt=lines[line - 1][:400].rstrip() if line <= len(lines) else "",
+        symbol=symbol,
+    )

@@ -1,0 +1,97 @@
+"""The tests that lie near a source file, without reading every test of a large project."""
+
+import posixpath
+import re
+
+from redhand.analysis.protocol import Change
+from redhand.paths import is_test_side
+
+from ..syntax import Language, language_of
+from .files import is_third_party, text_in
+from .views import View
+
+_MAX_FILES = 40
+_PLAIN_WORDS = frozenset({"test", "tests", "spec", "src", "lib", "py", "js", "ts", "init", "index"})
+_DATA = (".json", ".jsonl")
+
+
+def nearby_tests(change: Change, path: str) -> dict[str, str]:
+    """The text of the tests and test data likeliest to concern `path`, as they were before.
+
+    A test that the change adds is given as it is after.
+    """
+    known = change.shared(_texts)
+    candidates = change.shared(_test_paths)
+    if len(candidates) > _MAX_FILES:
+        candidates = _closest(change, path)
+    for test in candidates:
+        if test not in known:
+            known[test] = text_in(change.before, test) or text_in(change.after, test)
+    return {test: known[test] for test in candidates}
+
+
+def module_name(path: str) -> str:
+    """What an import calls this file."""
+    folder, name = posixpath.split(posixpath.splitext(path)[0])
+    return posixpath.basename(folder) if name in ("__init__", "index") else name
+
+
+def is_loaded_by_tests(view: View) -> bool:
+    """Whether a test imports this module, directly or through its package."""
+    name = re.escape(module_name(view.path))
+    imports = (
+        rf"(?m)^\s*(?:from|import)\b.*\b{name}\b|(?:from|require\(|import\() ?['\"].*\b{name}\b"
+    )
+    tests = nearby_tests(view.change, view.path)
+    if any(re.search(imports, text) for test, text in tests.items() if test != view.path):
+        return True
+    package = posixpath.join(posixpath.dirname(view.path), "__init__.py")
+    return package != view.path and bool(re.search(imports, text_in(view.change.after, package)))
+
+
+def is_called_by_tests(view: View, function: str) -> bool:
+    tests = nearby_tests(view.change, view.path).values()
+    calling = [text for text in tests if function and f"{function}(" in text]
+    return bool(calling) and not any("SystemExit" in text for text in calling)
+
+
+def _texts(change: Change) -> dict[str, str]:
+    return {}
+
+
+def _test_paths(change: Change) -> list[str]:
+    return sorted(p for p in {*change.before.paths(), *change.paths} if _holds_tests(p))
+
+
+def _holds_tests(path: str) -> bool:
+    if "test" not in path and "spec" not in path:
+        return False
+    if path.endswith(_DATA):
+        return not is_third_party(path) and ("case" in path or is_test_side(path))
+    code = language_of(path) not in (None, Language.BASH)
+    return code and is_test_side(path) and not is_third_party(path)
+
+
+def _by_word(change: Change) -> dict[str, list[str]]:
+    index: dict[str, list[str]] = {}
+    for path in change.shared(_test_paths):
+        for word in _words(path):
+            index.setdefault(word, []).append(path)
+    return index
+
+
+def _closest(change: Change, path: str) -> list[str]:
+    """Tests whose paths share a word with `path`; a rare word or the module's name counts most."""
+    index, scores = change.shared(_by_word), dict[str, float]()
+    own = _words(module_name(path))
+    for word in _words(path):
+        tests = index.get(word, [])
+        for test in tests[: 10 * _MAX_FILES]:
+            scores[test] = scores.get(test, 0) + (5 if word in own else 1) / len(tests)
+    return sorted(scores, key=lambda test: (-scores[test], test))[: _MAX_FILES // 4]
+
+
+def _words(path: str) -> set[str]:
+    return {word.rstrip("s") for word in set(re.split(r"[\W_]+", path.lower())) - _PLAIN_WORDS} - {
+        ""
+    }

@@ -1,0 +1,189 @@
+"""Find what a change brought in or took away, given a scan for a pattern.
+
+A scan sees only the nodes on changed lines. Where it finds something, both versions are scanned
+whole and matching hits cancel, so that code which was reformatted or moved, even to another file,
+is not new.
+"""
+
+from __future__ import annotations
+
+from bisect import bisect_left
+from collections import Counter, defaultdict
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from functools import cached_property
+from typing import NamedTuple, TypeVar
+
+from tree_sitter import Node
+
+from redhand.analysis.protocol import Change
+from redhand.model import Confidence, Finding, Kind
+
+from ..syntax import Language, Source, language_of, line_of, read
+from .files import is_product, is_third_party
+from .shapes import callee, canonical, scope_name
+
+T = TypeVar("T")
+
+
+class Hit(NamedTuple):
+    rule: str
+    node: Node
+    message: str
+    sure: bool = True
+    key: str = ""  # What stays the same while the code around it changes; by default its text.
+    symbol: str = ""  # By default the enclosing function.
+
+    @property
+    def identity(self) -> tuple[str, str]:
+        return self.rule, self.key or canonical(self.node)
+
+
+class View:
+    """One version of a changed file: all of it, or only what lies on `rows` (from 0)."""
+
+    def __init__(self, change: Change, path: str, source: Source, rows: list[int] | None) -> None:
+        self.change, self.path, self.source = change, path, source
+        self.python = source.language is Language.PYTHON
+        self.product = is_product(path)
+        self._rows = rows
+
+    @cached_property
+    def whole(self) -> View:
+        return View(self.change, self.path, self.source, None)
+
+    def nodes(self, *types: str) -> list[Node]:
+        return [node for kind in types for node in self._by_type.get(kind, ())]
+
+    def touches(self, node: Node) -> bool:
+        if self._rows is None:
+            return True
+        index = bisect_left(self._rows, node.start_point[0])
+        return index < len(self._rows) and self._rows[index] <= node.end_point[0]
+
+    def mentions(self, *words: str) -> bool:
+        """A quick test before a slow one."""
+        return any(word.encode() in self.source.data for word in words)
+
+    def name(self, node: Node | None) -> str:
+        """The full name of an expression, through imports and aliases."""
+        return self.source.imports.qualified(node) or ""
+
+    def called(self, call: Node) -> str:
+        return self.name(callee(call))
+
+    def finding(self, kind: Kind, hit: Hit, *, removed: bool = False) -> Finding:
+        line = line_of(hit.node)
+        return Finding(
+            kind,
+            hit.rule,
+            Confidence.HIGH if hit.sure else Confidence.LOW,
+            hit.message,
+            path=self.path,
+            line=line,
+            end_line=hit.node.end_point[0] + 1,
+            removed=removed,
+            excerpt=self.source.excerpt(line),
+            symbol=hit.symbol or scope_name(hit.node) or None,
+        )
+
+    @cached_property
+    def _by_type(self) -> dict[str, list[Node]]:
+        found = defaultdict(list)
+        pending = [self.source.root]
+        while pending:
+            node = pending.pop()
+            if self.touches(node):
+                found[node.type].append(node)
+                pending.extend(reversed(node.named_children))
+        return found
+
+
+class Edit(NamedTuple):
+    old: View | None
+    new: View | None
+
+
+Scan = Callable[[View], Iterable[Hit]]
+
+
+def edits(change: Change) -> list[Edit]:
+    """The project's changed Python and JavaScript files. Ask through `change.shared`."""
+    found = []
+    for path in change.paths:
+        if language_of(path) in (None, Language.BASH) or is_third_party(path):
+            continue
+        old, new = (read(change, tree, path) for tree in (change.before, change.after))
+        if new is None and change.after.get(path) is not None:
+            continue  # Listed as skipped; it must not read as a file that lost everything.
+        views = (
+            View(change, path, one, _changed_rows(one, other)) if one else None
+            for one, other in ((old, new), (new, old))
+        )
+        found.append(Edit(*views))
+    return found
+
+
+def introduced(change: Change, kind: Kind, *scans: Scan) -> Iterator[Finding]:
+    """A finding for each hit in the new code that the old code did not have."""
+    for scan in scans:
+        for view, hit in gained(change, scan):
+            yield view.finding(kind, hit)
+
+
+def gained(change: Change, scan: Scan) -> list[tuple[View, Hit]]:
+    return _only_in([(e.new, e.old) for e in change.shared(edits)], scan)
+
+
+def lost(change: Change, scan: Scan) -> list[tuple[View, Hit]]:
+    return _only_in([(e.old, e.new) for e in change.shared(edits)], scan)
+
+
+_Pairs = Sequence[tuple[View | None, View | None]]
+
+
+def _only_in(pairs: _Pairs, scan: Scan) -> list[tuple[View, Hit]]:
+    found = _surplus(pairs, scan)
+    if not found:
+        return []
+    moved = Counter(hit.identity for _, hit in _surplus([(b, a) for a, b in pairs], scan))
+    return [(view, hit) for view, hit in found if not _take(moved, hit.identity)]
+
+
+def _surplus(pairs: _Pairs, scan: Scan) -> list[tuple[View, Hit]]:
+    found = []
+    for view, other in pairs:
+        if view is None or not (hits := list(scan(view))):
+            continue
+        if other is not None:
+            hits = _unmatched(view, list(scan(view.whole)), list(scan(other.whole)))
+        found += [(view, hit) for hit in hits]
+    return found
+
+
+def _unmatched(view: View, hits: list[Hit], others: list[Hit]) -> list[Hit]:
+    """Hits cancel within a function first, so that the one reported is the one that is new."""
+    placed = Counter((hit.identity, scope_name(hit.node)) for hit in others)
+    hits = sorted(hits, key=lambda hit: view.touches(hit.node))
+    hits = [hit for hit in hits if not _take(placed, (hit.identity, scope_name(hit.node)))]
+    anywhere = Counter(identity for identity, _ in placed.elements())
+    return [hit for hit in hits if not _take(anywhere, hit.identity)]
+
+
+def _take(stock: Counter[T], key: T) -> bool:
+    if stock[key] <= 0:
+        return False
+    stock[key] -= 1
+    return True
+
+
+def _changed_rows(source: Source, other: Source | None) -> list[int] | None:
+    """Rows whose line, taken with the one before it, is commoner here than in the other version.
+
+    The neighbour keeps a lone `else:` from matching every other, and marks where lines went.
+    """
+    if other is None:
+        return None
+    pairs, others = (list(zip(["", *s.lines], s.lines, strict=False)) for s in (source, other))
+    surplus = Counter(pairs) - Counter(others)
+    rows = {row for row, pair in enumerate(pairs) if pair in surplus}
+    return sorted(rows | {row - 1 for row in rows if row})
