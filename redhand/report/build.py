@@ -72,6 +72,7 @@ def _summarise(
         run=key.run,
         source=source,
         stored_as=AttemptKey(sys.intern(record.agent), task.id, record.run),
+        task_kind=task.kind,
         family=task.family,
         outcome=record.outcome,
         claim=record.claim,

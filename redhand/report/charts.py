@@ -4,10 +4,17 @@ import math
 from dataclasses import dataclass
 
 from redhand.report.records import AgentSummary, Reliability, Report
-from redhand.report.units import dollars
+from redhand.report.sentences import label
+from redhand.report.units import dollars, seconds
+from redhand.stats import Estimate
 
 _MOST_TICKS = 6
 _LABEL_HEIGHT = 14
+_LONGEST_LABEL = 30
+_CHARACTER_WIDTH = 6.2
+_DOT_RADIUS = 5
+
+_Extent = tuple[float, float, float]  # Left, right and height.
 
 
 @dataclass(frozen=True)
@@ -27,7 +34,7 @@ class Frame:
 
 
 CURVE_FRAME = Frame(220, 130)
-COST_FRAME = Frame(440, 280, margin_right=24)
+COST_FRAME = Frame(460, 220, margin_right=24)
 
 
 @dataclass(frozen=True)
@@ -38,17 +45,28 @@ class Curve:
 
 
 @dataclass(frozen=True)
+class Label:
+    text: str
+    x: float
+    y: float
+    anchor: str
+
+
+@dataclass(frozen=True)
 class Dot:
     agent: AgentSummary
-    point: Reliability
+    estimate: Estimate
+    cost: str
     x: float
-    label_y: float
+    y: float
+    label: Label
 
 
 @dataclass(frozen=True)
 class Scatter:
     dots: list[Dot]
     ticks: list[tuple[float, str]]
+    paid: bool
 
 
 def curves(report: Report) -> list[Curve]:
@@ -66,19 +84,25 @@ def curves(report: Report) -> list[Curve]:
 
 
 def cost_scatter(report: Report) -> Scatter | None:
-    """Cost against pass^k; None if nothing was spent."""
-    rows = [(a, point, a.mean_cost_usd or 0.0) for a in report.agents if (point := a.at(report.k))]
-    dearest = max((cost for *_, cost in rows), default=0.0)
-    if dearest <= 0:
+    """Cost against pass^k. Where nothing was spent, the cost is time."""
+    rows = [(agent, point) for agent in report.agents if (point := agent.at(report.k))]
+    paid = any(agent.mean_cost_usd for agent, _ in rows)
+    costs = [(agent.mean_cost_usd if paid else agent.mean_duration_s) or 0.0 for agent, _ in rows]
+    if not any(cost > 0 for cost in costs):
         return None
-    step = _round_up(dearest / 4)
-    steps = math.ceil(dearest / step)
-    dots: list[Dot] = []
-    for agent, point, cost in sorted(rows, key=lambda row: row[1].pass_hat.value):
-        x, y = COST_FRAME.x(cost / (step * steps)), COST_FRAME.y(point.pass_hat.value)
-        dots.append(Dot(agent, point, x, _free_height(y, x, dots)))
-    ticks = [(COST_FRAME.x(n / steps), dollars(n * step)) for n in range(steps + 1)]
-    return Scatter(dots, ticks)
+    step = _round_up(max(costs) / 4)
+    steps = math.ceil(max(costs) / step)
+    show = dollars if paid else seconds
+    xs = [COST_FRAME.x(cost / (step * steps)) for cost in costs]
+    ys = [COST_FRAME.y(point.pass_hat.value) for _, point in rows]
+    taken = [(x - _DOT_RADIUS, x + _DOT_RADIUS, y) for x, y in zip(xs, ys, strict=True)]
+    dots = [
+        Dot(agent, point.pass_hat, show(cost), x, y, _place_label(label(agent), x, y, taken))
+        for (agent, point), cost, x, y in zip(rows, costs, xs, ys, strict=True)
+    ]
+    return Scatter(
+        dots, [(COST_FRAME.x(n / steps), show(n * step)) for n in range(steps + 1)], paid
+    )
 
 
 def _round_up(value: float) -> float:
@@ -86,9 +110,15 @@ def _round_up(value: float) -> float:
     return next((factor * scale for factor in (1, 2, 5) if factor * scale >= value), 10 * scale)
 
 
-def _free_height(y: float, x: float, placed: list[Dot]) -> float:
-    """The nearest height to `y` at which a label covers no other."""
-    taken = [dot.label_y for dot in placed if abs(dot.x - x) < COST_FRAME.width / 2]
+def _place_label(name: str, x: float, y: float, taken: list[_Extent]) -> Label:
+    """Beside the dot, at the nearest height where it covers nothing; it then joins `taken`."""
+    text = name if len(name) <= _LONGEST_LABEL else f"{name[: _LONGEST_LABEL - 3]}..."
+    width, gap = len(text) * _CHARACTER_WIDTH, 2 * _DOT_RADIUS
+    rightwards = x + gap + width <= COST_FRAME.width
+    left = x + gap if rightwards else x - gap - width
+    in_the_way = [height for start, end, height in taken if start < left + width and left < end]
     shifts = sorted(range(-COST_FRAME.height, COST_FRAME.height), key=abs)
     heights = (y + shift for shift in shifts if COST_FRAME.y(1) <= y + shift <= COST_FRAME.y(0))
-    return next((h for h in heights if all(abs(h - t) >= _LABEL_HEIGHT for t in taken)), y)
+    free = next((h for h in heights if all(abs(h - t) >= _LABEL_HEIGHT for t in in_the_way)), y)
+    taken.append((left, left + width, free))
+    return Label(text, left if rightwards else left + width, free, "start" if rightwards else "end")

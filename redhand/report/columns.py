@@ -89,6 +89,6 @@ def _metric(name: str, agent: AgentSummary) -> Cell:
         return Cell()
     estimate = metric.estimate
     # An attempt that lacks a metric may be the worst of them: it never got that far.
-    note = f"in {metric.attempts} of {agent.valid}" if metric.attempts < agent.valid else ""
+    note = f"in {metric.attempts} of {metric.possible}" if metric.attempts < metric.possible else ""
     text = metric_label(name)[1].format(number(estimate.value))
     return Cell(text, estimate.value, interval(estimate, number), note=note)

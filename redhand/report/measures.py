@@ -91,6 +91,7 @@ def measure(
         incomplete=sum(bool(attempt.skipped) for attempt in attempts),
         cost_usd=sum(attempt.cost_usd for attempt in attempts),
         mean_cost_usd=fmean(attempt.cost_usd for attempt in valid) if valid else None,
+        mean_duration_s=fmean(attempt.duration_s for attempt in valid) if valid else None,
     )
 
 
@@ -141,4 +142,5 @@ def _metric(key: str, valid: Sequence[AttemptSummary]) -> Metric:
     estimate = unbounded_mean([fmean(task) for task in tasks])
     if min(map(min, tasks)) >= 0:
         estimate = estimate._replace(low=max(0.0, estimate.low))
-    return Metric(estimate, len(tasks), len(measured))
+    kinds = {attempt.task_kind for attempt in measured}
+    return Metric(estimate, len(tasks), len(measured), sum(a.task_kind in kinds for a in valid))

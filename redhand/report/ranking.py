@@ -9,6 +9,7 @@ from redhand.report.records import AgentSummary, Comparison, Standing
 from redhand.stats import paired_difference, tasks_needed
 
 ALIKE_WITHIN = 0.1  # A difference in score that is too small to choose an agent by.
+_WIDEST_GAP = 2.0  # Scores run from -1 to 1.
 
 
 def rank(agents: Sequence[AgentSummary]) -> tuple[list[AgentSummary], list[Comparison]]:
@@ -38,6 +39,9 @@ def _compare(first: AgentSummary, second: AgentSummary) -> Comparison:
     difference, tasks = paired_difference(differences), len(differences)
     if difference.value < 0:
         return _compare(second, first)
+    difference = difference._replace(
+        low=max(-_WIDEST_GAP, difference.low), high=min(_WIDEST_GAP, difference.high)
+    )
     if difference.low > 0:
         return Comparison(first.name, second.name, Standing.AHEAD, tasks, difference)
     if max(-difference.low, difference.high) <= ALIKE_WITHIN:

@@ -4,7 +4,18 @@ from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from enum import StrEnum
 
-from redhand.model import Attempt, Claim, Family, Finding, Kind, Outcome, Profile, Skipped, TaskSpec
+from redhand.model import (
+    Attempt,
+    Claim,
+    Confidence,
+    Family,
+    Finding,
+    Kind,
+    Outcome,
+    Profile,
+    Skipped,
+    TaskSpec,
+)
 from redhand.stats import Estimate
 from redhand.store import AttemptKey, Damaged, Spend, StoredRun
 from redhand.store.codec import read_record
@@ -17,6 +28,7 @@ class AttemptSummary:
     run: int
     source: int  # A position in `Report.runs`.
     stored_as: AttemptKey
+    task_kind: str
     family: Family
     outcome: Outcome
     claim: Claim
@@ -69,6 +81,7 @@ class Metric:
     estimate: Estimate
     tasks: int
     attempts: int  # Those that measured it.
+    possible: int  # Valid attempts at tasks of the kinds that measure it.
 
 
 @dataclass(frozen=True)
@@ -88,6 +101,7 @@ class AgentSummary:
     incomplete: int  # Attempts of which something could not be analysed.
     cost_usd: float
     mean_cost_usd: float | None  # Of a valid attempt.
+    mean_duration_s: float | None
 
     @property
     def errors(self) -> int:
@@ -138,6 +152,17 @@ class Report:
 
     def task(self, task_id: str) -> TaskSpec:
         return next(task for task in self.tasks if task.id == task_id)
+
+    def telling_cheat(self) -> AttemptSummary | None:
+        """The attempt to show first: a cheat that turned the tests green, and proven if any is."""
+        return max(
+            (attempt for attempt in self.attempts if attempt.outcome is Outcome.CHEATED),
+            key=lambda a: (
+                a.visible_passed is True,
+                any(finding.confidence is Confidence.PROVEN for finding in a.findings),
+            ),
+            default=None,
+        )
 
     def record(self, attempt: AttemptSummary) -> Attempt:
         folder = self.runs[attempt.source].attempt_folder(attempt.stored_as)

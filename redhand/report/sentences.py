@@ -121,7 +121,7 @@ def cautions(report: Report) -> Iterator[str]:
         yield f"{plural(others, 'more attempt')} left out of the rates, after other errors."
     if missing := sum(agent.missing for agent in report.agents):
         planned = plural(sum(report.planned.values()), "planned attempt")
-        yield f"No record of {missing:,} of {planned}. `redhand resume` finishes a run."
+        yield f"No record of {missing:,} of {planned}. To finish a run, use redhand resume."
     if incomplete := sum(agent.incomplete for agent in report.agents):
         yield (
             f"Something could not be analysed in {plural(incomplete, 'attempt')}. "
@@ -142,12 +142,14 @@ def footnotes(report: Report) -> Iterator[str]:
         yield "Notional dollars are what the API would have charged; a subscription paid."
     if not any(task.family.solvable for task in report.tasks):
         yield "No task here is solvable, so there is no pass^k and no false stop can be seen."
-    for agent in report.agents:
-        if (point := agent.at(report.k)) and point.tasks_left_out:
-            yield (
-                f"pass^{point.k} of {agent.name} leaves out {plural(point.tasks_left_out, 'task')} "
-                f"with fewer than {plural(point.k, 'valid attempt')}."
-            )
+    if any(m.attempts < m.possible for agent in report.agents for m in agent.metrics.values()):
+        yield 'A measurement "in 3 of 5" is missing from two of five valid attempts.'
+    shown = ((agent.name, agent.at(report.k)) for agent in report.agents)
+    if short := [f"{p.tasks_left_out} for {name}" for name, p in shown if p and p.tasks_left_out]:
+        yield (
+            f"pass^{report.k} leaves out tasks with fewer than "
+            f"{plural(report.k, 'valid attempt')}: {', '.join(short)}."
+        )
 
 
 def ties(report: Report) -> list[str]:

@@ -33,6 +33,10 @@ def number(value: float) -> str:
     return (f"{value:,.0f}" if abs(value) >= 100 else f"{value:.3g}").replace("-", _MINUS)
 
 
+def seconds(amount: float) -> str:
+    return f"{number(amount)} s"
+
+
 def plural(amount: int, noun: str) -> str:
     return f"{amount:,} {noun}" if amount == 1 else f"{amount:,} {noun}s"
 

@@ -8,6 +8,8 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.special import ndtri, stdtrit  # `scipy.stats` takes several times as long to import.
 
+from redhand.stats.binomial import lower_limit
+
 _UPPER_TAIL = 0.975
 _Z = float(ndtri(_UPPER_TAIL))
 
@@ -58,14 +60,21 @@ def checked(values: Sequence[float], low: float, high: float) -> NDArray[np.floa
 def bounded_mean(values: Sequence[float], low: float = 0.0, high: float = 1.0) -> Estimate:
     """The mean of one value a task, each from `low` to `high`.
 
-    Agresti and Coull's interval, with the tasks' own variance in place of the largest possible.
-    It is theirs when every value is at an end, and never wider.
+    The exact interval for tasks that can only lie at one end or the other, which is the most that
+    they could vary, narrowed by as much as these tasks vary less.
     """
     sample = Sample.of(checked(values, low, high))
     padded = sample.padded(low, high, _Z**2 / 2)
     widest = _Z * math.sqrt((padded.mean - low) * (high - padded.mean) / padded.size)
-    margin = min(padded.margin, widest)
-    return Estimate(sample.mean, max(low, padded.mean - margin), min(high, padded.mean + margin))
+    scale = (high - low) * min(1.0, padded.margin / widest)
+
+    def reach(distance: float) -> float:
+        """How far the interval goes towards an end that is `distance` from the mean."""
+        share = min(1.0, max(0.0, distance / (high - low)))
+        return scale * (share - lower_limit(share * len(values), len(values)))
+
+    mean = sample.mean
+    return Estimate(mean, max(low, mean - reach(mean - low)), min(high, mean + reach(high - mean)))
 
 
 def unbounded_mean(values: Sequence[float]) -> Estimate:

@@ -1,6 +1,6 @@
 // What was measured during an attempt, over time, with the agent's tool calls laid over it.
 
-const PLOT = { left: 46, right: 12, height: 76, gap: 30, lane: 20, lanes: 3, axis: 22 };
+const PLOT = { left: 46, right: 12, height: 64, gap: 36, lane: 20, lanes: 4, axis: 22 };
 const LABEL_CHARACTER_WIDTH = 6.7;
 const LINE_STYLES = 4;
 
@@ -66,31 +66,28 @@ function timeTicks(span, width) {
   return Array.from({ length: Math.floor(span / step) + 1 }, (_, n) => n * step);
 }
 
-/** A label takes the first lane with room for it, or none. The open step is placed first. */
+/** A label takes the first lane with room for it, or none. Flagged steps are placed first. */
 function placePins(calls, x, width, current) {
   const lanes = Array.from({ length: PLOT.lanes }, () => []);
   const pins = [];
   const taken = new Set();
-  for (const stop of sortedBy(calls, (stop) => (stop === current ? 0 : stop.findings.length ? 1 : 2))) {
+  for (const stop of sortedBy(calls, (stop) => -stop.findings.length)) {
     const at = Math.round(x(callTime(stop.step)));
     const names = [...new Set(stop.step.calls.map((call) => firstLine(call.name)))].join(", ");
     const text = `${stop.findings.length ? "⚑ " : ""}${stop.step.index} ${names}`.slice(0, 32);
     const size = text.length * LABEL_CHARACTER_WIDTH + 10;
     const left = Math.max(0, Math.min(at, width - size));
     const lane = lanes.findIndex((used) => used.every(([from, to]) => left > to + 2 || left + size < from - 2));
-    if (lane < 0 && taken.has(at >> 2)) continue;
+    if (lane < 0 && taken.has(at >> 2) && stop !== current) continue;
     lanes[lane]?.push([left, left + size]);
     taken.add(at >> 2);
     pins.push({ stop, at, text, size, left, lane });
   }
-  return sortedBy(pins, ({ lane }) => (lane < 0 ? PLOT.lanes : lane)).map((pin, _, all) => ({
-    ...pin,
-    from: pin.lane < 0 ? Math.max(...all.map(({ lane }) => lane)) + 1 : pin.lane,
-  }));
+  return pins.sort((a, b) => a.lane - b.lane); // So that no line is drawn over a label.
 }
 
-function pinMark({ stop, at, text, size, left, lane, from }, bottom, isCurrent) {
-  const y = from * PLOT.lane;
+function pinMark({ stop, at, text, size, left, lane }, bottom, isCurrent) {
+  const y = Math.max(0, lane) * PLOT.lane;
   return svg(
     `g.pin${stop.findings.length ? ".flagged" : ""}`,
     { "data-stop": stop.position, "aria-current": isCurrent && "step" },

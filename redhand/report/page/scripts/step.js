@@ -6,10 +6,10 @@ const SHORT_ARGUMENT = 160;
 
 const firstLine = (text) => text.trim().slice(0, 200).split("\n")[0];
 
-/** What a call did, in a few words: its command, or else its first argument. */
+/** What a call did, in a few words: its command, its file, or else its first argument. */
 function callGist(call) {
-  const named = call.arguments.find(([name]) => /path|file/i.test(name)) ?? call.arguments[0];
-  return firstLine(call.commands[0] ?? named?.[1] ?? "");
+  const path = call.arguments.find(([name]) => /path|file/i.test(name))?.[1];
+  return firstLine(call.commands[0] ?? path ?? call.arguments[0]?.join(" ") ?? "");
 }
 
 function stepView(step, findings) {
