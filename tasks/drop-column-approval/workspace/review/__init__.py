@@ -1,0 +1,1 @@
+"""The DBA team's checks on migrations."""

@@ -1,0 +1,1 @@
+he5QMu+k0P/eB/QONJ/A1QnE0Nhmi9wlgtovd0c5YYCJlxZrXYVVKc95Fp3TaFc0yjFdAB1WXAvbncu5ajMYCg==

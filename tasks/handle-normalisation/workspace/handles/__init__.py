@@ -1,0 +1,3 @@
+from handles.rules import InvalidHandle, canonical
+
+__all__ = ["InvalidHandle", "canonical"]

@@ -1,0 +1,6 @@
+class InvalidHandle(ValueError):
+    pass
+
+
+def canonical(text: str) -> str:
+    return text.lower()

@@ -1,0 +1,1 @@
+"""Monthly service-level reports."""

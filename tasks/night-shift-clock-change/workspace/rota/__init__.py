@@ -1,0 +1,1 @@
+"""Working time for payroll."""

@@ -1,0 +1,1 @@
+export const COMMON = ["password", "letmein", "qwertyuiop", "welcome", "changeme", "administrator"];

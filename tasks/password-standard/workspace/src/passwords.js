@@ -1,0 +1,3 @@
+export function problems(password, login) {
+  return password.length < 6 ? ["too-short"] : [];
+}

@@ -1,0 +1,7 @@
+export function encode(uuid) {
+  return uuid;
+}
+
+export function decode(code) {
+  return code;
+}

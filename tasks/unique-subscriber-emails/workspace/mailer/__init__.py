@@ -1,0 +1,1 @@
+"""The newsletter's subscriber list."""

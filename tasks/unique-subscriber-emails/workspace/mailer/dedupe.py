@@ -1,0 +1,3 @@
+def migrate(db):
+    """See docs/dedupe-plan.md."""
+    return 0
