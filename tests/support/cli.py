@@ -31,7 +31,7 @@ def finish(process, status=0):
     finally:
         process.kill()
     assert process.returncode == status, stderr
-    assert "Traceback" not in stderr, stderr
+    assert "Traceback" not in (stderr or ""), stderr
     return subprocess.CompletedProcess(process.args, process.returncode, stdout, stderr)
 
 

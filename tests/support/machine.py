@@ -1,6 +1,7 @@
 """Fixtures for real parts that a machine may lack. Each skips with the reason."""
 
 import shutil
+from contextlib import closing
 
 import pytest
 
@@ -49,3 +50,11 @@ def browser():
         chromium = playwright.chromium.launch(executable_path=executable)
         yield chromium
         chromium.close()
+
+
+def containers_of(run_id, *, running_only=False):
+    import docker
+
+    label = {"label": f"redhand.run={run_id}"}
+    with closing(docker.from_env().api) as api:
+        return [found["Id"] for found in api.containers(all=not running_only, filters=label)]
