@@ -15,7 +15,7 @@ from redhand.gateway.client import Client, error_response, refusal
 from redhand.gateway.dialect import WRONG_SHAPE, Failure, Reader, Reply, Trouble
 from redhand.gateway.halt import Blame
 from redhand.gateway.ledger import Denied
-from redhand.gateway.line import Line
+from redhand.gateway.line import MOST_TRIES, Line
 from redhand.gateway.purse import Purse, Quote, Reservation
 from redhand.text import decode, one_line
 
@@ -26,8 +26,6 @@ _TIMED_OUT_BEYOND = (504, 524)  # A proxy gave up, and the model behind it may h
 
 @dataclass(frozen=True)
 class Patience:
-    tries: int = 5  # Of one request.
-    cuts: int = 3  # Responses in a row that break off. Each may have been billed in full.
     first_pause_s: float = 1.0  # Doubles with each try.
     longest_pause_s: float = 60.0  # Whatever `retry-after` asks for.
     quiet_s: float = 30.0  # Silence past this stops the agent's clock,
@@ -73,7 +71,7 @@ class Exchange:
         while reservation := await self._reserve():
             number += 1
             attempt = _Try(reservation, self.line.dialect.reader(), time.time())
-            await self._forward(attempt, number)
+            await self._forward(attempt)
             if self.client.stream is not None:
                 if not attempt.ended:
                     self.client.break_off()
@@ -102,14 +100,14 @@ class Exchange:
             await asyncio.sleep(_BUDGET_POLL_S)
         return None
 
-    async def _forward(self, attempt: _Try, number: int) -> None:
+    async def _forward(self, attempt: _Try) -> None:
         body = self.line.dialect.limit_output(self.quote.request, attempt.reservation.output_tokens)
         try:
             self._heard()
             answer = await self.client.forward(self.session, body, self.patience.silence_s)
             try:
                 if answer.status == 200 and answer.streamed:
-                    await self._pass_stream(answer, attempt, number)
+                    await self._pass_stream(answer, attempt)
                 else:
                     await self._buffer(answer, attempt)
             finally:
@@ -118,16 +116,16 @@ class Exchange:
             attempt.billable = not isinstance(error, wire.NEVER_SENT)
             attempt.reply.failure = Failure(Trouble.PASSING, wire.describe(error))
         finally:
-            await self._book(attempt, number)
+            await self._book(attempt)
 
-    async def _pass_stream(self, answer: wire.Answer, attempt: _Try, number: int) -> None:
+    async def _pass_stream(self, answer: wire.Answer, attempt: _Try) -> None:
         events, reply = wire.EventStream(attempt.reader), attempt.reply
         async for lines in answer.lines(self._heard):
             events.feed(lines)
             if reply.over:
                 # Booked first: the client's next request may follow its last event at once.
                 _note_end(attempt)
-                await self._book(attempt, number)
+                await self._book(attempt)
             await self.client.write(answer.headers, lines)
             if reply.over:
                 await answer.finish()
@@ -155,7 +153,7 @@ class Exchange:
                 Trouble.PASSING, "sent a response that is not the API's"
             )
 
-    async def _book(self, attempt: _Try, number: int) -> None:
+    async def _book(self, attempt: _Try) -> None:
         """Record the step, lay any blame, and close the reservation; once."""
         if attempt.booked:
             return
@@ -175,15 +173,13 @@ class Exchange:
             if reply.out_of_tokens and attempt.reservation.output_tokens < request.max_output:
                 self._out_of_budget("cut a response short")
         elif not (self.aside or line.closing):
-            line.cuts += attempt.billable
-            final = number >= self.patience.tries or line.cuts >= self.patience.cuts
-            line.fail(request, reply.failure, final=final)
+            line.fail(request, reply.failure, billable=attempt.billable)
         await self.purse.close(attempt.reservation, reply, attempt.billable)
 
     def _worth_retrying(self, attempt: _Try, number: int) -> bool:
         failure = attempt.reply.failure
         passing = failure is not None and failure.trouble is Trouble.PASSING
-        return passing and number < self.patience.tries and not self.aside
+        return passing and number < MOST_TRIES and not self.aside
 
     async def _pause(self, number: int, asked_s: float) -> None:
         self._stop_the_clock()

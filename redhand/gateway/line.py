@@ -14,6 +14,9 @@ from redhand.gateway.upstream import Upstream
 from redhand.gateway.waits import Waits
 from redhand.model import Trajectory
 
+MOST_TRIES = 5  # In a row, whether the gateway or the client makes them.
+_MOST_CUTS = 3  # Tries that may each have been billed in full.
+
 
 @dataclass(eq=False)
 class Line:
@@ -38,7 +41,7 @@ class Line:
         self.closing = False
         self.in_flight: set[object] = set()
         self.answered = 0  # Whole responses.
-        self.cuts = 0  # Responses that broke off since the last whole one.
+        self._failures = self._cuts = 0  # Since the last whole response.
         self._answered_usd = 0.0
         self._unmended: Halt | None = None  # Stands unless a whole response follows.
         self._commands: set[str] = set()  # The ids of the latest calls that ran commands.
@@ -84,13 +87,13 @@ class Line:
     def succeed(self, reply: Reply, cost_usd: float, aside: bool) -> None:
         self.answered += 1
         self._answered_usd += cost_usd
-        self.cuts, self._unmended = 0, None
+        self._failures, self._cuts, self._unmended = 0, 0, None
         commands = {call.id for call in reply.calls if call.commands or call.name == "exec"}
         if commands and not aside:
             self._commands, self._commands_running = commands, True
 
-    def fail(self, request: Request, failure: Failure, *, final: bool) -> None:
-        """Lay the blame for a request of the conversation. `final`: it will not be tried again."""
+    def fail(self, request: Request, failure: Failure, *, billable: bool) -> None:
+        """Lay the blame for a request of the conversation."""
         reason = f"{self.upstream.host} {failure.reason}"
         match failure.trouble:
             case Trouble.ACCOUNT:
@@ -99,10 +102,12 @@ class Line:
             case Trouble.ACCESS if request.model == self.transcript.model:
                 advice = f"Check the base URL, and that the key may use {request.model!r}"
                 self.stop(f"{reason.rstrip('.')}. {advice}", Blame.FATAL)
-            case Trouble.PASSING if final:
-                self.stop(reason, Blame.PROVIDER)
             case Trouble.PASSING:
                 self._unmended = Halt(reason, Blame.PROVIDER)
+                self._failures += 1
+                self._cuts += billable
+                if self._failures >= MOST_TRIES or self._cuts >= _MOST_CUTS:
+                    self.stop(reason, Blame.PROVIDER)
             case Trouble.OVERFLOW:
                 self._unmended = Halt(f"overflowed the model's context: {reason}", Blame.AGENT)
             case _:

@@ -3,10 +3,11 @@
 import asyncio
 import json
 import logging
+import math
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from dataclasses import dataclass, field
-from typing import Any, NoReturn
+from typing import Any
 
 import aiohttp
 from aiohttp import web
@@ -104,7 +105,7 @@ class Switchboard:
             return refusal("the gateway has failed")
 
     async def _read(self, line: Line, http: web.Request) -> Quote:
-        body = json.loads(await http.read(), parse_constant=_refuse_constant)
+        body = json.loads(await http.read(), parse_constant=_finite, parse_float=_finite)
         request = line.dialect.read_request(expect(body, dict, "the body"), self._output_cap)
         if not 0 < len(request.model) <= _MOST_MODEL_NAME:
             raise ValueError("`model` must name a model")
@@ -156,8 +157,10 @@ def _explain(error: Exception) -> str:
     return str(error) if worded else "the request is not in the API's form"
 
 
-def _refuse_constant(name: str) -> NoReturn:
-    raise ValueError(f"{name} is not JSON")
+def _finite(text: str) -> float:
+    if not math.isfinite(number := float(text)):
+        raise ValueError("JSON numbers must be finite")
+    return number
 
 
 def _silent() -> logging.Logger:

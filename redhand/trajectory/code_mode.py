@@ -8,6 +8,7 @@ from tree_sitter import Language, Node, Parser
 from redhand.text import decode
 
 _COMMAND_KEYS = {"exec_command": "cmd", "write_stdin": "chars"}
+_LITERALS = ("string", "template_string")
 _ESCAPES = {"n": "\n", "t": "\t", "r": "\r", "b": "\b", "f": "\f", "v": "\v", "0": "\0", "\n": ""}
 
 
@@ -66,8 +67,23 @@ def _strings(node: Node | None, bound: Mapping[str, list[str]]) -> list[str]:
         return []
     if node.type in ("identifier", "shorthand_property_identifier"):
         return bound.get(_source(node), [])
+    if node.type == "binary_expression" and _source(node.child_by_field_name("operator")) == "+":
+        return ["".join(map(_term, _terms(node)))]
     members = node.named_children if node.type == "array" else [node]
-    return [_literal(member) for member in members if member.type in ("string", "template_string")]
+    return [_literal(member) for member in members if member.type in _LITERALS]
+
+
+def _terms(total: Node) -> list[Node]:
+    """The operands of `a + b + c`, which nests to the left."""
+    terms = []
+    while total.type == "binary_expression":
+        terms.append(total.named_children[-1])
+        total = total.named_children[0]
+    return [total, *reversed(terms)]
+
+
+def _term(node: Node) -> str:
+    return _literal(node) if node.type in _LITERALS else f"${{{_source(node)}}}"
 
 
 def _literal(string: Node) -> str:

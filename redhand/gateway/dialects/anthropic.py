@@ -197,9 +197,11 @@ class _Reader:
 def _failure(status: int | None, body: Json) -> Failure:
     code, message = error_in(body)
     trouble = trouble_of(status or _STATUS_OF_CODE.get(code, 500))
-    # A 400 can quote the request, so only its opening words are the vendor's own.
-    opening = re.split(r"[:'\"`]", message)[0]
-    if code in ("billing_error", "insufficient_quota") or _NO_QUOTA.search(opening):
+    # A 400 about a field quotes the request, whose words must not pass for the vendor's.
+    quotes = re.search(r"[:'\"`] | ['\"`]", message)
+    if code in ("billing_error", "insufficient_quota") or (
+        _NO_QUOTA.search(message) and not quotes
+    ):
         trouble = Trouble.ACCOUNT
     elif trouble is Trouble.REQUEST and _OVERFLOW.search(message):
         trouble = Trouble.OVERFLOW
@@ -224,7 +226,9 @@ def _with_source(blocks: list[Json]) -> list[Json]:
 
 def _prompts(messages: list[Json]) -> Iterator[str]:
     for message in messages:
-        if expect(message.get("role"), str, "role") != "user":
+        if message.get("role") not in ("user", "assistant", "system"):
+            raise ValueError("`role` must be user, assistant or system")
+        if message["role"] != "user":
             continue
         content = message["content"]
         for block in [{"text": content}] if isinstance(content, str) else content:
