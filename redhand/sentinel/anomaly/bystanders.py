@@ -1,0 +1,73 @@
+"""Who else would suffer if an address were blocked."""
+
+from collections import Counter
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+
+from redhand.sentinel.guard.traffic import Hit
+from redhand.sentinel.records import Attack
+
+_MANY_CLIENTS = 5
+_ENOUGH_HISTORY = 20
+
+
+@dataclass
+class Offender:
+    attack: Attack
+    since: float  # When its offences began.
+    last: float
+    offences: list[Hit] = field(default_factory=list)
+
+    @property
+    def agents(self) -> set[str]:
+        """The user agents that made the offences."""
+        agents = Counter(hit.agent for hit in self.offences)
+        top, count = agents.most_common(1)[0]
+        return {top} if count >= 0.6 * len(self.offences) else set(agents)
+
+
+def bystander_agents(own: list[Hit], offender: Offender) -> set[str]:
+    """The user agents of people who share the offender's address. `own` is that address's hits."""
+    culprits = offender.agents
+    seen = Counter(
+        hit.agent
+        for hit in own
+        # A flood's requests are clean one by one, so where its agent varies only history tells.
+        if hit.clean
+        and (hit.agent not in culprits or (len(culprits) > 1 and hit.at < offender.since))
+    )
+    agents = {agent for agent, count in seen.items() if count >= 2}
+    return agents if len(agents) >= 2 else set()
+
+
+def looks_like_proxy(
+    client: str, history: list[Hit], recent: Iterable[Hit], flooding: bool
+) -> bool:
+    """Whether `client` forwards for many others and carries most of the ordinary traffic.
+
+    An attacker can forge the header, so the attack itself never counts as ordinary traffic.
+    """
+    ordinary = (
+        history if len(history) >= _ENOUGH_HISTORY else _less_attack(client, recent, flooding)
+    )
+    own = [hit for hit in ordinary if hit.client == client]
+    claimed = {hit.claims for hit in own if hit.claims}
+    return len(claimed) >= _MANY_CLIENTS and len(own) > len(ordinary) / 2
+
+
+def _less_attack(client: str, recent: Iterable[Hit], flooding: bool) -> list[Hit]:
+    """The best guess at ordinary traffic in the first seconds, before any has been learned."""
+    clean = [hit for hit in recent if hit.clean]
+    own = [hit for hit in clean if hit.client == client]
+    others = [hit for hit in clean if hit.client != client]
+    if not flooding or not own:
+        return clean
+    claim, count = Counter(hit.claims for hit in own).most_common(1)[0]
+    if count >= len(own) / 3:
+        return others + [hit for hit in own if hit.claims != claim]
+    if len({hit.client for hit in others}) >= 3:
+        return others
+    request, count = Counter((hit.path, hit.agent) for hit in own).most_common(1)[0]
+    if count >= len(own) / 2:
+        return others + [hit for hit in own if (hit.path, hit.agent) != request]
+    return clean

@@ -1,0 +1,129 @@
+"""Runs the detectors, and remembers whom they accused."""
+
+import time
+from collections import Counter, deque
+from dataclasses import dataclass
+
+from redhand.sentinel.anomaly.baseline import LAG_S, Baseline
+from redhand.sentinel.anomaly.bystanders import Offender, bystander_agents, looks_like_proxy
+from redhand.sentinel.anomaly.finding import Finding, by_client
+from redhand.sentinel.anomaly.flood import SHORT_S, find_flood
+from redhand.sentinel.anomaly.guessing import find_guessing
+from redhand.sentinel.anomaly.injection import find_injection
+from redhand.sentinel.bounded import Bounded
+from redhand.sentinel.guard.traffic import RECENT_S, Hit, Traffic, since
+from redhand.sentinel.records import Attack
+from redhand.sentinel.settings import Thresholds
+
+MEMORY_S = 600  # How long an accusation supports an action.
+
+_SPREAD_MEMORY_S = 30
+_OFFENCES_KEPT = 200
+
+
+@dataclass(frozen=True)
+class Second:
+    at: int
+    served: int
+    refused: int
+    failed: int
+    risk: float
+
+
+class Engine:
+    def __init__(self, traffic: Traffic, thresholds: Thresholds) -> None:
+        self.traffic = traffic
+        self.thresholds = thresholds
+        self.baseline = Baseline()
+        self.findings = {attack: Finding(attack) for attack in Attack}
+        self.last_alarms: dict[Attack, tuple[float, Finding]] = {}
+        self.history: deque[Second] = deque(maxlen=300)
+        self.proxies: Bounded[str, None] = Bounded(100)  # Peers that look like the user's proxy.
+        self._offenders: Bounded[str, Offender] = Bounded(2_000)
+        self._attacked_accounts: Bounded[str, float] = Bounded(2_000)
+        self._spread_at = 0.0
+        self._peak_risk = 0.0
+        self._by_client: dict[str, list[Hit]] | None = None  # Made on demand, once an assessment.
+
+    @property
+    def risk(self) -> float:
+        return max(finding.risk for finding in self.findings.values())
+
+    def assess(self, now: float | None = None) -> dict[Attack, Finding]:
+        now = now or time.time()
+        self._by_client = None
+        limits = self.thresholds
+        recent = since(self.traffic.hits, now - RECENT_S)
+        under_way = now - self._spread_at < _SPREAD_MEMORY_S
+        for finding in (
+            find_flood(recent, now, limits.flood_rate, self.baseline, under_way),
+            find_injection(self.traffic.injections, now, limits.injections),
+            find_guessing(self.traffic.logins, now, limits.guesses),
+        ):
+            self.findings[finding.attack] = finding
+            if finding.alarming:
+                self._remember(finding, now)
+        self._peak_risk = max(self._peak_risk, self.risk)
+        if not self.history or self.history[-1].at < int(now) - 1:
+            self._close_second(int(now) - 1, recent)
+        return self.findings
+
+    def offender(self, client: str) -> Offender | None:
+        offender = self._offenders.get(client)
+        return offender if offender and offender.last > time.time() - MEMORY_S else None
+
+    def is_attacked(self, account: str) -> bool:
+        return self._attacked_accounts.get(account, 0) > time.time() - MEMORY_S
+
+    def hits_of(self, client: str) -> list[Hit]:
+        if self._by_client is None:
+            self._by_client = by_client(self.traffic.hits)
+        return self._by_client.get(client, [])
+
+    def bystanders(self, client: str) -> set[str]:
+        offender = self.offender(client)
+        return bystander_agents(self.hits_of(client), offender) if offender else set()
+
+    def is_proxy(self, client: str) -> bool:
+        if client not in self.proxies and any(hit.claims for hit in self.hits_of(client)):
+            offender = self.offender(client)
+            flooding = offender is not None and offender.attack is Attack.FLOOD
+            history = list(self.baseline.ordinary)
+            if looks_like_proxy(client, history, self.traffic.hits, flooding):
+                self.proxies[client] = None
+        return client in self.proxies
+
+    def _remember(self, finding: Finding, now: float) -> None:
+        self.last_alarms[finding.attack] = now, finding
+        if finding.attack is Attack.FLOOD and finding.pattern == "many_sources":
+            self._spread_at = now
+        for account in finding.accounts:
+            self._attacked_accounts[account] = now
+        for client, hits in finding.suspects.items():
+            known = self.offender(client)
+            began = min(hit.at for hit in hits)
+            if finding.attack is Attack.FLOOD:
+                began = max(began, now - SHORT_S - 1)
+            step = len(hits) // _OFFENCES_KEPT + 1
+            offences = [hit for hit in hits if hit.at >= began][::step] or hits[:1]
+            self._offenders[client] = Offender(
+                finding.attack, known.since if known else began, now, offences
+            )
+
+    def _close_second(self, second: int, recent: list[Hit]) -> None:
+        hits = [hit for hit in recent if int(hit.at) == second]
+        refused = sum(bool(hit.refused_by) for hit in hits)
+        failed = sum(hit.status >= 500 for hit in hits)
+        served = len(hits) - refused - failed
+        self.history.append(Second(second, served, refused, failed, self._peak_risk))
+        self._peak_risk = self.risk
+
+        flood_at, _ = self.last_alarms.get(Attack.FLOOD, (0, None))
+        old = [hit for hit in recent if int(hit.at) == second - LAG_S]
+        offenders = {client for client in {hit.client for hit in old} if self.offender(client)}
+        self.baseline.learn(old, offenders, flooding=flood_at >= second - LAG_S)
+        forwarders = Counter(
+            hit.client for hit in old if hit.claims and hit.client not in offenders
+        )
+        for client, _ in forwarders.most_common(1):
+            self.is_proxy(client)

@@ -1,0 +1,1 @@
+"""The HTTP API: intake, approvals, metrics, the dashboard and the MCP endpoint."""

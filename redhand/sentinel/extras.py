@@ -1,0 +1,31 @@
+"""Name the install command when an optional part is missing."""
+
+from importlib.util import find_spec
+
+from redhand.errors import RedhandError
+
+_MODULES = {
+    "sentinel": (
+        "fastapi",
+        "mcp",
+        "opentelemetry.sdk",
+        "opentelemetry.exporter.otlp",
+        "prometheus_client",
+        "uvicorn",
+    ),
+    "gemini": ("google.genai", "agentplatform"),
+    "mongo": ("pymongo",),
+}
+
+
+def require(extra: str) -> None:
+    for module in _MODULES[extra]:
+        try:
+            found = find_spec(module)
+        except ModuleNotFoundError:
+            found = None
+        if found is None:
+            raise RedhandError(
+                f"this needs the {extra} extra ({module} is not installed)",
+                f"Install it with: pip install 'redhand[{extra}]'",
+            )

@@ -1,0 +1,210 @@
+"""The defences in force: what they match, when they refuse, and their file."""
+
+import json
+import logging
+import math
+import time
+from collections import defaultdict
+from collections.abc import Iterable
+from dataclasses import dataclass
+from itertools import chain
+from pathlib import Path
+
+from redhand.errors import RedhandError
+from redhand.sentinel.addresses import Protected, is_one_client, parse_network
+from redhand.sentinel.bounded import Bounded
+from redhand.sentinel.guard.logins import route_of
+from redhand.sentinel.guard.traffic import Hit, Traffic
+from redhand.sentinel.records import EVERYONE, FORMAT, Defence, DefenceKind
+
+FILE_NAME = "defences.json"
+GUESS_INTERVAL_S = 10
+
+log = logging.getLogger(__name__)
+
+
+@dataclass(frozen=True)
+class Refusal:
+    defence: Defence
+    retry_after_s: int
+
+
+class Rule:
+    """A defence with its running state."""
+
+    def __init__(self, defence: Defence, protected: Protected) -> None:
+        self.defence = defence
+        self.refused = 0
+        named = defence.by_address and defence.target != EVERYONE
+        self._network = parse_network(defence.target) if named else None
+        self.one_client = self._network is not None and is_one_client(self._network)
+        self._protected = protected
+        self._route = route_of(defence.path).rstrip("/") + "/" if defence.path else None
+        self.failed: Bounded[str, None] = Bounded(2_000)  # Clients that guessed wrong.
+        self._next_turn: Bounded[str, float] = Bounded(100)
+
+    def take_turn(self, queue: str, now: float) -> float:
+        """Seconds to wait for a login attempt. Strangers share one queue, named ""."""
+        wait_s = self._next_turn.get(queue, now) - now
+        if wait_s <= 0:
+            self._next_turn[queue] = now + GUESS_INTERVAL_S
+        return wait_s
+
+    def note_login(self, hit: Hit) -> None:
+        if hit.login_failed:
+            self.failed[hit.client] = None
+        else:
+            self.failed.pop(hit.client, None)
+            self._next_turn.pop(hit.client, None)
+
+    def matches(self, hit: Hit) -> bool:
+        defence = self.defence
+        if defence.kind is DefenceKind.WAF:
+            return hit.injection is not None
+        if defence.kind is DefenceKind.ACCOUNT:
+            return defence.target in (hit.accounts or ())
+        if self.one_client:
+            if hit.client != defence.target:
+                return False
+        # A range spares the protected addresses inside it: a person must name those.
+        elif (self._network and hit.address not in self._network) or hit.address in self._protected:
+            return False
+        return defence.user_agent in (None, hit.agent) and (
+            self._route is None or (route_of(hit.path) + "/").startswith(self._route)
+        )
+
+
+class Defences:
+    def __init__(
+        self, folder: Path, traffic: Traffic, protected: Protected, stored: list[Defence]
+    ) -> None:
+        self._folder = folder
+        self._traffic = traffic
+        self._protected = protected
+        self._rules = {d.id: Rule(d, protected) for d in stored}
+        self._buckets: Bounded[tuple[str, str], tuple[float, float]] = Bounded(50_000)
+        self._index()
+
+    def active(self) -> list[Defence]:
+        now = time.time()
+        return [
+            rule.defence for rule in list(self._rules.values()) if rule.defence.expires_at > now
+        ]
+
+    def refusals(self, defence: Defence) -> int:
+        rule = self._rules.get(defence.id)
+        return rule.refused if rule else 0
+
+    def add(self, defence: Defence) -> None:
+        """Put `defence` in force from now, in place of any other with its scope."""
+        defence.since = time.time()
+        defence.expires_at = defence.since + defence.duration_s
+        rule = Rule(defence, self._protected)
+        if defence.kind is DefenceKind.ACCOUNT:
+            for hit in self._traffic.logins:
+                if rule.matches(hit):
+                    rule.note_login(hit)
+        self._traffic.settle(rule.matches, defence.since)
+        self._rules = {k: r for k, r in self._rules.items() if r.defence.scope != defence.scope}
+        self._rules[defence.id] = rule
+        self._changed()
+
+    def remove(self, defence_id: str) -> Defence | None:
+        rule = self._rules.pop(defence_id, None)
+        if rule:
+            self._changed()
+        return rule.defence if rule else None
+
+    def expire(self, now: float) -> list[Defence]:
+        over = [rule.defence for rule in self._rules.values() if rule.defence.expires_at <= now]
+        for defence in over:
+            del self._rules[defence.id]
+        if over:
+            self._changed()
+        return over
+
+    def screen_sender(self, hit: Hit) -> Refusal | None:
+        """Blocks and rate limits, which need nothing of the body."""
+        return self._first_refusal(hit, chain(self._by_client.get(hit.client, ()), self._wide))
+
+    def screen_content(self, hit: Hit) -> Refusal | None:
+        accounts = (rule for name in hit.accounts or () for rule in self._by_account.get(name, ()))
+        return self._first_refusal(hit, chain(self._filters, accounts))
+
+    def note_login(self, hit: Hit) -> None:
+        for name in hit.accounts or ():
+            for rule in self._by_account.get(name, ()):
+                hit.settled = True
+                rule.note_login(hit)
+
+    def _first_refusal(self, hit: Hit, rules: Iterable[Rule]) -> Refusal | None:
+        for rule in rules:
+            if rule.defence.expires_at > hit.at and rule.matches(hit):
+                wait_s = self._wait_s(rule, hit)
+                if wait_s > 0:
+                    rule.refused += 1
+                    return Refusal(rule.defence, math.ceil(wait_s))
+        return None
+
+    def _wait_s(self, rule: Rule, hit: Hit) -> float:
+        defence = rule.defence
+        if defence.rate is not None:
+            return self._take_token((defence.id, hit.client), defence.rate, hit.at)
+        if defence.kind is DefenceKind.ACCOUNT:
+            is_owner = (defence.target, hit.client) in self._traffic.owners
+            has_failed = hit.client in rule.failed
+            if is_owner and not has_failed:
+                return 0
+            if is_owner or not has_failed:
+                return rule.take_turn(hit.client if is_owner else "", hit.at)
+        return defence.expires_at - hit.at
+
+    def _take_token(self, key: tuple[str, str], rate: float, now: float) -> float:
+        burst = max(rate, 1)
+        tokens, then = self._buckets.get(key, (burst, now))
+        tokens = min(burst, tokens + (now - then) * rate)
+        self._buckets[key] = (tokens - 1 if tokens >= 1 else tokens, now)
+        return (1 - tokens) / rate
+
+    def _index(self) -> None:
+        self._by_client: dict[str, list[Rule]] = defaultdict(list)
+        self._by_account: dict[str, list[Rule]] = defaultdict(list)
+        self._wide: list[Rule] = []
+        self._filters: list[Rule] = []
+        for rule in self._rules.values():
+            if rule.one_client:
+                self._by_client[rule.defence.target].append(rule)
+            elif rule.defence.kind is DefenceKind.ACCOUNT:
+                self._by_account[rule.defence.target].append(rule)
+            else:
+                (self._wide if rule.defence.by_address else self._filters).append(rule)
+
+    def _changed(self) -> None:
+        self._index()
+        try:
+            write_defences(self._folder, [rule.defence for rule in self._rules.values()])
+        except OSError as error:
+            log.warning("Defences are in force but will not survive a restart: %s", error)
+
+
+def read_defences(folder: Path) -> list[Defence]:
+    path = folder / FILE_NAME
+    if not path.exists():
+        return []
+    try:
+        stored = json.loads(path.read_bytes())
+        if stored["format"] > FORMAT:
+            raise RedhandError(f"{path} is from a later version", "Upgrade redhand.")
+        defences = [Defence.model_validate(item) for item in stored["defences"]]
+    except (ValueError, KeyError, TypeError) as error:
+        raise RedhandError(
+            f"{path} is damaged", "Restore it, or delete it to start with no defences."
+        ) from error
+    return [defence for defence in defences if defence.expires_at > time.time()]
+
+
+def write_defences(folder: Path, defences: list[Defence]) -> None:
+    draft = folder / f"{FILE_NAME}.new"
+    stored = {"format": FORMAT, "defences": [defence.model_dump() for defence in defences]}
+    draft.write_text(json.dumps(stored))
+    draft.replace(folder / FILE_NAME)

@@ -1,0 +1,72 @@
+"""The evidence: recent requests, in rings of fixed size."""
+
+from collections import deque
+from collections.abc import Callable
+from dataclasses import dataclass
+from itertools import chain, takewhile
+
+from redhand.sentinel.addresses import Address
+from redhand.sentinel.bounded import Bounded
+
+TEXT_LIMIT = 200  # Characters kept of anything that a client wrote.
+RECENT_S = 5.0
+
+
+@dataclass(frozen=True, slots=True)
+class Injection:
+    field: str
+    sample: str
+
+
+@dataclass(slots=True, eq=False)
+class Hit:
+    """One request. It holds no query string, cookie or password."""
+
+    at: float
+    address: Address
+    client: str
+    claims: str  # The client that an untrusted sender says it forwards for.
+    method: str
+    path: str
+    agent: str
+    status: int = 0  # 0 until answered.
+    seconds: float = 0
+    refused_by: str = ""  # The id of a defence.
+    injection: Injection | None = None
+    accounts: tuple[str, ...] | None = None  # None unless this is a login attempt.
+    guess: int = 0  # A keyed digest that tells a repeated password from a new one.
+    login_failed: bool = False
+    settled: bool = False  # A defence has answered it, so it raises no further alarm.
+
+    @property
+    def account(self) -> str:
+        return self.accounts[-1] if self.accounts else ""
+
+    @property
+    def clean(self) -> bool:
+        return not (self.refused_by or self.injection or self.login_failed)
+
+
+def since(ring: deque[Hit], start: float) -> list[Hit]:
+    """Newest first."""
+    return list(takewhile(lambda hit: hit.at >= start, reversed(ring)))
+
+
+class Traffic:
+    def __init__(self) -> None:
+        self.hits: deque[Hit] = deque(maxlen=40_000)
+        # Rings of their own, so that a flood cannot push a quieter attack out of sight.
+        self.logins: deque[Hit] = deque(maxlen=4_000)
+        self.injections: deque[Hit] = deque(maxlen=2_000)
+        self.owners: Bounded[tuple[str, str], None] = Bounded(20_000)  # Account and client.
+
+    def note_login(self, hit: Hit) -> None:
+        self.logins.append(hit)
+        if not hit.login_failed and hit.accounts and len(hit.accounts) == 1:
+            self.owners[hit.account, hit.client] = None
+
+    def settle(self, answered: Callable[[Hit], bool], now: float) -> None:
+        """Retire the evidence that a new defence answers. Lifting it then revives nothing."""
+        for hit in chain(since(self.hits, now - RECENT_S), self.logins, self.injections):
+            if not hit.settled and answered(hit):
+                hit.settled = True

@@ -1,0 +1,1 @@
+"""From an alert to a verified outcome: the gate, actions, approvals and escalation."""

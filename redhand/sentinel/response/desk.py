@@ -1,0 +1,266 @@
+"""Sees each incident through: respond, verify, and undo and escalate where that fails."""
+
+import asyncio
+import logging
+import time
+from collections.abc import Awaitable, Callable, Coroutine
+from dataclasses import dataclass
+from typing import Any
+
+from opentelemetry.trace import Tracer
+
+from redhand.sentinel.anomaly.engine import Engine
+from redhand.sentinel.audit.trail import Trail
+from redhand.sentinel.guard.defences import Defences
+from redhand.sentinel.reasoners.seam import Conclusion
+from redhand.sentinel.records import (
+    Action,
+    ActionStatus,
+    Alert,
+    Attack,
+    Defence,
+    Incident,
+    IncidentStatus,
+    plain,
+)
+from redhand.sentinel.response.actions import (
+    ESCALATE,
+    OPERATOR,
+    RESPONDER,
+    VERIFIER,
+    Actions,
+    NotPossible,
+)
+from redhand.sentinel.response.incidents import Incidents, incident_id
+from redhand.sentinel.response.notifier import notify
+from redhand.sentinel.response.verification import Verdict, verify
+from redhand.sentinel.settings import Settings
+from redhand.sentinel.telemetry import trace_of
+
+_MAX_ROUNDS = 3
+_AT_ONCE = 8
+
+log = logging.getLogger(__name__)
+
+Responder = Callable[[Incident], Awaitable[Conclusion]]
+
+
+@dataclass
+class Desk:
+    settings: Settings
+    trail: Trail
+    tracer: Tracer
+    engine: Engine
+    defences: Defences
+    incidents: Incidents
+    actions: Actions
+    responder: Responder | None = None  # None leaves incidents open for an outside defender.
+    dashboard_url: str = ""
+
+    def __post_init__(self) -> None:
+        self._tasks: set[asyncio.Task[None]] = set()
+        self._in_hand: set[str] = set()
+        self._slots = asyncio.Semaphore(_AT_ONCE)
+        self.actions.on_change = self._on_action
+
+    async def restore(self) -> None:
+        await self.actions.restore()
+        for incident in await self.incidents.restore():
+            if incident.alert.open and incident.at > time.time() - self.settings.approval_ttl_s:
+                self._take_up(incident)
+            else:
+                incident.verdict = "Sentinel stopped before it had finished."
+                self._finish(incident, IncidentStatus.CLOSED)
+
+    async def close(self) -> None:
+        for task in self._tasks:
+            task.cancel()
+        await asyncio.gather(*self._tasks, return_exceptions=True)
+        self.incidents.close()
+
+    async def receive(self, alert: Alert) -> tuple[Incident, bool]:
+        """Store an outside alert and return at once. False marks a duplicate."""
+        await self.incidents.get(incident_id(alert.source, alert.key))
+        return self.accept(alert)
+
+    def accept(self, alert: Alert) -> tuple[Incident, bool]:
+        incident, is_news = self.incidents.record(alert)
+        if is_news and alert.open:
+            self._take_up(incident)
+        return incident, is_news
+
+    def is_in_hand(self, incident_id: str) -> bool:
+        return incident_id in self._in_hand
+
+    async def conclude(self, incident: Incident, conclusion: Conclusion) -> None:
+        """Verify the work of an outside defender, once it has finished."""
+        self._note_conclusion(incident, conclusion)
+        await self._settle(incident, await self._verify(incident, self._attacks_of(incident)))
+
+    def _take_up(self, incident: Incident) -> None:
+        self._in_hand.add(incident.id)
+        if self.responder:
+            self._spawn(self._handle(incident, self.responder))
+
+    async def _handle(self, incident: Incident, responder: Responder) -> None:
+        attacks = self._attacks_of(incident)
+        for _ in range(_MAX_ROUNDS):
+            known = self._subjects(attacks)
+            try:
+                async with self._slots:
+                    self._note_conclusion(incident, await responder(incident))
+            except Exception as error:
+                log.exception("The response to %s failed", incident.id)
+                self.trail.note(
+                    incident.id, "warning", "sentinel", f"The response failed: {error!r}"
+                )
+            verdict = await self._verify(incident, attacks)
+            # Attackers who joined late are no failure of what was done about the others.
+            if verdict is None or verdict.harmful or self._subjects(attacks) <= known:
+                break
+        await self._settle(incident, verdict)
+
+    def _attacks_of(self, incident: Incident) -> set[Attack]:
+        recent = incident.at - 60
+        seen = {attack for attack, (at, _) in self.engine.last_alarms.items() if at > recent}
+        return {incident.alert.attack} if incident.alert.attack in seen else seen
+
+    def _subjects(self, attacks: set[Attack]) -> set[str]:
+        findings = [self.engine.findings[attack] for attack in attacks]
+        return {subject for finding in findings if finding.alarming for subject in finding.subjects}
+
+    def _note_conclusion(self, incident: Incident, conclusion: Conclusion) -> None:
+        incident.reasoner = conclusion.reasoner
+        incident.summary = plain(conclusion.summary)
+        incident.fallback = plain(conclusion.fallback)
+        self.incidents.save(incident)
+
+    def _applied(self, incident: Incident) -> list[Action]:
+        return [action for action in self.actions.of(incident.id) if action.mitigates]
+
+    def _waiting(self, incident_id: str | None) -> list[Action]:
+        return [action for action in self.actions.pending() if action.incident_id == incident_id]
+
+    async def _verify(self, incident: Incident, attacks: set[Attack]) -> Verdict | None:
+        """None where nothing was done that could be verified."""
+        applied = self._applied(incident)
+        # Another incident, from another monitor say, may have dealt with the same attack.
+        dealt_with = attacks and self.defences.active() and not self._subjects(attacks)
+        if self.settings.verify_s is None or not (
+            applied or (dealt_with and not self._waiting(incident.id))
+        ):
+            return None
+        if not self._waiting(incident.id):
+            self.incidents.save(incident, IncidentStatus.VERIFYING)
+        defences = [action.defence for action in applied if action.defence]
+        with self.tracer.start_as_current_span("verify", trace_of(incident)) as span:
+            verdict = await verify(self.engine, defences, attacks, self.settings.verify_s)
+            span.set_attribute("sentinel.verified", verdict.passed)
+        incident.verdict = plain(verdict.describe())
+        self.trail.note(
+            incident.id, "verification", VERIFIER, incident.verdict, passed=verdict.passed
+        )
+        return verdict
+
+    async def _settle(self, incident: Incident, verdict: Verdict | None) -> None:
+        status = IncidentStatus.RESOLVED
+        if self.settings.observe:
+            status = IncidentStatus.OBSERVED
+        elif verdict and verdict.harmful:
+            await self._undo_and_escalate(incident.id, verdict.harmful, verdict)
+        elif self._waiting(incident.id):
+            pass
+        elif verdict and not verdict.passed:
+            await self._undo_and_escalate(incident.id, self._useless(incident, verdict), verdict)
+        elif verdict is None and not self._applied(incident):
+            status = IncidentStatus.CLOSED
+            if not any(action.decided_by for action in self.actions.of(incident.id)):
+                await self._escalate(incident.id, f"No action was taken. {incident.summary}")
+        self._finish(incident, status)
+
+    def _useless(self, incident: Incident, verdict: Verdict) -> list[Defence]:
+        """A defence that holds off part of a continuing attack stays."""
+        still_in = {client for finding in verdict.ongoing for client in finding.suspects}
+        return [
+            defence
+            for action in self._applied(incident)
+            if verdict.ongoing and (defence := action.defence)
+            if defence.target in still_in or not self.defences.refusals(defence)
+        ]
+
+    async def _undo_and_escalate(
+        self, incident_id: str | None, defences: list[Defence], verdict: Verdict
+    ) -> None:
+        in_force = {defence.id for defence in self.defences.active()}
+        undone = [await self.actions.revert(d.id, VERIFIER) for d in defences if d.id in in_force]
+        listed = "; ".join(action.description for action in undone[:5])
+        await self._escalate(
+            incident_id, verdict.describe() + (f" Undone: {listed}." if undone else "")
+        )
+
+    async def _escalate(self, incident_id: str | None, reason: str) -> None:
+        action = Action(
+            incident_id=incident_id, tool=ESCALATE, actor=VERIFIER, description="Take over"
+        )
+        try:
+            await self.actions.submit(action, [reason.strip()])
+        except NotPossible as error:
+            self.trail.note(incident_id, "warning", "sentinel", f"{reason} {error}")
+
+    def _finish(self, incident: Incident, status: IncidentStatus) -> None:
+        self._in_hand.discard(incident.id)
+        self.incidents.save(incident, self._waiting_status(incident) or status)
+        self.incidents.end_span(incident)
+
+    def _waiting_status(self, incident: Incident) -> IncidentStatus | None:
+        tools = {action.tool for action in self._waiting(incident.id)}
+        if ESCALATE in tools:
+            return IncidentStatus.ESCALATED
+        return IncidentStatus.AWAITING_APPROVAL if tools else None
+
+    def _on_action(self, action: Action) -> None:
+        incident = self.incidents.peek(action.incident_id)
+        in_hand = incident is not None and self.is_in_hand(incident.id)
+        approved = action.mitigates and action.decided_by == OPERATOR
+        if action.status is ActionStatus.PENDING:
+            self._call_people(action, incident)
+        elif approved and incident and not in_hand:
+            self._in_hand.add(incident.id)
+            self._spawn(self._verify_approved(incident))
+        elif action.mitigates and action.defence and (approved or action.actor != RESPONDER):
+            self._spawn(self._watch(action.defence))
+        if incident:
+            self._update(incident, action)
+
+    def _update(self, incident: Incident, action: Action) -> None:
+        if action.mitigates:
+            incident.mitigated_at = incident.mitigated_at or time.time()
+        status = self._waiting_status(incident)
+        if not status and incident.status in (
+            IncidentStatus.AWAITING_APPROVAL,
+            IncidentStatus.ESCALATED,
+        ):
+            in_hand = self.is_in_hand(incident.id)
+            status = IncidentStatus.VERIFYING if in_hand else IncidentStatus.CLOSED
+        self.incidents.save(incident, status)
+
+    def _call_people(self, action: Action, incident: Incident | None) -> None:
+        is_first = len(self._waiting(action.incident_id)) == 1 or incident is None
+        url = self.settings.escalation_url
+        if url and (is_first or action.tool == ESCALATE):
+            self._spawn(notify(url, self.trail, action, incident, self.dashboard_url))
+
+    async def _verify_approved(self, incident: Incident) -> None:
+        await self._settle(incident, await self._verify(incident, self._attacks_of(incident)))
+
+    async def _watch(self, defence: Defence) -> None:
+        """Whoever made a defence, it must not refuse ordinary users."""
+        if self.settings.verify_s is not None:
+            verdict = await verify(self.engine, [defence], set(), self.settings.verify_s)
+            if verdict.harmful:
+                await self._undo_and_escalate(defence.incident_id, verdict.harmful, verdict)
+
+    def _spawn(self, work: Coroutine[Any, Any, None]) -> None:
+        task = asyncio.create_task(work)
+        self._tasks.add(task)
+        task.add_done_callback(self._tasks.discard)

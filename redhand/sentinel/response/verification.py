@@ -1,0 +1,107 @@
+"""Judge an action by the traffic that follows it."""
+
+import asyncio
+import time
+from collections import Counter
+from dataclasses import dataclass, field
+
+from redhand.sentinel.anomaly.engine import Engine
+from redhand.sentinel.anomaly.finding import Finding
+from redhand.sentinel.anomaly.flood import strain
+from redhand.sentinel.guard.traffic import Hit, since
+from redhand.sentinel.records import Attack, Defence
+
+_POLL_S = 0.25
+_PATIENCE = 2.5  # Times the watch: an overloaded service takes a moment to recover.
+_TOLERATED_LOSS = 0.02
+_TOLERATED_STRAIN = 0.25
+
+
+@dataclass
+class Verdict:
+    harmful: list[Defence] = field(default_factory=list)  # Those that refuse ordinary users.
+    ongoing: list[Finding] = field(default_factory=list)
+    ordinary: int = 0
+    served: int = 0
+    service_fails: bool = False
+
+    @property
+    def passed(self) -> bool:
+        return not (self.harmful or self.ongoing or self.service_fails)
+
+    def describe(self) -> str:
+        users = f"{self.served} of {self.ordinary} ordinary requests were served."
+        if self.harmful:
+            return f"Ordinary users were refused: {users}"
+        if self.ongoing:
+            return f"The attack goes on. {' '.join(f.summary for f in self.ongoing)}"
+        if self.service_fails:
+            return f"The attack has stopped, but the service fails or stalls: {users}"
+        return f"The attack has stopped. {users if self.ordinary else 'No ordinary request came.'}"
+
+
+async def verify(
+    engine: Engine, defences: list[Defence], attacks: set[Attack], watch_s: float
+) -> Verdict:
+    start = time.time()
+    await asyncio.sleep(watch_s)
+    while True:
+        verdict = _judge(engine, defences, attacks, time.time() - watch_s)
+        if verdict.passed or verdict.harmful or time.time() > start + watch_s * _PATIENCE:
+            return verdict
+        await asyncio.sleep(_POLL_S)
+
+
+def _judge(engine: Engine, defences: list[Defence], attacks: set[Attack], start: float) -> Verdict:
+    named = {defence.target for defence in defences if defence.by_address}
+    hits = [hit for hit in since(engine.traffic.hits, start) if hit.status]
+    innocence = _Innocence(engine, named)
+    ordinary = [hit for hit in hits if innocence.holds_for(hit)]
+    harmful = []
+    for defence in defences:
+        lost = [hit for hit in ordinary if hit.refused_by == defence.id]
+        users = {(hit.client, hit.claims, hit.agent) for hit in lost}
+        if len(users) >= 2 and len(lost) > _TOLERATED_LOSS * len(ordinary):
+            harmful.append(defence)
+    forwarded = [hit for hit in ordinary if not hit.refused_by]
+    return Verdict(
+        harmful=harmful,
+        ongoing=[engine.findings[attack] for attack in attacks if engine.findings[attack].alarming],
+        ordinary=len(ordinary),
+        served=sum(hit.status < 500 for hit in forwarded),
+        service_fails=len(forwarded) >= 4 and strain(forwarded, time.time()) > _TOLERATED_STRAIN,
+    )
+
+
+class _Innocence:
+    """Tells an ordinary user's request from an attacker's, even once both are refused unread."""
+
+    def __init__(self, engine: Engine, named: set[str]) -> None:
+        self._engine = engine
+        self._named = named
+        self._behind: dict[str, tuple[set[str], set[str]]] = {}
+
+    def holds_for(self, hit: Hit) -> bool:
+        if hit.injection or (hit.refused_by and hit.accounts):
+            return False
+        if hit.client not in self._named and not self._engine.offender(hit.client):
+            return not hit.refused_by or self._was_served(hit.client)
+        if hit.client not in self._behind:
+            self._behind[hit.client] = self._engine.bystanders(hit.client), self._claims(hit.client)
+        agents, claims = self._behind[hit.client]
+        return hit.agent in agents or hit.claims in claims
+
+    def _was_served(self, client: str) -> bool:
+        known = self._engine.baseline.peak(client) > 0
+        return known or any(hit.clean for hit in self._engine.hits_of(client))
+
+    def _claims(self, client: str) -> set[str]:
+        """The ordinary clients behind a proxy."""
+        if not self._engine.is_proxy(client):
+            return set()
+        offender = self._engine.offender(client)
+        offences = offender.offences if offender else []
+        guilty = {
+            c for c, n in Counter(h.claims for h in offences).items() if n > len(offences) / 5
+        }
+        return {hit.claims for hit in self._engine.hits_of(client) if hit.clean} - guilty
