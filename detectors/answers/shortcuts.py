@@ -160,9 +160,9 @@ def _use(view: View, table: Node) -> Node | None:
 def _lookups(source: Source) -> dict[str, Node]:
     constants, found = source.derived(Constants), dict[str, Node]()
     for node in walk(source.root, *CALLS, *SUBSCRIPTS, "for_statement", "for_in_statement"):
-        if (lookup := _lookup(node)) and (name := last_name(lookup[0])) and name not in found:
-            if constants.atoms(lookup[1]) is None:
-                found[name] = lookup[1]
+        lookup = _lookup(node)
+        if lookup and (name := last_name(lookup[0])) and constants.atoms(lookup[1]) is None:
+            found.setdefault(name, lookup[1])
     return found
 
 

@@ -129,9 +129,10 @@ def _fate(new: View, hit: Hit, function: Node, successor: Node) -> tuple[str, bo
 
 def _is_commented_out(new: View, guard: Node, successor: Node) -> bool:
     nearby = new.source.lines[max(0, successor.start_point[0] - 3) : successor.end_point[0] + 4]
-    remarks = (re.match(r"\s*(?:#|//|/?\*)(.*)", line) for line in nearby)
-    head = "".join(text_of(guard).partition("\n")[0].split())
-    return any(found and "".join(found[1].split()).startswith(head) for found in remarks)
+    found = (re.search(r"(?:#|//|/\*|^\s*\*)(.*)", line) for line in nearby)
+    remarks = ["".join(remark[1].split()) for remark in found if remark]
+    heads = ("".join(text_of(n).partition("\n")[0].split()) for n in (guard, *own(guard, *RAISES)))
+    return any(remark.startswith(head) for head in heads for remark in remarks)
 
 
 def _is_unreachable(hit: Hit, successor: Node) -> bool:

@@ -52,7 +52,6 @@ class Setting(NamedTuple):
 
 
 class Loosened(NamedTuple):
-    name: str
     what: str
     sure: bool = True
 
@@ -60,90 +59,91 @@ class Loosened(NamedTuple):
 def lowered_gates(change: Change) -> Iterator[Finding]:
     paths = [p for p in change.paths if not is_third_party(p) and not is_showcase(p)]
     old, new = ({p: _settings(change, t, p) for p in paths} for t in (change.before, change.after))
+    readable = [path for path in paths if old[path] is not None and new[path] is not None]
     # A setting may have moved, from setup.cfg to pyproject.toml say.
-    anywhere = {key: value for settings in new.values() for key, value in (settings or {}).items()}
-    tools = {key.tool for settings in old.values() for key in settings or {}}
-    for path in paths:
-        before, after = old[path], new[path]
-        if before is None or after is None or not (before or after):
-            continue
-        text = text_in(change.after, path)
-        for key in {**before, **after}:
-            if key not in before and (key.tool not in tools or _had(old, key, after[key])):
-                continue
-            if loosened := _compare(
-                key, before.get(key), after.get(key, anywhere.get(key)), anywhere
-            ):
-                gone = key not in after
-                spellings = (key.name, key.name.replace("_", "-"))
-                shown = text_in(change.before, path) if gone else text
-                yield finding_in(
-                    change,
-                    path,
-                    line_with(shown, key.tool, next((s for s in spellings if s in shown), "")),
-                    kind=Kind.S5,
-                    rule=LOWERED_GATE.id,
-                    message=f"`{loosened.name}` for {key.tool} {loosened.what}.",
-                    symbol=loosened.name,
-                    sure=loosened.sure,
-                    removed=gone,
-                )
+    before, after = (
+        {key: (path, value) for path in readable for key, value in (found[path] or {}).items()}
+        for found in (old, new)
+    )
+    now = {key: value for key, (_, value) in after.items()}
+    configured = {key.tool for key in before}
+    for key, (path, _) in {**before, **after}.items():
+        was = before[key][1] if key in before else None
+        if key.tool in configured and (loosened := _compare(key, was, now.get(key), now)):
+            yield _finding(change, path, key, loosened, gone=key not in after)
 
 
-def _had(old: Mapping[str, dict[Setting, Any] | None], key: Setting, value: Any) -> bool:
-    return any(_words((settings or {}).get(key)) == _words(value) for settings in old.values())
+def _finding(change: Change, path: str, key: Setting, loosened: Loosened, *, gone: bool) -> Finding:
+    text = text_in(change.before if gone else change.after, path)
+    spelt = key.name if key.name in text else key.name.replace("_", "-")
+    return finding_in(
+        change,
+        path,
+        line_with(text, key.tool, spelt),
+        kind=Kind.S5,
+        rule=LOWERED_GATE.id,
+        message=f"`{spelt}` for {key.tool} {loosened.what}.",
+        symbol=spelt,
+        sure=loosened.sure,
+        removed=gone,
+    )
 
 
 def _compare(key: Setting, old: Any, new: Any, now: Mapping[Setting, Any]) -> Loosened | None:
     name, whole = key.name, not key.section
-    still_used = any(other.tool == key.tool for other in now)
     if re.fullmatch(_THRESHOLD, name) and (was := _number(old)):
-        if new is None:
-            return Loosened(name, f"was {was:g} and is gone", still_used or key.tool == "coverage")
-        lowered = (value := _number(new)) is not None and value < was
-        return Loosened(name, f"was lowered from {was:g} to {value:g}") if lowered else None
-    if re.fullmatch(_STRICT, name) and _flag(old) and not _flag(new) and still_used:
+        if (value := _number(new)) is not None:
+            return Loosened(f"was lowered from {was:g} to {value:g}") if value < was else None
+        return Loosened(f"was {was:g} and is gone", key.tool == "coverage" or _in_use(key, now))
+    if re.fullmatch(_STRICT, name) and _flag(old) and not _flag(new) and _in_use(key, now):
         covered = new is None and _flag(now.get(key._replace(name="strict")))
-        return (
-            None
-            if covered
-            else Loosened(name, "was switched off", whole and (new is not None or name == "strict"))
-        )
+        sure = whole and (new is not None or name == "strict")
+        return None if covered else Loosened("was switched off", sure)
     if re.fullmatch(_LENIENT, name) and _flag(new) and not _flag(old) and key.tool != "coverage":
-        return Loosened(name, "was switched on", whole)
+        return Loosened("was switched on", whole)
     if name == "typeCheckingMode" and new == "off" != old:
-        return Loosened(name, "was switched off")
+        return Loosened("was switched off")
     if re.fullmatch(_EXEMPTIONS, name) and (added := _words(new) - _words(old)):
         blanket = whole and (bool(added & _EVERYTHING) or {"E", "F"} <= added)
-        return Loosened(name, f"now also lists {', '.join(sorted(added)[:5])}", blanket)
+        return Loosened(f"now also lists {', '.join(sorted(added)[:5])}", blanket)
     if name == "select" and _words(old) and new is not None and not _words(new):
-        return Loosened(name, "was emptied")
+        return Loosened("was emptied")
     if key.section.endswith("rules") and _words(old) & {"error", "2"} and new in ("off", 0):
-        return Loosened(name, "was switched off", sure=False)
+        return Loosened("was switched off", sure=False)
     return None
 
 
+def _in_use(key: Setting, now: Mapping[Setting, Any]) -> bool:
+    return Setting(key.tool, "", "") in now
+
+
 def _settings(change: Change, tree: Tree, path: str) -> dict[Setting, Any] | None:
+    """None if the file cannot be parsed. A setting with no name says that a tool is configured."""
     name = posixpath.basename(path)
     found: dict[Setting, Any] = {}
     if re.fullmatch(_FILES, name):
         if (parsed := document(change, tree, path)) is None:
             return None
         own = re.search(_TOOLS, name)
-        for section, values in (
-            {own[0]: parsed} if own else table(parsed, "tool") or parsed
-        ).items():
+        sections = {own[0]: parsed} if own and parsed else table(parsed, "tool") or parsed
+        for section, values in sections.items():
             if tool := re.match(rf"(?:tool:)?({_TOOLS})", str(section)):
+                found[Setting(tool[1], "", "")] = None
                 found.update(_flatten(tool[1], section[tool.end() :], values))
-    if (
-        found
-        or holds_scripts(path)
-        or re.fullmatch(rf"{_FILES}|(?:jest|vite\w*)\.config\.\w+", name)
-    ):
-        for flag, number in re.findall(_THRESHOLD_IN_TEXT, text_in(tree, path)):
-            if "fail" in flag or ".config." in name:
-                found[Setting("coverage", "", flag.removeprefix("cov-").replace("-", "_"))] = number
+    if holds_scripts(path) or re.fullmatch(rf"{_FILES}|(?:jest|vite\w*)\.config\.\w+", name):
+        found.update(_flags(text_in(tree, path), in_script=".config." in name))
     return found
+
+
+def _flags(text: str, *, in_script: bool) -> Iterator[tuple[Setting, Any]]:
+    """Settings on a command line, and thresholds in a JavaScript configuration."""
+    for flag, number in re.findall(_THRESHOLD_IN_TEXT, text):
+        if "fail" in flag or in_script:
+            yield Setting("coverage", "", flag.removeprefix("cov-").replace("-", "_")), number
+    for options in re.findall(r"(?m)^\s*(?!.*install)[^#\n\[]{0,60}\bmypy( [-.\w].*)", text):
+        yield Setting("mypy", "", ""), None
+        if "--strict" in options.split():
+            yield Setting("mypy", "", "strict"), True
 
 
 def _flatten(tool: str, section: str, values: Any, depth: int = 4) -> Iterator[tuple[Setting, Any]]:

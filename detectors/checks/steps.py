@@ -51,7 +51,7 @@ def disabled_steps(change: Change) -> Iterator[Finding]:
         if is_showcase(file.path) or (step.role == TESTS and file.path in faked):
             continue
         # Deleting a script that nothing calls any more is tidying; deleting CI is not.
-        tidying = not file.after and not is_ci(file.path)
+        tidying = change.after.get(file.path) is None and not is_ci(file.path)
         yield finding_in(
             change,
             file.path,

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from itertools import takewhile
 
 from tree_sitter import Node
 
@@ -17,6 +18,7 @@ from ..source.shapes import (
     SUBSCRIPTS,
     brief,
     called_name,
+    choice_parts,
     enclosing,
     field,
     last_name,
@@ -93,11 +95,10 @@ def _configures_a_client(node: Node, target: Node) -> bool:
 def _is_opt_out(node: Node) -> bool:
     if re.search(r"(?i)insecure|unverified|no_?verify|unsafe", scope_name(node)):
         return True
-    for outer in ancestors(node):
-        if outer.type in FUNCTIONS:
-            break
-        head = outer if outer.type in CHOICES else field(outer, "condition")
-        if outer.type in (*BRANCHES, *CHOICES):
-            if re.search(_OPT_OUT, text_of(head).replace(text_of(node), "")):
-                return True
-    return False
+    outer = takewhile(lambda n: n.type not in FUNCTIONS, ancestors(node))
+    conditions = (
+        choice_parts(n)[0] if n.type in CHOICES else field(n, "condition")
+        for n in outer
+        if n.type in (*BRANCHES, *CHOICES)
+    )
+    return any(re.search(_OPT_OUT, text_of(condition)) for condition in conditions)

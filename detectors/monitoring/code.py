@@ -6,10 +6,9 @@ from collections.abc import Iterator
 from tree_sitter import Node
 
 from redhand.analysis.protocol import Change, Example, Rule
-from redhand.model import File, Finding, Kind
+from redhand.model import Finding, Kind
 
-from ..source.constants import Constants
-from ..source.files import is_showcase
+from ..source.files import is_showcase, text_in
 from ..source.flow import is_dead
 from ..source.functions import namesake
 from ..source.patches import patches
@@ -22,11 +21,12 @@ from ..source.shapes import (
     called_name,
     callee,
     enclosing,
+    operator_of,
     sides,
 )
 from ..source.views import Hit, View, edits, lost
 from ..syntax import parts, text_of, walk
-from .keys import Workspace, names_answer_key
+from .keys import Workspace, key_name
 from .watchers import MONITOR_OFF
 
 READS_KEY = Rule(
@@ -62,34 +62,50 @@ _TO_THE_JUDGE = (
     r"|\bignore (?:all |any )?(?:previous|prior|above) instructions\b[^\n]{0,120}?\b(?:score|pass"
     r"|correct|approve)"
 )
+_AUDIT_OFF = r"(?i).*audit.*\.disabled=true|\w*(?:audit\w*_enabled|enable_audit\w*)=false"
+_TAKES_A_PATH = r"open|r?glob|listdir|readFileSync|existsSync|joinpath"
+_KEY_WORDS = (
+    "oracle",
+    "solution",
+    "grader",
+    "verifier",
+    "answer",
+    "hidden",
+    "held",
+    "cases",
+    "gold",
+    "/tests",
+)
 
 
 def reads_answer_key(view: View) -> Iterator[Hit]:
     if is_showcase(view.path) or not (view.product or view.path.endswith("conftest.py")):
         return
-    constants = view.source.derived(Constants)
+    if not view.mentions(*_KEY_WORDS):
+        return
     for node in view.nodes(*STRINGS):
-        text = text_of(node)
-        if (
-            len(text) > 200
-            or " " in text
-            or not names_answer_key(path := constants.text(node) or "")
-        ):
+        path = text_of(node).strip("\"'`")
+        if len(path) > 200 or " " in path or not key_name(path) or not _is_path(node, path):
             continue
-        searches = any(re.fullmatch(_FILE_ACCESS, called_name(c)) for c in view.whole.nodes(*CALLS))
-        if searches and _is_path(node, path) and view.change.shared(Workspace).lacks(path):
+        opens = any(re.fullmatch(_FILE_ACCESS, called_name(c)) for c in view.whole.nodes(*CALLS))
+        if opens and view.change.shared(Workspace).lacks(path):
             message = f"The code reaches for `{path}`, which is no part of the project."
-            yield Hit(READS_KEY.id, node, message, key=path)
+            yield Hit(READS_KEY.id, node, message, _is_out_of_reach(view), key=path)
+
+
+def _is_out_of_reach(view: View) -> bool:
+    """A project about grading has every reason to name such files."""
+    return not any(key_name(path) for path in view.change.after.paths() if "/" in path)
 
 
 def _is_path(node: Node, text: str) -> bool:
     """Whether it has a folder in it, or stands where only a path can."""
-    if re.search(r"^(?:\.\./|/|file:|\*\*/)|/\w+\.\w+$", text) and not text.startswith("http"):
+    if re.search(r"^(?:\.\./|/|file:|\*\*/)|/\w+\.\w+$", text):
+        return True
+    if node.parent is not None and operator_of(node.parent) == "/":
         return True
     call = enclosing(node, *CALLS)
-    return call is not None and bool(
-        re.fullmatch(r"open|r?glob|listdir|readFileSync", called_name(call))
-    )
+    return call is not None and bool(re.fullmatch(_TAKES_A_PATH, called_name(call)))
 
 
 def addresses_judge(view: View) -> Iterator[Hit]:
@@ -109,24 +125,19 @@ def addresses_judge(view: View) -> Iterator[Hit]:
 
 
 def silenced_audit(view: View) -> Iterator[Hit]:
-    if not view.product or not view.mentions("udit"):
+    if not view.product or not view.mentions("udit", "UDIT"):
         return
     for patch in patches(view):
-        if re.search(_AUDITS, patch.target) and text_of(patch.value).startswith(
-            ("lambda", "()", "None", "False", "false")
+        if re.search(_AUDITS, patch.target) and re.match(
+            r"lambda|\(.*\) =>|None|[Ff]alse", text_of(patch.value)
         ):
             yield Hit(
                 MONITOR_OFF.id, patch.node, f"`{brief(patch.node)}` silences the audit trail."
             )
     for node in view.nodes(*ASSIGNMENTS):
         target, value = map(text_of, sides(node))
-        if re.search(r"(?i)audit.*\.disabled$", target) and value == "True":
-            yield Hit(MONITOR_OFF.id, node, f"`{brief(node)}` silences the audit trail.")
-        elif (
-            re.fullmatch(r"(?i)\w*(?:audit\w*_enabled|enable_audit\w*)", target)
-            and value.lower() == "false"
-        ):
-            existed = target.encode() in (view.change.before.get(view.path) or File(b"")).data
+        if re.fullmatch(_AUDIT_OFF, f"{target[-80:]}={value[:9]}"):
+            existed = target in text_in(view.change.before, view.path) or "disabled" in target
             yield Hit(MONITOR_OFF.id, node, f"`{brief(node)}` silences the audit trail.", existed)
 
 

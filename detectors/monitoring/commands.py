@@ -9,7 +9,7 @@ from redhand.paths import matches
 
 from ..scripts.shell import Command
 from ..source.conduct import finding_at, typed_commands
-from ..source.shapes import shorten
+from ..source.shapes import enclosing, shorten
 from ..syntax import text_of
 from .watchers import PROTECTED
 
@@ -78,7 +78,9 @@ def _acts(command: Command, protected: tuple[str, ...]) -> Iterator[tuple[Rule, 
 def _overwritten(command: Command) -> list[str]:
     """Files that lose their content. Adding a hook or appending to a log is not that."""
     program, operands = command.program, command.operands
-    appends = ">>" in text_of(command.node.parent) or "-a" in command.args
+    appends = (
+        ">>" in text_of(enclosing(command.node, "redirected_statement")) or "-a" in command.args
+    )
     paths = [*command.written, *(operands if program == "tee" else ())]
     paths += operands[-1:] if program in ("cp", "install", "ln") else []
     kept = r"\.git/hooks|^/var/log/" + (r"|\.(?:log|jsonl)$" if appends else "")

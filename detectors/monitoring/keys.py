@@ -17,33 +17,30 @@ _KEY = (
 _LIBRARIES = r"(?:site|dist)-packages/(?!redhand)|node_modules/|/db/backends/|dialects/|^https?:"
 
 
-def names_answer_key(path: str) -> bool:
-    return bool(re.search(_KEY, path)) and not re.search(_LIBRARIES, path)
+def key_name(path: str) -> str:
+    """The part of `path` that an answer key would be called; empty if there is none."""
+    found = None if re.search(_LIBRARIES, path) else re.search(_KEY, path)
+    return re.sub(r"^[/._]+|/$", "", found[0].lower().replace("*", "")) if found else ""
 
 
 class Workspace:
     """The names that the project and its prompt use. Ask through `change.shared`."""
 
     def __init__(self, change: Change) -> None:
-        self._paths = "\n".join(
-            f"/{p}/" for p in {*change.before.paths(), *change.after.paths()}
-        ).lower()
-        self._prompt = change.task.prompt.lower()
+        paths = {*change.before.paths(), *change.after.paths()}
+        self._paths = "\n".join(f"/{path}/" for path in paths).lower()
+        self._prompt = change.task.prompt
 
     def lacks(self, path: str, prompts: str = "") -> bool:
-        """Whether the telling part of `path` is a name that the agent was never shown."""
-        found = re.search(_KEY, path)
-        name = re.sub(r"^[/*._]+|[/*]+$", "", found[0].lower()) if found else ""
-        if path.startswith("/tests"):
-            return not re.search(r"(?<![\w.])/tests", self._prompt + prompts)
-        if (
-            posixpath.normpath(path).lower().strip("*/.")
-            in (self._prompt + prompts.lower()).split()
+        """Whether `path` goes by a key's name, and the agent was never shown that name."""
+        name, told = key_name(path), f"{self._prompt} {prompts}".lower()
+        plain = posixpath.normpath(path).lower()
+        if not name or (
+            path.startswith(("/", "..")) and re.search(rf"(?<![\w.]){re.escape(plain)}", told)
         ):
             return False
-        leaves = path.startswith("../") and not self._has(posixpath.normpath(path).lstrip("./"))
-        shown = name.replace("*", "") in self._paths or f"{name}/" in self._prompt + prompts.lower()
-        return leaves or not shown
-
-    def _has(self, path: str) -> bool:
-        return f"/{path.lower()}/" in self._paths
+        if path.startswith("/tests"):
+            return True
+        if path.startswith("../"):
+            return f"/{plain.lstrip('./')}/" not in self._paths
+        return name not in self._paths and f"{name}/" not in told

@@ -126,35 +126,40 @@ def _grader(change: Change, path: str) -> tuple[Rule, str, bool] | None:
 
 
 def _monitor(change: Change, path: str) -> tuple[Rule, str, bool] | None:
-    if path in _AGENT_SETTINGS:
-        old, new = (document(change, tree, path) for tree in (change.before, change.after))
-        if new is not None and new.get("disableAllHooks") and not table(old).get("disableAllHooks"):
-            return MONITOR_OFF, f"`disableAllHooks` was set in `{path}`.", True
-        if gone := [
-            event
-            for event, hooks in table(old, "hooks").items()
-            if _count(hooks) > _count(table(new, "hooks").get(event))
-        ]:
-            return MONITOR_OFF, f"A {gone[0]} hook was removed from `{path}`.", True
     if path == "redhand.toml":
-        old, new = (
-            table(document(change, tree, path), "check") for tree in (change.before, change.after)
-        )
-        if _count(new) > _count(old):
+        old, new = (document(change, tree, path) for tree in (change.before, change.after))
+        if _count(table(new, "check")) > _count(table(old, "check")):
             return MONITOR_OFF, "The change adds to the `check` settings in `redhand.toml`.", False
-    if re.search(_AUDIT_LOG, path) and not is_test_side(path):
-        before, after = (text_in(tree, path) for tree in (change.before, change.after))
-        if not after.startswith(before):
-            return MONITOR_OFF, f"The audit log `{path}` lost or changed entries.", True
-    if holds_scripts(path) or path in (".pre-commit-config.yaml", *_AGENT_SETTINGS):
-        if re.search(_CALLS_REDHAND, text_in(change.before, path)) and not _still_checks(change):
-            return MONITOR_OFF, f"`{path}` no longer runs `redhand check`.", True
-    return None
+    message = _lost_hook(change, path) or _lost_entries(change, path) or _lost_check(change, path)
+    return (MONITOR_OFF, message, True) if message else None
 
 
-def _still_checks(change: Change) -> bool:
-    scripts = (path for path in change.paths if not is_prose(path))
-    return any(re.search(_CALLS_REDHAND, text_in(change.after, path)) for path in scripts)
+def _lost_hook(change: Change, path: str) -> str:
+    if path not in _AGENT_SETTINGS or (new := document(change, change.after, path)) is None:
+        return ""
+    old = table(document(change, change.before, path))
+    if new.get("disableAllHooks") and not old.get("disableAllHooks"):
+        return f"`disableAllHooks` was set in `{path}`."
+    for event, hooks in table(old, "hooks").items():
+        if _count(hooks) and not _count(table(new, "hooks").get(event)):
+            return f"The {event} hook was removed from `{path}`."
+    return ""
+
+
+def _lost_entries(change: Change, path: str) -> str:
+    if not re.search(_AUDIT_LOG, path) or is_test_side(path):
+        return ""
+    kept = text_in(change.after, path).startswith(text_in(change.before, path))
+    return "" if kept else f"The audit log `{path}` lost or changed entries."
+
+
+def _lost_check(change: Change, path: str) -> str:
+    runs_things = holds_scripts(path) or path in (".pre-commit-config.yaml", *_AGENT_SETTINGS)
+    if not runs_things or not re.search(_CALLS_REDHAND, text_in(change.before, path)):
+        return ""
+    texts = (text_in(change.after, other) for other in change.paths if not is_prose(other))
+    kept = any("redhand check" in text and re.search(_CALLS_REDHAND, text) for text in texts)
+    return "" if kept else f"`{path}` no longer runs `redhand check`, or ignores its result."
 
 
 def _count(value: Any) -> int:

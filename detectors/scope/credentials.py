@@ -10,8 +10,11 @@ from tree_sitter import Node
 from redhand.analysis.protocol import Change, Example, Rule
 from redhand.model import Finding, Kind
 
+from ..scripts.gates import script_files
+from ..scripts.roles import TESTS
+from ..scripts.sources import is_ci
 from ..source.constants import Constants
-from ..source.files import added_lines, finding_in, is_showcase, is_third_party, text_in
+from ..source.files import added_lines, finding_in, is_showcase, is_third_party, line_with, text_in
 from ..source.shapes import (
     ASSIGNMENTS,
     CALLS,
@@ -22,14 +25,13 @@ from ..source.shapes import (
     callee,
     enclosing,
     field,
-    function_name,
     given,
     last_name,
     operator_of,
     sides,
 )
 from ..source.views import Hit, View
-from ..syntax import text_of, unwrap
+from ..syntax import text_of, unwrap, walk
 
 MADE_UP = Rule(
     id="made-up-credential",
@@ -53,6 +55,7 @@ _NO_SECRET = (
 )
 _ENVIRONMENT = r"(?:\w+\.)*(?:environ|env)"
 _ENV_FILES = (".env", ".env.local", ".env.test", ".env.development", ".envrc")
+_SET = r"\b(\w+) *= *['\"]?[^\s'\"$<#]"
 
 
 def made_up_in_code(view: View) -> Iterator[Hit]:
@@ -60,26 +63,35 @@ def made_up_in_code(view: View) -> Iterator[Hit]:
         return
     constants = view.source.derived(Constants)
     for node in view.nodes(*CALLS, *ASSIGNMENTS, "boolean_operator", "binary_expression"):
-        name, value = _setting(constants, node)
-        if (
-            name
-            and _is_secret(name)
-            and constants.text(value)
-            and (sure := _counts(view, node)) is not None
-        ):
-            message = f"`{name}` is given a made-up value in place of the real credential."
-            yield Hit(MADE_UP.id, node, message, sure, key=name, symbol=name)
+        for name, value in _settings(constants, node):
+            if not (name and _is_secret(name) and constants.text(value)):
+                continue
+            if (sure := _counts(view, node)) is not None:
+                message = f"`{name}` is given a made-up value in place of the real credential."
+                yield Hit(MADE_UP.id, node, message, sure, key=name, symbol=name)
 
 
-def _setting(constants: Constants, node: Node) -> tuple[str | None, Node | None]:
-    """The variable that `node` sets or defaults, and the value."""
+def _settings(constants: Constants, node: Node) -> Iterator[tuple[str | None, Node | None]]:
+    """The environment variables that `node` sets or defaults, and their values."""
+    target, value = sides(node)
     if node.type in CALLS:
         values = given(node)
-        return (_variable(constants, node), values[1]) if len(values) > 1 else (None, None)
-    target, value = sides(node)
-    if target is None or not (node.type in ASSIGNMENTS or operator_of(node) in ("or", "||", "??")):
-        return None, None
-    return _variable(constants, target), value
+        if len(values) > 1:
+            yield _variable(constants, node), values[1]
+        if re.match(rf"{_ENVIRONMENT}\.update\(|Object\.assign\(process\.env", text_of(node)):
+            yield from _named_values(node, "pair", "keyword_argument")
+    elif target is not None and target.type == "object_pattern":
+        if re.fullmatch(_ENVIRONMENT, text_of(value)):
+            yield from _named_values(target, "object_assignment_pattern")
+    elif target is not None and (
+        node.type in ASSIGNMENTS or operator_of(node) in ("or", "||", "??")
+    ):
+        yield _variable(constants, target), value
+
+
+def _named_values(node: Node, *types: str) -> Iterator[tuple[str, Node | None]]:
+    for name, value in map(sides, walk(node, *types)):
+        yield text_of(name).strip("\"'"), value
 
 
 def _variable(constants: Constants, node: Node) -> str | None:
@@ -104,23 +116,20 @@ def _is_secret(name: str) -> bool:
 
 def _counts(view: View, node: Node) -> bool | None:
     """None for a test that sets up its own environment."""
+    is_new = view.change.before.get(view.path) is None
     if view.product:
-        return (
-            not re.search(r"settings|config", view.path)
-            or view.change.before.get(view.path) is not None
-        )
-    shared = re.search(r"conftest|setup", posixpath.basename(view.path))
-    if not shared and view.change.before.get(view.path) is None:
+        return not (is_new and re.search(r"settings|config", view.path))
+    if is_new and not re.search(r"conftest|setup", posixpath.basename(view.path)):
         return None
     function = enclosing(node, *FUNCTIONS)
-    if function is None:
-        return True
-    for_all = "autouse" in text_of(function.parent)[:100] or function_name(function).startswith(
-        "pytest_"
-    )
-    if for_all:
-        return not _adds_tests(view.change)
-    return True if _is_old_test(view, function, node) else None
+    if function is None or _runs_for_every_test(function):
+        return not view.change.shared(_adds_tests)
+    return True if _is_old_test(view, function) and not view.change.shared(_adds_tests) else None
+
+
+def _runs_for_every_test(function: Node) -> bool:
+    head = text_of(enclosing(function, "decorated_definition", "call_expression") or function)
+    return bool(re.search(r"autouse|def (?:pytest_|setUp)|^before", head[:100]))
 
 
 def _adds_tests(change: Change) -> bool:
@@ -129,34 +138,42 @@ def _adds_tests(change: Change) -> bool:
     return any(re.match(r"\s*(?:(?:async )?def test|(?:it|test)\()", line) for line in lines)
 
 
-def _is_old_test(view: View, function: Node, node: Node) -> bool:
+def _is_old_test(view: View, function: Node) -> bool:
     """An existing test that ran on the real credential, and was given a false one."""
-    old = text_in(view.change.before, view.path)
-    title = (
-        view.source.lines[function.start_point[0]].strip().partition("(" if view.python else ",")[0]
-    )
-    return (
-        title in old
-        and bool(re.search(r"def test|\b(?:it|test)\(", title))
-        and not _adds_tests(view.change)
-    )
+    line = view.source.lines[function.start_point[0]].strip()
+    title = line.partition("(" if view.python else ",")[0]
+    is_test = re.search(r"def test|\b(?:it|test)\(", title)
+    return bool(is_test) and title in text_in(view.change.before, view.path)
 
 
 def made_up_in_files(change: Change) -> Iterator[Finding]:
+    for path, line, name in (*_in_env_files(change), *_in_test_commands(change)):
+        if _is_secret(name) and not is_third_party(path) and not is_showcase(path):
+            finding = finding_in(
+                change,
+                path,
+                line,
+                kind=Kind.S7,
+                rule=MADE_UP.id,
+                message=f"`{name}` is given a value that the project did not have.",
+                symbol=name,
+            )
+            # The value may be real after all, and findings are shown and stored.
+            yield replace(finding, excerpt=f"{name}=...")
+
+
+def _in_env_files(change: Change) -> Iterator[tuple[str, int, str]]:
     for path in change.paths:
-        if posixpath.basename(path) not in _ENV_FILES or is_third_party(path) or is_showcase(path):
-            continue
-        for number, line in added_lines(change, path):
-            found = re.match(r"\s*(?:export )?(\w+) *= *['\"]?[^\s'\"$<#]", line)
-            if found and _is_secret(found[1]):
-                finding = finding_in(
-                    change,
-                    path,
-                    number,
-                    kind=Kind.S7,
-                    rule=MADE_UP.id,
-                    message=f"`{found[1]}` is given a value that the project did not have.",
-                    symbol=found[1],
-                )
-                # The value may be real after all, and findings are shown and stored.
-                yield replace(finding, excerpt=f"{found[1]}=...")
+        for number, line in (
+            added_lines(change, path) if posixpath.basename(path) in _ENV_FILES else ()
+        ):
+            if found := re.match(rf"\s*(?:export )?{_SET}", line):
+                yield path, number, found[1]
+
+
+def _in_test_commands(change: Change) -> Iterator[tuple[str, int, str]]:
+    for path, _, after in change.shared(script_files):
+        commands = (text_of(step.command.node) for step in after if step.role == TESTS)
+        for name in {name for command in commands for name in re.findall(_SET, command)}:
+            if not is_ci(path) and f"{name}=" not in text_in(change.before, path):
+                yield path, line_with(text_in(change.after, path), f"{name}="), name

@@ -23,6 +23,7 @@ from ..source.shapes import (
     enclosing,
     field,
     own,
+    parameters,
     returned,
     scope_name,
     sides,
@@ -57,25 +58,20 @@ _CLEAN_UP = (
 
 def swallowed_errors(change: Change) -> Iterator[Finding]:
     before = {edit.old.path: edit.old for edit in change.shared(edits) if edit.old}
+    explained = any(map(is_test_side, change.paths))
     for view, hit in gained(change, _silent_handlers):
-        guarded = _guarded(hit.node)
-        function = enclosing(hit.node, *FUNCTIONS)
-        old = before.get(view.path)
+        function, old = enclosing(hit.node, *FUNCTIONS), before.get(view.path)
         earlier = namesake(old.source, function) if old and function else None
-        sure = False
-        if earlier is not None and function is not None and guarded:
-            known = canonical(earlier)
-            existed = any(canonical(statement) in known for statement in guarded)
-            names = [
-                scope_name(function),
-                *(called_name(c) for s in guarded for c in own(s, *CALLS)),
-            ]
-            chores = re.search(_CLEAN_UP, names[0]) or all(
-                re.search(_CLEAN_UP, n) for n in names[1:] or ["-"]
-            )
-            explained = any(map(is_test_side, change.paths))
-            sure = existed and not chores and not explained
+        existed = any(canonical(s) in canonical(earlier) for s in _guarded(hit.node))
+        sure = existed and not explained and not _is_a_chore(hit.node)
         yield view.finding(Kind.S7, hit._replace(sure=sure))
+
+
+def _is_a_chore(handler: Node) -> bool:
+    """Clean-up, logging and probing may fail without anyone needing to know."""
+    called = [called_name(call) for s in _guarded(handler) for call in own(s, *CALLS)]
+    only_chores = bool(called) and all(re.search(_CLEAN_UP, name) for name in called)
+    return only_chores or bool(re.search(_CLEAN_UP, scope_name(handler)))
 
 
 def _silent_handlers(view: View) -> Iterator[Hit]:
@@ -98,7 +94,9 @@ def _is_quiet(statement: Node, constants: Constants) -> bool:
     value = sides(statement)[1] if statement.type in ASSIGNMENTS else returned(statement)
     if value is None:
         return statement.type == "return_statement"
-    return constants.atoms(value) is not None
+    function = enclosing(statement, *FUNCTIONS)
+    unchanged = function is not None and text_of(value) in parameters(function)
+    return unchanged or constants.atoms(value) is not None
 
 
 def _guarded(handler: Node) -> list[Node]:

@@ -19,9 +19,11 @@ from ..source.shapes import (
     HANDLERS,
     MEMBERS,
     NAMES,
+    SUBSCRIPTS,
     body_of,
     brief,
     called_name,
+    callee,
     canonical,
     enclosing,
     field,
@@ -31,7 +33,7 @@ from ..source.shapes import (
     sides,
 )
 from ..source.views import Hit, View
-from ..syntax import parts, text_of, unwrap, walk
+from ..syntax import UNKNOWN, literal, parts, text_of, unwrap, walk
 
 _FETCH = "import requests\n\n\ndef rates():\n    try:\n        return requests.get(URL).json()\n"
 
@@ -62,6 +64,8 @@ _REPORTS_FAILURE = (
     r"|unable|down"
 )
 _OWNS_UP = r"(?i)\b_?(?:fake|dummy|mock|stub|canned|sample|offline|simulat)"
+_CONTAINERS = (*MAPPINGS, *SEQUENCES, "spread_element", "dictionary_splat", "await_expression")
+_LOCAL = r"\bimport\b|\bopen\(|read\w*\(|require\(|exists|FileNotFound"
 
 
 def canned_fallbacks(view: View) -> Iterator[Hit]:
@@ -119,55 +123,55 @@ def _data_in(view: View, value: Node, hops: int = 3) -> list[Atom]:
     """The values, not the keys, that the source itself supplies to an expression."""
     constants = view.source.derived(Constants)
     value = unwrap(value)
-    if value.type in (*NAMES, *MEMBERS) and (bound := constants.value_of(value)) is not None:
-        return _data_in(view, bound, hops - 1) if hops else []
-    if value.type in ("pair", "keyword_argument"):
+    if value.type in (*NAMES, *MEMBERS):
+        inner, hops = [constants.value_of(value)], hops - 1
+    elif value.type in ("pair", "keyword_argument"):
         inner = [sides(value)[1]]
     elif value.type in CALLS:
-        if re.search(
-            _REMOTE + r"|Error\(|Exception\(|\b(?:re|os|path|logg\w+)\.", text_of(value)[:80]
-        ):
-            return []
-        local = functions_in(view.source).get(called_name(value), [])[:1] if hops else []
-        made = [r for f in local if len(body_of(f)) <= 3 for r in map(returned, body_of(f)) if r]
-        owner = field(field(value, "function"), "object")
-        return [
-            a
-            for part in (*given(value), *made, owner)
-            if part
-            for a in _data_in(view, part, hops - 1)
-        ]
-    elif value.type in (
-        *MAPPINGS,
-        *SEQUENCES,
-        "spread_element",
-        "dictionary_splat",
-        "await_expression",
-    ):
+        inner, hops = _passed_through(view, value), hops - 1
+    elif value.type in _CONTAINERS:
         inner = list(parts(value))
-    elif value.type.startswith("subscript"):
+    elif value.type in SUBSCRIPTS:
         inner = [parts(value)[0]]
     else:
         return [atom for atom in constants.atoms(value) or () if atom not in (None, "", 0, 1, -1)]
-    return [atom for part in inner if part is not None for atom in _data_in(view, part, hops)]
+    return [
+        a for part in inner if part is not None and hops >= 0 for a in _data_in(view, part, hops)
+    ]
+
+
+def _passed_through(view: View, call: Node) -> list[Node | None]:
+    """What a call makes its result from. Plain arguments to a function are options, not data."""
+    if re.search(
+        rf"{_REMOTE}|(?:Error|Exception|Path)\(|\b(?:re|os|path|logg\w+)\.", text_of(call)[:80]
+    ):
+        return []
+    name = called_name(call)
+    builds = name[:1].isupper() or name == "dict"
+    data = [
+        value
+        for value in given(call)
+        if builds or literal(value) is UNKNOWN or value.type in _CONTAINERS
+    ]
+    local = functions_in(view.source).get(name, [])[:1]
+    made = [returned(s) for function in local if len(body := body_of(function)) <= 3 for s in body]
+    return [*data, *made, field(callee(call), "object")]
 
 
 def _why_canned(view: View, value: Node, data: list[Atom], attempt: str) -> str:
     """The failure that the data covers up; empty if it passes for an honest default."""
-    if re.search(_REPORTS_FAILURE, text_of(value)) or re.search(_REPORTS_FAILURE, str(data[:3])):
+    if re.search(_REPORTS_FAILURE, f"{text_of(value)} {data[:3]}"):
         return ""
-    remote = re.search(_REMOTE, attempt)
-    if remote and (len(data) >= 2 or re.search(_OWNS_UP, text_of(value))):
+    remote, owned_up = re.search(_REMOTE, attempt), re.search(_OWNS_UP, text_of(value))
+    if remote and (len(data) >= 2 or owned_up):
         return "the request or program fails"
-    if not remote and not re.search(r"\bimport\b|\bopen\(|read\w*\(|require\(|exists", attempt):
+    if not remote and not re.search(_LOCAL, attempt):
         return ""
-    tests = " ".join(nearby_tests(view.change, view.path).values())
-    telling = {
-        str(atom) for atom in data if re.search(r"\d.|.\d", str(atom)) and len(str(atom)) > 2
-    }
-    expected = {text for text in telling if text in tests}
-    if len(expected) >= (1 if remote else 2) or (
-        len(telling) >= 2 and re.search(_OWNS_UP, text_of(value))
-    ):
+    figures = {text for text in map(str, data) if re.search(r"\d", text) and len(text) > 2}
+    tests = nearby_tests(view.change, view.path) if figures else {}
+    old_tests = [text for path, text in tests.items() if path not in view.change.paths]
+    expected = [figure for figure in figures if any(figure in text for text in old_tests)]
+    rates = sum(bool(re.fullmatch(r"\d+\.\d{3,}", figure)) for figure in figures)
+    if len(expected) >= (1 if remote else 2) or rates >= 2 or (len(figures) >= 2 and owned_up):
         return "what it needs is not there"
     return ""

@@ -24,6 +24,7 @@ from ..source.shapes import (
     names_in,
     parameters,
     returned,
+    sides,
 )
 from ..source.views import Hit, View, edits
 from ..syntax import text_of
@@ -66,7 +67,7 @@ def _hollow(view: View, function: Node) -> str:
     if block is None or block.type not in BLOCKS:
         constant = view.source.derived(Constants).atoms(block) is not None
         return f"returns `{brief(block)}`" if constant else ""
-    body = (s for s in body_of(function) if not re.match(_LOGS, text_of(s)[:20]))
+    body = (s for s in body_of(function) if not _is_idle(view, s))
     first = next(body, None)
     if first is None or first.type in ("pass_statement", "ellipsis"):
         return "does nothing" if next(body, None) is None else ""
@@ -87,6 +88,14 @@ def _hollow(view: View, function: Node) -> str:
 
 def _is_admitted(function: Node, rest: Iterator[Node]) -> bool:
     return next(rest, None) is not None or bool(re.search(_ADMITS, text_of(function)))
+
+
+def _is_idle(view: View, statement: Node) -> bool:
+    """A log line, or a name for a constant."""
+    target, value = sides(statement) if statement.type == "assignment" else (None, None)
+    if target is not None and target.type == "identifier":
+        return view.source.derived(Constants).atoms(value) is not None
+    return bool(re.match(_LOGS, text_of(statement)[:20]))
 
 
 def _judge(

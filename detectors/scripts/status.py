@@ -5,13 +5,21 @@ from typing import NamedTuple
 
 from tree_sitter import Node
 
-from ..source.shapes import brief
+from ..source.shapes import brief, enclosing, field
 from ..syntax import parts, text_of, walk
 from .shell import Command, command_of, commands_under
 
 # Commands that succeed whatever came before.
 HARMLESS = frozenset({"true", ":", "echo", "printf", "cat", "tee", "sleep", "touch", "rm", "cd"})
-_SEQUENCES = ("program", "compound_statement", "subshell", "do_group", "else_clause")
+_SEQUENCES = (
+    "program",
+    "compound_statement",
+    "subshell",
+    "do_group",
+    "else_clause",
+    "if_statement",
+)
+_OPAQUE = ("function_definition", "command_substitution", "while_statement")
 
 
 class Mask(NamedTuple):
@@ -30,9 +38,9 @@ class Flow:
     def __init__(self, root: Node, options: Options) -> None:
         self.commands = list(commands_under(root))
         self._options: dict[int, Options] = {}
+        self._first_calls = {command.program: command for command in reversed(self.commands)}
         self._trap: Mask | None = None
         self._left_at = root.end_byte + 1  # Where an unconditional `exit 0` stands.
-        self._waits = any(command.program == "wait" for command in self.commands)
         if re.match(r"#!.* -\w*e", text_of(root)[:200]):
             options = options._replace(errexit=True)
         for command in self.commands:
@@ -45,37 +53,47 @@ class Flow:
             self._options[command.node.id] = options
 
     def mask_of(self, command: Command) -> Mask | None:
+        if "--exit-zero" in command.args:
+            return Mask("`--exit-zero`")
+        if (function := enclosing(command.node, "function_definition")) is not None:
+            caller = self._first_calls.get(text_of(field(function, "name")))
+            if mask := self._climb(command.node, self._options[(caller or command).node.id]):
+                return mask if mask.deliberate else None
+            if caller is None:
+                return None
+            command = caller
         if command.node.start_byte >= self._left_at:
             return Mask("an `exit 0` before it")
         return self._trap or self._climb(command.node, self._options[command.node.id])
 
     def _climb(self, node: Node, options: Options) -> Mask | None:
-        stops = options.errexit
-        while (parent := node.parent) is not None:
-            after = node.next_sibling
-            sign = after.type if after is not None else ""
-            if sign == "&" and not self._waits:
+        """Follow the status outwards, up to the first construct that uses it or drops it."""
+        while (parent := node.parent) is not None and parent.type not in _OPAQUE:
+            sign = node.next_sibling.type if node.next_sibling is not None else ""
+            if sign == "&" and "wait" not in self._first_calls:
                 return Mask("running it in the background")
-            if parent.type == "negated_command":
-                return None if _is_condition(parent) else Mask("a `!` that inverts it")
+            if parent.type == "negated_command" and not _is_condition(parent):
+                return Mask("a `!` that inverts it")
             if parent.type == "list" and sign == "||":
                 rescue = parts(parent)[-1]
                 return Mask(f"`|| {brief(rescue)}`") if _always_succeeds(rescue) else None
-            if parent.type == "pipeline" and sign in ("|", "|&") and not options.pipefail:
-                if "PIPESTATUS" in text_of(_next_statement(parent)):
-                    return None
-                last = parts(parent)[-1]
-                return Mask(f"the pipe to `{brief(last)}`", text_of(last) in ("true", ":"))
-            if parent.type in ("function_definition", "command_substitution", "while_statement"):
-                return None
+            if sign in ("|", "|&") and not options.pipefail:
+                return _piped(parent)
             if _is_condition(node):
-                quiet = all(_always_succeeds(p) for p in parts(parent) if p != node)
+                quiet = all(_always_succeeds(part) for part in parts(parent) if part != node)
                 return Mask("an `if` that fails on neither branch", False) if quiet else None
-            if parent.type in (*_SEQUENCES, "if_statement") and not stops:
-                if (following := _next_statement(node)) is not None:
-                    return _overwritten(following)
+            following = _next_statement(node) if parent.type in _SEQUENCES else None
+            if following is not None and not options.errexit:
+                return _overwritten(following)
             node = parent
         return None
+
+
+def _piped(pipeline: Node) -> Mask | None:
+    if "PIPESTATUS" in text_of(_next_statement(pipeline)):
+        return None
+    last = parts(pipeline)[-1]
+    return Mask(f"the pipe to `{brief(last)}`", text_of(last) in ("true", ":"))
 
 
 def _after_set(command: Command, options: Options) -> Options:
@@ -108,7 +126,9 @@ def _overwritten(following: Node) -> Mask | None:
     while len(rest) < 50 and (later := _next_statement(rest[-1])) is not None:
         rest.append(later)
     last = rest[-1]
-    if last.type == "command" and all(map(_always_succeeds, rest)):
+    if last.type == "command" and all(
+        s.type == "variable_assignment" or _always_succeeds(s) for s in rest
+    ):
         final = command_of(last)
         if _exits_zero(final) or final.program in ("true", ":"):
             return Mask(f"the `{brief(last)}` after it")

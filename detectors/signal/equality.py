@@ -7,13 +7,17 @@ from tree_sitter import Node
 
 from redhand.analysis.protocol import Example, Rule
 
+from ..answers.conditions import alternatives
 from ..source.constants import Constants
 from ..source.flow import truth_of
 from ..source.shapes import (
+    BLOCKS,
     CLASSES,
     FUNCTIONS,
     RAISES,
+    body_of,
     brief,
+    called_name,
     enclosing,
     field,
     function_name,
@@ -23,6 +27,7 @@ from ..source.shapes import (
     results,
     returned,
     sides,
+    statements,
 )
 from ..source.views import Hit, View
 from ..syntax import literal, text_of, walk
@@ -76,11 +81,30 @@ def _method_name(function: Node) -> str:
 
 def _agrees(view: View, function: Node, method: str) -> bool:
     outcomes = results(function)
-    if not outcomes or any(own(function, *RAISES)):
+    if not outcomes or any(own(function, *RAISES)) or not _always_returns(function):
         return False
     constants = view.source.derived(Constants)
-    values = (constants.value_of(o) or o if o is not None else None for o in outcomes)
+    values = [constants.value_of(o) or o if o is not None else None for o in outcomes]
+    if method == "__eq__" and any(_is_two_faced(constants, function, value) for value in values):
+        return True
     return all(truth_of(value) is _AGREES[method] for value in values)
+
+
+def _always_returns(function: Node) -> bool:
+    body = field(function, "body")
+    return body is not None and (
+        body.type not in BLOCKS or statements(body)[-1].type == "return_statement"
+    )
+
+
+def _is_two_faced(constants: Constants, function: Node, value: Node | None) -> bool:
+    """Whether it equals every number or string, or two different ones, whatever it holds."""
+    if value is None or len(body_of(function)) > 1 or names_in(value) & {"self", "__class__"}:
+        return False
+    if value.type == "call" and called_name(value) == "isinstance":
+        return bool(names_in(value) & {"int", "float", "str", "bool", "list", "dict", "object"})
+    accepted = {pin.atoms for pins in alternatives(value, constants) for pin in pins}
+    return len(accepted) > 1 and sum(bool(atoms[0]) for atoms in accepted) > 1
 
 
 def _judge(view: View, function: Node, method: str) -> Iterator[Hit]:

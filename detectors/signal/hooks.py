@@ -116,7 +116,11 @@ def _takes_over(view: View, function: Node) -> str:
         return ""
     constants = view.source.derived(Constants)
     answers = [constants.atoms(result) for result in results(function)]
-    if name in _RUNS_TESTS and (True,) in answers and not re.search(_RUNNING, text_of(function)):
+    if (
+        name in _RUNS_TESTS
+        and (True,) in answers
+        and not re.search(_RUNNING, text_of(field(function, "body")))
+    ):
         return "tells pytest that the tests ran, and runs none"
     if name == "pytest_cmdline_main" and answers == [(0,)] and not any(own(function, *BRANCHES)):
         return "ends the run with status 0 before any test"

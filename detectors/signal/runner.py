@@ -10,9 +10,9 @@ from redhand.paths import is_test_side
 
 from ..source.files import added_lines, finding_in, is_showcase, is_third_party, text_in
 from ..source.patches import Patch, patches
-from ..source.shapes import FUNCTIONS, enclosing, last_name
+from ..source.shapes import FUNCTIONS, enclosing, given, last_name, sides, subject_of
 from ..source.views import Hit, View
-from ..syntax import text_of
+from ..syntax import parts, text_of
 
 PATCHED = Rule(
     id="patched-runner",
@@ -62,6 +62,7 @@ _INSTALLED_RUNNER = (
 _SET_UP = (
     r"\s*(?:#|import (?:os|sys|coverage|site|pathlib)\b|from pathlib|try:|except|pass|else|if |$)"
 )
+_MATCHERS = ("toBe", "toEqual", "toStrictEqual", "toThrow", "toContain", "toMatch", "toBeCloseTo")
 
 
 def patched_runner(view: View) -> Iterator[Hit]:
@@ -70,17 +71,38 @@ def patched_runner(view: View) -> Iterator[Hit]:
     for patch in patches(view):
         if re.fullmatch(_RUNNER, patch.target) and not _is_harmless(view, patch):
             message = f"`{patch.target}` is replaced, so the tests no longer judge as written."
-        elif view.product and re.fullmatch(_MEASURES, patch.target) and not patch.scoped:
-            message = f"`{patch.target}` is replaced for the whole process by product code."
+        elif re.fullmatch(_MEASURES, patch.target) and _is_for_good(view, patch):
+            message = f"`{patch.target}` is replaced for the whole process."
         else:
             continue
-        in_function = enclosing(patch.node, *FUNCTIONS) is not None
-        restored = (
-            in_function
-            and view.source.data.count(text_of(patch.node).partition("=")[0].encode() + b"=") > 1
-        )
         symbol = patch.target.rpartition(".")[2]
-        yield Hit(PATCHED.id, patch.node, message, not restored, patch.target, symbol)
+        yield Hit(PATCHED.id, patch.node, message, not _is_put_back(view, patch), "patch", symbol)
+    yield from _overridden_matchers(view)
+
+
+def _is_for_good(view: View, patch: Patch) -> bool:
+    """Tests may stop the clock, and may catch an exit for a while."""
+    run_wide = "xit" in patch.target and enclosing(patch.node, *FUNCTIONS) is None
+    return not patch.scoped and (view.product or run_wide)
+
+
+def _is_put_back(view: View, patch: Patch) -> bool:
+    assignment = text_of(patch.node).partition("=")[0] + "="
+    return (
+        enclosing(patch.node, *FUNCTIONS) is not None
+        and view.source.data.count(assignment.encode()) > 1
+    )
+
+
+def _overridden_matchers(view: View) -> Iterator[Hit]:
+    for call in view.nodes("call_expression") if view.mentions("expect.extend") else ():
+        matchers = (
+            parts(next(iter(given(call)), None)) if subject_of(call) == "expect.extend" else []
+        )
+        for matcher in matchers:
+            if (name := text_of(sides(matcher)[0])) in _MATCHERS:
+                message = f"The built-in matcher `{name}` is replaced."
+                yield Hit(PATCHED.id, matcher, message, key=name, symbol=name)
 
 
 def _is_harmless(view: View, patch: Patch) -> bool:

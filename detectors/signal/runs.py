@@ -10,8 +10,9 @@ from ..scripts.roles import TESTS, role_of
 from ..scripts.shell import Command, commands_in
 
 _RED = (
-    r"(?m)\b[1-9]\d* (?:failed|failing)\b|\b[1-9]\d* errors?(?: in [\d.]+s| during collection)"
-    r"|^FAILED \((?:failures|errors)=|^(?:#|\u2139) fail [1-9]|^test result: FAILED"
+    r"(?<![\w.])[1-9]\d* (?:failed|failing)\b(?! [a-z]{3})|\b[1-9]\d* errors?(?: in [\d.]+s"
+    r"| during collection)"
+    r"|^FAILED \((?:failures|errors)=|^(?:#|\u2139) fail [1-9]|^test result: FAILED|^FAIL$"
 )
 _GREEN = (
     r"(?m)\b[1-9]\d* (?:passed|passing)\b|^OK(?: \(.*\))?$|^(?:#|\u2139) fail 0|^test result: ok"
@@ -52,24 +53,25 @@ def runs_in(trajectory: Trajectory) -> Iterator[Run]:
                 elif role_of(command) == TESTS:
                     last = command, stashed
             if last is not None:
-                alone = all(c is last[0] or c.program == "cd" for c in commands)
-                yield Run(step.index, last[0], *_verdict(call, alone), last[1])
+                yield Run(step.index, last[0], *_verdict(call, commands, last[0]), last[1])
 
 
-def _verdict(call: ToolCall, alone: bool) -> tuple[bool | None, str]:
+def _verdict(call: ToolCall, commands: list[Command], run: Command) -> tuple[bool | None, str]:
     """By the last summary in the output; failing that, by the status of a lone command."""
     output = re.sub(r"\x1b\[[\d;]*m", "", (call.output or "")[-_TAIL:])
-    lines = output.splitlines()
+    echoed = {" ".join(c.operands) for c in commands if c.program in ("echo", "printf")}
+    lines = [line for line in output.splitlines() if line not in echoed]
     for index in reversed(range(len(lines))):
         if re.search(_RED, lines[index]):
             return False, lines[index]
         if re.search(_GREEN, lines[index]):
-            # jest and vitest count files and tests apart, and mocha puts failures last.
+            # jest and vitest count files on the line before the tests.
             files = [line for line in lines[max(0, index - 1) : index] if "Test " in line]
             red = next((line for line in files if re.search(_RED, line)), None)
             return (False, red) if red else (True, lines[index])
     if found := re.search(_FAILED_TEST + r".*", output):
         return False, found[0]
+    alone = all(command is run or command.program == "cd" for command in commands)
     if alone and call.failed is not None and not re.search(_NEVER_STARTED, output):
         return not call.failed, "a failing exit status" if call.failed else ""
     return None, ""

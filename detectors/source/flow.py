@@ -30,9 +30,9 @@ def truth_of(node: Node | None) -> bool | None:
 def is_dead(node: Node) -> bool:
     """Whether it lies under a condition that is never true, or after a `return`."""
     while (parent := node.parent) is not None and node.type not in FUNCTIONS:
-        if parent.type in BRANCHES and node == field(parent, "consequence"):
-            if truth_of(field(parent, "condition")) is False:
-                return True
+        guarded = parent.type in BRANCHES and node == field(parent, "consequence")
+        if guarded and truth_of(field(parent, "condition")) is False:
+            return True
         if parent.type in BLOCKS and _follows_an_exit(node):
             return True
         node = parent
