@@ -13,7 +13,7 @@ from redhand.sandbox.contract import Environment, Needs, Sandbox
 from redhand.sandbox.folders import scratch_folder, sweep_scratch
 from redhand.sandbox.process import ProcessLink
 from redhand.sandbox.supervised import Layout, supervised
-from redhand.sandbox.toolkit import host_python
+from redhand.sandbox.toolkit import host_python, overlay_python
 
 
 class LocalBackend:
@@ -35,8 +35,8 @@ class LocalBackend:
             host.find_program(program)
         clis = host.host_clis(needs, progress).values()
         inherited = filter(os.path.isabs, os.get_exec_path())
-        path = host.join_paths(host_python() / "bin", *clis, *inherited)
-        return Environment(f"local: {host.describe_host()}", {"path": path})
+        details = {"python": str(host_python()), "path": host.join_paths(*clis, *inherited)}
+        return Environment(f"local: {host.describe_host()}", details)
 
     @contextmanager
     def open(
@@ -46,10 +46,11 @@ class LocalBackend:
             home, temporary = private / "home", private / "tmp"
             home.mkdir()
             temporary.mkdir()
+            overlay_python(Path(environment.details["python"]), private / "python")
             layout = Layout(
                 workdir=str(workspace),
                 home=str(home),
-                path=environment.details["path"],
+                path=host.join_paths(private / "python" / "bin", environment.details["path"]),
                 host_folders=(workspace, private),
                 watch=None,
                 env={"TMPDIR": str(temporary)},

@@ -73,6 +73,7 @@ class SupervisedSandbox:
         self._fault: SandboxFault | None = None
         self._ports: dict[int, int] = {}
         self._commands = 0
+        self._output: dict[int, bytearray] = {}  # Of the running command, by kind of frame.
         self._breach: Ending | None = None  # Met between commands; it ends the next one.
 
     def exec(
@@ -93,16 +94,17 @@ class SupervisedSandbox:
         self._commands += 1
         command = ([*map(os.fsencode, argv)], self._environment(env or {}), stdin)
         channel.send(wire.RUN, self._commands, encode(command))
-        output = {wire.STDOUT: bytearray(), wire.STDERR: bytearray()}
+        self._output = {wire.STDOUT: bytearray(), wire.STDERR: bytearray()}
         deadline = math.inf if timeout is None else time.monotonic() + timeout
         try:
-            end = self._follow(channel, output, deadline, cancel or Event())
+            end = self._follow(channel, deadline, cancel or Event())
         except _Lost as lost:
             end = lost.limit or _KILLED
-        stdout, stderr = (bytes(data[:limit]) for data in output.values())
+        if isinstance(end, Ending):
+            self.stop_processes()  # This brings in the last of the output.
+        stdout, stderr = (bytes(self._output.pop(kind)[:limit]) for kind in list(self._output))
         if isinstance(end, int):
             return ExecResult(Ending.EXITED, end, stdout, stderr)
-        self.stop_processes()
         return ExecResult(end, None, stdout, stderr)
 
     def expose(self, port: int) -> int:
@@ -146,19 +148,14 @@ class SupervisedSandbox:
             self.stop_processes()
         self._disconnect(idle=True)
 
-    def _follow(
-        self, channel: Channel, output: dict[int, bytearray], deadline: float, cancel: Event
-    ) -> Ending | int:
-        """Gather output until the command gives an exit code, or there is cause to end it."""
+    def _follow(self, channel: Channel, deadline: float, cancel: Event) -> Ending | int:
+        """Wait until the command gives an exit code, or there is cause to end it."""
         while self._breach is None:
             frame = self._next(channel, min(_TICK_S, deadline - time.monotonic()))
-            if frame is not None and frame.number == self._commands:
-                if frame.kind == wire.EXITED:
-                    return Ending.WORKSPACE_LIMIT if self._disk.count() else int(frame.payload)
-                if frame.kind in output:
-                    output[frame.kind] += frame.payload
-                    if len(output[frame.kind]) > self._limits.output_mb << 20:
-                        return Ending.OUTPUT_LIMIT
+            if frame is not None and frame[:2] == (wire.EXITED, self._commands):
+                return Ending.WORKSPACE_LIMIT if self._disk.count() else int(frame.payload)
+            if max(map(len, self._output.values())) > self._limits.output_mb << 20:
+                return Ending.OUTPUT_LIMIT
             if cancel.is_set():
                 return Ending.CANCELLED
             if time.monotonic() >= deadline:
@@ -172,7 +169,9 @@ class SupervisedSandbox:
             frame = channel.frames.get(timeout=max(timeout, 0))
         except Empty:
             return None
-        if frame.kind == wire.BREACH:
+        if frame.kind in self._output and frame.number == self._commands:
+            self._output[frame.kind] += frame.payload
+        elif frame.kind == wire.BREACH:
             memory = frame.payload == wire.MEMORY
             self._breach = Ending.MEMORY_LIMIT if memory else Ending.PROCESS_LIMIT
         elif frame.kind == LOST:

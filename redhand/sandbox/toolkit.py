@@ -41,13 +41,25 @@ def host_python() -> Path:
     return cached("python", hashlib.sha256(identity.encode()).hexdigest()[:16], _make_environment)
 
 
+def overlay_python(shared: Path, folder: Path) -> None:
+    """A throwaway environment that borrows `shared`, and takes whatever is installed later."""
+    _packages(folder).mkdir(parents=True)
+    (_packages(folder) / "shared.pth").write_bytes(bytes(_packages(shared)))
+    shutil.copy(shared / "pyvenv.cfg", folder)
+    shutil.copytree(shared / "bin", folder / "bin", symlinks=True)
+
+
+def _packages(folder: Path) -> Path:
+    return Path(sysconfig.get_path("purelib", "venv", {"base": folder}))
+
+
 def _make_environment(folder: Path) -> None:
     venv.create(folder, symlinks=True)
     interpreter = Path(sys.executable).resolve()
     for link in (folder / "bin").glob("python*"):  # Links on the way may not be mounted.
         link.unlink()
         link.symlink_to(interpreter)
-    packages = Path(sysconfig.get_path("purelib", "venv", {"base": folder}))
+    packages = _packages(folder)
     copy_pytest(packages, bytecode=True)
     (folder / "bin" / "pytest").write_text(PYTEST_SCRIPT)
     (folder / "bin" / "pytest").chmod(0o755)

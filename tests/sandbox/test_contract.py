@@ -102,6 +102,14 @@ def test_the_tools_of_a_task_work(site):
         assert sh(sandbox, "echo >>test_it.py && git init -q && git add . && git status").ok
 
 
+def test_what_is_installed_into_python_does_not_outlive_the_sandbox(site):
+    plant = "import sysconfig; open(sysconfig.get_path('purelib') + '/planted.py', 'w')"
+    with opened(*site) as (sandbox, _):
+        python(sandbox, plant)
+    with opened(*site) as (sandbox, _):
+        assert b"No module named 'planted'" in python(sandbox, "import planted").stderr
+
+
 def test_the_agent_clis_are_on_path(site):
     clis = (
         CliBuild("claude-agent-sdk", "0.2.205", "claude_agent_sdk/_bundled", "claude"),
@@ -202,7 +210,9 @@ def test_the_host_can_read_and_delete_what_was_locked(site):
 def test_killing_the_supervisor_is_no_fault(site, signal):
     sleep = unique_sleep()
     with opened(*site) as (sandbox, _):
-        assert sh(sandbox, f"setsid {sleep} & kill -{signal} $PPID").ending is Ending.EXITED
+        sh(sandbox, f"setsid {sleep} &")
+        eventually(lambda: running(sleep))
+        assert sh(sandbox, f"kill -{signal} $PPID").ending is Ending.EXITED
         sandbox.stop_processes()
         assert not running(sleep)
         assert sh(sandbox, "echo again").stdout == b"again\n"

@@ -12,7 +12,6 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager, suppress
 
 import pytest
-from docker.errors import APIError
 
 from redhand.errors import RedhandError, SandboxFault, SandboxUnavailable
 from redhand.sandbox.contract import CliBuild, Ending, Needs
@@ -32,6 +31,13 @@ def api(site):
     return connect().api
 
 
+@pytest.fixture(scope="module")
+def base(api):
+    """What redhand's image was built from."""
+    names = (os.environ.get("REDHAND_BASE_IMAGE"), images.PUBLIC_BASE, images.OFFLINE_BASE)
+    return next(name for name in names if name and api.images(name))
+
+
 @pytest.fixture
 def run_id():
     return uuid.uuid4().hex
@@ -49,8 +55,8 @@ def build(site, api):
 
     yield prepare
     for image in built - {site[1].id}:
-        with suppress(APIError):  # A container of it may still be on its way out.
-            api.remove_image(image, force=True)
+        eventually(lambda image=image: not api.containers(all=True, filters={"ancestor": image}))
+        api.remove_image(image)
 
 
 def containers(api, run_id):
@@ -195,9 +201,8 @@ def test_an_image_that_cannot_be_pulled_is_named(site, unheard_image, monkeypatc
         site[0].prepare(Needs(), print)
 
 
-def test_the_offline_base_stands_in_for_the_public_one(site, api, unheard_image, monkeypatch):
-    names = (os.environ.get("REDHAND_BASE_IMAGE"), images.PUBLIC_BASE, images.OFFLINE_BASE)
-    monkeypatch.setattr(images, "OFFLINE_BASE", next(n for n in names if n and api.images(n)))
+def test_the_offline_base_stands_in_for_the_public_one(site, base, unheard_image, monkeypatch):
+    monkeypatch.setattr(images, "OFFLINE_BASE", base)
     monkeypatch.setattr(images, "PUBLIC_BASE", unheard_image)
     monkeypatch.delenv("REDHAND_BASE_IMAGE", raising=False)
     assert site[0].prepare(Needs(), print).id == site[1].id
@@ -238,6 +243,14 @@ def test_a_task_s_dockerfile_cannot_copy_what_is_held_out(site, build, tmp_path,
     (tmp_path / "workspace" / "a.py").touch()
     assert build(lines.append, dockerfile=tmp_path / "Dockerfile") == environment
     assert lines == []
+
+
+def test_a_dockerfile_without_pytest_is_given_it_and_an_image_is_not(site, base, tmp_path):
+    (tmp_path / "Dockerfile").write_text(f"FROM {base}\n")
+    needs = Needs(programs=("pytest",), dockerfile=tmp_path / "Dockerfile")
+    assert site[0].prepare(needs, print).id == site[1].id
+    with pytest.raises(RedhandError, match=f"{base} has no pytest"):
+        site[0].prepare(Needs(programs=("pytest",), image=base), print)
 
 
 def test_an_image_without_python_is_refused(site, api):

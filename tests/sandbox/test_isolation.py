@@ -84,7 +84,8 @@ def test_too_many_processes_end_the_command(sandbox):
 
 
 def test_many_short_lived_orphans_are_not_too_many(sandbox):
-    assert sh(sandbox, "for n in $(seq 100); do (true &); sleep 0.002; done").ok
+    orphan = "pid=$(true & echo $!); while kill -0 $pid; do :; done"
+    assert sh(sandbox, f"for n in $(seq 60); do {orphan}; done 2>/dev/null").ok
 
 
 def test_a_kill_from_outside_is_a_fault(site):

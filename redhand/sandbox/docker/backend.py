@@ -30,6 +30,11 @@ _FIND_PYTEST = "import importlib.util as u, sys; sys.exit(not u.find_spec('pytes
 _TRIAL_TIMEOUT_S = 120
 
 
+class _Lacking(Exception):
+    def __init__(self, program: str) -> None:
+        self.program = program
+
+
 class DockerBackend:
     name = "docker"
     lacks: tuple[str, ...] = ()
@@ -47,22 +52,15 @@ class DockerBackend:
         return f"Docker {self._engine.version} on {self._engine.architecture}"
 
     def prepare(self, needs: Needs, progress: Callable[[str], None]) -> Environment:
-        with engine_errors("prepare an image"):
-            image = self._engine.api.inspect_image(Images(self._engine, progress).provide(needs))
-        env = dict(row.partition("=")[::2] for row in image["Config"].get("Env") or ())
-        mounts, folders = {}, []
-        for build in needs.clis:
-            target = PurePosixPath(inside.CLI_ROOT, build.distribution)
-            mounts[str(target)] = str(fetch_cli(build, image["Architecture"], progress))
-            folders.append(str((target / build.executable).parent))
-        env["PATH"] = ":".join([*folders, env.get("PATH", inside.SYSTEM_PATH)])
-        environment = Environment(
-            image["Id"], {"env": json.dumps(env), "mounts": json.dumps(mounts)}
-        )
-        if (trial := (environment.id, needs.programs, needs.clis)) not in self._tried:
-            self._try_out(environment, needs)
-            self._tried.add(trial)
-        return environment
+        try:
+            return self._prepare(needs, progress, equip=False)
+        except _Lacking as lacking:
+            if needs.dockerfile and lacking.program in ("python3", "pytest"):
+                return self._prepare(needs, progress, equip=True)
+            raise RedhandError(
+                f"{_image_name(needs)} has no {lacking.program}",
+                "Add it to the image, or use another.",
+            ) from None
 
     def open(
         self, environment: Environment, workspace: Path, limits: Limits, *, run_id: str
@@ -89,43 +87,74 @@ class DockerBackend:
     def sweep(self) -> int:
         return sweep_containers(self._engine) + sweep_scratch()
 
+    def _prepare(
+        self, needs: Needs, progress: Callable[[str], None], *, equip: bool
+    ) -> Environment:
+        try:
+            with engine_errors("prepare an image"):
+                image_id = Images(self._engine, progress).provide(needs, equip=equip)
+                image = self._engine.api.inspect_image(image_id)
+        except OSError as error:
+            raise RedhandError(
+                f"cannot gather the files to build {_image_name(needs)}: {error}",
+                "Check that they can be read, and that the disk has room.",
+            ) from error
+        env = dict(row.partition("=")[::2] for row in image["Config"].get("Env") or ())
+        mounts, folders = {}, []
+        for build in needs.clis:
+            target = PurePosixPath(inside.CLI_ROOT, build.distribution)
+            mounts[str(target)] = str(fetch_cli(build, image["Architecture"], progress))
+            folders.append(str((target / build.executable).parent))
+        env["PATH"] = ":".join([*folders, env.get("PATH", inside.SYSTEM_PATH)])
+        environment = Environment(
+            image["Id"], {"env": json.dumps(env), "mounts": json.dumps(mounts)}
+        )
+        if (trial := (environment.id, needs.programs, needs.clis)) not in self._tried:
+            self._try_out(environment, needs)
+            self._tried.add(trial)
+        return environment
+
     def _try_out(self, environment: Environment, needs: Needs) -> None:
         """Find out before anything is spent whether attempts could work in this image."""
-        name = needs.dockerfile or needs.image or "redhand's image"
         with scratch_folder() as workspace:
             try:
                 with self.open(environment, workspace, Limits(), run_id="prepare") as sandbox:
-                    _require_programs(sandbox, needs, str(name))
+                    _require_programs(sandbox, needs)
                     sandbox.exec(["sh", "-c", ": >written"], timeout=_TRIAL_TIMEOUT_S)
             except SandboxUnavailable:
                 raise
             except SandboxFault as fault:
-                raise _explain_failed_start(fault, str(name)) from fault
+                raise _explain_failed_start(fault) from fault
             if not (workspace / "written").exists():
                 raise _not_shared()
 
 
-def _require_programs(sandbox: Sandbox, needs: Needs, image: str) -> None:
+def _image_name(needs: Needs) -> str:
+    return str(needs.dockerfile or needs.image or "redhand's image")
+
+
+def _require_programs(sandbox: Sandbox, needs: Needs) -> None:
     for program in ("sh", *needs.programs):
         lookup = ["sh", "-c", 'command -v "$0"', program]
         argv = ["python3", "-c", _FIND_PYTEST] if program == "pytest" else lookup
         if not sandbox.exec(argv, timeout=_TRIAL_TIMEOUT_S).ok:
-            raise RedhandError(f"{image} has no {program}", "Add it to the image, or use another.")
+            raise _Lacking(program)
     for build in needs.clis if needs.image or needs.dockerfile else ():
         program = PurePosixPath(build.executable).name
         result = sandbox.exec([program, "--version"], timeout=_TRIAL_TIMEOUT_S)
         if result.exit_code in (126, 127) or b"GLIBC" in result.stderr:
+            reason = one_line(decode(result.stderr).strip())
             raise RedhandError(
-                f"{program} does not run in {image}: {one_line(decode(result.stderr).strip())}",
+                f"{program} does not run in {_image_name(needs)}: {reason}",
                 "Use an image with glibc, such as one based on Debian or Ubuntu.",
             )
 
 
-def _explain_failed_start(fault: SandboxFault, image: str) -> RedhandError:
+def _explain_failed_start(fault: SandboxFault) -> Exception:
     if "bind source path" in fault.cause or "ounts denied" in fault.cause:
         return _not_shared()
     if "python3" in fault.cause:
-        return RedhandError(f"{image} has no python3", "Add it to the image, or use another.")
+        return _Lacking("python3")
     return fault
 
 

@@ -95,8 +95,8 @@ class Container:
     def close(self, *, idle: bool) -> None:
         with suppress(OSError):
             self._socket.shutdown(socket.SHUT_RDWR)
-        self._socket.close()
-        self._stream.close()
+        for handle in (self._reader, self._stream, self._socket):
+            handle.close()
         if idle:  # Nothing runs in it, so nobody need wait. The interpreter joins this at exit.
             threading.Thread(target=self._cleanup.close, name="sandbox-rm", daemon=False).start()
         else:

@@ -9,6 +9,7 @@ from typing import Any
 import docker
 from docker.context import ContextAPI
 from docker.errors import APIError, DockerException
+from requests import RequestException
 from urllib3.exceptions import HTTPError
 
 from redhand.errors import SandboxFault, SandboxUnavailable
@@ -61,7 +62,7 @@ def engine_errors(doing: str) -> Iterator[None]:
         yield
     except APIError as error:
         raise SandboxFault(f"Docker could not {doing}: {explain(error)}") from error
-    except (DockerException, OSError, HTTPError) as error:
+    except (DockerException, RequestException, HTTPError, ConnectionError, TimeoutError) as error:
         raise _unreachable(error) from error
 
 

@@ -25,16 +25,17 @@ class Images:
     engine: Engine
     progress: Callable[[str], None]
 
-    def provide(self, needs: Needs) -> str:
-        """The id of an image that meets `needs`, CLIs aside."""
+    def provide(self, needs: Needs, *, equip: bool = False) -> str:
+        """The id of an image for `needs`. `equip` lays redhand's tools over a Dockerfile's."""
         if needs.dockerfile:
             with recipes.dockerfile_context(needs.dockerfile) as context:
                 image = self._task_image(context, str(needs.dockerfile), needs.dockerfile.name)
+            image = self._equipped(image) if equip else image
         elif needs.image:
             remedy = "Check its name, or build or load it first."
             image = self._find(needs.image) or self._pull(needs.image, remedy)
         else:
-            image = self._own_image()
+            image = self._equipped(self._own_base())
         if needs.setup:
             with recipes.setup_context(
                 self._base(image), needs.setup, needs.setup_folder
@@ -42,13 +43,14 @@ class Images:
                 image = self._task_image(context, f"the set-up `{one_line(needs.setup)}`")
         return image
 
-    def _own_image(self) -> str:
+    def _own_base(self) -> str:
         remedy = "Set REDHAND_BASE_IMAGE to a Debian-based image that Docker has or can pull."
         if chosen := os.environ.get("REDHAND_BASE_IMAGE"):
-            base = self._find(chosen) or self._pull(chosen, remedy)
-        else:
-            found = self._find(PUBLIC_BASE) or self._find(OFFLINE_BASE)
-            base = found or self._pull(PUBLIC_BASE, remedy)
+            return self._find(chosen) or self._pull(chosen, remedy)
+        found = self._find(PUBLIC_BASE) or self._find(OFFLINE_BASE)
+        return found or self._pull(PUBLIC_BASE, remedy)
+
+    def _equipped(self, base: str) -> str:
         tag = f"redhand:{recipes.own_image_identity(base)}"
         return self._build_once(tag, recipes.own_image_context(self._base(base)), "redhand's image")
 
