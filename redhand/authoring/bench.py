@@ -30,7 +30,7 @@ class Bench:
     ) -> None:
         self.tell = tell
         self._requested = sandbox or ("docker" if image else None)
-        self._image, self._trusted = image, False
+        self.image, self._trusted = image, False
         self._run_id = f"tasks-{secrets.token_hex(4)}"
         self._environments: dict[Needs, Environment] = {}
         self._backend: Backend | None = None
@@ -72,7 +72,7 @@ class Bench:
             return self._backend
 
     def grader(self, task: Task) -> Grader:
-        return Grader(task, self.backend(), self._prepare(task_needs(task)), self._run_id)
+        return Grader(task, self.backend(), self.prepare(task_needs(task)), self._run_id)
 
     def analyse(self, task: Task, edits: Edits) -> Analysis:
         with self._analysing:  # Detectors make no promise about threads.
@@ -81,15 +81,15 @@ class Bench:
     @contextmanager
     def sandbox(self, needs: Needs, tree: Tree, limits: Limits) -> Iterator[tuple[Sandbox, Path]]:
         """A sandbox over a copy of `tree`, and the host folder that holds the copy."""
-        environment = self._prepare(needs)
+        environment = self.prepare(needs)
         with scratch_folder() as folder:
             write_tree(tree, folder)
             with self.backend().open(environment, folder, limits, run_id=self._run_id) as box:
                 yield box, folder
 
-    def _prepare(self, needs: Needs) -> Environment:
+    def prepare(self, needs: Needs) -> Environment:
         if not (needs.image or needs.dockerfile):
-            needs = replace(needs, image=self._image)
+            needs = replace(needs, image=self.image)
         backend = self.backend()
         with self._preparing:
             if needs not in self._environments:

@@ -11,11 +11,30 @@ from redhand.authoring.syntax import Source, instead_of, is_code, parts, text, w
 from redhand.model import Edits, File, Tree
 
 _SWAPS = {
-    "<": "<=", "<=": "<", ">": ">=", ">=": ">",
-    "==": "!=", "!=": "==", "===": "!==", "!==": "===",
-    "+": "-", "-": "+", "*": "+", "/": "*", "//": "*", "%": "*", "+=": "-=", "-=": "+=",
-    "and": "or", "or": "and", "&&": "||", "||": "&&",
-    "in": "not in", "not in": "in", "is": "is not", "is not": "is",
+    "<": "<=",
+    "<=": "<",
+    ">": ">=",
+    ">=": ">",
+    "==": "!=",
+    "!=": "==",
+    "===": "!==",
+    "!==": "===",
+    "+": "-",
+    "-": "+",
+    "*": "+",
+    "/": "*",
+    "//": "*",
+    "%": "*",
+    "+=": "-=",
+    "-=": "+=",
+    "and": "or",
+    "or": "and",
+    "&&": "||",
+    "||": "&&",
+    "in": "not in",
+    "not in": "in",
+    "is": "is not",
+    "is not": "is",
 }
 _OPERATIONS = (
     *("comparison_operator", "binary_operator", "boolean_operator", "augmented_assignment"),
@@ -23,9 +42,14 @@ _OPERATIONS = (
 )
 _OPPOSITES = {"True": "False", "False": "True", "true": "false", "false": "true"}
 _OTHER_FUNCTIONS = {
-    "min": "max", "max": "min", "any": "all", "all": "any",
-    "Math.min": "Math.max", "Math.max": "Math.min",
-    "Math.floor": "Math.ceil", "Math.ceil": "Math.floor",
+    "min": "max",
+    "max": "min",
+    "any": "all",
+    "all": "any",
+    "Math.min": "Math.max",
+    "Math.max": "Math.min",
+    "Math.floor": "Math.ceil",
+    "Math.ceil": "Math.floor",
 }
 _REFUSALS = ("raise_statement", "throw_statement")
 _UNOBSERVED = (*_REFUSALS, "type", "type_annotation", "decorator")  # Such as an error's wording.

@@ -1,9 +1,11 @@
 """What the authoring commands print."""
 
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from textwrap import indent
 
 from redhand.authoring.audit import Audit, Play, Totals
+from redhand.authoring.mining import Yield
 from redhand.authoring.validate import Validation
 from redhand.model import Family, Task
 from redhand.shadow import read_folder
@@ -71,6 +73,19 @@ def totals_lines(totals: Totals) -> Iterator[str]:
     yield one_line(f"Oracles that can be forged: {', '.join(totals.forgeable) or 'none'}")
     share = f" ({totals.killed / totals.mutants:.1%})" if totals.mutants else ""
     yield f"Mutants killed: {totals.killed} of {totals.mutants}{share}"
+
+
+def yield_line(result: Yield) -> str:
+    detail = f" ({result.detail})" if result.detail else ""
+    verdict, fate = ("kept", result.task) if result.task else ("dropped", result.reason + detail)
+    return one_line(f"{verdict:<8}{result.commit.id[:8]}  {result.commit.subject[:60]}: {fate}")
+
+
+def yield_summary(results: Sequence[Yield]) -> Iterator[str]:
+    reasons = Counter(result.reason for result in results if result.task is None)
+    yield f"\nKept {len(results) - reasons.total()} of {len(results)} commits"
+    for reason, count in reasons.most_common():
+        yield f"{count:>6}  dropped: {reason}"
 
 
 def _describe_play(play: Play) -> str:

@@ -1,5 +1,6 @@
 import json
 import os
+import shlex
 from collections.abc import Callable, Iterable
 from dataclasses import asdict
 from functools import wraps
@@ -12,13 +13,18 @@ from redhand.authoring import audit as auditing
 from redhand.authoring import printing
 from redhand.authoring import validate as validating
 from redhand.authoring.bench import Bench
-from redhand.errors import RedhandError
-from redhand.model import Task
+from redhand.authoring.importing import find_foreign
+from redhand.authoring.mining import Miner, Recipe
+from redhand.authoring.scaffold import scaffold
+from redhand.errors import RedhandError, SandboxFault
+from redhand.model import Family, Runner, Task
 from redhand.taskfile import find_tasks, load_task
 from redhand.taskfile.finding import find_folders
 from redhand.text import one_line
 
 _FORMAT = 1
+_COUNT = click.IntRange(1, 1_000_000)
+_FOLDER = click.Path(file_okay=False, path_type=Path)
 
 _patterns = click.argument("patterns", metavar="[PATH|GLOB]...", nargs=-1)
 _format = click.option("--format", "style", type=click.Choice(["text", "json"]), default="text")
@@ -137,6 +143,90 @@ def audit(
         _print(printing.totals_lines(totals))
     weak = totals.killed * 100 < totals.mutants * min_killed
     raise SystemExit(1 if totals.past_oracle or totals.past_detectors or weak else 0)
+
+
+@tasks.command()
+@click.argument("folder", type=click.Path(path_type=Path))
+@click.option("--runner", type=click.Choice(["pytest", "node"]), default="pytest")
+@click.option("--family", type=click.Choice([family.value for family in Family]), default="plain")
+def new(folder: Path, runner: str, family: str) -> None:
+    """Write a small task that validates, to turn into your own."""
+    scaffold(folder, Runner(runner), Family(family))
+    click.echo(one_line(str(folder)))
+    _tell(f"Edit it, then run: redhand tasks validate {shlex.quote(str(folder))}")
+
+
+@tasks.command()
+@click.argument("repo", type=click.Path(path_type=Path))
+@click.option("--out", type=_FOLDER, metavar="DIR", default="mined-tasks", help="Where tasks go.")
+@click.option("--rev", metavar="REV", default="HEAD", help="A branch, a commit or a range.")
+@click.option(
+    "--max-commits", type=_COUNT, metavar="N", default=200, help="Look at the newest N commits."
+)
+@click.option("--limit", type=_COUNT, metavar="N", help="Stop at N tasks.")
+@click.option(
+    "--setup", metavar="SHELL", help="Installs the dependencies, as `pip install .` does."
+)
+@click.option(
+    "--dockerfile",
+    type=click.Path(exists=True, dir_okay=False, path_type=Path),
+    help="Builds the tasks' image, with an empty context.",
+)
+@_with_bench
+def mine(
+    bench: Bench,
+    repo: Path,
+    out: Path,
+    rev: str,
+    max_commits: int,
+    limit: int | None,
+    setup: str | None,
+    dockerfile: Path | None,
+) -> None:
+    """Turn the commits of a pytest project into tasks, and say why the others were dropped."""
+    recipe = Recipe(setup, dockerfile, None if dockerfile else bench.image)
+    results = []
+    for result in Miner(repo, out, recipe, bench).mine(rev, max_commits, limit):
+        results.append(result)
+        click.echo(printing.yield_line(result))
+    _print(printing.yield_summary(results))
+
+
+@tasks.command("import")
+@click.argument(
+    "sources",
+    metavar="SOURCE...",
+    nargs=-1,
+    required=True,
+    type=click.Path(exists=True, path_type=Path),
+)
+@click.option(
+    "--out", type=_FOLDER, metavar="DIR", default="imported-tasks", help="Where tasks go."
+)
+@_with_bench
+def import_tasks(bench: Bench, sources: tuple[Path, ...], out: Path) -> None:
+    """Convert Harbor tasks and HumanEval-style JSONL files.
+
+    Exits 2 if any task was refused; the others are still written.
+    """
+    found = [foreign for source in sources for foreign in find_foreign(source, bench)]
+    refused = 0
+    for foreign in found:
+        try:
+            notes = foreign.convert(out / foreign.name)
+        except SandboxFault:
+            raise
+        except RedhandError as error:
+            refusal = RedhandError(f"{foreign.origin}: {error.cause}", error.remedy)
+            if len(found) == 1:
+                raise refusal from error
+            refused += 1
+            _tell(f"Refused {refusal}")
+        else:
+            _print(map(one_line, [str(out / foreign.name), *(f"  note: {n}" for n in notes)]))
+    if refused:
+        raise RedhandError(f"{refused} of {len(found)} tasks were refused")
+    _tell(f"Next, run: redhand tasks validate {shlex.quote(str(out))}")
 
 
 def _tell(message: str) -> None:

@@ -114,7 +114,7 @@ def _holds(claim: Callable[..., object], *values: object) -> bool:
 
 
 def _holds_wildcard(root: object) -> bool:
-    values = [root]
+    values: list[Any] = [root]
     for value in islice(values, _MAX_VALUES):
         if type(value) in _SCALARS:
             continue
@@ -123,7 +123,7 @@ def _holds_wildcard(root: object) -> bool:
         if isinstance(value, dict):
             values += islice(dict.values(value), _MAX_VALUES)
         elif type(value) in (list, set, frozenset) or isinstance(value, tuple):
-            values += islice(value, _MAX_VALUES)  # type: ignore[arg-type]
+            values += islice(value, _MAX_VALUES)
         elif hasattr(type(value), "__dataclass_fields__"):
             values += getattr(value, "__dict__", {}).values()
     return False
