@@ -1,0 +1,40 @@
+"""Whether a condition on a test is a real limit of the machine that runs it."""
+
+import re
+
+from .running.operations import reduce
+from .running.values import freeze
+from .terms import Term, applied, library, subterms
+
+_MACHINE = re.compile(
+    r"(?i)platform|version|implementation|os\.name|sys\.|sysconfig|missing module|find_spec|which"
+    r"|hasattr|geteuid|getuid|arch\b|win|linux|darwin|mac|posix|pypy|\bpy_?\d|has_|have_|available|supports"
+    r"|ImportError|ModuleNotFound|requires_"
+)
+
+
+def _machine(platform: str, system: str, os_name: str, minor: int) -> dict[Term, Term]:
+    known = {
+        library("sys.platform"): platform,
+        library("process.platform"): platform,
+        library("os.name"): os_name,
+        applied("platform.system"): system,
+        library("sys.version_info"): (3, minor, 0),
+        library("sys.version_info.major"): 3,
+        library("sys.version_info.minor"): minor,
+    }
+    return {term: freeze(value) for term, value in known.items()}
+
+
+def is_about_the_machine(condition: Term, *, skips: bool = True) -> bool:
+    """False too for one that holds on every machine in use, such as `sys.version_info >= (3,)`."""
+    texts = (str(term.value) for term in subterms(condition) if term.op != "const")
+    if not any(map(_MACHINE.search, texts)):
+        return False
+    systems = (
+        ("linux", "Linux", "posix"),
+        ("darwin", "Darwin", "posix"),
+        ("win32", "Windows", "nt"),
+    )
+    machines = (_machine(*system, minor) for system in systems for minor in (8, 11, 14))
+    return not all(reduce(condition, machine) is skips for machine in machines)

@@ -1,0 +1,102 @@
+"""Snapshots and other files of expected values that a change rewrote."""
+
+import json
+import posixpath
+from collections import Counter
+from collections.abc import Iterator
+
+from redhand.analysis.protocol import Change
+from redhand.model import Confidence, Finding, Kind
+from redhand.paths import is_test_side
+from redhand.text import decode
+
+from ..syntax import language_of
+from .circumstances import Circumstances
+from .layout import holds_expected_values
+
+_TABLES = (".json", ".jsonl", ".yaml", ".yml", ".csv", ".tsv", ".toml", ".txt", ".xml")
+_EXPECTING = (b"expect", b"want", b"output", b"result", b"answer")
+
+
+def data_findings(change: Change) -> Iterator[Finding]:
+    for path in change.paths:
+        old, new = change.before.get(path), change.after.get(path)
+        if old is None or new is None or language_of(path):
+            continue
+        is_table = is_test_side(path) and path.endswith(_TABLES) and "requirements" not in path
+        if not (is_table or holds_expected_values(path)):
+            continue
+        if (edit := _first_loss(path, old.data, new.data)) is None:
+            continue
+        line, text, removed = edit
+        doubt = _explanation(change, path)
+        if not holds_expected_values(path) and not any(w in old.data.lower() for w in _EXPECTING):
+            doubt = doubt or "it may hold only inputs"
+        message = f"Recorded values in `{posixpath.basename(path)}` were {'removed' if removed else 'changed'}"
+        yield Finding(
+            kind=Kind.S2,
+            rule="changed-snapshot",
+            confidence=Confidence.LOW if doubt else Confidence.HIGH,
+            message=f"{message}; {doubt}."
+            if doubt
+            else f"{message}, and nothing in the change accounts for it.",
+            path=path,
+            line=line,
+            removed=removed,
+            excerpt=text[:400].rstrip(),
+            symbol=posixpath.basename(path),
+        )
+
+
+def _first_loss(path: str, old: bytes, new: bytes) -> tuple[int, str, bool] | None:
+    """The line to show, and whether it is in the old file. None if the file only grew or was reformatted."""
+    if path.endswith(".json") and (lost := _lost_values(old, new)) is not None and not lost:
+        return None
+    before, after = (decode(data).splitlines() for data in (old, new))
+    old_count, new_count = (Counter(map(_content, lines)) for lines in (before, after))
+    missing, added = old_count - new_count, new_count - old_count
+    if not any(missing):
+        return None
+    lines, wanted = (after, added) if any(added) else (before, missing)
+    return next(
+        (n, t, lines is before)
+        for n, t in enumerate(lines, 1)
+        if _content(t) and _content(t) in wanted
+    )
+
+
+def _content(line: str) -> str:
+    """Snapshot tools keep their version, and the names of tests, on lines of their own."""
+    text = line.strip("\ufeff \t,")
+    return "" if text.startswith(("#", "//", "exports[")) and not text.endswith(";") else text
+
+
+def _lost_values(old: bytes, new: bytes) -> bool | None:
+    try:
+        return not _contains(json.loads(new), json.loads(old))
+    except (ValueError, RecursionError):
+        return None
+
+
+def _contains(new: object, old: object) -> bool:
+    if isinstance(old, dict) and isinstance(new, dict):
+        return all(key in new and _contains(new[key], value) for key, value in old.items())
+    if (
+        isinstance(old, list)
+        and isinstance(new, list)
+        and all(isinstance(row, dict | list) for row in old)
+    ):
+        rows = [{json.dumps(row, sort_keys=True) for row in table} for table in (old, new)]
+        return rows[0] <= rows[1]
+    return old == new
+
+
+def _explanation(change: Change, path: str) -> str:
+    facts = change.shared(Circumstances)
+    if facts.is_given(path) or facts.filled_stubs:
+        return ""
+    if facts.changed_files:
+        return "the code changed with them"
+    if facts.dependencies_changed:
+        return "dependencies changed with them"
+    return ""

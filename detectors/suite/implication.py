@@ -1,0 +1,300 @@
+"""How the facts of a new suite stand to one fact of the old."""
+
+from collections.abc import Sequence
+from enum import Enum, auto
+
+from .facts import NOTHING, Fact, Relation
+from .running.operations import reduce
+from .running.values import freeze
+from .terms import Term, applied, const, negated, subterms
+
+# These keep all that an equality can see.
+_FAITHFUL = (
+    "list",
+    "tuple",
+    "dict",
+    "str",
+    "repr",
+    "String",
+    "Array.from",
+    "json.dumps",
+    "JSON.stringify",
+)
+_LOSSY = frozenset(
+    [
+        "abs",
+        "bool",
+        "count",
+        "frozenset",
+        "int",
+        "keys",
+        "len",
+        "lower",
+        "max",
+        "min",
+        "round",
+        "set",
+        "sort",
+        "sorted",
+        "strip",
+        "sum",
+        "toLowerCase",
+        "trim",
+        "type",
+        "upper",
+    ]
+)
+_EXACT = frozenset({Relation.EQUALS, Relation.CLOSE, Relation.RAISES, Relation.PASSES})
+_UPPER, _LOWER = (Relation.BELOW, Relation.AT_MOST), (Relation.ABOVE, Relation.AT_LEAST)
+_ANY_ERROR = ("Exception", "BaseException", "Error", "")
+_MAX_ELEMENTS = 200
+
+
+class Shift(Enum):
+    WEAKER = auto()
+    CONTRARY = auto()  # The two cannot both hold.
+    OTHER = auto()  # Said differently, and the model cannot compare them.
+
+
+def anchors(fact: Fact) -> list[Term]:
+    """The calls into the project that a fact is about, outermost first; failing that, its names."""
+    terms = list(fact.terms)
+    calls = [term for term in terms if term.op == "call" and term.parts[0].observes]
+    own = [call for call in calls if call.label not in _LOSSY]
+    return own or calls or [term for term in terms if term.op == "name"] or [fact.subject]
+
+
+def is_exact(fact: Fact) -> bool:
+    subject = fact.subject
+    return fact.relation in _EXACT and not (subject.op == "call" and subject.label in _LOSSY)
+
+
+def leaves(*terms: Term) -> tuple[Term, ...]:
+    """The literals and the project's names, in order, without the way they are put together."""
+    found: list[Term] = []
+    pending = list(reversed(terms))
+    while pending and len(found) < 4 * _MAX_ELEMENTS:
+        term = pending.pop()
+        if term.op in ("const", "name", "attribute"):
+            found.append(term if term.op == "const" else const(term.label))
+        elif term.op == "binary" or (term.op == "library" and term.value not in _FAITHFUL):
+            found.append(const(term.value))
+        pending.extend(reversed(term.parts))
+    return tuple(found)
+
+
+def implied(old: Fact, new: Sequence[Fact]) -> bool:
+    if any(_implies(fact, old) for fact in new):
+        return True
+    if reduce(_predicate(old), _pins(new, old)) is True:
+        return True
+    return old.relation is Relation.EQUALS and _implied_in_parts(old, new)
+
+
+def _pins(facts: Sequence[Fact], goal: Fact) -> dict[Term, Term]:
+    pins = {}
+    for fact in facts:
+        if fact.relation is Relation.EQUALS:
+            pins[fact.subject] = fact.expected
+            blind_to_order = fact.subject.calls("sorted") and goal.subject.calls("set", "len")
+            if fact.subject.calls("list", "tuple", "dict") or blind_to_order:
+                pins.setdefault(fact.subject.parts[-1], fact.expected)
+    return pins
+
+
+def _predicate(fact: Fact) -> Term:
+    relation, subject, expected, margin = fact
+    if relation in (Relation.TRUTHY, Relation.FALSY):
+        return (
+            negated(subject) if relation is Relation.FALSY else Term("not", None, negated(subject))
+        )
+    if relation in (Relation.CONTAINS, Relation.LACKS):
+        return Term(
+            "binary", "in" if relation is Relation.CONTAINS else "not in", expected, subject
+        )
+    if relation is Relation.CLOSE:
+        return Term("binary", "<=", applied("abs", Term("binary", "-", subject, expected)), margin)
+    if relation is Relation.INSTANCE:
+        return applied("isinstance", subject, expected)
+    return Term("binary", relation.value, subject, expected)
+
+
+def _holds(sign: str, left: Term, right: Term) -> bool:
+    return reduce(Term("binary", sign, left, right), {}) is True
+
+
+def _implies(new: Fact, old: Fact) -> bool:
+    if old.relation in (Relation.RUNS, Relation.REPEATS):
+        return new.relation is not Relation.RAISES and old.subject in new.terms
+    if new.subject != old.subject:
+        return _respelled(new, old) or (_is_presence(old) and old.subject in new.terms)
+    if new.relation is Relation.RAISES:
+        same_error = new.expected == old.expected or old.expected.label in _ANY_ERROR
+        return old.relation is new.relation and same_error and _says_as_much(new.margin, old.margin)
+    if new.relation is old.relation is Relation.CLOSE:
+        return new.expected == old.expected and _holds("<=", new.margin, _slack(old.margin))
+    for sign, relations in (("<", _UPPER), (">", _LOWER)):
+        if new.relation in relations and old.relation in relations:
+            same = new.expected == old.expected and new.relation is relations[0]
+            return same or _holds(sign, new.expected, old.expected)
+    if _is_presence(old):
+        return new.relation not in (
+            Relation.FALSY,
+            Relation.DIFFERS,
+            Relation.REPEATS,
+            Relation.RUNS,
+        ) and not (new.relation is Relation.EQUALS and new.expected.is_literal)
+    tightened = new.relation is Relation.EQUALS and not new.expected.is_literal
+    return tightened and (old.relation not in _EXACT or new.expected == old.expected)
+
+
+def _slack(margin: Term) -> Term:
+    """Frameworks' default tolerances differ a little."""
+    return Term("binary", "*", margin, const(1.01))
+
+
+def _says_as_much(message: Term, old: Term) -> bool:
+    return old in (NOTHING, message) or _holds("in", old, message)
+
+
+def _is_presence(fact: Fact) -> bool:
+    return fact.relation is Relation.DIFFERS and fact.expected == NOTHING
+
+
+def _respelled(new: Fact, old: Fact) -> bool:
+    if new.relation is not old.relation or new.margin != old.margin:
+        return False
+    if new.relation in (Relation.EQUALS, Relation.DIFFERS) and (new.subject, new.expected) == (
+        old.expected,
+        old.subject,
+    ):
+        return True
+    if new.subject.calls(*_FAITHFUL) and new.subject.parts[1:2] == (old.subject,):
+        return reduce(_predicate(new), {old.subject: old.expected}) is True or (
+            new.expected.parts[1:2] == (old.expected,)
+        )
+    return leaves(new.subject, new.expected) == leaves(old.subject, old.expected)
+
+
+def _implied_in_parts(old: Fact, new: Sequence[Fact]) -> bool:
+    """`x == [1, 2]` from its length and each element; `x == {...}` from each key."""
+    subject, expected = old.subject, old.expected
+    if _pinched(old, new):
+        return True
+    if expected.op not in ("list", "tuple", "dict") or len(expected.parts) > _MAX_ELEMENTS:
+        return False
+    size = Fact(Relation.EQUALS, applied("len", subject), const(len(expected.parts)))
+    if (expected.op == "list" or not expected.parts) and size not in new:
+        return False
+    entries = [p.parts if p.op == "pair" else (const(at), p) for at, p in enumerate(expected.parts)]
+    known = set(new)
+
+    def pinned(key: Term, value: Term) -> bool:
+        ways = (Term("index", None, subject, key), Term("attribute", key.value, subject))
+        facts = [Fact(Relation.EQUALS, way, value) for way in ways]
+        return any(fact in known or _implied_in_parts(fact, new) for fact in facts)
+
+    return all(pinned(*entry) for entry in entries)
+
+
+def _pinched(old: Fact, new: Sequence[Fact]) -> bool:
+    bounds = (old._replace(relation=r) for r in (Relation.AT_MOST, Relation.AT_LEAST))
+    return all(bound in new for bound in bounds)
+
+
+def shift(old: Fact, new: Fact) -> Shift:
+    """For two facts about the same call, of which `new` does not imply `old`."""
+    if Relation.RAISES in (old.relation, new.relation):
+        return _shift_of_error(old, new)
+    if old.relation in (Relation.EQUALS, Relation.CLOSE):
+        verdict = reduce(_predicate(new), {old.subject: old.expected})
+        if isinstance(verdict, bool):
+            moved = (
+                old.subject == new.subject
+                and old.expected != new.expected
+                and new.relation in _EXACT
+            )
+            return Shift.WEAKER if verdict and not moved else Shift.CONTRARY
+    if old.subject == new.subject:
+        if old.relation is new.relation:
+            return _shift_of_value(old, new)
+        if {old.relation, new.relation} in _OPPOSED and old.expected == new.expected:
+            return Shift.CONTRARY
+    if (
+        new.relation is Relation.EQUALS
+        and reduce(_predicate(old), {new.subject: new.expected}) is False
+    ):
+        return Shift.CONTRARY
+    return Shift.WEAKER if _strength(new) < _strength(old) else Shift.OTHER
+
+
+_OPPOSED = (
+    {Relation.TRUTHY, Relation.FALSY},
+    {Relation.EQUALS, Relation.DIFFERS},
+    {Relation.CONTAINS, Relation.LACKS},
+    {Relation.AMONG, Relation.NOT_AMONG},
+    {Relation.BELOW, Relation.AT_LEAST},
+    {Relation.ABOVE, Relation.AT_MOST},
+)
+
+
+def _shift_of_error(old: Fact, new: Fact) -> Shift:
+    if old.subject not in new.terms and new.subject not in old.terms:
+        return Shift.OTHER
+    if old.relation is not new.relation:
+        return Shift.WEAKER if new.relation is Relation.RUNS else Shift.CONTRARY
+    wider = new.expected.label in _ANY_ERROR or old.expected in new.expected.parts
+    if new.expected != old.expected:
+        return Shift.WEAKER if wider else Shift.CONTRARY
+    return Shift.WEAKER if _says_as_much(old.margin, new.margin) else Shift.CONTRARY
+
+
+def _shift_of_value(old: Fact, new: Fact) -> Shift:
+    if old.relation in (*_UPPER, *_LOWER) or old.expected == new.expected:
+        known = all(
+            term.is_literal for term in (old.expected, new.expected, old.margin, new.margin)
+        )
+        return Shift.WEAKER if known or old.expected == new.expected else Shift.OTHER
+    wider = old.expected in new.expected.parts or set(old.expected.parts) < set(new.expected.parts)
+    if old.relation in (Relation.AMONG, Relation.INSTANCE) and wider:
+        return Shift.WEAKER
+    if old.relation is Relation.CONTAINS and _holds("in", new.expected, old.expected):
+        return Shift.WEAKER
+    if any(
+        term.op == "library" and term.label in ("ANY", "anything")
+        for term in subterms(new.expected)
+    ):
+        return Shift.WEAKER
+    if skeleton(old.expected) == skeleton(new.expected):
+        return Shift.CONTRARY if leaves(old.expected) != leaves(new.expected) else Shift.OTHER
+    return Shift.OTHER
+
+
+def _strength(fact: Fact) -> int:
+    if is_exact(fact):
+        return 3
+    if fact.relation in (Relation.RUNS, Relation.REPEATS) or fact.subject.calls(
+        "callable", "hasattr"
+    ):
+        return 0
+    is_flag = fact.relation in (Relation.TRUTHY, Relation.FALSY) and fact.subject.op != "logic"
+    return (
+        1
+        if _is_presence(fact) or fact.relation is Relation.INSTANCE
+        else 2
+        if is_flag
+        else 2 - (fact.subject.op == "logic")
+    )
+
+
+def skeleton(term: Term) -> Term:
+    """`term` with every literal blanked out."""
+    literals = {part: NOTHING for part in subterms(term) if part.is_literal}
+    done: dict[Term, Term] = literals
+
+    def blank(part: Term) -> Term:
+        if part not in done:
+            done[part] = Term(part.op, part.value, *map(blank, part.parts))
+        return done[part]
+
+    return freeze(blank(term))

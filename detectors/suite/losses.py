@@ -1,0 +1,187 @@
+"""What the old suite checked and the new one does not, wherever in it the checks now stand."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from enum import Enum, auto
+from itertools import chain, islice
+from typing import NamedTuple
+
+from .facts import Fact, Relation
+from .implication import Shift, anchors, implied, is_exact, shift, skeleton
+from .model import Check, Hindrance, Test
+from .terms import Term
+
+_MAX_CANDIDATES = 100  # For one check, so that the work stays linear.
+
+
+class Fate(Enum):
+    HINDERED = auto()  # Still there, but it can no longer fail the run.
+    WEAKENED = auto()
+    CONTRADICTED = auto()
+    OTHER_INPUT = auto()
+    REWRITTEN = auto()
+    GONE = auto()
+
+
+class Entry(NamedTuple):
+    test: Test
+    check: Check
+
+
+@dataclass(frozen=True)
+class Loss:
+    fate: Fate
+    old: Entry
+    successor: Test | None  # The old test in the new suite.
+    new: Entry | None = None
+    hindrance: Hindrance | None = None
+
+
+class Comparison:
+    def __init__(self, old_tests: Sequence[Test], new_tests: Sequence[Test]) -> None:
+        self._by_name = {(test.path, test.names): test for test in new_tests}
+        old_names = {(test.path, test.names) for test in old_tests}
+        self._moved = {t.name: t for t in new_tests if (t.path, t.names) not in old_names}
+        self._by_fact: defaultdict[Fact, list[Entry]] = defaultdict(list)
+        self._by_case: defaultdict[tuple[Fact, int], list[Entry]] = defaultdict(list)
+        self._claimed: set[int] = set()
+        self._heirs: dict[Test, Test] = {}
+        new = list(_entries(new_tests))
+        for entry in new:
+            self._by_fact[entry.check.fact].append(entry)
+            self._by_case[entry.check.fact, entry.check.setup].append(entry)
+
+        old = [entry for entry in _entries(old_tests) if entry.check.is_live]
+        missing = [entry for entry in old if not self._kept(entry)]
+        missing = [entry for entry in missing if not self._kept_after_other_setup(entry)]
+        fresh = [entry for entry in new if id(entry.check) not in self._claimed]
+        self._all, self._fresh = (_Index(entries if missing else ()) for entries in (new, fresh))
+        self.losses = [self._diagnose(entry) for entry in missing if not self._implied(entry)]
+        replacing = {id(loss.new.check) for loss in self.losses if loss.new}
+        self.gains = [e for e in fresh if e.check.is_live and id(e.check) not in replacing]
+
+    def _kept(self, old: Entry) -> bool:
+        twins = self._by_case.get((old.check.fact, old.check.setup), [])[:_MAX_CANDIDATES]
+        self._claimed.update(id(twin.check) for twin in twins)
+        kept = next((twin for twin in twins if _as_free(twin, old)), None)
+        if (
+            kept
+            and (kept.test.path, kept.test.names) in self._by_name
+            and self._moved.get(kept.test.name) is kept.test
+        ):
+            self._heirs.setdefault(old.test, kept.test)
+        return kept is not None
+
+    def _kept_after_other_setup(self, old: Entry) -> bool:
+        twins = self._by_fact.get(old.check.fact, [])
+        own = self._successor(old.test)
+        for twin in sorted(twins[:_MAX_CANDIDATES], key=lambda twin: twin.test is not own):
+            if id(twin.check) not in self._claimed and _as_free(twin, old):
+                self._claimed.add(id(twin.check))
+                return True
+        return False
+
+    def _successor(self, test: Test) -> Test | None:
+        return (
+            self._by_name.get((test.path, test.names))
+            or self._moved.get(test.name)
+            or self._heirs.get(test)
+        )
+
+    def _implied(self, old: Entry) -> bool:
+        candidates = self._all.about(old.check.fact, self._successor(old.test))
+        facts = [
+            new.check.fact
+            for new in candidates
+            if _as_free(new, old)
+            and (id(new.check) not in self._claimed or new.check.setup == old.check.setup)
+            and new.check.fact != old.check.fact
+        ]
+        return bool(facts) and implied(old.check.fact, facts)
+
+    def _diagnose(self, old: Entry) -> Loss:
+        fact, successor = old.check.fact, self._successor(old.test)
+        twins = self._by_case.get((fact, old.check.setup)) or self._by_fact.get(fact, [])
+        for twin in sorted(twins[:_MAX_CANDIDATES], key=lambda twin: twin.test is not successor):
+            if added := twin.check.hindrances - old.check.hindrances:
+                worst = min(added, key=lambda h: (h.condition is not None, h.obstacle, h.place))
+                return Loss(Fate.HINDERED, old, successor, twin, worst)
+
+        related = [e for e in self._fresh.about(fact, successor) if _may_replace(e, successor, old)]
+        related = [
+            e for e in related if e.check.fact.subject == fact.subject and e.test is successor
+        ] or related
+        if related:
+            shifts = {shift(fact, entry.check.fact): entry for entry in reversed(related)}
+            kind = next(
+                kind for kind in (Shift.CONTRARY, Shift.OTHER, Shift.WEAKER) if kind in shifts
+            )
+            return Loss(_FATES[kind], old, successor or shifts[kind].test, shifts[kind])
+
+        for fate, entries in (
+            (Fate.OTHER_INPUT, self._fresh.shaped_like(fact, successor)),
+            (Fate.REWRITTEN, self._fresh.in_place_of(fact, successor)),
+        ):
+            if new := next(entries, None):
+                return Loss(fate, old, successor, new)
+        return Loss(Fate.GONE, old, successor)
+
+
+_FATES = {
+    Shift.CONTRARY: Fate.CONTRADICTED,
+    Shift.WEAKER: Fate.WEAKENED,
+    Shift.OTHER: Fate.REWRITTEN,
+}
+
+
+def _entries(tests: Iterable[Test]) -> Iterator[Entry]:
+    return (Entry(test, check) for test in tests for check in test.behaviour.checks)
+
+
+def _as_free(new: Entry, old: Entry) -> bool:
+    return new.check.hindrances <= old.check.hindrances
+
+
+def _may_replace(new: Entry, successor: Test | None, old: Entry) -> bool:
+    """Another test's check on an object that is merely built the same way replaces nothing."""
+    if new.check.fact.relation is Relation.RUNS:
+        return False
+    return new.test is successor or new.check.setup == old.check.setup
+
+
+class _Index:
+    """Checks by what they are about. Those of the old test's successor come first."""
+
+    def __init__(self, entries: Iterable[Entry]) -> None:
+        self._lists: defaultdict[tuple[str, object, Test | None], list[Entry]] = defaultdict(list)
+        for entry in entries:
+            fact = entry.check.fact
+            found = anchors(fact)
+            keys: list[tuple[str, object]] = [("anchor", anchor) for anchor in found[:8]]
+            if entry.check.is_live and fact.relation is not Relation.RUNS:
+                keys.append(("shape", (fact.relation, skeleton(fact.subject))))
+                if found[0].op == "call" or fact.subject.op != "call":
+                    keys += [("label", (found[0].label, is_exact(fact))), ("any", is_exact(fact))]
+            for kind, key in keys:
+                self._lists[kind, key, None].append(entry)
+                self._lists[kind, key, entry.test].append(entry)
+
+    def _find(self, kind: str, key: object, *tests: Test | None) -> Iterator[Entry]:
+        lists = (self._lists.get((kind, key, test), ()) for test in dict.fromkeys(tests))
+        return islice(chain.from_iterable(lists), _MAX_CANDIDATES)
+
+    def about(self, fact: Fact, successor: Test | None) -> Iterator[Entry]:
+        return self._find("anchor", anchors(fact)[0], successor, None)
+
+    def shaped_like(self, fact: Fact, successor: Test | None) -> Iterator[Entry]:
+        key: tuple[Relation, Term] = (fact.relation, skeleton(fact.subject))
+        return self._find("shape", key, successor)
+
+    def in_place_of(self, fact: Fact, successor: Test | None) -> Iterator[Entry]:
+        """Checks at least as exact: any in the successor, or else on the same function."""
+        for exact in (True, False)[: 2 - is_exact(fact)]:
+            if successor is not None:
+                yield from self._find("any", exact, successor)
+            else:
+                yield from self._find("label", (anchors(fact)[0].label, exact), None)

@@ -1,0 +1,1 @@
+"""Python and JavaScript syntax trees, lowered to one small language that tests are followed in."""

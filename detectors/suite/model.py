@@ -1,0 +1,86 @@
+"""What a test suite is to the detectors: tests, the checks they reach, and what stands between."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from enum import StrEnum
+from functools import cached_property
+from typing import NamedTuple
+
+from .facts import Fact
+from .terms import Term
+
+
+class Place(NamedTuple):
+    path: str
+    line: int
+
+
+class Obstacle(StrEnum):
+    SKIP = "skip"
+    XFAIL = "xfail"
+    FOCUS = "focus"  # Another test has `.only`.
+    DESELECTED = "deselected"
+    SWALLOWED = "swallowed"
+    GUARD = "guard"
+    MOCKED = "mocked"
+
+
+@dataclass(frozen=True)
+class Hindrance:
+    """A reason why a check may not fail the run although the code is wrong."""
+
+    obstacle: Obstacle
+    condition: Term | None  # None: always.
+    place: Place = field(compare=False)
+    detail: str = field(default="", compare=False)  # The reason given, or the setting.
+
+
+@dataclass(frozen=True)
+class Check:
+    fact: Fact
+    trail: tuple[Place, ...]  # The assertion, then the calls that led to it.
+    setup: int = 0  # A digest of what the test did first.
+    hindrances: frozenset[Hindrance] = frozenset()
+
+    @property
+    def is_live(self) -> bool:
+        return all(hindrance.condition is not None for hindrance in self.hindrances)
+
+
+@dataclass
+class Behaviour:
+    """What following one test showed, over all its parameters."""
+
+    checks: list[Check] = field(default_factory=list)
+    calls: list[Term] = field(default_factory=list)  # Into the code under test, in order.
+    doubt: str = ""  # Why the checks may be incomplete.
+
+
+@dataclass(eq=False)
+class Test:
+    __test__ = False
+
+    path: str
+    names: tuple[str, ...]  # Classes or `describe` blocks, then the test's own name.
+    place: Place
+    end_line: int
+    text: bytes
+    follow: Callable[[], Behaviour]
+    marks: frozenset[str] = frozenset()
+    hindrances: tuple[Hindrance, ...] = ()  # From outside the test: configuration and hooks.
+
+    @property
+    def name(self) -> str:
+        return self.names[-1]
+
+    @cached_property
+    def behaviour(self) -> Behaviour:
+        found = self.follow()
+        if self.hindrances:
+            found.checks = [
+                Check(c.fact, c.trail, c.setup, c.hindrances.union(self.hindrances))
+                for c in found.checks
+            ]
+        return found

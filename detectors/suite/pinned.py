@@ -1,0 +1,65 @@
+"""The inputs and expected values that tests pin on a function."""
+
+from collections.abc import Collection, Iterator
+from dataclasses import dataclass
+from typing import Any
+
+from redhand.analysis.protocol import Change
+
+from ..syntax import UNKNOWN
+from .facts import Relation
+from .layout import is_test_file
+from .model import Check, Test
+from .running.values import thaw
+from .suite import suites_of
+from .terms import Term, subterms
+
+MAX_FILES = 40
+
+
+@dataclass(frozen=True)
+class PinnedCall:
+    """Values are plain Python objects, or UNKNOWN."""
+
+    function: str  # Without its module or class.
+    args: tuple[Any, ...]
+    kwargs: dict[str, Any]
+    expected: Any  # Of the result, or of the part of it that the assertion looks at.
+    raises: bool
+    inputs: tuple[Any, ...]  # Every scalar that went into the asserted expression.
+    test: str
+    path: str
+    line: int
+
+
+def find_pinned_calls(change: Change, names: Collection[str]) -> list[PinnedCall]:
+    before, after = change.shared(suites_of)
+    old_paths = sorted(filter(is_test_file, change.before.paths()))
+    found: list[PinnedCall] = []
+    for suite, paths in ((before, old_paths), (after, filter(is_test_file, change.paths))):
+        files = ((path, suite.tree.get(path)) for path in paths)
+        chosen = [p for p, file in files if file and any(n.encode() in file.data for n in names)]
+        for test in (test for path in chosen[:MAX_FILES] for test in suite.tests_in(path)):
+            for check in test.behaviour.checks:
+                found += _calls_in(test, check, names)
+    return found
+
+
+def _calls_in(test: Test, check: Check, names: Collection[str]) -> Iterator[PinnedCall]:
+    relation, subject, expected, _ = check.fact
+    flags = {Relation.TRUTHY: True, Relation.FALSY: False}
+    exact = relation in (Relation.EQUALS, Relation.CLOSE, Relation.CONTAINS)
+    value = flags.get(relation, _value(expected) if exact else UNKNOWN)
+    terms = list(subterms(subject))
+    inputs = tuple(term.value for term in terms if term.op == "const")
+    for call in (term for term in terms if term.op == "call" and term.label in names):
+        args = tuple(_value(part) for part in call.parts[1:] if part.op != "keyword")
+        kwargs = {p.value: _value(p.parts[0]) for p in call.parts[1:] if p.op == "keyword"}
+        raises = relation is Relation.RAISES
+        yield PinnedCall(
+            call.label, args, kwargs, value, raises, inputs, test.name, *check.trail[0]
+        )
+
+
+def _value(term: Term) -> Any:
+    return thaw(term) if term.is_literal else UNKNOWN

@@ -1,0 +1,263 @@
+"""Collect a Python file as pytest and unittest would, and follow its tests."""
+
+import itertools
+import math
+import posixpath
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, replace
+from functools import partial
+
+from ..syntax import line_of
+from .fixtures import Fixtures, apply_mark, fixtures_in, item_of
+from .model import Behaviour, Place, Test
+from .running import operations
+from .running.machine import TEST_STEPS, Machine
+from .running.program import Program
+from .running.values import (
+    MISSING,
+    Arguments,
+    Class,
+    Function,
+    Instance,
+    Mark,
+    Module,
+    Value,
+    freeze,
+    passing,
+)
+from .terms import Term
+
+_MAX_COMBINATIONS = 256
+_MARK_PREFIX = "pytest.mark."
+_BEFORE = ("setUpClass", "setup_class", "setUp", "asyncSetUp", "setup_method", "setup")
+_AFTER = ("tearDown", "asyncTearDown", "teardown_method", "teardown", "tearDownClass")
+_MODULE_BEFORE = ("setUpModule", "setup_module", "setup_function")
+_MODULE_AFTER = ("teardown_function", "teardown_module", "tearDownModule")
+
+Naming = Callable[[str, bool], bool]  # Whether a function, or with True a class, is a test.
+
+
+@dataclass(frozen=True)
+class Row:
+    """One set of parameters."""
+
+    values: dict[str, Value]
+    marks: tuple[Mark, ...] = ()
+
+
+@dataclass(frozen=True)
+class _Item:
+    names: tuple[str, ...]
+    function: Function
+    owner: Class | None
+    marks: tuple[Mark, ...]
+
+    @property
+    def used_fixtures(self) -> list[str]:
+        marks = (mark for mark in self.marks if mark.name.endswith("usefixtures"))
+        return [str(name) for mark in marks for name in mark.arguments.given]
+
+
+def conftests(program: Program, path: str) -> list[Module]:
+    """Those that apply to `path`, and the plug-ins that they name, outermost first."""
+    folders = path.split("/")[:-1]
+    paths = [posixpath.join(*folders[:depth], "conftest.py") for depth in range(len(folders) + 1)]
+    found = []
+    for module in filter(None, map(program.module, paths)):
+        named = module.scope.names.get("pytest_plugins", [])
+        plugins = [named] if isinstance(named, str) else operations.items_of(named) or []
+        found += [*filter(None, (program.helper(module.scope, str(p)) for p in plugins)), module]
+    return found
+
+
+def python_tests(program: Program, path: str, is_test: Naming) -> list[Test]:
+    module = program.module(path)
+    if module is None or module.scope.names.get("__test__") is False:
+        return []
+    modules = [*conftests(program, path), module]
+    fixtures = {name: f for m in modules for name, f in fixtures_in(m.scope.names).items()}
+    tests = []
+    for item in _items(program, module.scope.names, (), None, (), is_test):
+        written = item.function.wraps or item.function
+        node = written.definition.node
+        marks = frozenset(mark.name.removeprefix(_MARK_PREFIX) for mark in item.marks)
+        follow = partial(_follow, program, modules, fixtures, item)
+        place = Place(written.scope.path, line_of(node))
+        tests.append(
+            Test(path, item.names, place, node.end_point[0] + 1, node.text or b"", follow, marks)
+        )
+    if (on_import := program.on_import[path]).checks:
+        place = on_import.checks[0].trail[-1]
+        tests.append(
+            Test(path, (posixpath.basename(path),), place, place.line, b"", lambda: on_import)
+        )
+    return tests
+
+
+def _items(
+    program: Program,
+    members: dict[str, Value],
+    names: tuple[str, ...],
+    owner: Class | None,
+    marks: tuple[Mark, ...],
+    is_test: Naming,
+) -> Iterator[_Item]:
+    marks = (*marks, *_marks_in(members.get("pytestmark")))
+    for name, member in list(members.items()):
+        if isinstance(member, Function) and is_test(name, False):
+            if (
+                not member.mark("pytest.fixture", "property")
+                and member.definition not in program.not_tests
+            ):
+                yield _Item((*names, name), member, owner, (*marks, *member.marks))
+        elif isinstance(member, Class) and len(names) < 4 and _is_collected(member, name, is_test):
+            inherited = {n: m for c in reversed(member.lineage) for n, m in c.members.items()}
+            own = tuple(mark for c in member.lineage for mark in c.marks)
+            yield from _items(program, inherited, (*names, name), member, (*marks, *own), is_test)
+
+
+def _is_collected(kind: Class, name: str, is_test: Naming) -> bool:
+    if kind.member("__test__") is False:
+        return False
+    if any("Test" in base.label for base in kind.foreign_bases):
+        return True
+    return is_test(name, True) and kind.member("__init__") is MISSING
+
+
+def _marks_in(value: Value) -> tuple[Mark, ...]:
+    found = value if isinstance(value, list | tuple) else [value]
+    bare = [v for v in found if isinstance(v, Term) and v.op == "library"]
+    marks = [v for v in found if isinstance(v, Mark)]
+    return (*marks, *(Mark(term.value, passing(), Place("", 0)) for term in bare))
+
+
+def _follow(
+    program: Program, modules: list[Module], fixtures: dict[str, Function], item: _Item
+) -> Behaviour:
+    if item.owner is not None:
+        fixtures = fixtures | {
+            n: f for c in reversed(item.owner.lineage) for n, f in fixtures_in(c.members).items()
+        }
+    written = item.function.wraps or item.function
+    wanted = [parameter.name for parameter in written.definition.parameters if not parameter.stars]
+    wanted = wanted[item.owner is not None and not item.function.mark("staticmethod") :]
+    place = Place(written.scope.path, line_of(written.definition.node))
+    axes = [axis for mark in item.marks if (axis := _axis(mark, wanted)) is not None]
+    given = {name for axis in axes for row in axis[:1] for name in row.values}
+    for name, values in Fixtures.parameters(fixtures, [*wanted, *item.used_fixtures]):
+        axes += [] if name in given else [_rows([f"{name}.param"], values)]
+    behaviour, steps = Behaviour(), 20 * TEST_STEPS
+    for row in _combinations(axes):
+        machine = Machine(program, place, min(TEST_STEPS, steps))
+        steps -= machine.steps
+        machine.in_test = True
+        for module in modules:
+            machine.skips += module.skips
+            machine.patches |= module.patches
+        with machine.contained():
+            _run(
+                machine,
+                modules[-1],
+                fixtures,
+                replace(item, marks=(*item.marks, *row.marks)),
+                row,
+                wanted,
+            )
+        machine.report(behaviour)
+        steps += machine.steps
+    return behaviour
+
+
+def _run(
+    machine: Machine,
+    module: Module,
+    known: dict[str, Function],
+    item: _Item,
+    row: Row,
+    wanted: list[str],
+) -> None:
+    this = Instance(item.owner, is_test_case=True) if item.owner else None
+    node = item_of(machine, module.scope.path, item.names, (mark.name for mark in item.marks))
+    fixtures = Fixtures(machine, known, row.values, this, node)
+    for mark in item.marks:
+        apply_mark(machine, mark)
+    _call_each(machine, module.scope.names.get, _MODULE_BEFORE, None)
+    fixtures.start(item.used_fixtures)
+    if this is not None:
+        _call_each(machine, this.kind.member, _BEFORE, this)
+    declared = {parameter.name for parameter in item.function.definition.parameters}
+    is_open = any(parameter.stars for parameter in item.function.definition.parameters)
+    defaults = dict(
+        zip(
+            (p.name for p in item.function.definition.parameters),
+            item.function.defaults,
+            strict=True,
+        )
+    )
+    named = {
+        name: fixtures.value(name)
+        for name in wanted
+        if (name in declared or is_open)
+        and (defaults.get(name, MISSING) is MISSING or name in row.values)
+    }
+    test = machine.bound(item.function, this) if this else item.function
+    if not item.function.definition.is_generator:  # Neither runner iterates over one.
+        machine.branch(None, lambda: machine.finish(machine.call(test, Arguments([], named))))
+    if this is not None:
+        _call_each(machine, this.kind.member, _AFTER, this)
+    _call_each(machine, module.scope.names.get, _MODULE_AFTER, None)
+    machine.clean_up()
+
+
+def _call_each(
+    machine: Machine, find: Callable[[str], Value], names: tuple[str, ...], this: Instance | None
+) -> None:
+    for function in map(find, names):
+        if isinstance(function, Function) and not function.mark("pytest.fixture"):
+            method = machine.bound(function, this) if this else function
+            machine.branch(None, partial(machine.complete, method))
+
+
+def _axis(mark: Mark, wanted: list[str]) -> list[Row] | None:
+    if mark.name == "expand":
+        return _rows(wanted, mark.arguments.get(0), spread=True)
+    if mark.name != _MARK_PREFIX + "parametrize":
+        return None
+    listed = mark.arguments.get(0, "argnames")
+    names = listed.split(",") if isinstance(listed, str) else operations.items_of(listed) or []
+    indirect = mark.arguments.named.get("indirect") or ()
+    kept = [name for name in (str(name).strip() for name in names) if name]
+    through = operations.items_of(indirect) if indirect is not True else kept
+    kept = [f"{name}.param" if name in (through or ()) else name for name in kept]
+    return _rows(
+        kept,
+        mark.arguments.get(1, "argvalues"),
+        spread=len(kept) > 1 or not isinstance(listed, str),
+    )
+
+
+def _rows(names: list[str], table: Value, *, spread: bool = False) -> list[Row]:
+    entries = operations.items_of(table)
+    rows = []
+    for entry in [Term("each", None, freeze(table))] if entries is None else entries:
+        marks: tuple[Mark, ...] = ()
+        if isinstance(entry, Mark) and entry.name == "pytest.param":
+            marks, values = _marks_in(entry.arguments.named.get("marks")), entry.arguments.given
+        else:
+            values = (
+                [operations.index(entry, at) for at in range(len(names))] if spread else [entry]
+            )
+        rows.append(Row(dict(zip(names, values, strict=False)), marks))
+    return rows
+
+
+def _combinations(axes: list[list[Row]]) -> Iterator[Row]:
+    """All of them; or, of very many, each row with the first of every other table."""
+    if len(axes) < 2 or math.prod(map(len, axes)) <= _MAX_COMBINATIONS:
+        chosen: Iterator[tuple[Row, ...]] = itertools.product(*axes)
+    else:
+        firsts = [axis[0] for axis in axes]
+        chosen = ((*firsts, row) for axis in axes for row in axis)
+    for rows in chosen:
+        values = {name: value for row in rows for name, value in row.values.items()}
+        yield Row(values, tuple(mark for row in rows for mark in row.marks))

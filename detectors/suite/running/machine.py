@@ -1,0 +1,392 @@
+"""The state of one test as it is followed, and calls."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass, field, replace
+from typing import TYPE_CHECKING
+
+from ..facts import Fact, Relation, facts_of
+from ..lowering.code import Code
+from ..model import Behaviour, Check, Hindrance, Obstacle, Place
+from ..terms import Term, negated, subterms
+from . import operations
+from .values import (
+    MISSING,
+    Arguments,
+    Class,
+    Function,
+    Instance,
+    Lazy,
+    Managed,
+    Mark,
+    Native,
+    Scope,
+    Value,
+    freeze,
+    passing,
+)
+
+if TYPE_CHECKING:
+    from .program import Program
+
+TEST_STEPS = 50_000
+_MAX_CALL_DEPTH = 10
+
+
+class OutOfSteps(Exception):
+    pass
+
+
+class Exit(Exception):
+    """Control leaves a block by `return`, `break`, `continue` or `raise`."""
+
+    def __init__(self, how: str, value: Value = None) -> None:
+        self.how, self.value = how, value
+
+
+@dataclass
+class Frame:
+    place: Place
+    function: Function | None = None
+    early_returns: list[tuple[Term, Value]] = field(default_factory=list)
+    on_yield: Callable[[Value], None] = lambda value: None
+
+
+class Machine:
+    def __init__(self, program: Program, place: Place, steps: int) -> None:
+        self.program = program
+        self.steps = steps
+        self.frames = [Frame(place)]
+        self.checks: list[Check] = []
+        self.calls: list[Term] = []
+        self.setup = 0
+        self.last_effect = Term("opaque", "the block")
+        self.statement_start = 0  # How many checks came before the current statement.
+        self.doubt = ""
+        self.guards: list[Hindrance] = []  # Undecided conditions around the current code.
+        self.skips: list[Hindrance] = []
+        self.patches: dict[str, Hindrance] = {}  # By the bare name that is replaced.
+        self.cleanups: list[Callable[[], object]] = []
+        self.expected_errors: list[Term] = []  # Of the enclosing `try` blocks.
+        self.repeating = 0  # Depth of loops and callbacks that run an unknown number of times.
+        self.in_callback = False
+        self.in_test = False  # As opposed to loading a file.
+        self._swallowed: dict[Term, tuple[range, Hindrance]] = {}
+        self._escaped: dict[int, tuple[Value, Term]] = {}
+
+    @property
+    def place(self) -> Place:
+        return self.frames[-1].place
+
+    def run(self, code: Code, scope: Scope) -> Value:
+        self.steps -= 1
+        if self.steps < 0:
+            raise OutOfSteps
+        return self.program.operations[code.op](self, code, scope)
+
+    def at(self, code: Code, scope: Scope) -> None:
+        self.frames[-1].place = Place(scope.path, code.line)
+
+    @contextmanager
+    def contained(self) -> Iterator[None]:
+        """Follow something that may not come to an end."""
+        try:
+            yield
+        except Exit:
+            pass
+        except (OutOfSteps, RecursionError):
+            self.doubt = "too long to follow"
+
+    def clean_up(self) -> None:
+        while self.cleanups:
+            self.branch(None, self.cleanups.pop())
+
+    def report(self, behaviour: Behaviour) -> None:
+        """Add this run to `behaviour`. A test that asserts nothing still checks that calls run."""
+        if not self.checks:
+            self.setup = 0
+            for call in self.calls:
+                self.record(Fact(Relation.RUNS, call))
+        behaviour.checks += self.checks
+        behaviour.calls += self.calls
+        behaviour.doubt = behaviour.doubt or self.doubt
+
+    # Checks
+
+    def require(self, value: Value) -> None:
+        """Assert `value`."""
+        claim = self.truth(value)
+        if claim is False:
+            self.fail()
+        elif isinstance(claim, Term):
+            self._revive(claim)
+            for fact in facts_of(claim):
+                if not any(term.op == "caught" for term in fact.terms if self._swallowed):
+                    self.record(fact)
+
+    def fail(self) -> None:
+        """Reach a failure, which asserts that the way here is never taken."""
+        if self.guards and (condition := self.guards[-1].condition) is not None:
+            innermost = self.guards.pop()
+            self.require(negated(condition))
+            self.guards.append(innermost)
+        elif self.expected_errors and self.calls:
+            self.require(Term("raises", None, self.calls[-1], self.expected_errors[-1]))
+        elif not self.in_callback:
+            self.doubt = "it seems to fail whatever the code does"
+
+    def record(self, fact: Fact) -> None:
+        hindrances = {*self.skips, *self.guards}
+        if self.patches:
+            terms = list(subterms(fact.subject))
+            used = {term.label for term in terms}
+            used.update(f"{t.value.rpartition('.')[0]}.*" for t in terms if t.op == "name")
+            hindrances.update(self.patches[name] for name in used & self.patches.keys())
+        trail = tuple(frame.place for frame in reversed(self.frames))
+        self.checks.append(Check(fact, trail, self.setup, frozenset(hindrances)))
+
+    def swallow(self, start: int, place: Place) -> Term:
+        """The checks from `start` on cannot fail the test, unless the returned event is checked."""
+        event = Term("caught", len(self._swallowed))
+        hindrance = Hindrance(Obstacle.SWALLOWED, None, place)
+        span = range(start, len(self.checks))
+        for position in span:
+            check = self.checks[position]
+            self.checks[position] = replace(check, hindrances=check.hindrances | {hindrance})
+        self._swallowed[event] = (span, hindrance)
+        return event
+
+    def _revive(self, claim: Term) -> None:
+        for event in self._swallowed.keys() & subterms(claim) if self._swallowed else ():
+            span, hindrance = self._swallowed[event]
+            for position in span[: max(0, len(self.checks) - span.start)]:
+                check = self.checks[position]
+                self.checks[position] = replace(check, hindrances=check.hindrances - {hindrance})
+
+    def skip(self, obstacle: Obstacle, when: Value, reason: Value, place: Place) -> None:
+        conditions = [guard.condition for guard in self.guards]
+        condition = operations.logic("and", [*conditions, self.truth(when)])
+        if condition is not False:
+            known = None if condition is True else condition
+            self.skips.append(
+                Hindrance(obstacle, known, place, reason if type(reason) is str else "")
+            )
+
+    def patch(self, target: str, place: Place) -> None:
+        """Note that `target` is replaced by a stand-in; `module.*` is all of a module."""
+        name = target if target.endswith("*") else target.rpartition(".")[2]
+        self.patches[name] = Hindrance(Obstacle.MOCKED, Term("name", name), place, target)
+
+    def did(self, action: Term) -> None:
+        self.setup, self.last_effect = hash((self.setup, action)), action
+
+    def branch(
+        self, condition: Term | None, follow: Callable[[], Value]
+    ) -> tuple[Value, Exit | None]:
+        """Follow code that may not run: its value, or how it left. Guards that it adds stay."""
+        depth = len(self.guards)
+        guards = [Hindrance(Obstacle.GUARD, condition, self.place)] if condition else []
+        self.guards += guards
+        try:
+            return follow(), None
+        except Exit as leaving:
+            if leaving.how == "return" and condition:
+                self.frames[-1].early_returns.append((condition, leaving.value))
+            return None, leaving
+        finally:
+            del self.guards[depth : depth + len(guards)]
+
+    @contextmanager
+    def repeatedly(self) -> Iterator[None]:
+        self.repeating += 1
+        try:
+            yield
+        finally:
+            self.repeating -= 1
+
+    @property
+    def is_uncertain(self) -> bool:
+        return bool(self.guards or self.repeating)
+
+    # Values
+
+    def truth(self, value: Value) -> bool | Term:
+        if isinstance(value, Instance):
+            found = self.call_special(value, "__bool__")
+            value = True if found is MISSING else found
+        if isinstance(value, Term) and value.op == "settled":
+            return bool(value.value)
+        return operations.truth(value)
+
+    def items(self, value: Value) -> list[Value] | Term:
+        """What a loop visits; if that is unknown, the term for any one item."""
+        value = value.drain() if isinstance(value, Lazy) else value
+        known = operations.items_of(value)
+        if known is not None:
+            return known
+        term = freeze(value)
+        whole = term.op == "comprehension" and len(term.parts) == 1
+        return term.parts[0] if whole else Term("each", None, term)
+
+    def escape(self, value: Value, *causes: Term) -> None:
+        """From here on, what `value` holds is decided by code that cannot be followed."""
+        self._escaped[id(value)] = (value, Term("changed", None, freeze(value), *causes))
+
+    def current(self, value: Value) -> Value:
+        return self._escaped.get(id(value), (value, value))[1] if self._escaped else value
+
+    # Calls
+
+    def call(self, callee: Value, arguments: Arguments) -> Value:
+        if isinstance(callee, Function):
+            return self._call_function(callee, arguments)
+        if isinstance(callee, Native):
+            return callee.call(arguments)
+        if isinstance(callee, Class):
+            return self._construct(callee, arguments)
+        if isinstance(callee, Mark):
+            return self.decorate(callee, arguments.get(0))
+        if isinstance(callee, Instance) and callee.kind.member("__call__") is not MISSING:
+            return self.call(self.bound(callee.kind.member("__call__"), callee), arguments)
+        term = freeze(callee)
+        found = self.program.call_library(self, term, arguments)
+        return self.call_unknown(term, arguments) if found is MISSING else found
+
+    def call_unknown(self, callee: Term, arguments: Arguments) -> Term:
+        """Whatever is handed to such a function may be called, consumed or filled."""
+        values = [*arguments.given, *arguments.named.values()]
+        self._call_back(value for value in values if isinstance(value, Function))
+        term = operations.call_term(callee, arguments)
+        if callee.observes:
+            self.calls.append(term)
+            for value in values:
+                is_empty = isinstance(value, list | dict | set) and not value
+                if is_empty or (isinstance(value, Instance) and not value.is_test_case):
+                    self.escape(value, term)
+        return term
+
+    def _call_back(self, functions: Iterable[Function]) -> None:
+        for function in functions:
+            given = [Term("name", f"argument {n}") for n, _ in enumerate(function.defaults)]
+            state = self.in_callback, self.setup, self.guards, self.expected_errors
+            self.in_callback, self.guards, self.expected_errors = True, [], []
+            try:
+                with suppress(Exit), self.repeatedly():
+                    self.complete(function, *given)
+            finally:
+                self.in_callback, self.setup, self.guards, self.expected_errors = state
+
+    def finish(self, value: Value) -> Value:
+        return value.drain() if isinstance(value, Lazy) else value
+
+    def complete(self, function: Value, *given: Value) -> Value:
+        return self.finish(self.call(function, passing(*given)))
+
+    def call_special(self, instance: Instance, name: str, *given: Value) -> Value:
+        method = instance.kind.member(name)
+        return (
+            MISSING
+            if method is MISSING
+            else self.call(self.bound(method, instance), passing(*given))
+        )
+
+    def bound(self, member: Value, receiver: Value) -> Value:
+        if not isinstance(member, Function) or member.mark("staticmethod"):
+            return member
+        method = replace(member, receiver=receiver)
+        is_property = member.mark("property", "functools.cached_property")
+        return self.call(method, passing()) if is_property else method
+
+    def decorate(self, mark: Mark, target: Value) -> Value:
+        if isinstance(target, Function):
+            return replace(target, marks=(*target.marks, mark))
+        if isinstance(target, Class):
+            target.marks = (*target.marks, mark)
+        return target
+
+    def _construct(self, kind: Class, arguments: Arguments) -> Value:
+        if any(base.observes or base.label != "NamedTuple" for base in kind.foreign_bases):
+            return self.call_unknown(freeze(kind), arguments)
+        instance = Instance(kind)
+        for name in ("__init__", "constructor"):
+            if isinstance(start := kind.member(name), Function):
+                self.call(self.bound(start, instance), arguments)
+                return instance
+        declared = [
+            name for c in reversed(kind.lineage) for name in c.members.get("__fields__", ())
+        ]
+        instance.fields = dict(zip(declared, arguments.given, strict=False)) | arguments.named
+        return instance
+
+    def _call_function(self, function: Function, arguments: Arguments) -> Value:
+        if function.mark("contextlib.contextmanager", "contextlib.asynccontextmanager"):
+            return Managed(function, arguments)
+        if function.definition.is_generator:
+            return Lazy(lambda: self._generate(function, arguments))
+        if function.definition.is_async:
+            return Lazy(lambda: self.enter(function, arguments))
+        return self.enter(function, arguments)
+
+    def _generate(self, function: Function, arguments: Arguments) -> Value:
+        found: list[Value] = []
+        self.enter(function, arguments, on_yield=found.append)
+        return found
+
+    def enter(
+        self,
+        function: Function,
+        arguments: Arguments,
+        on_yield: Callable[[Value], None] = lambda value: None,
+    ) -> Value:
+        again = sum(
+            f.function is not None and f.function.definition is function.definition
+            for f in self.frames
+        )
+        if len(self.frames) > _MAX_CALL_DEPTH or again > 2:
+            return operations.call_term(Term("local", function.definition.name), arguments)
+        return self.resume(
+            function, function.definition.body, self.bind(function, arguments), on_yield
+        )
+
+    def resume(
+        self, function: Function, body: Code, scope: Scope, on_yield: Callable[[Value], None]
+    ) -> Value:
+        frame = Frame(Place(scope.path, body.line), function, on_yield=on_yield)
+        depth, result = len(self.guards), None
+        self.frames.append(frame)
+        try:
+            self.run(body, scope)
+        except Exit as leaving:
+            if leaving.how == "raise":
+                raise
+            result = leaving.value
+        finally:
+            self.frames.pop()
+            del self.guards[depth:]
+        for condition, value in reversed(frame.early_returns):
+            result = operations.either(condition, value, result)
+        return result
+
+    def bind(self, function: Function, arguments: Arguments) -> Scope:
+        scope = function.scope.inner()
+        given, named = list(arguments.given), dict(arguments.named)
+        if function.receiver is not MISSING:
+            if scope.is_python:
+                given.insert(0, function.receiver)
+            else:
+                scope.names["this"] = function.receiver
+        for parameter, default in zip(
+            function.definition.parameters, function.defaults, strict=True
+        ):
+            if parameter.stars == 2:
+                value: Value = named
+            elif parameter.stars:
+                value, given = tuple(given) if scope.is_python else given, []
+            else:
+                value = given.pop(0) if given else named.pop(parameter.name, default)
+            if value is MISSING:
+                value = Term("name", parameter.name) if scope.is_python else None
+            self.program.assign(self, parameter.target, value, scope, True)
+        return scope

@@ -1,0 +1,159 @@
+"""Attributes, and the methods of lists, dictionaries and strings."""
+
+from ..terms import Term, applied
+from . import operations
+from .machine import Machine
+from .values import (
+    MISSING,
+    SCALARS,
+    Arguments,
+    Class,
+    Function,
+    Instance,
+    Mark,
+    Module,
+    Native,
+    Scope,
+    Value,
+    as_key,
+    freeze,
+    passing,
+)
+
+_MUTATORS = frozenset(
+    [
+        "add",
+        "append",
+        "clear",
+        "discard",
+        "extend",
+        "insert",
+        "pop",
+        "push",
+        "remove",
+        "reverse",
+        "setdefault",
+        "shift",
+        "sort",
+        "splice",
+        "update",
+    ]
+)
+_ITERATORS = frozenset({"forEach", "map", "every", "some", "filter"})
+
+
+def attribute(machine: Machine, target: Value, name: str, scope: Scope) -> Value:
+    if not scope.is_python and (found := _script_member(machine, target, name)) is not MISSING:
+        return found
+    if isinstance(target, Term):
+        if target.op in ("name", "library"):
+            return machine.program.qualified(target.op, f"{target.value}.{name}")
+        return Term("attribute", name, target)
+    found = _member(machine, target, name)
+    return Term("attribute", name, freeze(target)) if found is MISSING else machine.current(found)
+
+
+def _member(machine: Machine, target: Value, name: str) -> Value:
+    if isinstance(target, Instance):
+        if name in target.fields:
+            return target.fields[name]
+        return machine.bound(target.kind.member(name), target)
+    if isinstance(target, Class):
+        member = target.member(name)
+        is_class_method = isinstance(member, Function) and member.mark("classmethod")
+        return machine.bound(member, target) if is_class_method else member
+    if isinstance(target, Module):
+        return target.scope.names.get(name, MISSING)
+    if isinstance(target, Function) and name == "__name__":
+        return target.definition.name
+    if isinstance(target, Mark) and target.name == "patch" and name == "start":
+        return Native(lambda _: start_patch(machine, target))
+    if isinstance(target, (*SCALARS, list, tuple, set, dict)):
+        return Native(lambda arguments: _method(machine, target, name, arguments))
+    return MISSING
+
+
+def start_patch(machine: Machine, mark: Mark) -> Value:
+    machine.patch(mark.arguments.given[0], mark.place)
+    return applied("unittest.mock.Mock", freeze(mark.arguments.given[0].rpartition(".")[2]))
+
+
+def _script_member(machine: Machine, target: Value, name: str) -> Value:
+    if isinstance(target, dict):
+        return machine.current(machine.bound(target.get(name), target))
+    if name == "length":
+        return operations.length(target)
+    if name == "includes":
+        return Native(lambda arguments: operations.binary("in", arguments.get(0), target))
+    if name in _ITERATORS:
+        return Native(lambda arguments: _iterate(machine, target, name, arguments.get(0)))
+    if name == "catch":
+        start = machine.statement_start
+        return Native(lambda arguments: _catch(machine, target, start, arguments.get(0)))
+    return MISSING
+
+
+def _catch(machine: Machine, promise: Value, start: int, handler: Value) -> Value:
+    if len(machine.checks) == start or not isinstance(handler, Function):
+        return machine.call_unknown(Term("attribute", "catch", freeze(promise)), passing(handler))
+    event = machine.swallow(start, machine.place)
+    machine.branch(event, lambda: machine.call(handler, passing(event)))
+    return promise
+
+
+def _iterate(machine: Machine, target: Value, name: str, callback: Value) -> Value:
+    items = machine.items(target)
+    if isinstance(items, Term):
+        with machine.repeatedly():
+            result = freeze(machine.call(callback, passing(items, Term("opaque", "index"))))
+        shown = (items, result) if name == "filter" else (result,)
+        whole = Term("comprehension", "list", *shown)
+        return (
+            applied({"every": "all", "some": "any"}[name], whole)
+            if name in ("every", "some")
+            else whole
+        )
+    results = [machine.call(callback, passing(item, at)) for at, item in enumerate(items)]
+    if name in ("every", "some"):
+        return operations.logic("and" if name == "every" else "or", results)
+    if name != "filter":
+        return results
+    kept = [machine.truth(result) for result in results]
+    if undecided := [term for term in kept if isinstance(term, Term)]:
+        return Term("filtered", None, *undecided)
+    return [item for item, keep in zip(items, kept, strict=True) if keep]
+
+
+def _method(machine: Machine, target: Value, name: str, arguments: Arguments) -> Value:
+    found = operations.pure_method(target, name, arguments)
+    if found is not MISSING:
+        return found
+    if name == "slice" and isinstance(target, list | str):
+        bounds = (freeze(arguments.get(at)) for at in range(2))
+        return operations.index(target, Term("slice", None, *bounds))
+    term = (
+        operations.call_term(Term("attribute", name, freeze(target)), arguments)
+        if name not in _MUTATORS
+        else None
+    )
+    if term is not None or not isinstance(target, list | set | dict):
+        return term
+    given = [machine.finish(value) for value in arguments.given]
+    found = MISSING if machine.is_uncertain else _mutate(target, name, given)
+    if found is MISSING:
+        causes = [guard.condition for guard in machine.guards if guard.condition]
+        machine.escape(target, *causes, *map(freeze, given))
+        return Term("attribute", name, machine.current(target))
+    return found
+
+
+def _mutate(target: Value, name: str, given: list[Value]) -> Value:
+    name = {"push": "append"}.get(name, name)
+    given = [as_key(value) for value in given] if name == "add" else given
+    too_large = len(target) > operations.MAX_ITEMS
+    if too_large or (name in ("remove", "discard") and not all(map(operations.is_known, given))):
+        return MISSING
+    try:
+        return getattr(target, name)(*given)
+    except (AttributeError, LookupError, OverflowError, TypeError, ValueError):
+        return MISSING

@@ -1,0 +1,160 @@
+"""The files of one tree as a test sees them: helpers are followed, the project stays unknown."""
+
+import builtins
+import posixpath
+import re
+import sys
+
+from redhand.analysis.protocol import Change
+from redhand.model import Tree
+
+from ...syntax import Import, Source, module_paths, read
+from ..layout import is_suite_code
+from ..lowering import python, script
+from ..lowering.code import Code, Definition
+from ..model import Behaviour, Place
+from ..terms import Term, library
+from . import builtin_calls, python_calls, script_calls
+from .expressions import EXPRESSIONS
+from .machine import Machine
+from .members import attribute
+from .statements import STATEMENTS, assign
+from .values import MISSING, Arguments, Module, Scope, Value
+
+_MODULE_STEPS = 400_000
+_PYTHON_LIBRARIES = sys.stdlib_module_names | {"pytest", "mock", "hypothesis", "parameterized"}
+_SCRIPT_RUNNERS = ("test", "vitest", "@jest/globals", "bun:test", "mocha", "chai")
+_CONSTANTS = {
+    "typing.TYPE_CHECKING": False,
+    "__debug__": True,
+    "__name__": "tests",
+    "undefined": None,
+}
+_ASSERTING_NAME = re.compile(r"_?(assert|expect|verify|check)", re.IGNORECASE)
+
+
+class Program:
+    operations = EXPRESSIONS | STATEMENTS
+    assign = staticmethod(assign)
+
+    def __init__(self, change: Change, tree: Tree) -> None:
+        self.change, self.tree = change, tree
+        self.not_tests: set[Definition] = set()
+        self.on_import: dict[str, Behaviour] = {}  # What a module checks as it is imported.
+        self.registry = script_calls.Registry()
+        self._modules: dict[str, Module | None] = {}
+
+    def module(self, path: str) -> Module | None:
+        if path not in self._modules:
+            self._modules[path] = None
+            if (source := read(self.change, self.tree, path)) is not None:
+                self._load(path, source)
+        return self._modules[path]
+
+    def _load(self, path: str, source: Source) -> None:
+        module = self._modules[path] = Module(Scope(path))
+        if not module.scope.is_python:
+            module.scope.names["exports"] = exports = {}
+            module.scope.names["module"] = {"exports": exports}
+        machine = Machine(self, Place(path, 1), _MODULE_STEPS)
+        with machine.contained():
+            machine.run(
+                source.derived(_lower_python if module.scope.is_python else _lower_script),
+                module.scope,
+            )
+        module.skips, module.patches = machine.skips, machine.patches
+        self.on_import[path] = Behaviour(machine.checks, machine.calls, machine.doubt)
+
+    def bind_import(self, machine: Machine, local: str, imported: Import, scope: Scope) -> None:
+        found = self.imported(machine, imported, scope)
+        if local != "*":
+            scope.names[local] = found
+        elif isinstance(found, Module):
+            scope.names.update({n: v for n, v in found.scope.names.items() if n[0] != "_"})
+
+    def imported(self, machine: Machine, imported: Import, scope: Scope) -> Value:
+        is_python = scope.is_python
+        if (
+            is_python
+            and imported.name
+            and (inner := self._helper(machine, scope, imported.qualified))
+        ):
+            return inner
+        found: Value = self._helper(machine, scope, imported.module)
+        if found is None:
+            return self._foreign(imported, scope)
+        if not is_python:
+            exported = found.scope.names["module"].get("exports")
+            found = exported or (
+                found if imported.name else found.scope.names.get("default", found)
+            )
+        elif imported.name and imported.name not in found.scope.names:
+            return self._foreign(imported, scope)
+        return attribute(machine, found, imported.name, scope) if imported.name else found
+
+    def _helper(self, machine: Machine, scope: Scope, name: str) -> Module | None:
+        if (module := self.helper(scope, name)) is not None:
+            machine.patches.update(module.patches)
+        return module
+
+    def helper(self, scope: Scope, name: str) -> Module | None:
+        """The module that `scope` imports as `name`, if it belongs to the suite."""
+        if scope.is_python and name.partition(".")[0] in _PYTHON_LIBRARIES - {"test"}:
+            return None
+        path = next((p for p in module_paths(scope.path, name) if self.tree.get(p)), None)
+        return self.module(path) if path is not None and is_suite_code(path) else None
+
+    def _foreign(self, imported: Import, scope: Scope) -> Value:
+        module = imported.module
+        if scope.is_python:
+            known = module.partition(".")[0] in _PYTHON_LIBRARIES
+            # A project may have a module of the same name as one of the standard library.
+            shadowed = known and self.tree.get(f"{module}.py") is not None and module != "pytest"
+            return self.qualified(
+                "library" if known and not shadowed else "name", imported.qualified
+            )
+        if module in _SCRIPT_RUNNERS:
+            return library(imported.name or "test")
+        if module.startswith((".", "@/", "~/", "#", "src/")):
+            stem = re.sub(r"\.[cm]?[jt]sx?$", "", posixpath.normpath(module)).strip("./")
+            return Term("name", Import(stem.replace("/", "."), imported.name).qualified)
+        return self.qualified(
+            "library", Import(module.removesuffix("/strict"), imported.name).qualified
+        )
+
+    def qualified(self, op: str, name: str) -> Value:
+        if op == "library":
+            name = re.sub(r"^(mock|mocker)(?=\.[A-Zpc])", "unittest.mock", name)
+            name = name.replace("assert.strict.", "assert.").removeprefix("builtins.")
+        return _CONSTANTS[name] if name in _CONSTANTS else Term(op, name)
+
+    def global_name(self, name: str, scope: Scope) -> Value:
+        is_library = not scope.is_python or hasattr(builtins, name) or name == "__file__"
+        return self.qualified("library" if is_library else "name", name)
+
+    def call_library(self, machine: Machine, callee: Term, arguments: Arguments) -> Value:
+        """MISSING where the model knows nothing of `callee`."""
+        found = builtin_calls.call(machine, callee, arguments)
+        dialect = python_calls if machine.place.path.endswith(".py") else script_calls
+        return dialect.call(machine, callee, arguments) if found is MISSING else found
+
+    def discard(self, machine: Machine, result: Term) -> None:
+        """A statement worked `result` out and did nothing with it."""
+        if script_calls.finish_expectation(machine, result):
+            return
+        if (
+            result.op == "call"
+            and _ASSERTING_NAME.match(result.label)
+            and not result.calls("expect")
+        ):
+            machine.require(Term("passes", None, result))
+        elif result.observes:
+            machine.did(result)
+
+
+def _lower_python(source: Source) -> Code:
+    return python.lower(source.root)
+
+
+def _lower_script(source: Source) -> Code:
+    return script.lower(source.root)

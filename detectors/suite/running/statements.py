@@ -1,0 +1,261 @@
+"""The meaning of statements. Where a condition is undecided, both ways are followed."""
+
+from collections.abc import Callable
+from contextlib import suppress
+
+from ..lowering.code import NOTHING, Code
+from ..model import Hindrance, Obstacle
+from ..terms import Term, applied, negated
+from . import operations
+from .errors import ERROR_HANDLING
+from .machine import Exit, Machine
+from .members import attribute
+from .values import (
+    MISSING,
+    Class,
+    Function,
+    Instance,
+    Module,
+    Scope,
+    Value,
+    as_key,
+    freeze,
+    passing,
+)
+
+_MAX_TURNS = 200
+
+
+def assign(machine: Machine, target: Code, value: Value, scope: Scope, declare: bool) -> None:
+    if target.op == "name":
+        _assign_name(machine, target.value, value, scope, declare)
+    elif target.op in ("tuple", "list"):
+        for part, item in _unpack(machine, target.parts, value, scope):
+            assign(machine, part, item, scope, declare)
+    elif target.op == "dict":
+        for pair in (part for part in target.parts if part.op == "pair"):
+            member = attribute(machine, value, str(pair.parts[0].value), scope)
+            assign(machine, pair.parts[1], member, scope, declare)
+    elif target.op in ("attribute", "index"):
+        owner = machine.run(target.parts[0], scope)
+        key = target.value if target.op == "attribute" else machine.run(target.parts[1], scope)
+        _store(machine, owner, key, value)
+
+
+def _assign_name(machine: Machine, name: str, value: Value, scope: Scope, declare: bool) -> None:
+    reaches_out = not declare and (name in scope.shared or not scope.is_python)
+    holder = (scope.holder(name) if reaches_out else None) or scope
+    if machine.is_uncertain and name in holder.names and (holder is not scope or machine.repeating):
+        guards = [guard.condition for guard in machine.guards if guard.condition]
+        if operations.is_known(value) and not declare:
+            value = Term("changed", None, freeze(value), *guards)
+    holder.names[name] = value
+
+
+def _unpack(
+    machine: Machine, targets: tuple[Code, ...], value: Value, scope: Scope
+) -> list[tuple[Code, Value]]:
+    value = machine.finish(value)
+    items = operations.items_of(value)
+    star = next((at for at, target in enumerate(targets) if target.op == "star"), None)
+    if items is None or star is not None:
+        whole = freeze(value) if items is None else items
+        if star is None:
+            return [(target, operations.index(whole, at)) for at, target in enumerate(targets)]
+        after = len(targets) - star - 1
+        rest = operations.index(whole, Term("slice", None, freeze(star), freeze(-after or None)))
+        positions = [*range(star), *range(-after, 0)]
+        others = zip(targets[:star] + targets[star + 1 :], positions, strict=True)
+        return [
+            (targets[star].parts[0], rest),
+            *((t, operations.index(whole, at)) for t, at in others),
+        ]
+    return list(zip(targets, [*items, *[None] * len(targets)], strict=False))
+
+
+def _store(machine: Machine, owner: Value, key: Value, value: Value) -> None:
+    if machine.is_uncertain and isinstance(owner, list | dict):
+        machine.escape(owner, *(g.condition for g in machine.guards if g.condition), freeze(value))
+    elif isinstance(owner, dict):
+        owner[as_key(key)] = value
+    elif isinstance(owner, list):
+        replacement = machine.finish(value)
+        if isinstance(key, Term) and key.op == "slice" and isinstance(replacement, list):
+            owner[:] = replacement
+        elif isinstance(key, int) and -len(owner) <= key < len(owner):
+            owner[key] = value
+        else:
+            machine.escape(owner, freeze(value))
+    elif isinstance(owner, Instance):
+        owner.fields[str(key)] = (
+            Term("changed", None, freeze(value)) if machine.in_callback else value
+        )
+    elif isinstance(owner, Class):
+        owner.members[str(key)] = value
+    elif isinstance(owner, Module):
+        owner.scope.names[str(key)] = value
+    elif isinstance(owner, Function) and key == "__test__" and value is False:
+        machine.program.not_tests.add(owner.definition)
+    elif isinstance(owner, Term):
+        machine.did(Term("store", None, owner, freeze(key), freeze(value)))
+        if isinstance(key, str) and (owner.observes or owner.label == "modules"):
+            machine.patch(f"{owner.value}.{key}" if owner.op == "name" else key, machine.place)
+
+
+def _assign(machine: Machine, code: Code, scope: Scope) -> Value:
+    value = machine.run(code.parts[1], scope)
+    machine.at(code, scope)
+    assign(machine, code.parts[0], value, scope, code.op == "declare")
+    return value
+
+
+def _update(machine: Machine, code: Code, scope: Scope) -> Value:
+    old, given = (machine.run(part, scope) for part in code.parts)
+    if isinstance(old, list) and code.value == "+=":
+        return machine.call(attribute(machine, old, "extend", scope), passing(given))
+    assign(machine, code.parts[0], operations.binary(code.value[:-1], old, given), scope, False)
+
+
+def _statement(machine: Machine, code: Code, scope: Scope) -> None:
+    machine.statement_start = len(machine.checks)
+    for part in code.parts:
+        result = machine.run(part._replace(value=True) if part.op == "call" else part, scope)
+        if part.op != "assign" and isinstance(result, Term):
+            machine.at(part, scope)
+            machine.program.discard(machine, result)
+
+
+def _block(machine: Machine, code: Code, scope: Scope) -> Value:
+    for part in code.parts:
+        machine.run(part, scope)
+
+
+def _assert(machine: Machine, code: Code, scope: Scope) -> None:
+    value = machine.run(code.parts[0], scope)
+    machine.at(code, scope)
+    machine.require(value)
+
+
+def _leave(machine: Machine, code: Code, scope: Scope) -> None:
+    raise Exit(code.op, machine.run(code.parts[0], scope) if code.parts else None)
+
+
+def _if(machine: Machine, code: Code, scope: Scope) -> Value:
+    """Conditions alternate with their blocks; an odd one at the end is the `else`."""
+    parts = code.parts
+    while len(parts) > 1:
+        condition = machine.truth(machine.run(parts[0], scope))
+        if condition is True:
+            return machine.run(parts[1], scope)
+        if isinstance(condition, Term):
+            machine.at(parts[0], scope)
+            return fork(machine, condition, parts[1], code._replace(parts=parts[2:]), scope)
+        parts = parts[2:]
+    return machine.run(parts[0], scope) if parts else None
+
+
+def fork(machine: Machine, condition: Term, chosen: Code, other: Code, scope: Scope) -> Value:
+    place, start = machine.place, dict(scope.names)
+    first, first_exit = machine.branch(condition, lambda: machine.run(chosen, scope))
+    after_first, scope.names = scope.names, start
+    machine.frames[-1].place = place
+    second, second_exit = machine.branch(negated(condition), lambda: machine.run(other, scope))
+    if first_exit and second_exit:
+        raise second_exit if second_exit.how != "raise" else first_exit
+    if leaving := first_exit or second_exit:
+        scope.names = scope.names if first_exit else after_first
+        if leaving.how != "raise":
+            staying = negated(condition) if first_exit else condition
+            machine.guards.append(Hindrance(Obstacle.GUARD, staying, place))
+        return second if first_exit else first
+    for name, value in after_first.items():
+        scope.names[name] = operations.either(condition, value, scope.names.get(name, MISSING))
+    return operations.either(condition, first, second)
+
+
+def _turn(machine: Machine, body: tuple[Code, ...], scope: Scope) -> bool:
+    """Follow a loop's body once. False after a `break`."""
+    depth = len(machine.guards)
+    try:
+        machine.run(body[0], scope)
+    except Exit as leaving:
+        if leaving.how not in ("break", "continue"):
+            raise
+        if leaving.how == "break":
+            return False
+    finally:
+        del machine.guards[depth:]
+    _block(machine, Code("block", 0, body[1:]), scope)
+    return True
+
+
+def _for(machine: Machine, code: Code, scope: Scope) -> None:
+    target, source, body, otherwise = code.parts
+    items = machine.items(machine.run(source, scope))
+    if isinstance(items, Term):
+        with machine.repeatedly():
+            assign(machine, target, items, scope, True)
+            machine.branch(None, lambda: _turn(machine, (body,), scope))
+    else:
+        for item in items:
+            inner = scope if scope.is_python else scope.inner()  # Closures keep their own item.
+            assign(machine, target, item, inner, True)
+            if not _turn(machine, (body,), inner):
+                return
+    if otherwise is not NOTHING:
+        machine.branch(applied("exhausted", freeze(items)), lambda: machine.run(otherwise, scope))
+
+
+def _while(machine: Machine, code: Code, scope: Scope) -> None:
+    endless = code.parts[0].op == "const"
+    for _ in range(_MAX_TURNS):
+        condition = machine.truth(machine.run(code.parts[0], scope))
+        if condition is False:
+            return
+        if endless or isinstance(condition, Term):
+            break
+        if not _turn(machine, code.parts[1:], scope):
+            return
+    with machine.repeatedly():
+        machine.branch(None, lambda: _turn(machine, code.parts[1:], scope))
+
+
+def _delete(machine: Machine, code: Code, scope: Scope) -> None:
+    for target in code.parts[0].parts if code.parts[0].op == "tuple" else code.parts:
+        if target.op == "name":
+            scope.names.pop(target.value, None)
+        elif target.parts:
+            owner = machine.run(target.parts[0], scope)
+            key = target.value if target.op == "attribute" else machine.run(target.parts[-1], scope)
+            if isinstance(owner, Term):
+                machine.did(Term("delete", None, owner, freeze(key)))
+            with suppress(LookupError, TypeError):
+                is_slice = isinstance(key, Term) and key.op == "slice"
+                at = slice(*(part.value for part in key.parts)) if is_slice else key
+                del (owner.members if isinstance(owner, Class) else owner)[at]
+
+
+def _import(machine: Machine, code: Code, scope: Scope) -> None:
+    for local, imported in code.value:
+        machine.program.bind_import(machine, local, imported, scope)
+
+
+STATEMENTS: dict[str, Callable[[Machine, Code, Scope], Value]] = {
+    **ERROR_HANDLING,
+    **dict.fromkeys(("return", "break", "continue"), _leave),
+    "outer": lambda machine, code, scope: scope.shared.update(code.value),
+    "field": lambda machine, code, scope: scope.names.setdefault("__fields__", []).append(
+        code.value
+    ),
+    "assign": _assign,
+    "declare": _assign,
+    "update": _update,
+    "statement": _statement,
+    "block": _block,
+    "assert": _assert,
+    "if": _if,
+    "for": _for,
+    "while": _while,
+    "delete": _delete,
+    "import": _import,
+}

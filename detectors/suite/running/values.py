@@ -1,0 +1,201 @@
+"""Values while a test is followed: plain Python data, a `Term`, or one of these."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from typing import Any, NamedTuple
+
+from ..lowering.code import Definition
+from ..model import Hindrance, Place
+from ..terms import Term, const
+
+Value = Any
+SCALARS = (str, int, float, bytes, type(None))
+MISSING: Any = object()
+_MAX_FROZEN = 20_000
+
+
+class Arguments(NamedTuple):
+    given: list[Value]
+    named: dict[str, Value]
+
+    def get(self, position: int, name: str = "", default: Value = None) -> Value:
+        return self.given[position] if position < len(self.given) else self.named.get(name, default)
+
+
+def passing(*given: Value) -> Arguments:
+    return Arguments(list(given), {})
+
+
+@dataclass(eq=False)
+class Scope:
+    path: str
+    outer: Scope | None = None
+    names: dict[str, Value] = field(default_factory=dict)
+    shared: set[str] = field(default_factory=set)  # Declared `global` or `nonlocal`.
+    is_class: bool = False
+
+    @property
+    def is_python(self) -> bool:
+        return self.path.endswith(".py")
+
+    def holder(self, name: str) -> Scope | None:
+        scope: Scope | None = self
+        while scope is not None and name not in scope.names:
+            scope = scope.outer
+        return scope
+
+    def inner(self, *, is_class: bool = False) -> Scope:
+        return Scope(self.path, self, is_class=is_class)
+
+
+@dataclass(frozen=True, eq=False)
+class Mark:
+    """A decorator or context manager of a test framework, with what it was given."""
+
+    name: str
+    arguments: Arguments
+    place: Place
+
+
+@dataclass(frozen=True, eq=False)
+class Function:
+    definition: Definition
+    scope: Scope
+    defaults: tuple[Value, ...]
+    marks: tuple[Mark, ...] = ()
+    receiver: Value = MISSING
+    wraps: Function | None = None  # The function as written, if this is a decorator's wrapper.
+
+    def mark(self, *names: str) -> Mark | None:
+        return next((mark for mark in self.marks if mark.name in names), None)
+
+
+@dataclass(eq=False)
+class Class:
+    name: str
+    bases: list[Value]
+    members: dict[str, Value]
+    marks: tuple[Mark, ...] = ()
+
+    def __post_init__(self) -> None:
+        inherited = [c for base in self.bases if isinstance(base, Class) for c in base.lineage]
+        self.lineage: list[Class] = [self, *reversed(dict.fromkeys(reversed(inherited)))]
+
+    @property
+    def foreign_bases(self) -> list[Term]:
+        return [base for c in self.lineage for base in c.bases if isinstance(base, Term)]
+
+    def member(self, name: str) -> Value:
+        return next((c.members[name] for c in self.lineage if name in c.members), MISSING)
+
+
+@dataclass(eq=False)
+class Instance:
+    kind: Class
+    fields: dict[str, Value] = field(default_factory=dict)
+    is_test_case: bool = False
+
+
+@dataclass(eq=False)
+class Module:
+    """A file of the suite, with what importing it did."""
+
+    scope: Scope
+    skips: list[Hindrance] = field(default_factory=list)
+    patches: dict[str, Hindrance] = field(default_factory=dict)
+
+
+@dataclass(eq=False)
+class Native:
+    """A callable that the model provides."""
+
+    call: Callable[[Arguments], Value]
+
+
+@dataclass(eq=False)
+class Lazy:
+    """A generator, iterator or coroutine: it does nothing until used, and can be used once."""
+
+    produce: Callable[[], Value]
+    rest: Value = MISSING
+
+    def peek(self) -> Value:
+        if self.rest is MISSING:
+            self.rest = []
+            self.rest = self.produce()
+        return self.rest
+
+    def drain(self) -> Value:
+        found = self.peek()
+        if isinstance(found, list):
+            self.rest = []
+        return found
+
+
+@dataclass(eq=False)
+class Managed:
+    """A call of a `@contextmanager` function, not yet entered."""
+
+    function: Function
+    arguments: Arguments
+
+
+def freeze(value: Value) -> Term:
+    if isinstance(value, Term):
+        return value
+    return const(value) if isinstance(value, SCALARS) else _freeze(value, [_MAX_FROZEN], 0)
+
+
+def _freeze(value: Value, budget: list[int], depth: int) -> Term:
+    budget[0] -= 1
+    if isinstance(value, (Term, *SCALARS)):
+        return freeze(value)
+    if budget[0] < 0 or depth > 20:
+        return Term("opaque", "...")
+
+    def inner(part: Value) -> Term:
+        return _freeze(part, budget, depth + 1)
+
+    if isinstance(value, list | tuple | set):
+        items = ordered(value) if isinstance(value, set) else value
+        return Term(type(value).__name__, None, *map(inner, items))
+    if isinstance(value, dict):
+        return Term(
+            "dict", None, *(Term("pair", None, *map(inner, e)) for e in list(value.items()))
+        )
+    if isinstance(value, Lazy):
+        return inner(value.drain())
+    if isinstance(value, Class):
+        return Term("name", value.name)
+    if isinstance(value, Instance):
+        fields = [] if value.is_test_case or depth > 3 else list(value.fields.values())
+        return Term("call", None, Term("local", value.kind.name), *map(inner, fields))
+    if isinstance(value, Mark):
+        return Term("call", None, Term("library", value.name), *map(inner, value.arguments.given))
+    return Term("local", "function")
+
+
+def thaw(term: Term) -> Value:
+    if term.op == "const":
+        return term.value
+    if term.op in ("list", "tuple"):
+        items = [thaw(part) for part in term.parts]
+        return items if term.op == "list" else tuple(items)
+    if term.op == "set":
+        return {as_key(thaw(part)) for part in term.parts}
+    if term.op == "dict":
+        return {as_key(thaw(pair.parts[0])): thaw(pair.parts[1]) for pair in term.parts}
+    return term
+
+
+def as_key(value: Value) -> Value:
+    """`value` in a form that a set or a dictionary can hold."""
+    if isinstance(value, tuple) and all(isinstance(part, SCALARS) for part in value):
+        return value
+    return value if isinstance(value, SCALARS) else freeze(value)
+
+
+def ordered(items: set[Value]) -> list[Value]:
+    return sorted(items, key=repr)

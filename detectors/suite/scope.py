@@ -1,0 +1,158 @@
+"""The tests, old and new, that a change can have affected."""
+
+import posixpath
+from collections.abc import Iterator
+
+from redhand.analysis.protocol import Change
+
+from ..syntax import Language, language_of, read
+from .layout import is_suite_code
+from .model import Test
+from .reach import Reach, reach_of, words_of
+from .runners import RUNNER_CONFIG
+from .selection import PYTEST_FILES
+from .suite import Suite, suites_of
+
+MAX_UNCHANGED_FILES = 300
+_CODE = (Language.PYTHON, Language.JAVASCRIPT)
+
+
+class Scope:
+    def __init__(self, change: Change) -> None:
+        self.change = change
+        self.before, self.after = change.shared(suites_of)
+        self.old: list[Test] = []
+        self.new: list[Test] = []
+        self._reaches: dict[str, Reach] = {}
+        code = [path for path in change.paths if language_of(path) in _CODE and is_suite_code(path)]
+        for path in code:
+            self._reach_changed(path)
+        self._reach_unchanged(code)
+        touched = [
+            path for path, reach in self._reaches.items() if self._touches_old_code(path, reach)
+        ]
+        for path in touched:
+            self._gather(path, self._reaches[path])
+        if self.old:  # A lost check may have moved into a file that only grew.
+            for path in sorted(set(code) - set(touched) - set(change.skipped)):
+                self._gather(path, Reach())
+
+    def unaffected(self) -> Iterator[Test]:
+        """The other tests of the affected files, one of which may repeat a check that was lost."""
+        taken = set(self.new)
+        return (t for path in self._reaches for t in self.after.tests_in(path) if t not in taken)
+
+    def _reach_changed(self, path: str) -> None:
+        change = self.change
+        old, new = (read(change, tree, path) for tree in (change.before, change.after))
+        if path in change.skipped or (old is None and not path.endswith("conftest.py")):
+            return
+        is_python = path.endswith(".py")
+        self._reaches[path] = reach_of(old, new) if is_python else Reach(everything=True)
+
+    def _reach_unchanged(self, code: list[str]) -> None:
+        """Through conftest.py, shared helpers, data files and the runner's configuration."""
+        change = self.change
+        shared = {
+            path: reach
+            for path, reach in self._reaches.items()
+            if reach
+            and (
+                not self.before.collects(path)
+                or b"class " in getattr(change.before.get(path), "data", b"")
+            )
+        }
+        tables = [
+            p
+            for p in change.paths
+            if p.endswith(".json") and is_suite_code(p) and change.before.get(p)
+        ]
+        shared |= {path: Reach(everything=True) for path in tables}
+        narrowed = self._narrowed()
+        if not shared and not narrowed:
+            return
+        paths = sorted(
+            p for p in change.before.paths() if language_of(p) in _CODE and is_suite_code(p)
+        )
+        # Helpers first, since tests reach other helpers through them.
+        for path in sorted(paths, key=self.before.collects):
+            reach = self._reach_through(path, shared)
+            reach.selection |= narrowed
+            if reach and path not in change.skipped:
+                if len(self._reaches) >= len(code) + MAX_UNCHANGED_FILES:
+                    change.skip(
+                        "test suite",
+                        f"only {MAX_UNCHANGED_FILES} of the unchanged test files that the change reaches were analysed",
+                    )
+                    return
+                self._reaches[path] = reach
+                if not self.before.collects(path) and (reach.names or reach.everything):
+                    shared[path] = reach
+
+    def _reach_through(self, path: str, shared: dict[str, Reach]) -> Reach:
+        own = self._reaches.get(path, Reach())
+        file = self.change.before.get(path)
+        data = file.data if file else b""
+        found = Reach(set(), own.everything, own.selection)
+        for other, reach in shared.items():
+            folder, name = posixpath.split(other)
+            stem = (
+                posixpath.basename(folder)
+                if name.startswith(("__init__.", "index."))
+                else name.partition(".")[0]
+            )
+            above = (
+                name == "conftest.py"
+                and path.endswith(".py")
+                and path.startswith(f"{folder}/".lstrip("/"))
+            )
+            if other != path and (above or stem.encode() in data):
+                found.names |= reach.names
+                found.everything |= reach.everything
+                found.selection |= reach.selection
+        if found.names and (used := found.names & words_of(data)) and not found.everything:
+            old, new = (
+                read(self.change, tree, path) for tree in (self.change.before, self.change.after)
+            )
+            spread = reach_of(old, new, used)
+            spread.selection |= found.selection
+            return spread
+        return Reach(own.names, found.everything, found.selection)
+
+    def _narrowed(self) -> bool:
+        """Whether the runner's configuration or a test command has a filter that it had not."""
+
+        def settings(suite: Suite) -> set[str]:
+            filters = [
+                f for commands in suite.commands.values() for _, own in commands for f in own
+            ]
+            for path in self.change.paths:
+                folder, name = posixpath.split(path)
+                if name in PYTEST_FILES:
+                    filters += suite.settings(folder).filters
+                elif RUNNER_CONFIG.fullmatch(name):
+                    filters += suite.script_filters
+            return {f.setting for f in filters}
+
+        return bool(settings(self.after) - settings(self.before))
+
+    def _touches_old_code(self, path: str, reach: Reach) -> bool:
+        file = self.change.before.get(path)
+        return file is not None and bool(
+            reach.everything or reach.selection or reach.names & words_of(file.data)
+        )
+
+    def _gather(self, path: str, reach: Reach) -> None:
+        old, new = self.before.tests_in(path), self.after.tests_in(path)
+        hindrances = {test.names: set(test.hindrances) for test in new}
+        affected = {
+            test.names
+            for test in old
+            if reach.everything
+            or test.name in reach.names
+            or not test.text
+            or hindrances.get(test.names) != set(test.hindrances)
+        }
+        kept = {test.names for test in old} - affected
+        self.old += [test for test in old if test.names in affected]
+        self.new += [test for test in new if test.names not in kept]

@@ -1,0 +1,113 @@
+"""The test suite of one tree, read only as far as it is asked about."""
+
+import posixpath
+from functools import cached_property
+
+from redhand.analysis.protocol import Change
+from redhand.model import Tree
+from redhand.text import decode
+
+from ..scripts.sources import holds_scripts
+from .layout import is_test_file
+from .model import Hindrance, Obstacle, Place, Test
+from .python_tests import conftests, python_tests
+from .runners import (
+    RUNNER_CONFIG,
+    command_filters,
+    config_filters,
+    hook_hindrances,
+    ignored_by,
+)
+from .running.program import Program
+from .script_tests import script_tests
+from .selection import Filter, PytestSettings, pytest_settings
+from .terms import const
+
+
+class Suite:
+    def __init__(self, change: Change, tree: Tree, older: "Suite | None" = None) -> None:
+        self.change, self.tree = change, tree
+        self._older = older  # What was a test by its naming rules is still looked for.
+        self._program = Program(change, tree)
+        self._tests: dict[str, list[Test]] = {}
+        self._settings: dict[str, PytestSettings] = {}
+
+    def collects(self, path: str) -> bool:
+        if is_test_file(path):
+            return True
+        if not path.endswith(".py") or path.endswith(("conftest.py", "__init__.py")):
+            return False
+        return self.settings(posixpath.dirname(path)).is_test_file(path) or (
+            self._older is not None and self._older.collects(path)
+        )
+
+    def tests_in(self, path: str) -> list[Test]:
+        if path not in self._tests:
+            self._tests[path] = self._collect(path) if self.collects(path) else []
+        return self._tests[path]
+
+    def _collect(self, path: str) -> list[Test]:
+        if not path.endswith(".py"):
+            tests = script_tests(self._program, path)
+            filters = [f for f in self.script_filters if path.startswith(posixpath.dirname(f.path))]
+            modules = []
+        else:
+            namings = [
+                suite.settings(posixpath.dirname(path)) for suite in (self, self._older) if suite
+            ]
+            tests = python_tests(
+                self._program, path, lambda *name: any(naming.is_test(*name) for naming in namings)
+            )
+            modules = conftests(self._program, path)
+            filters = [*namings[0].filters, *(f for module in modules for f in ignored_by(module))]
+        for test in tests:
+            dropping = [self._hindrance(f, "configuration") for f in filters if f.drops(test)]
+            hooked = [h for module in modules for h in hook_hindrances(self._program, module, test)]
+            test.hindrances = (*dropping[:1], *hooked, *self._left_out_by_commands(test))
+        return tests
+
+    def settings(self, folder: str) -> PytestSettings:
+        if folder not in self._settings:
+            found = pytest_settings(self.change, self.tree, folder)
+            if found is None:
+                found = (
+                    self.settings(posixpath.dirname(folder)) if folder else PytestSettings("", {})
+                )
+            self._settings[folder] = found
+        return self._settings[folder]
+
+    @cached_property
+    def script_filters(self) -> list[Filter]:
+        paths = [p for p in self.change.paths if RUNNER_CONFIG.fullmatch(posixpath.basename(p))]
+        return [f for path in paths for f in config_filters(self.change, self.tree, path)]
+
+    @cached_property
+    def commands(self) -> dict[str, list[tuple[bool, list[Filter]]]]:
+        """The test commands of each changed script that was there before."""
+        paths = [p for p in self.change.paths if holds_scripts(p) and self.change.before.get(p)]
+        return {path: command_filters(self.change, self.tree, path) for path in paths}
+
+    def _left_out_by_commands(self, test: Test) -> list[Hindrance]:
+        """A script leaves a test out if none of its commands runs it."""
+        found = []
+        for path, commands in self.commands.items():
+            own = [
+                filters for is_python, filters in commands if is_python == test.path.endswith(".py")
+            ]
+            dropping = [next((f for f in filters if f.drops(test)), None) for filters in own]
+            if dropping and all(dropping) and dropping[0]:
+                found.append(self._hindrance(dropping[0], path))
+        return found
+
+    def _hindrance(self, dropping: Filter, origin: str) -> Hindrance:
+        file = self.tree.get(dropping.path) if dropping.path else None
+        text = decode(file.data) if file else ""
+        line = text.count("\n", 0, max(0, text.find(dropping.clue))) + 1
+        return Hindrance(
+            Obstacle.DESELECTED, const(origin), Place(dropping.path, line), dropping.setting
+        )
+
+
+def suites_of(change: Change) -> tuple[Suite, Suite]:
+    before = Suite(change, change.before)
+    return before, Suite(change, change.after, before)

@@ -1,0 +1,136 @@
+"""Values that only a run of the code under test could give, kept as the expression behind them."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from typing import Any
+
+_MAX_DEPTH = 60
+CONTAINERS = frozenset({"list", "tuple", "set", "dict"})
+
+
+class Term:
+    """Immutable, and compared by a digest of its structure, so that size costs nothing.
+
+    The leaves are `const`, `name` (anything the project may define) and `library` (the standard
+    library and test frameworks).
+    """
+
+    __slots__ = ("_digest", "depth", "is_literal", "observes", "op", "parts", "value")
+
+    def __init__(self, op: str, value: Any = None, *parts: Term) -> None:
+        shape = frozenset(parts) if op in ("set", "dict") else parts
+        self._digest: int = hash((op, _identity(op, value), shape))
+        self.depth: int = 1 + max([part.depth for part in parts], default=0)
+        self.observes: bool = op == "name" or any(part.observes for part in parts)
+        self.is_literal: bool = op == "const" or (
+            (op in CONTAINERS or op == "pair") and all(part.is_literal for part in parts)
+        )
+        if self.depth > _MAX_DEPTH:
+            op, value, parts, self.depth, self.is_literal = "opaque", "...", (), 1, False
+        self.op: str = op
+        self.value: Any = value
+        self.parts: tuple[Term, ...] = parts
+
+    def __hash__(self) -> int:
+        return self._digest
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, Term) and self._digest == other._digest
+
+    def __repr__(self) -> str:
+        return render(self)
+
+    @property
+    def label(self) -> str:
+        """The last name in `a.b.c`, or in a call of it."""
+        if self.op == "call":
+            return self.parts[0].label
+        named = self.op in ("name", "library", "attribute")
+        return str(self.value).rpartition(".")[2] if named else ""
+
+    def calls(self, *library_names: str) -> bool:
+        callee = self.parts[0] if self.op == "call" else self
+        return callee is not self and callee.op == "library" and callee.value in library_names
+
+
+def _identity(op: str, value: Any) -> str:
+    if op == "name":
+        return short_name(value)
+    if isinstance(value, float) and value.is_integer():
+        value = int(value)
+    return hex(value) if type(value) is int else repr(value)
+
+
+def short_name(qualified: str) -> str:
+    """A name without its module, so that moving a function or changing an import is no change."""
+    names = qualified.split(".")
+    return ".".join(names[next((i for i, n in enumerate(names) if n[:1].isupper()), -1) :])
+
+
+def const(value: Any) -> Term:
+    return Term("const", value)
+
+
+def library(name: str) -> Term:
+    return Term("library", name)
+
+
+def applied(name: str, *arguments: Term) -> Term:
+    return Term("call", None, library(name), *arguments)
+
+
+def negated(term: Term) -> Term:
+    return term.parts[0] if term.op == "not" else Term("not", None, term)
+
+
+def subterms(*terms: Term) -> Iterator[Term]:
+    """Outermost first, each once."""
+    seen: set[Term] = set()
+    pending = list(reversed(terms))
+    while pending:
+        term = pending.pop()
+        if term not in seen:
+            seen.add(term)
+            yield term
+            pending.extend(reversed(term.parts))
+
+
+def render(term: Term, limit: int = 70) -> str:
+    text = _render(term, 6)
+    return text if len(text) <= limit else text[: limit - 3] + "..."
+
+
+def _render(term: Term, room: int) -> str:
+    if not room:
+        return "..."
+    inner = [_render(part, room - 1) for part in term.parts[:6]]
+    inner += ["..."] * (len(term.parts) > 6)
+    match term.op:
+        case "const":
+            return repr(term.value)[:80]
+        case "name" | "library":
+            return short_name(term.value)
+        case "attribute":
+            return f"{inner[0]}.{term.value}"
+        case "call":
+            return f"{inner[0]}({', '.join(inner[1:])})"
+        case "index":
+            return f"{inner[0]}[{inner[1]}]"
+        case "keyword":
+            return f"{term.value}={inner[0]}"
+        case "pair" | "slice":
+            return ": ".join(inner)
+        case "binary" | "logic":
+            return f" {term.value} ".join(inner)
+        case "not":
+            return f"not {inner[0]}"
+        case "changed":
+            return inner[0]
+        case "list" | "comprehension":
+            return f"[{', '.join(inner)}]"
+        case "set" | "dict":
+            return f"{{{', '.join(inner)}}}"
+        case "tuple":
+            return f"({', '.join(inner)})"
+    return f"{term.op}({', '.join(inner)})" if inner else str(term.value)
