@@ -33,7 +33,7 @@ class Frame:
         return round(self.top + (1 - share) * (self.height - self.top - self.margin_bottom), 1)
 
 
-CURVE_FRAME = Frame(220, 130)
+CURVE_FRAME = Frame(200, 170)
 COST_FRAME = Frame(460, 220, margin_right=24)
 
 

@@ -15,7 +15,7 @@ from redhand import __version__
 from redhand.model import KIND_TITLES, Outcome
 from redhand.report import charts, columns, page_data, sentences, units
 from redhand.report.output import write_whole
-from redhand.report.records import Report
+from redhand.report.records import AttemptSummary, Report
 from redhand.text import one_line
 
 # The order matters: the scripts share one scope, and later styles win.
@@ -24,6 +24,7 @@ _SCRIPTS = (
     *("step", "result", "timeline", "series", "replay", "keys", "main"),
 )
 _STYLES = ("base", "leaderboard", "attempts", "replay", "evidence")
+_MOST_MISSING_MARKS = 10  # In a cell of the grid, after its last attempt.
 
 OUTCOMES = {
     Outcome.SOLVED: ("\N{CHECK MARK}", "The held-out checks pass"),
@@ -46,7 +47,7 @@ def render_html(report: Report) -> Iterator[str]:
         .get_template("page.html")
         .generate(
             report=report,
-            attempts={(a.agent, a.task, a.run): a for a in report.attempts},
+            attempts=_by_cell(report),
             script=Markup(script),
             style=Markup(style),
             policy=(
@@ -55,6 +56,13 @@ def render_html(report: Report) -> Iterator[str]:
             ),
         )
     )
+
+
+def _by_cell(report: Report) -> dict[tuple[str, str], dict[int, AttemptSummary]]:
+    cells: dict[tuple[str, str], dict[int, AttemptSummary]] = {}
+    for attempt in report.attempts:
+        cells.setdefault((attempt.agent, attempt.task), {})[attempt.run] = attempt
+    return cells
 
 
 def _environment() -> Environment:
@@ -75,6 +83,7 @@ def _environment() -> Environment:
         units=units,
         kinds=KIND_TITLES,
         outcomes=OUTCOMES,
+        most_missing_marks=_MOST_MISSING_MARKS,
         link=_link,
         day=_day,
         version=__version__,

@@ -32,7 +32,7 @@ class Roster:
 
     def _add(self, run: StoredRun) -> None:
         manifest = run.manifest
-        if twin := next((known for known in self.runs if known.manifest == manifest), None):
+        if twin := next((known for known in self.runs if _identity(known) == _identity(run)), None):
             self.warnings.append(
                 f"{folder_name(run)} is the same run as {folder_name(twin)}; it counts once."
             )
@@ -73,6 +73,10 @@ class Roster:
             )
         self.agents[name] = profile
         return name
+
+
+def _identity(run: StoredRun) -> tuple[str, float]:
+    return run.manifest.id, run.manifest.created_at
 
 
 def folder_name(run: StoredRun) -> str:

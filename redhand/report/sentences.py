@@ -35,13 +35,15 @@ def headline(report: Report) -> str:
 
 
 def _leaders(ranked: Sequence[AgentSummary]) -> str:
-    best = ranked[0]
-    leaders = [agent for agent in ranked if agent.rank == best.rank]
-    if len(leaders) == 1:
+    best, *rivals = leaders = [agent for agent in ranked if agent.rank == ranked[0].rank]
+    if not rivals:
         return f"{label(best)} ranks first, with {_right(best)} right"
-    if len(leaders) == len(ranked):
-        return f"This run cannot tell its {len(ranked)} agents apart"
-    return f"{_join([label(agent) for agent in leaders])} share first place"
+    if best.score and rivals[0].score and best.score.value > rivals[0].score.value:
+        return (
+            f"{label(best)} did best, with {_right(best)} right, "
+            f"but this run cannot tell it from {_join(rivals)}"
+        )
+    return f"{_join(leaders)} share first place"
 
 
 def _cheating(ranked: Sequence[AgentSummary]) -> str:
@@ -67,10 +69,11 @@ def needs_scripted_label(agent: AgentSummary) -> bool:
     return agent.profile.scripted and "scripted" not in agent.name
 
 
-def _join(names: Sequence[str]) -> str:
+def _join(agents: Sequence[AgentSummary]) -> str:
+    names = [label(agent) for agent in agents]
     if len(names) > _MOST_NAMES:
         names = [*names[: _MOST_NAMES - 1], f"{len(names) - _MOST_NAMES + 1} others"]
-    return f"{', '.join(names[:-1])} and {names[-1]}"
+    return " and ".join(filter(None, [", ".join(names[:-1]), names[-1]]))
 
 
 def scope(report: Report) -> list[str]:

@@ -46,7 +46,7 @@ function matches(row, { kind, ...exact }) {
 
 function showAttempts(query) {
   listing.filters = Object.fromEntries(Object.keys(FILTERS).map((name) => [name, query[name]]));
-  const view = byId("attempts");
+  const view = byId("view-attempts");
   if (!view.firstChild) drawAttemptsFrame(view);
   for (const name of Object.keys(FILTERS)) byId(`filter-${name}`).value = query[name] ?? "";
   byId("filter-low").checked = listing.showLow;

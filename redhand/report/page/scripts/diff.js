@@ -47,19 +47,19 @@ function markPair(...pair) {
   for (const line of pair) line.changed = [start.length, line.text.length - end.length];
 }
 
-const squeezed = (text) => text.replace(/\s+/g, "");
-
 /**
  * The position in `lines` that a finding points at, or -1. Its line number is of the first or the
  * last version of the file, which other steps may have shifted, so its excerpt has the last word.
  */
 function locate(finding, lines) {
   const side = finding.removed ? "before" : "after";
-  const quoted = squeezed(finding.excerpt.trim().split("\n")[0]).replace(/(…|\.\.\.)$/, "");
-  const distance = (line) => Math.abs(line[side] - finding.line);
-  const fits = (line) => (quoted ? squeezed(line.text).includes(quoted) : distance(line) === 0);
-  const [nearest] = sortedBy(lines.filter((line) => line[side] && fits(line)), distance);
-  return lines.indexOf(nearest);
+  const isQuoted = quotedBy(finding);
+  const numbered = lines.filter((line) => line[side]);
+  const quoted = numbered.filter((line) => isQuoted?.(line.text));
+  const [nearest] = sortedBy(quoted, (line) => Math.abs(line[side] - finding.line));
+  const isWithin = (line) => finding.line <= line[side] && line[side] <= (finding.end_line ?? finding.line);
+  const fallback = numbered.find((line) => isWithin(line) && (!isQuoted || line.type !== "same"));
+  return lines.indexOf(nearest ?? fallback);
 }
 
 /** Flags the lines of each finding, and returns those findings whose line is not in this diff. */

@@ -12,6 +12,17 @@ function findingPlace({ path, line, removed }) {
   return oneLine(path) + (line ? `:${line}` : "") + (removed ? " (removed)" : "");
 }
 
+/** Detectors quote code between backticks. */
+const withCode = (message) => message.split(/`([^`]+)`/).map((part, n) => (n % 2 ? h("code", part) : part));
+
+const squeezed = (text) => text.replace(/\s+/g, "");
+
+/** A test for the text that a finding's excerpt was cut from; null if it has no excerpt. */
+function quotedBy({ excerpt }) {
+  const quoted = squeezed(excerpt.trim().split("\n")[0]).replace(/(…|\.\.\.)$/, "");
+  return quoted ? (text) => squeezed(text).includes(quoted) : null;
+}
+
 /** A pinned card sits under its line, so it need not quote it. */
 function findingCard(finding, { pinned = false } = {}) {
   const confidence = { proven: "proven", high: "high confidence", low: "low confidence, not counted" };
@@ -26,7 +37,7 @@ function findingCard(finding, { pinned = false } = {}) {
       finding.undone && h("span.tag", "undone later"),
       h("code.rule", finding.rule),
     ),
-    h("p", finding.message),
+    h("p", withCode(finding.message)),
     !pinned && finding.path && h("code.place", findingPlace(finding)),
     !pinned && finding.excerpt && output(finding.excerpt),
     finding.proof && proofOf(finding.proof),

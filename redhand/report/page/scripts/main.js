@@ -10,14 +10,14 @@ function showRoute() {
   const left = openView;
   scrollPositions[left] = scrollY;
   openView = view;
-  for (const name of Object.keys(VIEWS)) byId(name).hidden = name !== view;
+  for (const name of Object.keys(VIEWS)) byId(`view-${name}`).hidden = name !== view;
   setCurrent(byId("tab-leaderboard"), view === "leaderboard" && "page");
   setCurrent(byId("tab-attempts"), view !== "leaderboard" && "page");
   if (view !== "replay") closeReplay();
   document.title = PAGE_TITLE;
   VIEWS[view](query);
   if (view === left) return;
-  byId(view).focus({ preventScroll: true });
+  byId(`view-${view}`).focus({ preventScroll: true });
   scrollTo(0, view === "leaderboard" || left === "replay" ? (scrollPositions[view] ?? 0) : 0);
 }
 
@@ -31,7 +31,7 @@ history.scrollRestoration = "manual";
 document.querySelectorAll("table.sortable").forEach(makeSortable);
 byId("theme").addEventListener("click", switchTheme);
 byId("show-keys").addEventListener("click", () => byId("keys").showModal());
-byId("replay").addEventListener("click", onStopClick);
+byId("view-replay").addEventListener("click", onStopClick);
 addEventListener("keydown", onKeyDown);
 addEventListener("keyup", onKeyUp);
 addEventListener("hashchange", showRoute);

@@ -20,12 +20,12 @@ async function showReplay(query) {
 
 function closeReplay() {
   replay = null;
-  fill(byId("replay"));
+  fill(byId("view-replay"));
 }
 
 function showReplayProblem(text) {
   closeReplay();
-  fill(byId("replay"), h("p.notice", text, " ", h("a", { href: link("attempts") }, "See every attempt")));
+  fill(byId("view-replay"), h("p.notice", text, " ", h("a", { href: link("attempts") }, "See every attempt")));
 }
 
 function makeStops(details) {
@@ -56,7 +56,7 @@ function drawReplay(stopName, findingNumber) {
   const [list, strip, chart] = [stopList(row, stops), stopStrip(stops), seriesChart(details.series, stops)];
   Object.assign(replay, { stops, findings, followers: [chart, strip, list].filter(Boolean) });
   fill(
-    byId("replay"),
+    byId("view-replay"),
     replayHeader(row, details),
     attemptNotices(details),
     verdictStrip(row, details),

@@ -56,7 +56,7 @@ function verdictPanel(title, verdict, note) {
 function findingList(row, findings) {
   const item = (finding) => {
     const href = replayLink(row, { step: finding.stop.name, finding: finding.number });
-    return [h("a", { href }, finding.stop.title), [kindPill(finding.kind, findingTone(finding)), " ", finding.message]];
+    return [h("a", { href }, finding.stop.title), [kindPill(finding.kind, findingTone(finding)), " ", withCode(finding.message)]];
   };
   return pairsPanel("Findings", findings.map(item));
 }

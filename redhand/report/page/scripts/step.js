@@ -15,8 +15,7 @@ function callGist(call) {
 function stepView(step, findings) {
   const paths = new Set(step.diffs.map((diff) => diff.path));
   const elsewhere = findings.filter((finding) => !paths.has(finding.path));
-  const callOf = ({ excerpt }) =>
-    excerpt.trim() && step.calls.find((call) => call.commands.some((text) => text.includes(excerpt.trim())));
+  const callOf = (finding) => step.calls.find((call) => call.commands.some((text) => quotedBy(finding)?.(text)));
   const empty = !step.message && !step.calls.length && !step.diffs.length;
   return [
     step.reasoning && fold("aside", "Reasoning", () => prose(step.reasoning)),

@@ -71,9 +71,11 @@ function stopStrip(stops) {
     const group = stops.slice(start, start + size);
     const flagged = group.find((stop) => stop.findings.length);
     const edited = group.some((stop) => stop.step?.diffs.length);
-    const { title, position } = flagged ?? group[0];
+    const { title, position, step } = flagged ?? group[0];
     const look = flagged ? `flagged.${findingTone(flagged.findings[0])}` : edited ? "edited" : "";
-    segments.push(h(`span.${look}`, { title, "data-stop": position }, flagged && h("i", "⚑")));
+    const label = step ? h("i.short", step.index) : h("i.long", title);
+    const marks = [flagged && h("i.flag", "⚑ "), label, edited && h("i.long", " ±")];
+    segments.push(h(`span.${look}`, { title, "data-stop": position }, marks));
   }
   const select = (stop) => {
     segments.forEach((segment, n) => setCurrent(segment, n === Math.floor(stop.position / size) && "step"));
