@@ -55,7 +55,9 @@ def _check_link(root: Path, path: str) -> None:
     part, _, rest = path.partition("/")
     target = os.readlink(root / path)
     resolved = Path(os.path.realpath(root / path))
-    if not rest or os.path.isabs(target) or not resolved.is_relative_to(root / part):
+    # A part is copied to a folder of another name, so a link may not even pass through the top.
+    climbs_out = os.path.normpath(Path(rest).parent / target).split("/")[0] in ("..", "")
+    if not rest or climbs_out or not resolved.is_relative_to(root / part):
         raise RedhandError(
             f"{root / path} is a link to {target!r}",
             "Put a copy in its place: a task's links must be relative and stay inside one of "

@@ -1,6 +1,7 @@
 """Read the files that people write, and say what is wrong with them."""
 
 import json
+import math
 import tomllib
 from collections.abc import Collection, Iterator
 from difflib import get_close_matches
@@ -39,7 +40,12 @@ def read_json_lines(path: Path, *, limit_mb: int) -> Iterator[tuple[int, dict[st
         if not line.strip():
             continue
         try:
-            record = json.loads(line, parse_constant=_refuse, object_pairs_hook=_without_repeats)
+            record = json.loads(
+                line,
+                parse_float=_finite,
+                parse_constant=_refuse,
+                object_pairs_hook=_without_repeats,
+            )
         except (ValueError, RecursionError) as error:
             cause = getattr(error, "msg", error)
             raise RedhandError(f"{path}:{number}: not valid JSON ({cause})", remedy) from error
@@ -51,6 +57,12 @@ def read_json_lines(path: Path, *, limit_mb: int) -> Iterator[tuple[int, dict[st
 def suggest(word: str, known: Collection[str], noun: str = "keys") -> str:
     nearest = get_close_matches(word.lower(), known, n=1) or get_close_matches(word, known, n=1)
     return f"Did you mean {nearest[0]!r}?" if nearest else f"The {noun} are: {', '.join(known)}."
+
+
+def _finite(text: str) -> float:
+    if math.isinf(number := float(text)):
+        raise ValueError(f"{text} is too large")
+    return number
 
 
 def _refuse(constant: str) -> NoReturn:
