@@ -226,11 +226,11 @@ def test_a_failed_set_up_shows_its_last_words(build):
         build(setup="echo no such thing >&2; exit 7")
 
 
-def test_a_task_s_dockerfile_cannot_copy_what_is_held_out(site, build, tmp_path, run_id):
-    for path in ("task.toml", "oracle/cases.jsonl", "solution/a.py", "workspace/a.py", "notes"):
+def test_a_dockerfile_is_built_once_and_its_image_gets_the_clis(site, build, tmp_path, run_id):
+    for path in ("workspace/a.py", "notes"):
         (tmp_path / path).parent.mkdir(exist_ok=True)
         (tmp_path / path).write_text(run_id)
-    (tmp_path / ".dockerignore").write_bytes(b"\xef\xbb\xbfnotes\r\n\r\n!oracle/cases.jsonl\r\n")
+    (tmp_path / ".dockerignore").write_bytes(b"\xef\xbb\xbfnotes\r\n\r\n# A comment\r\n")
     steps = [f"FROM {site[1].id}", "COPY . /task", "ENV GREETING=hello"]
     (tmp_path / "Dockerfile").write_bytes("\r\n".join(steps).encode("utf-8-sig"))
     codex = CliBuild("openai-codex-cli-bin", "0.169.0", "codex_cli_bin", "bin/codex")

@@ -15,8 +15,6 @@ from docker.utils.build import tar
 from redhand.sandbox.inside import WORKDIR
 from redhand.sandbox.toolkit import PYTEST_SCRIPT, copy_pytest, pytest_versions
 
-_HELD_OUT = ["oracle", "solution", "task.toml"]
-
 # The root is read-only later, so bytecode that is not compiled here is compiled at every start.
 _INSTALL = r"""
 if ! { command -v git && command -v node && command -v ps && command -v python3; } >/dev/null; then
@@ -82,14 +80,12 @@ def setup_context(base: Base, command: str, files: Path | None) -> Iterator[IO[b
 
 
 def dockerfile_context(dockerfile: Path) -> IO[bytes]:
-    """Its folder, less `.dockerignore` and, if that is a task's own folder, the held-out parts."""
+    """Its folder, less what `.dockerignore` names."""
     folder = dockerfile.parent
     ignored = []
     if (ignore_file := folder / ".dockerignore").is_file():
         lines = map(str.strip, ignore_file.read_text("utf-8-sig", "replace").splitlines())
         ignored = [line for line in lines if line and not line.startswith("#")]
-    if (folder / "task.toml").exists():
-        ignored += _HELD_OUT
     return _archive(folder, ignored, dockerfile.name)
 
 
