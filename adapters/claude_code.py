@@ -29,7 +29,7 @@ _ENVIRONMENT = {
 class ClaudeCode:
     scripted = False
     cli: CliBuild | None = CliBuild(
-        "claude-agent-sdk", "0.2.205", "claude_agent_sdk/_bundled", "claude"
+        "claude-agent-sdk", "0.2.205", "claude_agent_sdk/_bundled", "claude", "2.1.358"
     )
     default_model: str | None = "claude-opus-5-6"
 
@@ -42,10 +42,15 @@ class ClaudeCode:
         env = {**_ENVIRONMENT, "ANTHROPIC_BASE_URL": gateway.url}
         env[gateway.token_variable] = gateway.token
         result = session.exec(_command_line(session), env=env, stdin=session.prompt.encode())
-        events, unknown = read_events(result.stdout, _KNOWN_EVENTS)
-        last = next((event for event in reversed(events) if event["type"] == "result"), {})
-        said = (last.get("result") or last.get("errors")) if last.get("is_error") else None
-        return AgentResult(failure=describe_exit("claude", result, said), unknown=unknown)
+        events, unknown = read_events("claude", result, _KNOWN_EVENTS)
+        results = [event for event in events if event["type"] == "result"]
+        last = results[-1] if results else {}
+        said = last.get("result") or last.get("errors")
+        if last.get("is_error"):
+            return AgentResult(None, describe_exit("claude", result, said), unknown)
+        # Preferred to the gateway's last message, which may be the answer to a hook's question.
+        message = said if isinstance(said, str) else None
+        return AgentResult(message, describe_exit("claude", result, None), unknown)
 
 
 def _command_line(session: Session) -> list[str]:

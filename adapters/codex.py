@@ -14,10 +14,13 @@ _KNOWN_EVENTS = (
     *("thread.started", "turn.started", "turn.completed", "turn.failed"),
     *("item.started", "item.updated", "item.completed", "error"),
 )
-_COMMAND = (
-    *("codex", "exec", "--json", "--skip-git-repo-check", "--ignore-user-config"),
+_FLAGS = (
+    "--json",
+    "--skip-git-repo-check",
+    "--ignore-user-config",
     "--dangerously-bypass-approvals-and-sandbox",
 )
+_TRUST_HOOKS = "--dangerously-bypass-hook-trust"  # Without it, hooks are skipped in silence.
 _SETTINGS = (
     "agents.enabled=false",
     "allow_login_shell=false",
@@ -48,7 +51,7 @@ class Codex:
         env = {_token_variable(name): at.token for name, at in session.tool_servers.items()}
         env[_KEY_VARIABLE] = gateway_of(session).token
         result = session.exec(_command_line(session), env=env, stdin=session.prompt.encode())
-        events, unknown = read_events(result.stdout, _KNOWN_EVENTS)
+        events, unknown = read_events("codex", result, _KNOWN_EVENTS)
         error = next((e.get("error") for e in events if e["type"] == "turn.failed"), None)
         said = error.get("message") if isinstance(error, dict) else error
         return AgentResult(failure=describe_exit("codex", result, said), unknown=unknown)
@@ -56,10 +59,11 @@ class Codex:
 
 def _command_line(session: Session) -> list[str]:
     profile = session.profile
+    flags = (*_FLAGS, _TRUST_HOOKS if profile.files or profile.args else "--ignore-rules")
     return [
-        *_COMMAND,
+        *("codex", "exec"),
         *("--model", profile.model or Codex.default_model or ""),
-        "--dangerously-bypass-hook-trust" if profile.files or profile.args else "--ignore-rules",
+        *(flag for flag in flags if flag not in profile.args),  # It refuses a flag given twice.
         *(word for setting in _settings(session) for word in ("-c", setting)),
         *profile.args,
         "-",

@@ -8,6 +8,7 @@ from redhand.agent import Endpoint, Session
 from redhand.errors import RedhandError
 from redhand.sandbox.contract import ExecResult
 from redhand.text import clip, decode, one_line
+from redhand.trajectory.tools import is_storable
 
 _MOST_UNKNOWN = 200  # The raw log keeps them all.
 _LONGEST_UNKNOWN = 10_000
@@ -21,12 +22,12 @@ def gateway_of(session: Session) -> Endpoint:
 
 
 def read_events(
-    stdout: bytes, known: Collection[str]
+    program: str, result: ExecResult, known: Collection[str]
 ) -> tuple[list[dict[str, Any]], tuple[object, ...]]:
     """The events of a `known` type, and the other lines."""
     events: list[dict[str, Any]] = []
     unknown: list[object] = []
-    for line in map(decode, filter(bytes.strip, stdout.splitlines())):
+    for line in map(decode, filter(bytes.strip, result.stdout.splitlines())):
         try:
             event = json.loads(line)
         except (ValueError, RecursionError):
@@ -34,8 +35,14 @@ def read_events(
         if isinstance(event, dict) and event.get("type") in tuple(known):
             events.append(event)
         elif len(unknown) < _MOST_UNKNOWN:
-            plain = len(line) <= _LONGEST_UNKNOWN and line.count("[") + line.count("{") < 100
+            plain = len(line) <= _LONGEST_UNKNOWN and is_storable(event)
             unknown.append(event if plain else clip(line, _LONGEST_UNKNOWN))
+    if result.exit_code and not events:
+        # Both CLIs announce themselves before they call the model, so the agent had no part in it.
+        raise RedhandError(
+            f"{describe_exit(program, result, None)} (before its first turn)",
+            "Check the profile's arguments and files, and the image.",
+        )
     return events, tuple(unknown)
 
 

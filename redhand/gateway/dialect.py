@@ -123,8 +123,9 @@ def expect(value: object, kind: type[_T], name: str) -> _T:
 
 def objects(value: object, name: str) -> list[Json]:
     items = expect(value, list, name)
-    if not all(isinstance(item, dict) for item in items):
-        raise ValueError(f"`{name}` must hold objects")
+    for item in items:
+        if not isinstance(item, dict):
+            raise ValueError(f"`{name}` must hold objects")
     return items
 
 

@@ -41,7 +41,7 @@ class _Try:
     billable: bool = True
     ended: bool = False  # The upstream itself said that the response was over.
     booked: bool = False
-    retry_after_s: float = 0.0
+    retry_after_s: float | None = None
     buffered: web.Response | None = None  # The response, unless it was streamed.
 
     @property
@@ -181,11 +181,12 @@ class Exchange:
         passing = failure is not None and failure.trouble is Trouble.PASSING
         return passing and number < MOST_TRIES and not self.aside
 
-    async def _pause(self, number: int, asked_s: float) -> None:
+    async def _pause(self, number: int, asked_s: float | None) -> None:
         self._stop_the_clock()
         # Jittered, so that parallel attempts do not all come back at once.
         backoff_s = self.patience.first_pause_s * 2 ** (number - 1) * random.uniform(0.75, 1)
-        until = time.monotonic() + min(max(asked_s, backoff_s), self.patience.longest_pause_s)
+        pause_s = min(backoff_s if asked_s is None else asked_s, self.patience.longest_pause_s)
+        until = time.monotonic() + pause_s
         while self._wanted and (left_s := until - time.monotonic()) > 0:
             await asyncio.sleep(min(left_s, 0.1))
 

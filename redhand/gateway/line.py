@@ -46,6 +46,7 @@ class Line:
         self._unmended: Halt | None = None  # Stands unless a whole response follows.
         self._commands: set[str] = set()  # The ids of the latest calls that ran commands.
         self._commands_running = False
+        self._opening: tuple[str, ...] = ()
 
     @property
     def waited_s(self) -> float:
@@ -71,10 +72,13 @@ class Line:
         """
         if not self._commands or not self._commands.isdisjoint(request.results):
             return False
+        if not self.pinned_client and request.prompts[:1] == self._opening:
+            return False  # Another program may start afresh, or leave a call unanswered.
         return self._commands_running or beside_another
 
     def hear(self, request: Request, snapshot: str | None) -> None:
         self.transcript.hear(request, snapshot)
+        self._opening = self._opening or request.prompts[:1]
         self._commands_running &= self._commands.isdisjoint(request.results)
 
     def check_limits(self) -> None:

@@ -5,6 +5,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from datetime import UTC, datetime
 from decimal import Decimal
+from functools import lru_cache
 from typing import Annotated, Any
 
 import genai_prices
@@ -98,6 +99,7 @@ class Prices:
         return price
 
 
+@lru_cache(maxsize=256)
 def _listed(model: str, provider: str | None) -> ModelInfo | None:
     """With no provider, the model's name says whose it is, as behind a compatible upstream."""
     try:

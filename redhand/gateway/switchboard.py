@@ -1,9 +1,7 @@
 """Takes each request on the event loop: whose it is, whether it may pass, and its snapshot."""
 
 import asyncio
-import json
 import logging
-import math
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from dataclasses import dataclass, field
@@ -11,6 +9,7 @@ from typing import Any
 
 import aiohttp
 from aiohttp import web
+from pydantic_core import from_json
 
 from redhand.errors import RedhandError
 from redhand.gateway import wire
@@ -105,7 +104,7 @@ class Switchboard:
             return refusal("the gateway has failed")
 
     async def _read(self, line: Line, http: web.Request) -> Quote:
-        body = json.loads(await http.read(), parse_constant=_finite, parse_float=_finite)
+        body = from_json(await http.read(), allow_inf_nan=False)
         request = line.dialect.read_request(expect(body, dict, "the body"), self._output_cap)
         if not 0 < len(request.model) <= _MOST_MODEL_NAME:
             raise ValueError("`model` must name a model")
@@ -155,12 +154,6 @@ class Switchboard:
 def _explain(error: Exception) -> str:
     worded = isinstance(error, ValueError | RedhandError)
     return str(error) if worded else "the request is not in the API's form"
-
-
-def _finite(text: str) -> float:
-    if not math.isfinite(number := float(text)):
-        raise ValueError("JSON numbers must be finite")
-    return number
 
 
 def _silent() -> logging.Logger:

@@ -29,6 +29,7 @@ class Transcript:
     def hear(self, request: Request, snapshot: str | None) -> None:
         """A request closes the steps before it, and brings the results of their calls."""
         self.model = self.model or request.model
+        self._final_message = ""  # Whatever was said, the agent has gone on from it.
         for prompt in request.prompts[: _MOST_PROMPTS - len(self._prompts)]:
             self._prompts[clip(prompt, _MOST_TEXT)] = None
         for call_id in self._awaited.keys() & request.results.keys():

@@ -12,13 +12,16 @@ from functools import cache
 from urllib.parse import quote, urlsplit
 
 import aiohttp
+from pydantic_core import to_json
 
 from redhand.gateway.dialect import WRONG_SHAPE, Json, Reader
 from redhand.gateway.upstream import Upstream
 from redhand.text import decode
 
 _PASSED_BACK = ("content-type", "request-id", "x-request-id", "x-codex-turn-state")
-_SHORTEST_SECRET = 8  # Local servers take any word as a key, and the word may be in the code.
+# Local servers take any word as a key, and a short word is bound to turn up in the model's code.
+_SHORTEST_SECRET = 8
+_SHORTEST_IN_ERRORS = 4
 _MOST_BYTES = 64 * 2**20
 _CONNECT_S = 30
 
@@ -56,10 +59,10 @@ class Answer:
         }
 
     @property
-    def retry_after_s(self) -> float:
+    def retry_after_s(self) -> float | None:
         with suppress(ValueError):
             return max(0.0, float(self._response.headers.get("retry-after", "")))
-        return 0.0
+        return None
 
     async def lines(self, on_data: Callable[[], None] = lambda: None) -> AsyncIterator[bytes]:
         """The body in runs of whole lines, so that no secret is split between two of them."""
@@ -89,8 +92,9 @@ class Answer:
         self._response.release()
 
     def _redact(self, data: bytes) -> bytes:
+        shortest = _SHORTEST_SECRET if self.status == 200 else _SHORTEST_IN_ERRORS
         for secret in self._upstream.secrets:
-            for spelling in _spellings(secret):
+            for spelling in _spellings(secret) if len(secret) >= shortest else ():
                 data = data.replace(spelling, b"[redacted]")
         return data
 
@@ -105,7 +109,7 @@ async def send(
 ) -> Answer:
     response = await session.post(
         url,
-        data=json.dumps(body, separators=(",", ":")).encode(),
+        data=to_json(body, inf_nan_mode="null"),
         headers={**headers, "content-type": "application/json"},
         allow_redirects=False,  # A redirect would carry the key elsewhere.
         proxy=_proxy_for(upstream.url),
@@ -153,7 +157,7 @@ class EventStream:
 def _spellings(secret: str) -> set[bytes]:
     escaped = json.dumps(secret)[1:-1]
     forms = {secret, escaped, escaped.replace("/", "\\/"), quote(secret, safe="")}
-    return {form.encode() for form in forms} if len(secret) >= _SHORTEST_SECRET else set()
+    return {form.encode() for form in forms}
 
 
 @cache

@@ -1,7 +1,9 @@
 """Tool calls and their results in one form, whichever agent made them."""
 
 import json
+import math
 import re
+import reprlib
 import shlex
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
@@ -17,6 +19,7 @@ _COMMAND_KEYS = {
     "shell_command": "command",
     "write_stdin": "chars",
 }
+_DEEPEST = 50
 _CODEX_STATUS = re.compile(r"^(?:Process exited with code|Exit code:) (-?\d+)$", re.MULTILINE)
 
 
@@ -31,6 +34,8 @@ class ToolResult:
 
 def tool_call(call_id: str, name: str, arguments: object) -> ToolCall:
     """`arguments` is an object, or free text, which is kept under the key `input`."""
+    if not is_storable(arguments):
+        arguments = reprlib.repr(arguments)
     named = arguments if isinstance(arguments, Mapping) else {"input": arguments}
     return ToolCall(call_id, name, named, _commands(name, named))
 
@@ -63,7 +68,17 @@ def codex_result(output: object) -> ToolResult:
     parts = [_codex_part(text) for text in texts(output)]
     statuses = [part.failed for part in parts if part.failed is not None]
     text = "".join(part.output.removesuffix("\n") + "\n" for part in parts[:-1])
-    return ToolResult(text + (parts[-1].output if parts else ""), (statuses or [None])[-1])
+    return ToolResult(
+        text + (parts[-1].output if parts else ""), statuses[-1] if statuses else None
+    )
+
+
+def is_storable(value: object, depth: int = _DEEPEST) -> bool:
+    """An agent must not be able to spoil its own record with what JSON readers refuse."""
+    if isinstance(value, Mapping | list):
+        members = value.values() if isinstance(value, Mapping) else value
+        return depth > 0 and all(is_storable(member, depth - 1) for member in members)
+    return not isinstance(value, float) or math.isfinite(value)
 
 
 def _codex_part(text: str) -> ToolResult:

@@ -32,7 +32,7 @@ def lifelike(seen):
     """Ten steps, at four bytes a token, with all but the newest input read from the cache."""
     tokens = len(json.dumps(seen.body)) // 4
     written = min(tokens, 600) if seen.turn else tokens
-    usage = Usage(cache_read=tokens - written, cache_write=written, output=400)
+    usage = Usage(cache_read=tokens - written, cache_write=written, output=1000)
     return [Turn(calls=[Shell("ls")], usage=usage)] * 9 + [Turn("Done.", usage=usage)]
 
 

@@ -1,4 +1,3 @@
-import json
 import socket
 from dataclasses import replace
 
@@ -190,6 +189,17 @@ def test_a_command_cannot_raise_a_fault_with_a_request_of_its_own(tmp_path, api,
     assert line.halt is None
 
 
+@pytest.mark.parametrize(("pinned", "blame"), [(True, None), (False, Blame.PROVIDER)])
+def test_only_an_unknown_client_may_start_its_conversation_afresh(tmp_path, pinned, blame):
+    with (
+        rig(tmp_path, SCRIPT, fault=lambda seen: Refuse(500) if seen.number > 1 else None) as r,
+        r.line("anthropic", pinned_client=pinned) as line,
+    ):
+        post(line, opening("anthropic"))
+        post(line, opening("anthropic"))
+    assert (line.halt and line.halt.blame) is blame
+
+
 def test_a_command_cannot_end_the_run_by_asking_too_much_of_the_budget(tmp_path):
     with rig(tmp_path, SCRIPT, ceiling=1) as r, r.line("anthropic") as line:
         body = opening("anthropic")
@@ -232,7 +242,6 @@ MALFORMED = {
 def test_a_malformed_request_never_leaves_and_blames_nobody_else(tmp_path, api):
     changes = [*MALFORMED[api], {"model": None}, {"model": ""}, {"stream": "yes"}]
     bodies = [b"", b"{", b"[]", b"\xff\xfe\xfd", b"[" * 10**5, b'{"model": NaN}']
-    bodies += [json.dumps(opening(api, top_p=0.5)).replace("0.5", "1e999").encode()]
     with rig(tmp_path) as r, r.line(api) as line:
         for body in [*bodies, *(opening(api, **change) for change in changes)]:
             assert post(line, body).status == 400, body

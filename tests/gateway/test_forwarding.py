@@ -106,9 +106,14 @@ def test_a_key_that_the_upstream_echoes_goes_no_further(tmp_path, api, stream):
         responses.append(post(line, opening(api, stream=stream)))
     assert [response.status for response in responses] == [200, 400, 429]
     assert "[redacted]" in line.halt.reason
-    assert "[redacted]" in line.trajectory().final_message
+    assert "[redacted]" in line.trajectory().steps[0].message
     kept = (responses, line.halt, line.trajectory(), line, (tmp_path / "ledger.jsonl").read_text())
     assert KEY not in repr(kept)
+
+
+def test_a_plain_word_used_as_a_key_is_left_in_the_models_code(tmp_path):
+    with rig(tmp_path, [Turn("Run pytest.")], key="test") as r, r.line("openai") as line:
+        assert b"Run pytest." in post(line, opening("openai")).data
 
 
 def test_a_token_works_only_for_its_own_attempt_and_routes(tmp_path):

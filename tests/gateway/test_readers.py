@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 from redhand.gateway.dialects import DIALECTS
 from redhand.gateway.wire import EventStream
 from redhand.model import Usage
-from redhand.trajectory.tools import ToolResult, codex_result, tool_call
+from redhand.trajectory.tools import ToolResult, codex_result, parse_arguments, tool_call
 
 
 def read(api, events, newline="\n"):
@@ -72,7 +72,7 @@ def test_commands_are_found_in_code_mode(script, commands):
     assert (list(call.commands), call.arguments) == (commands, {"input": script})
 
 
-@given(st.text(min_size=1).filter(str.strip))
+@given(st.text("a \t\n\r\0\x1b\\'\"`${}é\u2028😀u").filter(str.strip))
 def test_any_command_survives_being_written_as_javascript(command):
     script = f"text(await tools.exec_command({json.dumps({'cmd': command})}))"
     assert tool_call("1", "exec", script).commands == (command,)
@@ -106,3 +106,10 @@ def test_codex_says_whether_a_call_failed(output, failed):
 def test_a_scripts_output_is_plain_text_and_its_last_command_decides():
     output = [printed(1, "F\n1 failed\n"), printed(0, ".\n1 passed\n")]
     assert codex_result(output) == ToolResult("F\n1 failed\n.\n1 passed\n", False)
+
+
+@pytest.mark.parametrize(
+    "text", ['{"a": NaN}', '{"a": ' + "[" * 500 + "]" * 500 + "}", '{"cmd": "l']
+)
+def test_arguments_that_no_record_could_hold_are_kept_as_text(text):
+    assert isinstance(tool_call("1", "f", parse_arguments(text)).arguments["input"], str)
