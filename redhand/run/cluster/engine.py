@@ -1,7 +1,5 @@
 """Keeps `--jobs` workers alive on a Ray cluster, and feeds them from one queue."""
 
-import logging
-import os
 import time
 from collections.abc import Iterator, Mapping
 from concurrent.futures import Future
@@ -16,6 +14,7 @@ import ray
 from redhand.errors import RedhandError
 from redhand.gateway.ledger import Ledger
 from redhand.model import Attempt, Outcome
+from redhand.run.cluster.connection import connect
 from redhand.run.cluster.link import Link, WorkerLost
 from redhand.run.cluster.parcels import PlanParcel
 from redhand.run.engine import Tell
@@ -52,7 +51,7 @@ class RayEngine:
         self._lock = Lock()
         self._slots_left = self.capacity
         self._winding_down, self._aborted = Event(), Event()
-        _connect(self.capacity, warn)
+        connect(self.capacity, warn)
         self._parcel = ray.put(PlanParcel.pack(plan))
         self._first = self._new_worker()
         if self._first.ready:
@@ -159,16 +158,3 @@ class RayEngine:
             return
         for job in self._queued():
             job.fail(error.cause, fatal=str(error))
-
-
-def _connect(jobs: int, warn: Tell) -> None:
-    address = os.environ.get("RAY_ADDRESS") or "auto"
-    try:
-        ray.init(address, log_to_driver=False, logging_level=logging.ERROR)
-    except (ConnectionError, ValueError, RuntimeError) as error:
-        raise RedhandError(
-            f"no Ray cluster answers at {address!r} ({str(error).partition('. ')[0]})",
-            "Start one with `ray start --head`, or set RAY_ADDRESS to its HOST:PORT.",
-        ) from error
-    if (cpus := int(ray.available_resources().get("CPU", 0))) < jobs:
-        warn(f"the cluster has {cpus} free CPUs for {jobs} jobs; the rest wait until it has more")

@@ -1,0 +1,57 @@
+import shutil
+import socket
+from threading import Event
+
+import pytest
+
+from redhand.model import Outcome
+from redhand.shadow import History
+from redhand.store import AttemptKey, StoredRun
+from support.cli import attempts, eventually, finish, redhand, refusal, start
+from support.model_server import ModelServer
+from support.paid import TURN_USD, paid_run, records, spent_usd
+from support.ray_cluster import ray_cluster
+
+pytest.importorskip("ray")
+
+
+def test_a_node_is_killed_midway(tmp_path):
+    out, held, node_is_dead = tmp_path / "out", [], Event()
+
+    def hold_once_under_way(seen):
+        if len(records(out)) >= 3 and not node_is_dead.is_set():
+            held.append(seen)
+            node_is_dead.wait(200)
+
+    with ray_cluster() as cluster, ModelServer(fault=hold_once_under_way) as server:
+        command = (*paid_run(tmp_path, runs=10), "--engine", "ray", "--jobs", 2, "--max-cost", 1)
+        process = start(*command, env={**server.environ, **cluster.environ})
+        eventually(lambda: server.requests, process)
+        shutil.rmtree(tmp_path / "raise-limit")  # The workers must not need this machine's disk.
+        eventually(lambda: len(held) == 2, process)  # Each node has a request in flight.
+        cluster.kill_second_node()
+        node_is_dead.set()
+        assert "a worker was lost" in finish(process).stderr
+
+    assert sorted((a.run, a.outcome) for a in attempts(out)) == [
+        (run, Outcome.SOLVED) for run in range(1, 11)
+    ]
+    run = StoredRun(out)
+    assert sum(attempt.cost_usd for attempt in attempts(out)) == pytest.approx(20 * TURN_USD)
+    assert 20.5 * TURN_USD < server.billed_usd <= spent_usd(out) + 1e-9
+    for attempt in attempts(out):
+        folder = run.attempt_folder(AttemptKey(attempt.agent, attempt.task, attempt.run))
+        with History(folder.shadow) as history:
+            assert (
+                history.tree(attempt.trajectory.steps[-1].snapshot).get("limit.txt").data == b"20"
+            )
+    assert "0 changed outcome" in redhand("rescore", out).stderr
+
+
+def test_no_cluster(tmp_path):
+    with socket.socket() as unused:
+        unused.bind(("127.0.0.1", 0))
+        env = {"RAY_ADDRESS": "{}:{}".format(*unused.getsockname())}
+        line = refusal("run", "--agent", "scripted-idle", "--engine", "ray", cwd=tmp_path, env=env)
+    assert "ray start --head" in line
+    assert list(tmp_path.iterdir()) == []
