@@ -79,6 +79,7 @@ class Stack:
             guard_host = settings.guard_host or settings.host
             guard = exits.enter_context(listen(guard_host, settings.guard_port, "--guard-port"))
             self.url, self.guard_url = url_of(api), url_of(guard)
+            folder.publish_url(settings.data, self.url)
             self.protected = await _protected(settings, guard)
             await self._open_outputs(exits)
             self._assemble()

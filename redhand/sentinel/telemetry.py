@@ -52,9 +52,10 @@ class Telemetry:
     def add(self, measure: Measure) -> None:
         self._measures.append(measure)
         meter = self._meters.get_meter("redhand.sentinel")
-        is_counter = measure.kind == "counter"
-        create = meter.create_observable_counter if is_counter else meter.create_observable_gauge
-        create(measure.name, [measure.observe], description=measure.help)
+        if measure.kind == "counter":
+            meter.create_observable_counter(measure.name, [measure.observe], "", measure.help)
+        else:
+            meter.create_observable_gauge(measure.name, [measure.observe], "", measure.help)
 
     def collect(self) -> Iterator[Metric]:
         for measure in self._measures:

@@ -36,6 +36,7 @@ class Status(BaseModel):
     risks: dict[Attack, float]
     load: Load
     replicas: int
+    scaling: Action | None  # The last scaling that can be undone.
     defences: list[DefenceInForce]
     approvals: list[Action]
     warnings: list[str]
@@ -73,6 +74,7 @@ async def status(stack: Current) -> Status:
         risks={attack: finding.risk for attack, finding in stack.engine.findings.items()},
         load=measure_load(stack.engine),
         replicas=stack.scaler.replicas,
+        scaling=stack.actions.last_scaling(),
         defences=await list_defences(stack),
         approvals=stack.actions.pending(),
         warnings=stack.warnings(),

@@ -1,9 +1,11 @@
 """What the audit trail needs of a database."""
 
+import json
 from collections.abc import Sequence
 from typing import NamedTuple, Protocol
 
 from redhand.errors import RedhandError
+from redhand.sentinel.records import Record
 
 TABLES = ("incidents", "actions", "entries")
 
@@ -14,6 +16,11 @@ class Row(NamedTuple):
     incident_id: str | None
     at: float
     body: str  # The record as JSON.
+
+
+def row_of(record: Record) -> Row:
+    body = json.dumps(record.model_dump())
+    return Row(record.table, record.id, record.incident_id, record.at, body)
 
 
 class StoreDown(Exception):

@@ -1,7 +1,6 @@
 """Writes never wait for the database, and reads see them at once."""
 
 import asyncio
-import json
 import logging
 import threading
 from pathlib import Path
@@ -9,7 +8,7 @@ from typing import Any, TypeVar
 
 from redhand.errors import RedhandError
 from redhand.sentinel.audit import spool, sqlite
-from redhand.sentinel.audit.store import Row, Store, StoreDown
+from redhand.sentinel.audit.store import Row, Store, StoreDown, row_of
 from redhand.sentinel.bounded import Bounded
 from redhand.sentinel.extras import require
 from redhand.sentinel.records import Entry, Record, plain
@@ -45,13 +44,11 @@ class Trail:
         self._writer.start()
 
     def save(self, record: Record) -> None:
-        body = json.dumps(record.model_dump())
-        row = Row(record.table, record.id, record.incident_id, record.at, body)
-        self._recent[record.id] = row
+        row = self._recent[record.id] = row_of(record)
         try:
             self.spool.append(row)
         except OSError as error:
-            log.error("Cannot write the audit spool (%s). The record: %s", error, body)
+            log.error("Cannot write the audit spool (%s). The record: %s", error, row.body)
         self._wake.set()
 
     def note(

@@ -30,7 +30,9 @@ def customers(duration_s: float, seed: int = 0) -> Plan:
     return Plan((people,), seed)
 
 
-def attacker(attack: Attack, address: str, duration_s: float, flood_rate: float = 120) -> Plan:
+def attacker(
+    attack: Attack, address: str, duration_s: float, flood_rate: float = 120, account: str = "admin"
+) -> Plan:
     behaviour, rate, agent = {
         Attack.FLOOD: (Behaviour.FETCH, flood_rate, "loadgen/2.1"),
         Attack.SQL_INJECTION: (Behaviour.INJECT, 10, "probe/1.8"),
@@ -44,7 +46,7 @@ def attacker(attack: Attack, address: str, duration_s: float, flood_rate: float 
         duration_s,
         hostile=True,
         agents=(agent,),
-        accounts=("admin",),
+        accounts=(account,),
     )
     return Plan((actor,))
 

@@ -52,7 +52,7 @@ class Testbed:
         self, reasoner: Reasoner | None = _PLAYBOOK, *, capacity: float = 150, **settings: Any
     ) -> None:
         self._reasoner = reasoner
-        self._settings = {
+        self._settings: dict[str, Any] = {
             "token": new_token(),
             "trusted_proxies": (ip_network(_LOOPBACK),),
         } | settings

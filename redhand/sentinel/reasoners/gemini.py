@@ -9,9 +9,9 @@ from typing import Any
 
 from google import genai
 from google.auth.credentials import Credentials
-from google.genai import errors, types
+from google.genai import types
 
-from redhand.sentinel.reasoners.seam import Json, ModelDown, Toolbox
+from redhand.sentinel.reasoners.seam import Json, ModelDown, Toolbox, explain
 
 DEFAULT_MODEL = "gemini-3.8-flash"
 
@@ -156,11 +156,3 @@ async def _answer(calls: list[types.FunctionCall], tools: Toolbox) -> types.Cont
         response = types.FunctionResponse(id=call.id, name=call.name, response=body)
         parts.append(types.Part(function_response=response))
     return types.Content(role="user", parts=parts)
-
-
-def explain(error: Exception) -> str:
-    if isinstance(error, errors.APIError):
-        return f"HTTP {error.code}: {(error.message or '')[:200]}"
-    if isinstance(error, TimeoutError):
-        return "it did not answer in time"
-    return f"{type(error).__name__}: {str(error)[:200]}"

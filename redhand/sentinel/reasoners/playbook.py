@@ -12,6 +12,7 @@ _HEADROOM = 1.3
 _OUTCOMES = {
     "applied": "applied",
     "pending": "waiting for a person",
+    "proposed": "proposed",
     "recorded": "recorded only",
     "observed": "not applied, as Sentinel only observes",
 }

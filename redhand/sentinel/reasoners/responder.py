@@ -9,7 +9,7 @@ from mcp.types import TextContent, Tool
 from opentelemetry.trace import NoOpTracer, Tracer
 
 from redhand.sentinel.reasoners.playbook import Playbook
-from redhand.sentinel.reasoners.seam import Conclusion, Json, ModelDown, Reasoner, ToolSpec
+from redhand.sentinel.reasoners.seam import Conclusion, Json, ModelDown, Reasoner, Toolbox, ToolSpec
 from redhand.sentinel.records import Incident
 
 INCIDENT_KEY = "sentinel/incident"
@@ -59,9 +59,13 @@ async def respond(
     on_thought: Callable[[str], None] = lambda text: None,
     tracer: Tracer | None = None,
 ) -> Conclusion:
-    """Where the reasoner's model is down, the playbook answers and the conclusion says so."""
     specs = [spec_of(tool) for tool in (await client.list_tools()).tools]
     tools = _McpToolbox(client, alert.get("incident_id"), specs, tracer or NoOpTracer(), on_thought)
+    return await reason_or_fall_back(reasoner, alert, tools)
+
+
+async def reason_or_fall_back(reasoner: Reasoner, alert: Json, tools: Toolbox) -> Conclusion:
+    """Where the reasoner's model is down, the playbook answers and the conclusion says so."""
     try:
         return Conclusion(reasoner.name, await reasoner.reason(alert, tools))
     except ModelDown as error:

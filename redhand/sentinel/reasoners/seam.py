@@ -36,7 +36,8 @@ class Toolbox(Protocol):
 
 
 class Reasoner(Protocol):
-    name: str
+    @property
+    def name(self) -> str: ...
 
     async def reason(self, alert: Json, tools: Toolbox) -> str:
         """Act on the alert and sum up. Raises `ModelDown` where its model fails."""
@@ -44,3 +45,9 @@ class Reasoner(Protocol):
 
 class ModelDown(Exception):
     pass
+
+
+def explain(error: Exception) -> str:
+    if isinstance(error, TimeoutError):
+        return "it did not answer in time"
+    return f"{type(error).__name__}: {str(error)[:200]}"

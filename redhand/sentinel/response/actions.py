@@ -53,9 +53,12 @@ class Actions:
     async def restore(self) -> None:
         stored = await self._trail.find(Action, _KEPT)
         self._known = {action.id: action for action in reversed(stored)} | self._known
-        for action in self._known.values():
-            if action.status is ActionStatus.APPLIED and action.previous_replicas is not None:
-                self._scaler.replicas = action.arguments["replicas"]
+        if scaling := self.last_scaling():
+            self._scaler.replicas = scaling.arguments["replicas"]
+
+    def last_scaling(self) -> Action | None:
+        applied = (a for a in reversed(self._known.values()) if a.status is ActionStatus.APPLIED)
+        return next((action for action in applied if action.previous_replicas is not None), None)
 
     def pending(self) -> list[Action]:
         return [a for a in list(self._known.values()) if a.status is ActionStatus.PENDING]

@@ -5,7 +5,7 @@ from inspect import getdoc
 from typing import Any
 
 from mcp.server.mcpserver import MCPServer
-from mcp.types import ToolAnnotations
+from mcp.types import Tool, ToolAnnotations
 
 from redhand.sentinel.tools.acting import ActingTools
 from redhand.sentinel.tools.evidence import EvidenceTools
@@ -40,3 +40,10 @@ def add_tools(
             annotations=ToolAnnotations(read_only_hint=name in READING),
             meta={MODE_KEY: mode},
         )
+
+
+async def describe_tools() -> list[Tool]:
+    """The built-in tools as a client sees them, with no stack behind them."""
+    server: MCPServer[None] = MCPServer(log_level=None)
+    add_tools(server, object.__new__(EvidenceTools), object.__new__(ActingTools), audit_only=())
+    return await server.list_tools()

@@ -1,0 +1,13 @@
+"""`redhand sentinel`. `redhand --help` imports these files, so each command loads its own parts."""
+
+import click
+
+from redhand.sentinel.cli.demo import demo
+from redhand.sentinel.cli.deploy import deploy
+from redhand.sentinel.cli.operate import mcp, reset, status
+from redhand.sentinel.cli.serve import serve
+
+
+@click.group(commands=[demo, serve, status, reset, mcp, deploy])
+def sentinel() -> None:
+    """Detect an attack on a live service and stop it."""

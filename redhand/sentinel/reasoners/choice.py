@@ -1,0 +1,74 @@
+"""Who reasons, as the environment says."""
+
+from collections.abc import Mapping
+from typing import TYPE_CHECKING
+
+from redhand.errors import RedhandError
+from redhand.sentinel.extras import require
+from redhand.sentinel.reasoners.playbook import Playbook
+from redhand.sentinel.reasoners.seam import Reasoner
+
+if TYPE_CHECKING:
+    from google.auth.credentials import Credentials
+
+    from redhand.sentinel.reasoners.gemini import Gemini
+
+BACKENDS = ("playbook", "google_ai_studio", "vertex", "agent_builder")
+
+
+def choose_reasoner(environ: Mapping[str, str]) -> Reasoner:
+    """The playbook unless GEMINI_BACKEND asks for more: a key lying about spends nothing."""
+    backend = environ.get("GEMINI_BACKEND", "").strip().lower() or "playbook"
+    if backend not in BACKENDS:
+        raise RedhandError(
+            f"unknown GEMINI_BACKEND {backend!r}", f"Choose one of: {', '.join(BACKENDS)}."
+        )
+    if backend == "playbook":
+        return Playbook()
+    require("gemini")
+    if backend == "vertex":
+        return vertex(environ)
+    if backend == "agent_builder":
+        from redhand.sentinel.reasoners.agent_engine import deployed_agent
+
+        return deployed_agent(environ)
+    from redhand.sentinel.reasoners.gemini import Gemini
+
+    key = environ.get("GOOGLE_API_KEY") or needed(environ, "GEMINI_API_KEY", "an AI Studio key")
+    return Gemini(model_of(environ), api_key=key, base_url=environ.get("GOOGLE_GEMINI_BASE_URL"))
+
+
+def vertex(environ: Mapping[str, str]) -> "Gemini":
+    from redhand.sentinel.reasoners.gemini import Gemini
+
+    return Gemini(
+        model_of(environ),
+        base_url=environ.get("GOOGLE_VERTEX_BASE_URL"),
+        project=project_of(environ),
+        location=environ.get("VERTEX_LOCATION") or "global",
+        credentials=credentials_of(environ),
+    )
+
+
+def model_of(environ: Mapping[str, str]) -> str:
+    from redhand.sentinel.reasoners.gemini import DEFAULT_MODEL
+
+    return environ.get("GEMINI_MODEL") or DEFAULT_MODEL
+
+
+def project_of(environ: Mapping[str, str]) -> str:
+    return needed(environ, "GOOGLE_CLOUD_PROJECT", "your Google Cloud project")
+
+
+def credentials_of(environ: Mapping[str, str]) -> "Credentials | None":
+    """None leaves the SDK to find the application's default credentials."""
+    from google.oauth2.credentials import Credentials
+
+    token = environ.get("GOOGLE_OAUTH_ACCESS_TOKEN")
+    return Credentials(token) if token else None  # type: ignore[no-untyped-call]
+
+
+def needed(environ: Mapping[str, str], name: str, meaning: str) -> str:
+    if not environ.get(name, "").strip():
+        raise RedhandError(f"{name} is not set", f"Set it to {meaning}.")
+    return environ[name].strip()
