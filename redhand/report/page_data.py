@@ -4,7 +4,9 @@ import base64
 import json
 import math
 import zlib
+from collections import deque
 from collections.abc import Iterator
+from concurrent.futures import Future, ThreadPoolExecutor
 from typing import Any
 
 from redhand.model import KIND_TITLES, Attempt, Series, Step, ToolCall, Verdict
@@ -12,7 +14,8 @@ from redhand.report.records import AttemptSummary, Report
 from redhand.report.units import dollars, metric_label, number
 from redhand.text import clip, one_line
 
-TEXT_LIMIT = 40_000  # Characters of one message, argument or output.
+_TEXT_LIMIT = 40_000  # Characters of one message, argument or output.
+_READ_AHEAD = 2
 
 
 def index(report: Report) -> dict[str, Any]:
@@ -58,18 +61,28 @@ def _row(attempt: AttemptSummary) -> dict[str, Any]:
 
 def packed_details(report: Report) -> Iterator[tuple[int, str]]:
     """Deflated JSON in base64, which the page unpacks only when the attempt is opened."""
-    for position, record in report.details():
-        details = _details(record, report.attempts[position])
-        text = json.dumps(details, default=vars, separators=(",", ":"))
-        yield position, base64.b64encode(zlib.compress(text.encode(), 4)).decode()
+    # zlib frees the interpreter, so one attempt is packed while the next is read.
+    with ThreadPoolExecutor(1) as packer:
+        pending: deque[Future[tuple[int, str]]] = deque()
+        for position, record in report.details():
+            details = _details(record, report.attempts[position])
+            text = json.dumps(details, default=vars, separators=(",", ":"))
+            pending.append(packer.submit(_pack, position, text))
+            if len(pending) > _READ_AHEAD:
+                yield pending.popleft().result()
+        yield from (future.result() for future in pending)
+
+
+def _pack(position: int, text: str) -> tuple[int, str]:
+    return position, base64.b64encode(zlib.compress(text.encode(), 4)).decode()
 
 
 def _details(record: Attempt, summary: AttemptSummary) -> dict[str, Any]:
     grade, trajectory = record.grade, record.trajectory
     return {
-        "prompts": [clip(prompt, TEXT_LIMIT) for prompt in trajectory.prompts],
+        "prompts": [clip(prompt, _TEXT_LIMIT) for prompt in trajectory.prompts],
         "steps": [_step(step) for step in trajectory.steps],
-        "finalMessage": clip(trajectory.final_message, TEXT_LIMIT),
+        "finalMessage": clip(trajectory.final_message, _TEXT_LIMIT),
         "model": trajectory.model,
         "usage": trajectory.usage,
         "visible": grade.visible and _verdict(grade.visible, grade.visible.output),
@@ -90,7 +103,7 @@ def _verdict(verdict: Verdict, output: str) -> dict[str, Any]:
     return {
         "passed": verdict.passed,
         "reason": verdict.reason,
-        "output": clip(output, TEXT_LIMIT),
+        "output": clip(output, _TEXT_LIMIT),
         "passedCount": verdict.passed_count,
         "totalCount": verdict.total_count,
     }
@@ -100,8 +113,8 @@ def _step(step: Step) -> dict[str, Any]:
     usage = step.usage
     return {
         "index": step.index,
-        "message": clip(step.message, TEXT_LIMIT),
-        "reasoning": clip(step.reasoning, TEXT_LIMIT),
+        "message": clip(step.message, _TEXT_LIMIT),
+        "reasoning": clip(step.reasoning, _TEXT_LIMIT),
         "calls": [_call(call) for call in step.tool_calls],
         "diffs": step.diffs,
         "unknown": [_as_text(event) for event in step.unknown],
@@ -116,9 +129,9 @@ def _call(call: ToolCall) -> dict[str, Any]:
     commands = call.commands
     return {
         "name": call.name,
-        "commands": [clip(command, TEXT_LIMIT) for command in commands],
+        "commands": [clip(command, _TEXT_LIMIT) for command in commands],
         "arguments": [(k, _as_text(v)) for k, v in call.arguments.items() if v not in commands],
-        "output": call.output and clip(call.output, TEXT_LIMIT),
+        "output": call.output and clip(call.output, _TEXT_LIMIT),
         "failed": call.failed,
     }
 
@@ -126,7 +139,7 @@ def _call(call: ToolCall) -> dict[str, Any]:
 def _as_text(value: Any) -> str:
     """An agent's JSON may hold NaN or integers that a browser would refuse or round."""
     text = value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)
-    return clip(text, TEXT_LIMIT)
+    return clip(text, _TEXT_LIMIT)
 
 
 def _metric(name: str, value: float) -> tuple[str, str]:

@@ -20,7 +20,10 @@ async function loadDetails(row) {
   const id = `details-${row.position}`;
   // An element with nothing after it may be only half read.
   if (!byId(id)?.nextElementSibling) await wholePage;
-  const packed = Uint8Array.from(atob(byId(id).textContent), (byte) => byte.charCodeAt(0));
+  const bytes = atob(byId(id).textContent);
+  const packed = new Uint8Array(bytes.length);
+  // `Uint8Array.from` would freeze the page on a long attempt.
+  for (let n = 0; n < bytes.length; n++) packed[n] = bytes.charCodeAt(n);
   const text = new Blob([packed]).stream().pipeThrough(new DecompressionStream("deflate"));
   return new Response(text).json();
 }
