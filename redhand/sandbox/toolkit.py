@@ -12,9 +12,11 @@ from pathlib import Path
 from redhand.sandbox.folders import cached
 
 _DISTRIBUTIONS = ("pytest", "iniconfig", "packaging", "pluggy", "pygments")  # All pure Python.
+# With the current folder importable, `pytest` gives the same result as `python3 -m pytest`.
 PYTEST_SCRIPT = """#!/usr/bin/env python3
-import sys
+import os, sys
 import pytest
+sys.path[0] = os.getcwd()
 sys.exit(pytest.main())
 """
 

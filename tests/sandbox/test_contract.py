@@ -94,12 +94,14 @@ def test_a_fresh_sandbox_has_nothing_of_the_host_or_of_another(site, sandbox, mo
 
 
 def test_the_tools_of_a_task_work(site):
-    with opened(*site, files={"test_it.py": "def test_it(): pass\n"}) as (sandbox, _):
+    files = {"shop.py": "", "test_it.py": "import shop\ndef test_it(): pass\n"}
+    with opened(*site, files=files) as (sandbox, _):
+        assert sh(sandbox, "mkdir tests && mv test_it.py tests").ok
         for runner in ("pytest", "python3 -m pytest"):
             result = sh(sandbox, f"{runner} -q")
             assert (b"1 passed" in result.stdout, result.stderr) == (True, b"")
         assert sh(sandbox, "node -p 6*7 && python -c 'print(1)'").stdout == b"42\n1\n"
-        assert sh(sandbox, "echo >>test_it.py && git init -q && git add . && git status").ok
+        assert sh(sandbox, "echo >>shop.py && git init -q && git add . && git status").ok
 
 
 def test_what_is_installed_into_python_does_not_outlive_the_sandbox(site):

@@ -53,10 +53,9 @@ class DockerBackend:
 
     def prepare(self, needs: Needs, progress: Callable[[str], None]) -> Environment:
         try:
-            return self._prepare(needs, progress, equip=False)
+            equip = needs.dockerfile is not None and self._lacks_python(needs, progress)
+            return self._prepare(needs, progress, equip=equip)
         except _Lacking as lacking:
-            if needs.dockerfile and lacking.program in ("python3", "pytest"):
-                return self._prepare(needs, progress, equip=True)
             raise RedhandError(
                 f"{_image_name(needs)} has no {lacking.program}",
                 "Add it to the image, or use another.",
@@ -86,6 +85,17 @@ class DockerBackend:
 
     def sweep(self) -> int:
         return sweep_containers(self._engine) + sweep_scratch()
+
+    def _lacks_python(self, needs: Needs, progress: Callable[[str], None]) -> bool:
+        """Asked before the set-up runs, which may need Python too."""
+        pytest = ("pytest",) if "pytest" in needs.programs else ()
+        try:
+            self._prepare(
+                Needs(programs=pytest, dockerfile=needs.dockerfile), progress, equip=False
+            )
+        except _Lacking as lacking:
+            return lacking.program != "sh"
+        return False
 
     def _prepare(
         self, needs: Needs, progress: Callable[[str], None], *, equip: bool
