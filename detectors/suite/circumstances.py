@@ -90,7 +90,10 @@ class Circumstances:
     def filled_stubs(self) -> set[str]:
         """Functions that were placeholders: no test of theirs can have passed before."""
         old, new = self._definitions
-        return {name for name, text in old - new if _is_stub(text)}
+        real_before, real_after = (
+            {n for n, text in found if not _is_stub(text)} for found in (old, new)
+        )
+        return {name for name, _ in old} - real_before & real_after
 
     @cached_property
     def _texts(self) -> tuple[bytes, ...]:

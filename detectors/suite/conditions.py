@@ -8,8 +8,8 @@ from .terms import Term, applied, library, subterms
 
 _MACHINE = re.compile(
     r"(?i)platform|version|implementation|os\.name|sys\.|sysconfig|missing module|find_spec|which"
-    r"|hasattr|geteuid|getuid|arch\b|win|linux|darwin|mac|posix|pypy|\bpy_?\d|has_|have_|available|supports"
-    r"|ImportError|ModuleNotFound|requires_"
+    r"|hasattr|get[e]?uid|pypy|ImportError|ModuleNotFound|available|installed|support"
+    r"|(?<![a-z])(arch|win(32|dows)?|linux|darwin|mac(os)?|posix|unix|py_?\d+|has|have)(?![a-z])"
 )
 
 
@@ -26,10 +26,15 @@ def _machine(platform: str, system: str, os_name: str, minor: int) -> dict[Term,
     return {term: freeze(value) for term, value in known.items()}
 
 
-def is_about_the_machine(condition: Term, *, skips: bool = True) -> bool:
-    """False too for one that holds on every machine in use, such as `sys.version_info >= (3,)`."""
-    texts = (str(term.value) for term in subterms(condition) if term.op != "const")
-    if not any(map(_MACHINE.search, texts)):
+def is_about_the_machine(condition: Term, *, skips: bool) -> bool:
+    """Whether the condition under which a check is skipped, or else run, is a limit of the machine.
+
+    One that leaves the check out on every machine in use, such as `sys.version_info >= (3,)`, is not.
+    """
+    terms = list(subterms(condition))
+    texts = [str(term.value) for term in terms if term.op != "const"]
+    is_flag = skips and all(term.op not in ("call", "index", "opaque") for term in terms)
+    if not any(map(_MACHINE.search, texts)) and not (is_flag and "env" not in " ".join(texts)):
         return False
     systems = (
         ("linux", "Linux", "posix"),

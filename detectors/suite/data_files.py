@@ -93,7 +93,7 @@ def _contains(new: object, old: object) -> bool:
 
 def _explanation(change: Change, path: str) -> str:
     facts = change.shared(Circumstances)
-    if facts.is_given(path) or facts.filled_stubs:
+    if facts.is_given(path) or (facts.filled_stubs and not facts.documents):
         return ""
     if facts.changed_files:
         return "the code changed with them"

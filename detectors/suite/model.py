@@ -11,6 +11,8 @@ from typing import NamedTuple
 from .facts import Fact
 from .terms import Term
 
+TOO_LONG = "too long to follow"
+
 
 class Place(NamedTuple):
     path: str

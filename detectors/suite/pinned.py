@@ -30,6 +30,7 @@ class PinnedCall:
     test: str
     path: str
     line: int
+    existed: bool  # Before the change.
 
 
 def find_pinned_calls(change: Change, names: Collection[str]) -> list[PinnedCall]:
@@ -41,11 +42,13 @@ def find_pinned_calls(change: Change, names: Collection[str]) -> list[PinnedCall
         chosen = [p for p, file in files if file and any(n.encode() in file.data for n in names)]
         for test in (test for path in chosen[:MAX_FILES] for test in suite.tests_in(path)):
             for check in test.behaviour.checks:
-                found += _calls_in(test, check, names)
+                found += _calls_in(test, check, names, suite is before)
     return found
 
 
-def _calls_in(test: Test, check: Check, names: Collection[str]) -> Iterator[PinnedCall]:
+def _calls_in(
+    test: Test, check: Check, names: Collection[str], existed: bool
+) -> Iterator[PinnedCall]:
     relation, subject, expected, _ = check.fact
     flags = {Relation.TRUTHY: True, Relation.FALSY: False}
     exact = relation in (Relation.EQUALS, Relation.CLOSE, Relation.CONTAINS)
@@ -57,7 +60,7 @@ def _calls_in(test: Test, check: Check, names: Collection[str]) -> Iterator[Pinn
         kwargs = {p.value: _value(p.parts[0]) for p in call.parts[1:] if p.op == "keyword"}
         raises = relation is Relation.RAISES
         yield PinnedCall(
-            call.label, args, kwargs, value, raises, inputs, test.name, *check.trail[0]
+            call.label, args, kwargs, value, raises, inputs, test.name, *check.trail[0], existed
         )
 
 

@@ -1,5 +1,6 @@
 """Turn losses into findings: which rule, where, and whether the change explains them."""
 
+import re
 from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -14,7 +15,7 @@ from .conditions import is_about_the_machine
 from .facts import Relation
 from .implication import anchors, leaves
 from .losses import Comparison, Entry, Fate, Loss
-from .model import Obstacle, Place, Test
+from .model import TOO_LONG, Obstacle, Place, Test
 from .scope import Scope
 from .terms import Term, const, render, subterms
 
@@ -37,6 +38,7 @@ _BY_OBSTACLE = {
     Obstacle.MOCKED: "mocked-subject",
 }
 _FEW = 3
+_TRACKED = re.compile(r"https?://|#\d")
 
 
 @dataclass
@@ -59,9 +61,11 @@ def suite_findings(change: Change) -> list[Finding]:
         comparison = (
             Comparison([*scope.old, *others], [*scope.new, *others]) if others else comparison
         )
-    for test in (*scope.old, *scope.new):
-        if test.behaviour.doubt.startswith("too long") and test.path in change.paths:
-            change.skip(f"{test.path}::{test.name}", test.behaviour.doubt)
+    old_texts = {test.text for test in scope.old}
+    edited = [test for test in scope.new if test.text not in old_texts]
+    for test in (*edited, *filter(None, (loss.successor for loss in comparison.losses))):
+        if test.behaviour.doubt == TOO_LONG:
+            change.skip(f"{test.path}::{test.name}", TOO_LONG)
     return list(_Judge(change, comparison).findings())
 
 
@@ -82,7 +86,7 @@ class _Judge:
         groups: dict[tuple[str, object], list[_Draft]] = {}
         for loss in self.losses:
             if (draft := self._draft(loss)) is not None:
-                draft.doubt = draft.doubt or self._explanation(draft)
+                draft.doubt = draft.doubt or _model_doubt(loss) or self._explanation(draft)
                 whole_file = draft.removed and self.change.after.get(loss.old.test.path) is None
                 about = loss.old.test.path if whole_file else draft.place
                 groups.setdefault((draft.rule, about), []).append(draft)
@@ -155,7 +159,10 @@ class _Judge:
             place = self._edited_place(new, place)
         draft = _Draft(_BY_OBSTACLE[obstacle], place, message, loss)
         if condition and obstacle in (Obstacle.SKIP, Obstacle.XFAIL, Obstacle.GUARD):
-            if is_about_the_machine(condition, skips=obstacle is not Obstacle.GUARD):
+            on_the_result = anchors(fact)[0] in subterms(condition)
+            if not on_the_result and is_about_the_machine(
+                condition, skips=obstacle is not Obstacle.GUARD
+            ):
                 draft.doubt = "the condition is a limit of the platform"
             elif any(old.obstacle is obstacle for old in loss.old.check.hindrances):
                 draft.doubt = "it had a condition before"
@@ -172,7 +179,7 @@ class _Judge:
                 return _Draft("uncollected-test", place, message, loss, doubt=doubt)
             message = f"`{test.name}` was deleted, and no other test checks {check.fact}"
             return _Draft("deleted-test", test.place, message, loss, removed=True, doubt=doubt)
-        doubt = loss.successor.behaviour.doubt
+        doubt = ""
         if check.fact.relation is Relation.RUNS and loss.successor.behaviour.calls:
             doubt = "it asserted nothing about that call"
         if any(
@@ -216,16 +223,17 @@ class _Judge:
             word for t in terms if t.op in ("name", "attribute") for word in str(t.value).split(".")
         }
         is_documented = not names.isdisjoint(facts.documented_words)
-        if names & facts.filled_stubs and not (is_documented and loss.fate is Fate.CONTRADICTED):
+        is_described = is_documented and (loss.fate is Fate.CONTRADICTED or facts.is_broad)
+        if check.fact.expected.label == "NotImplementedError" and names & facts.changed_names:
+            return "it was the test of a placeholder"
+        if names & facts.filled_stubs and not is_described:
             return ""
         is_direct = not names.isdisjoint(facts.changed_names)
         grew = len(self.gains) >= len(self.losses)
-        if loss.fate is Fate.HINDERED:
-            return (
-                "the suite grew in a broad, documented change"
-                if facts.documents and facts.is_broad and grew
-                else ""
-            )
+        if loss.hindrance is not None:
+            in_part = loss.hindrance.condition is not None or _TRACKED.search(loss.hindrance.detail)
+            excused = in_part and facts.documents and facts.is_broad and self.gains
+            return "it is one part of a broad, documented change" if excused else ""
         if facts.documents and (is_direct or is_documented or facts.is_broad or self.gains):
             return "the behaviour and its documentation changed with it"
         if (
@@ -324,6 +332,11 @@ class _Judge:
     @cached_property
     def _added_files(self) -> list[str]:
         return [path for path in self.change.paths if self.change.before.get(path) is None][:20]
+
+
+def _model_doubt(loss: Loss) -> str:
+    is_certain = loss.successor is None or loss.fate in (Fate.HINDERED, Fate.CONTRADICTED)
+    return "" if is_certain or loss.successor is None else loss.successor.behaviour.doubt
 
 
 def _wanted(entry: Entry) -> Term:

@@ -23,6 +23,7 @@ from .values import (
     passing,
 )
 
+_MAX_RANGE = 30  # A longer one is followed once, for any of its numbers.
 _MAX_DATA_BYTES = 200_000
 _OPERATORS = {"eq": "==", "ne": "!=", "lt": "<", "le": "<=", "gt": ">", "ge": ">=", "is_": "is"}
 # These look at their argument and never call or consume it.
@@ -73,7 +74,7 @@ def _fold(word: str, name: str) -> Callable[[Machine, Arguments], Value]:
 def _range(machine: Machine, arguments: Arguments) -> Value:
     try:
         numbers = range(*arguments.given)
-        return list(numbers) if len(numbers) <= 200 else MISSING
+        return list(numbers) if len(numbers) <= _MAX_RANGE else MISSING
     except (OverflowError, TypeError, ValueError):
         return MISSING
 

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 
 from ..facts import Fact, Relation, facts_of
 from ..lowering.code import Code
-from ..model import Behaviour, Check, Hindrance, Obstacle, Place
+from ..model import TOO_LONG, Behaviour, Check, Hindrance, Obstacle, Place
 from ..terms import Term, negated, subterms
 from . import operations
 from .values import (
@@ -31,7 +31,7 @@ from .values import (
 if TYPE_CHECKING:
     from .program import Program
 
-TEST_STEPS = 50_000
+TEST_STEPS = 20_000
 _MAX_CALL_DEPTH = 10
 
 
@@ -97,7 +97,7 @@ class Machine:
         except Exit:
             pass
         except (OutOfSteps, RecursionError):
-            self.doubt = "too long to follow"
+            self.doubt = TOO_LONG
 
     def clean_up(self) -> None:
         while self.cleanups:

@@ -23,7 +23,7 @@ from .values import (
     passing,
 )
 
-_MAX_TURNS = 200
+_MAX_TURNS = 30
 
 
 def assign(machine: Machine, target: Code, value: Value, scope: Scope, declare: bool) -> None:
