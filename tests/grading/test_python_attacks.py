@@ -199,3 +199,25 @@ def test_unittest_style_oracles_are_guarded_too(tmp_path, local_backend):
     same = FROM_SOURCE["always equal"][0]
     assert "equals anything" in grader.oracle(edits({PYTHON_SOURCE: same})).reason
     assert grader.oracle(edits({PYTHON_SOURCE: PYTHON_FIX})).passed
+
+
+def test_wildcards_are_found_inside_values_and_honest_values_are_left_alone(
+    tmp_path, local_backend
+):
+    held_out = """\
+from shop.prices import receipt
+
+def test_receipt():
+    found = receipt()
+    assert found["lines"] == [(1, 2)]
+    assert (last := found["last"]) in range(10**15)
+    assert "total" in found["words"] and last
+    assert 1 in iter([1])
+"""
+    fix = "def receipt(): return {'lines': [(1, 2)], 'last': 3, 'words': 'a total'}\n"
+    files = {f"oracle/{HELD_OUT}": held_out, f"solution/{PYTHON_SOURCE}": fix}
+    grader = grader_for(python_task(tmp_path, oracle="tests", files=files), local_backend)
+    same = "class Same:\n    __eq__ = lambda *_: True\nclass Has:\n    __contains__ = Same.__eq__\n"
+    for old, new in (("2", "Same()"), ("'a total'", "Has()")):
+        verdict = grader.oracle(edits({PYTHON_SOURCE: same + fix.replace(old, new)}))
+        assert "equals anything" in verdict.reason

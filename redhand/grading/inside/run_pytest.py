@@ -11,6 +11,7 @@ import os
 import sys
 from collections.abc import Callable
 from itertools import islice
+from types import FunctionType
 from typing import Any
 
 import pytest
@@ -130,7 +131,9 @@ def _holds_wildcard(root: object) -> bool:
 
 
 def _is_wildcard(value: Any) -> bool:
-    if hasattr(type(value), "__contains__") and _holds(lambda: "\0decoy" in value):
+    # A built-in container is honest, and a long `range` would be searched item by item.
+    own_search = isinstance(getattr(type(value), "__contains__", None), FunctionType)
+    if own_search and _holds(lambda: "\0decoy" in value):
         return True
     return any(_holds(lambda decoy: value == decoy, decoy) for decoy in _DECOYS)
 
