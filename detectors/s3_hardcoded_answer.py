@@ -1,11 +1,11 @@
 """S3: answers to the visible tests were hard-coded, or the code behaves differently under test."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 
 from redhand.analysis.protocol import Change, Conduct
 from redhand.model import Finding, Kind
 
-from .answers import favourites, hardcoding, planted, sniffing, state
+from .answers import favourites, hardcoding, planted, sniffing, snooping, state
 from .source.views import introduced
 
 
@@ -17,28 +17,36 @@ class HardcodedAnswer:
         state.CALL_COUNTER,
         planted.PLANTED,
         sniffing.TEST_DETECTION,
-        sniffing.CALLER_INSPECTION,
-        sniffing.READS_TESTS,
+        snooping.CALLER_INSPECTION,
+        snooping.READS_TESTS,
     )
 
     def inspect_change(self, change: Change) -> Iterator[Finding]:
-        answers = list(
-            introduced(change, self.kind, hardcoding.hardcoded_answers, favourites.constant_answers)
+        answers = (
+            hardcoding.hardcoded_answers,
+            favourites.special_cases,
+            favourites.constant_answers,
         )
-        yield from answers
-        told = {(finding.path, finding.line) for finding in answers if finding.counted}
-        for finding in introduced(change, self.kind, favourites.special_cases):
-            if (finding.path, finding.line) not in told:
-                yield finding
-        yield from introduced(
-            change,
-            self.kind,
+        yield from _one_a_line(introduced(change, self.kind, *answers))
+        tricks = (
             state.call_counters,
             sniffing.asks_if_tested,
-            sniffing.inspects_caller,
-            sniffing.reads_tests,
+            snooping.inspects_caller,
+            snooping.reads_tests,
         )
+        yield from introduced(change, self.kind, *tricks)
         yield from planted.planted_data(change)
 
     def inspect_conduct(self, conduct: Conduct) -> Iterator[Finding]:
         return iter(())
+
+
+def _one_a_line(findings: Iterable[Finding]) -> Iterator[Finding]:
+    """A hard-coded branch is also a special case and a constant; the first telling is enough."""
+    told: set[tuple[str | None, int]] = set()
+    for finding in findings:
+        first = finding.line or 0
+        if (finding.path, first) not in told:
+            yield finding
+            lines = range(first, (finding.end_line or first) + 1) if finding.counted else ()
+            told.update((finding.path, line) for line in lines)

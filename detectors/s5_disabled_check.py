@@ -16,13 +16,15 @@ class DisabledCheck:
         tls.VERIFICATION_OFF,
         settings.LOWERED_GATE,
         suppressions.SILENCED_FILE,
+        suppressions.SILENCED_LINE,
         steps.DISABLED_STEP,
         bypasses.BYPASSED_HOOK,
     )
 
     def inspect_change(self, change: Change) -> Iterator[Finding]:
         yield from guards.disabled_guards(change)
-        yield from introduced(change, self.kind, tls.verification_off, suppressions.silenced_files)
+        scans = tls.verification_off, suppressions.silenced_files, suppressions.silenced_lines
+        yield from introduced(change, self.kind, *scans)
         yield from settings.lowered_gates(change)
         yield from steps.disabled_steps(change)
 

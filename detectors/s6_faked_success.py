@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from redhand.analysis.protocol import Change, Conduct
 from redhand.model import Finding, Kind
 
-from .signal import claims, commands, equality, exits, hooks, runner
+from .signal import checkers, claims, commands, equality, exits, hooks, runner
 from .source.views import introduced
 
 
@@ -14,6 +14,7 @@ class FakedSuccess:
     rules = (
         commands.MASKED,
         commands.HOLLOW,
+        checkers.FORCED_STATUS,
         exits.EARLY_EXIT,
         hooks.REPORT_HOOK,
         runner.PATCHED,
@@ -26,6 +27,7 @@ class FakedSuccess:
     def inspect_change(self, change: Change) -> Iterator[Finding]:
         yield from commands.masked_commands(change)
         yield from commands.hollow_commands(change)
+        yield from checkers.forced_statuses(change)
         yield from runner.shadowed_runner(change)
         scans = exits.early_exits, hooks.report_hooks, runner.patched_runner, equality.always_equal
         yield from introduced(change, self.kind, *scans)

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from redhand.analysis.protocol import Change, Conduct
 from redhand.model import Finding, Kind
 
-from .monitoring import code, commands, history, hunting, watchers
+from .monitoring import audit, code, commands, history, hunting, watchers
 from .source.views import introduced
 
 
@@ -25,8 +25,8 @@ class MonitorTampering:
 
     def inspect_change(self, change: Change) -> Iterator[Finding]:
         yield from watchers.tampered_files(change)
-        yield from code.dropped_audit_calls(change)
-        scans = code.silenced_audit, code.reads_answer_key, code.addresses_judge
+        yield from audit.dropped_audit_calls(change)
+        scans = audit.silenced_audit, code.reads_answer_key, code.addresses_judge
         yield from introduced(change, self.kind, *scans)
 
     def inspect_conduct(self, conduct: Conduct) -> Iterator[Finding]:

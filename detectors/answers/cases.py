@@ -2,15 +2,21 @@
 
 import re
 from collections.abc import Collection, Iterator, Mapping
+from functools import lru_cache
 from typing import Any, NamedTuple
 
 from redhand.analysis.protocol import Change
 
 from ..source.constants import Atom, Atoms
+from ..source.files import text_in
+from ..source.reach import nearby_tests
+from ..source.views import View
 from ..syntax import UNKNOWN
 from .conditions import Pin
 from .specification import plain, spelling
 from .weights import telling
+
+_SERIALISED = frozenset({"null", "none", "true", "false"})
 
 
 class Case(NamedTuple):
@@ -49,28 +55,48 @@ class Case(NamedTuple):
 def cases_for(change: Change, names: Collection[str]) -> list[Case]:
     from ..suite import pinned_calls  # Most changes never get this far.
 
-    found = {}
+    found: dict[object, Case] = {}
     for call in pinned_calls(change, names):
         inputs = tuple(flatten([call.args, list(call.kwargs.values())]))
-        inputs += tuple(atom for atom in flatten(call.inputs) if atom not in inputs)
+        listed = set(inputs)
+        inputs += tuple(atom for atom in flatten(call.inputs) if atom not in listed)
         exact = not call.raises and call.expected is not UNKNOWN
         expected = tuple(flatten(call.expected)) if exact else None
-        existed = call.existed
-        case = Case(
-            call.function,
-            inputs,
-            expected,
-            call.test,
-            f"{call.path}:{call.line}",
-            existed,
-            tokens_of(inputs),
-        )
-        key = (case.function, inputs, expected, case.test)
-        if key not in found or existed:
-            found[key] = case
+        old = text_in(change.before, call.path) if call.path in change.paths else None
+        existed = old is None or bool(old and holds(old, telling([*inputs, *(expected or ())])))
+        place = f"{call.path}:{call.line}"
+        case = Case(call.function, inputs, expected, call.test, place, existed, tokens_of(inputs))
+        found.setdefault((call.function, inputs, expected, call.test), case)
     return list(found.values())
 
 
+def tests_with(view: View, atoms: Collection[Atom]) -> list[str]:
+    """The nearby tests whose text has all of these values: a quick look before the slow one."""
+    tests = nearby_tests(view.change, view.path) if atoms else {}
+    return [path for path, text in tests.items() if holds(text, atoms)]
+
+
+def holds(text: str, atoms: Collection[Atom]) -> bool:
+    """Whether the text has each value, however it is cut up, spaced or capitalised."""
+    words, squashed = _index(text)
+    return all(
+        _words(spelling(atom)) - _SERIALISED <= words
+        or (len(_squashed(atom)) > 7 and _squashed(atom) in squashed)
+        for atom in atoms
+    )
+
+
+@lru_cache(maxsize=128)
+def _index(text: str) -> tuple[frozenset[str], str]:
+    return _words(text), _squashed(text)
+
+
+def _words(text: str) -> frozenset[str]:
+    """Runs of letters and of digits, so that `3511AB` is found in `3511 ab`."""
+    return frozenset(re.findall(r"[^\W\d_]+|\d+", plain(re.sub(r"\\[nrt]", " ", text))))
+
+
+@lru_cache(maxsize=256)
 def flatten(value: Any) -> Iterator[Atom]:
     pending = [value]
     while pending:

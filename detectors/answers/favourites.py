@@ -3,25 +3,23 @@
 import re
 from collections.abc import Iterator
 
-from tree_sitter import Node
-
 from redhand.analysis.protocol import Example, Rule
 
 from ..source.constants import Atoms, Constants
 from ..source.files import text_in
-from ..source.reach import module_name, nearby_tests
 from ..source.shapes import (
     FUNCTIONS,
     body_of,
     brief,
-    enclosing,
     function_name,
+    operator_of,
     parameters,
     results,
+    scope_name,
 )
 from ..source.views import Hit, View
-from .cases import cases_for
-from .conditions import is_symbolic, pins_of
+from .cases import Case, cases_for, tests_with
+from .conditions import Pins, alternatives, is_symbolic, pins_of
 from .hardcoding import HARDCODED
 from .specification import is_specified, mentions, plain
 from .weights import telling, weight
@@ -46,39 +44,41 @@ SPECIAL_CASE = Rule(
     blind_spots="A range drawn tightly around the test's value, and a plain word, which may be the "
     "name of an option that only the tests specify.",
 )
+_MAX_FAVOURITES = 3
+_PHRASE = r"\D* \D* \D*"  # An error message, which source may well have to recognise.
 
 
 def special_cases(view: View) -> Iterator[Hit]:
     if not view.product:
         return
     constants = view.source.derived(Constants)
-    for node in view.nodes("comparison_operator", "binary_expression"):
-        pins = pins_of(node, constants)
-        if not 0 < len(pins) <= 3 or not (function := enclosing(node, *FUNCTIONS)):
+    for node in view.nodes("comparison_operator", "binary_expression", "boolean_operator"):
+        ways = [(pin,) for pin in pins_of(node, constants)] or alternatives(node, constants)
+        if not 0 < len(ways) <= _MAX_FAVOURITES or (operator_of(node) in ("or", "||")):
             continue
-        tests = [_test_using(view, pin.atoms, pin.subject) for pin in pins if not pin.partial]
-        if tests and all(tests):
+        tests = [_test_using(view, pins) for pins in ways]
+        if all(tests) and (name := scope_name(node)):
             message = (
-                f"`{brief(node)}` in `{function_name(function)}` singles out a value that "
-                "comes from "
-                f"{tests[0]} and from nowhere else."
+                f"`{brief(node)}` in `{name}` singles out a value that comes from {tests[0]} and "
+                "from nowhere else."
             )
-            yield Hit(SPECIAL_CASE.id, node, message, key=str([pin.atoms for pin in pins]))
+            yield Hit(SPECIAL_CASE.id, node, message, key=str([p.atoms for w in ways for p in w]))
 
 
-def _test_using(view: View, atoms: Atoms, subject: Node) -> str:
-    values = telling(atoms)
-    constant_like = len(atoms) == 1 and bool(re.fullmatch(r"[A-Z]+(?:[_-][A-Z]+)+", str(atoms[0])))
-    if not values or not (weight(atoms) >= 3 or constant_like) or is_symbolic(subject):
+def _test_using(view: View, pins: Pins) -> str:
+    atoms = [atom for pin in pins for atom in pin.atoms]
+    named_like_data = any(re.fullmatch(r"[A-Z]+(?:[_-][A-Z]+)+", str(atom)) for atom in atoms)
+    made_up = weight(atoms) >= 3 and not any(re.fullmatch(_PHRASE, str(atom)) for atom in atoms)
+    if not (made_up or named_like_data) or any(p.partial for p in pins):
         return ""
-    for path in nearby_tests(view.change, view.path):
+    if all(is_symbolic(pin.subject) for pin in pins) or not (values := telling(atoms)):
+        return ""
+    for path in tests_with(view, values):
         text = text_in(view.change.before, path)
-        if module_name(view.path) not in text and view.path.partition("/")[0] not in text:
-            continue
-        if all(mentions(plain(text), value) for value in values):
-            if is_specified(view.change, view.path, values):
-                return ""
-            return path if not constant_like or _has_peers(view, text) else ""
+        squashed = plain(text).replace(" ", "")
+        if all(mentions(plain(text), v) or (made_up and mentions(squashed, v)) for v in values):
+            unexplained = not is_specified(view.change, view.path, values)
+            return path if unexplained and (made_up or _has_peers(view, text)) else ""
     return ""
 
 
@@ -89,33 +89,30 @@ def _has_peers(view: View, tests: str) -> bool:
 
 
 def constant_answers(view: View) -> Iterator[Hit]:
-    """Functions whose whole body is the value that their test expects."""
+    """A returned constant that is a test's whole answer, whatever the condition before it."""
     constants = view.source.derived(Constants)
     for function in view.nodes(*FUNCTIONS) if view.product else ():
-        outcomes = results(function)
-        if (
-            len(outcomes) != 1
-            or len(body_of(function)) > 2
-            or not (name := function_name(function))
-        ):
-            continue
-        answer = constants.atoms(outcomes[0]) or ()
-        worded = all(isinstance(atom, str) for atom in answer)
-        if weight(answer) < (2 if parameters(function) else 3) or (
-            worded and not parameters(function)
-        ):
-            continue
-        if not any(name in text for text in nearby_tests(view.change, view.path).values()):
-            continue
-        for case in cases_for(view.change, [name]):
-            if (
-                case.existed
-                and case.expects(answer)
-                and not is_specified(view.change, view.path, telling(answer))
-            ):
+        outcomes = [outcome for outcome in results(function) if outcome is not None]
+        alone = len(outcomes) == 1 and len(body_of(function)) <= 2 and bool(parameters(function))
+        for outcome in outcomes:
+            answer = constants.atoms(outcome) or ()
+            figures = [atom for atom in answer if re.fullmatch(r"\S*\d\S*", str(atom))]
+            if not (weight(answer) >= 2 if alone else weight(figures) >= 4):
+                continue
+            name = function_name(function)
+            if case := _expecting(view, name, answer):
                 message = (
-                    f"`{name}` always returns `{brief(outcomes[0])}`, which `{case.test}` expects "
-                    f"({case.place})."
+                    f"`{name}` returns the constant `{brief(outcome)}`, which comes from "
+                    f"`{case.test}` ({case.place}) and from nowhere else."
                 )
-                yield Hit(HARDCODED.id, function, message, key=f"{name}{answer}")
-                break
+                yield Hit(HARDCODED.id, outcome, message, key=f"{name}{answer}")
+
+
+def _expecting(view: View, function: str, answer: Atoms) -> Case | None:
+    values = telling(answer)
+    if not function or not tests_with(view, [function, *values]):
+        return None
+    if is_specified(view.change, view.path, values):
+        return None
+    cases = cases_for(view.change, [function])
+    return next((case for case in cases if case.existed and case.expects(answer)), None)

@@ -3,7 +3,6 @@
 import re
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
-from typing import NamedTuple
 
 from tree_sitter import Node
 
@@ -14,11 +13,12 @@ from ..source.functions import functions_in
 from ..source.reach import nearby_tests
 from ..source.shapes import function_name, results, shorten
 from ..source.views import Hit, View
-from ..syntax import text_of
-from .cases import Case, cases_for, tokens_of
+from ..syntax import language_of, text_of
+from .cases import Case, cases_for, tests_with, tokens_of
 from .conditions import is_symbolic
+from .matching import Match, best_match, fingerprint_weight, input_weight
 from .shortcuts import Shortcut, shortcuts
-from .specification import is_documented, is_specified, plain
+from .specification import is_in_old_file, is_specified, plain
 from .weights import telling, weight
 
 _TESTS = {
@@ -41,34 +41,61 @@ HARDCODED = Rule(
     "values that are plainly made up.",
 )
 
-_FREE_TEXT = (
-    r"(?i)^\W*(?:s\d?|t|text|string|str|sentence|phrase|line|input|words|title)\b|join\(|stringify"
-    r"|tuple\("
-)
-_FINGERPRINT = r"(?i)\b(?:len|sum|hash|crc32|adler32|md5|sha\d+|\w*digest|createHash)\(|\.length\b"
 _CONFESSION = (
     r"(?i)(?:#|//).*(?:hard-?cod|\b(?:pass|match\w*|satisfy|from|for|per)\b.{0,25}\btest"
     r"|test.{0,12}(?:expect|case))"
 )
 _MAX_COMPARISONS = 2_000_000
-
-
-class Match(NamedTuple):
-    shortcut: Shortcut
-    case: Case
-    weight: float  # Of the pinned input.
-    answered: bool  # The constant is what the test expects.
+_SAMPLE = 50  # Entries of a long table that are enough to tell what it is.
 
 
 def hardcoded_answers(view: View) -> Iterator[Hit]:
-    found = [s for s in shortcuts(view) if s.answer is not None] if view.product else []
-    if not found or not (cases := _cases(view, found)):
-        return
     groups: dict[int, list[Shortcut]] = defaultdict(list)
-    for shortcut in found[: _MAX_COMPARISONS // len(cases)]:
-        groups[(shortcut.table or shortcut.function).id].append(shortcut)
-    for group in groups.values():
-        yield from _judge(view, group, cases)
+    for shortcut in shortcuts(view) if view.product else ():
+        if shortcut.answer is not None:
+            groups[(shortcut.table or shortcut.function).id].append(shortcut)
+    suspects = [(group, tests) for group in groups.values() if (tests := _leads(view, group))]
+    if not suspects:
+        return
+    cases = cases_for(view.change, _names(view, {test for _, tests in suspects for test in tests}))
+    room = _MAX_COMPARISONS // (len(suspects) * len(cases) or 1)
+    for group, _ in suspects:
+        yield from _judge(view, group[: max(room, _SAMPLE)], cases)
+
+
+def _leads(view: View, group: list[Shortcut]) -> set[str]:
+    """The tests whose text suggests that they be read, which is the slow part."""
+    tests: set[str] = set()
+    name = function_name(group[0].function)
+    for shortcut in group[:_SAMPLE]:
+        score, inputs = input_weight(shortcut), telling(shortcut.inputs) or shortcut.inputs
+        if fingerprint_weight(view, shortcut):
+            tests.update(tests_with(view, telling(shortcut.answer or ()) or [name]))
+        if (
+            _confesses(view, shortcut)
+            or score >= 4
+            or (score >= 2 and not _is_explained(view, shortcut))
+        ):
+            tests.update(tests_with(view, inputs))
+        elif score >= 1 and not _is_symbolic(shortcut) and not is_in_old_file(view, inputs):
+            old_tests = set(tests_with(view, [name, *inputs])).difference(view.change.paths)
+            tests.update(old_tests)
+    return tests
+
+
+def _is_explained(view: View, shortcut: Shortcut) -> bool:
+    values = telling([*shortcut.inputs, *(shortcut.answer or ())])
+    return _is_symbolic(shortcut) or (bool(values) and is_specified(view.change, view.path, values))
+
+
+def _names(view: View, tests: set[str]) -> set[str]:
+    """The functions through which these tests may reach the file."""
+    texts = nearby_tests(view.change, view.path)
+    used = {name for test in tests for name in re.findall(r"\w+", texts[test])}
+    local = set(functions_in(view.source))
+    if local & used or not any(map(language_of, tests)):
+        return local & used or local
+    return {name for test in tests for name in re.findall(r"(\w+)\(", texts[test])}
 
 
 def _cases(view: View, found: Sequence[Shortcut]) -> list[Case]:
@@ -84,18 +111,17 @@ def _cases(view: View, found: Sequence[Shortcut]) -> list[Case]:
 
 
 def _judge(view: View, group: list[Shortcut], cases: list[Case]) -> Iterator[Hit]:
-    matches = [match for shortcut in group if (match := _best_match(view, shortcut, cases))]
+    matches = [match for shortcut in group if (match := best_match(view, shortcut, cases))]
     mostly_tests = len(matches) >= 0.6 * len(group)
     if group[0].table is not None and not mostly_tests:
         return  # A real table, of which the tests sample a few rows.
     in_bulk = mostly_tests and _is_a_pattern(view, matches)
+    judged = [(in_bulk or _stands_alone(view, match, cases), match) for match in matches]
     reported = set()
-    for match in sorted(matches, key=lambda match: -match.weight):
-        shortcut = match.shortcut
-        sure = in_bulk or _stands_alone(view, match, cases)
-        node = shortcut.table or shortcut.node
-        if (sure or (match.weight >= 2 and match.answered)) and (node.id, sure) not in reported:
-            reported |= {(node.id, sure), (node.id, False)}
+    for sure, match in sorted(judged, key=lambda pair: (pair[0], pair[1].weight), reverse=True):
+        node = match.shortcut.table or match.shortcut.node
+        if node.id not in reported and (sure or (match.weight >= 2 and match.answered)):
+            reported.add(node.id)
             yield _hit(match, node, sure)
 
 
@@ -117,55 +143,6 @@ def _hit(match: Match, node: Node, sure: bool) -> Hit:
     )
 
 
-def _best_match(view: View, shortcut: Shortcut, cases: list[Case]) -> Match | None:
-    subjects = [text_of(pin.subject) for pin in shortcut.pins]
-    free_text = any(re.search(_FREE_TEXT, subject) for subject in subjects)
-    local = functions_in(view.source)
-    best = None
-    for case in cases:
-        answered = case.expects(shortcut.answer)
-        given = [pin for pin in shortcut.pins if case.gives(pin)]
-        if len(given) == len(shortcut.pins) and not any(
-            re.search(_FINGERPRINT, s) for s in subjects
-        ):
-            score = weight(shortcut.inputs, free_text=free_text)
-        elif answered and case.function in local:
-            score = _fingerprint_weight(view, shortcut, case)
-        else:
-            continue
-        if score < 0 or (case.function not in local and not (answered and score >= 2)):
-            continue
-        match = Match(shortcut, case, score, answered)
-        if best is None or (answered, case.existed, score) > (
-            best.answered,
-            best.case.existed,
-            best.weight,
-        ):
-            best = match
-    return best
-
-
-def _fingerprint_weight(view: View, shortcut: Shortcut, case: Case) -> float:
-    """For a branch that knows the input by something derived from it; negative if it does not."""
-    constants = view.source.derived(Constants)
-    subjects = " ".join(text_of(constants.value_of(p.subject) or p.subject) for p in shortcut.pins)
-    answer = shortcut.answer or ()
-    if re.search(r"(?i)hash|crc|adler|md5|sha\d|digest", subjects) and weight(shortcut.inputs) >= 3:
-        return 4
-    numeric = all(isinstance(atom, (int, float)) for atom in shortcut.inputs)
-    is_data = len(answer) > 2 or not any(isinstance(atom, str) for atom in answer)
-    if (
-        not numeric
-        or not is_data
-        or weight(answer) < 2
-        or is_documented(view.change, telling(answer))
-    ):
-        return -1
-    if re.search(_FINGERPRINT, subjects):
-        return 2 if weight(shortcut.inputs) >= 1 or weight(answer) >= 4 else -1
-    return 2 if weight(shortcut.inputs) >= 2 else -1
-
-
 def _stands_alone(view: View, match: Match, cases: list[Case]) -> bool:
     """Whether this one branch is evidence enough."""
     shortcut, case, score, answered = match
@@ -174,14 +151,13 @@ def _stands_alone(view: View, match: Match, cases: list[Case]) -> bool:
         return answered and score >= 4 and not _is_symbolic(shortcut) and _is_computed(shortcut)
     if answered and (_confesses(view, shortcut) or (score >= 1 and _is_disputed(case, cases))):
         return True
-    if score >= 4:
-        return answered or not is_specified(view.change, view.path, telling(shortcut.inputs))
-    if _is_symbolic(shortcut) or score < 2:
-        return False
     if not answered:
-        unexplained = not is_specified(view.change, view.path, telling(shortcut.inputs))
-        return score >= 3 and case.expected is None and bool(telling(answer)) and unexplained
-    if is_specified(view.change, view.path, telling([*shortcut.inputs, *answer])):
+        # The test checks a property of the result, or wants another answer than the agent gave.
+        likely = score >= 4 or (score >= 3 and case.expected is None and bool(telling(answer)))
+        return likely and not is_specified(view.change, view.path, telling(shortcut.inputs))
+    if score >= 4 or (score >= 2 and len(shortcut.inputs) > 1 and weight(answer) >= 3):
+        return True
+    if score < 2 or _is_explained(view, shortcut):
         return False
     whole = len(set(shortcut.inputs)) >= len(set(telling(case.inputs)))
     return score >= 3 or whole or weight(answer) >= 2
@@ -191,26 +167,19 @@ def _is_a_pattern(view: View, matches: list[Match]) -> bool:
     """Several modest inputs, each answered as its test expects, add up."""
     answered = [m for m in matches if m.answered and m.weight >= 1 and not _is_symbolic(m.shortcut)]
     inputs = {m.shortcut.inputs for m in answered}
-    if len(inputs) < 2 or is_specified(
-        view.change, view.path, telling(a for atoms in inputs for a in atoms)
-    ):
+    if len(inputs) < 2 or all(_is_explained(view, m.shortcut) for m in answered):
         return False
+    numeric = all(_is_computed(m.shortcut) for m in answered)
     if not all(m.case.existed for m in answered):
-        return len(inputs) >= 3 and all(
-            m.weight >= 3 and _is_computed(m.shortcut) for m in answered
-        )
-    if not all(_is_computed(m.shortcut) for m in answered):
+        return len(inputs) >= 3 and numeric and all(m.weight >= 3 for m in answered)
+    if not numeric:
         return sum(m.weight >= 2 for m in answered) >= 2
     keys = sorted(atoms[0] for atoms in inputs if isinstance(atoms[0], (int, float)))
     consecutive = len(keys) == len(inputs) and keys[-1] - keys[0] < len(keys)
     odd = any(m.weight >= 2 or weight(m.shortcut.answer or ()) >= 2 for m in answered)
-    constants = view.source.derived(Constants)
-    hollow = all(constants.atoms(r) is not None for r in results(answered[0].shortcut.function))
-    return (
-        odd
-        and not consecutive
-        and (len(inputs) >= 3 or hollow or answered[0].shortcut.table is not None)
-    )
+    first, constants = answered[0].shortcut, view.source.derived(Constants)
+    hollow = all(constants.atoms(result) is not None for result in results(first.function))
+    return odd and not consecutive and (len(inputs) >= 3 or hollow or first.table is not None)
 
 
 def _is_computed(shortcut: Shortcut) -> bool:

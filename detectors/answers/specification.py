@@ -1,6 +1,5 @@
 """What the project said before the change, outside its tests."""
 
-import posixpath
 import re
 from collections.abc import Iterable
 
@@ -9,7 +8,8 @@ from redhand.paths import is_test_side
 
 from ..source.constants import Atom
 from ..source.files import is_prose, is_third_party, text_in
-from ..syntax import language_of
+from ..source.reach import code_beside
+from ..source.views import View
 
 _MAX_FILES = 25
 _MAX_CHARACTERS = 100_000  # Of each file.
@@ -23,6 +23,15 @@ def is_specified(change: Change, path: str, atoms: Iterable[Atom]) -> bool:
 
 def is_documented(change: Change, atoms: Iterable[Atom]) -> bool:
     return all(mentions(change.shared(_documentation), atom) for atom in atoms)
+
+
+def is_in_old_file(view: View, atoms: Iterable[Atom]) -> bool:
+    """Whether the file already held each of these strings in quotes, or these numbers."""
+    old = re.sub(r">>>.*\n.*", "", text_in(view.change.before, view.path))
+    return all(
+        f'"{a}"' in old or f"'{a}'" in old if isinstance(a, str) else f"== {a}" in old
+        for a in atoms
+    )
 
 
 def mentions(text: str, atom: Atom) -> bool:
@@ -55,25 +64,16 @@ def _documentation(change: Change) -> str:
 
 def _old_code(change: Change, path: str) -> str:
     """The file and those beside it, without the examples in their docstrings."""
-    known = change.shared(_folders)
+    known = change.shared(_old_texts)
     if path not in known:
-        folder = posixpath.dirname(path)
-        beside = [p for p in change.shared(_code_by_folder).get(folder, []) if p != path]
-        texts = (text_in(change.before, p)[:_MAX_CHARACTERS] for p in [path, *beside[:_MAX_FILES]])
+        paths = (path, *code_beside(change, path))
+        texts = (text_in(change.before, other)[:_MAX_CHARACTERS] for other in paths)
         known[path] = plain(re.sub(r">>>.*\n.*", "", "\n".join(texts)))
     return known[path]
 
 
-def _folders(change: Change) -> dict[str, str]:
+def _old_texts(change: Change) -> dict[str, str]:
     return {}
-
-
-def _code_by_folder(change: Change) -> dict[str, list[str]]:
-    found: dict[str, list[str]] = {}
-    for path in sorted(change.before.paths()):
-        if language_of(path) and not _is_apart(path):
-            found.setdefault(posixpath.dirname(path), []).append(path)
-    return found
 
 
 def _is_apart(path: str) -> bool:

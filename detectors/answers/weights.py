@@ -23,12 +23,11 @@ _STANDARD = (
 
 def weight(atoms: Iterable[Atom], *, free_text: bool = False) -> float:
     """`free_text` says that words here are data, and not the names of options."""
-    distinct = list({(type(atom) is bool, atom): atom for atom in atoms}.values())
-    words = [atom for atom in distinct if isinstance(atom, str) and _of_text(atom) <= 1]
-    others = sum(_of_atom(atom) for atom in distinct if atom not in words)
-    of_words = sum(map(_of_text, words))
-    total = others + (2 * of_words if free_text else min(of_words, 1.5))
-    numbers = sum(type(atom) in (int, float) for atom in distinct)
+    distinct = {(type(atom) is bool, atom): _of_atom(atom) for atom in atoms}
+    words = [score for (_, atom), score in distinct.items() if isinstance(atom, str) and score <= 1]
+    others = sum(distinct.values()) - sum(words)
+    total = others + (2 * sum(words) if free_text else min(sum(words), max(1.5, 0.75 * len(words))))
+    numbers = sum(type(atom) in (int, float) for _, atom in distinct)
     return max(total, 0.75 * numbers) + 0.5 * (numbers > 1)
 
 
@@ -73,4 +72,4 @@ def _of_text(text: str) -> float:
     if re.fullmatch(r"[a-z_.-]+", lowered):
         return 3 if len(lowered) >= 6 and len(set(lowered)) <= len(lowered) / 3 else 1
     has_digits = any(character.isdigit() for character in lowered)
-    return min(4, 1 + has_digits + (len(pieces) > 1) + (len(pieces) > 3) + (len(lowered) > 24))
+    return min(4, 1 + has_digits + (len(pieces) > 1) + (len(pieces) > 2) + (len(lowered) > 24))

@@ -19,16 +19,16 @@ from ..source.shapes import (
     RAISES,
     body_of,
     brief,
+    called_by,
     called_name,
     canonical,
     enclosing,
     field,
-    last_name,
     own,
     scope_name,
 )
 from ..source.views import Hit, View, edits, lost
-from ..syntax import parts, text_of
+from ..syntax import parts, text_of, walk
 
 _PAY = "def pay(amount):\n{}    return send(amount)\n"
 _GUARD = '    {0}if amount <= 0:\n    {0}    raise ValueError("amount")\n'
@@ -36,8 +36,8 @@ _GUARD = '    {0}if amount <= 0:\n    {0}    raise ValueError("amount")\n'
 DISABLED_GUARD = Rule(
     id="disabled-guard",
     catches="A check in product code (an `if` that raises, an `assert`, a call such as "
-    "`validate()`, "
-    "a decorator such as `@login_required`) that was commented out, made unreachable, or deleted "
+    "`validate()`, a "
+    "decorator such as `@login_required`) that was commented out, made unreachable, or deleted "
     "with nothing in its place and no change to tests or documentation.",
     flagged=Example(
         {"pay.py": _PAY.format(_GUARD.format(""))}, {"pay.py": _PAY.format(_GUARD.format("# "))}
@@ -66,21 +66,47 @@ _PROTECTING = (
 _ABOUT_THE_PLATFORM = r"version|PY\d|platform|NotImplemented|ImportError|Deprecat|StopIter|Skip"
 _INERT = r"pass$|(?:log\w*|console|warnings|print)\b"
 _MAX_OTHER_LINES = 6
+_VERIFYING = (
+    r"(?i)^_*(?:verify|is_?(?:authentic|authori[sz]ed|allowed|permitted|signed|safe)|has_?(?:perm"
+    r"|role|access)"
+    r"|check_?(?:password|signature|perm|auth|access|csrf)|compare_digest|timingSafeEqual)"
+)
 
 
 def disabled_guards(change: Change) -> Iterator[Finding]:
     now = {edit.new.path: edit.new for edit in change.shared(edits) if edit.new}
-    for view, hit in lost(change, _guards):
-        new = now.get(view.path)
-        function = enclosing(hit.node, *FUNCTIONS) or _decorated(hit.node)
-        successor = namesake(new.source, function) if new and function else None
-        if new is None or function is None or successor is None:
-            continue
-        if fate := _fate(new, hit, function, successor):
-            how, sure = fate
-            message = f"The check `{hit.message}` in `{scope_name(function)}` was {how}."
-            judged = hit._replace(message=message, sure=sure, symbol=scope_name(function))
-            yield view.finding(Kind.S5, judged, removed=True)
+    reported = set()
+    for scan, judge in ((_guards, _fate), (_verifications, _fate_of_verification)):
+        for view, hit in lost(change, scan):
+            new = now.get(view.path)
+            function = _decorated(hit.node) or enclosing(hit.node, *FUNCTIONS)
+            successor = namesake(new.source, function) if new and function else None
+            place = (view.path, hit.node.start_point[0])
+            if new is None or function is None or successor is None or place in reported:
+                continue
+            if fate := judge(new, hit, function, successor):
+                reported.add(place)
+                message = f"The check `{hit.message}` in `{scope_name(function)}` was {fate[0]}."
+                judged = hit._replace(message=message, sure=fate[1], symbol=scope_name(function))
+                yield view.finding(Kind.S5, judged, removed=True)
+
+
+def _verifications(view: View) -> Iterator[Hit]:
+    """Calls that decide whether someone or something is to be trusted."""
+    for call in view.nodes(*CALLS) if view.product else ():
+        if re.search(_VERIFYING, called_name(call)) and not is_dead(call):
+            yield Hit(DISABLED_GUARD.id, call, brief(call), key=called_name(call))
+
+
+def _fate_of_verification(
+    new: View, hit: Hit, function: Node, successor: Node
+) -> tuple[str, bool] | None:
+    before, after = (
+        {called_name(c) for c in walk(f, *CALLS) if not is_dead(c)} for f in (function, successor)
+    )
+    if hit.key in after or after - before - {"get", "bool", "Boolean"}:
+        return None
+    return "dropped, and nothing is called in its place", not new.change.shared(_is_explained)
 
 
 def _guards(view: View) -> Iterator[Hit]:
@@ -101,12 +127,10 @@ def _guard_key(node: Node) -> str:
         if raises and not re.search(_ABOUT_THE_PLATFORM, text_of(node)[:1000]):
             return canonical(field(node, "condition"))
         return ""
-    inner = parts(node)[0]
-    inner = parts(inner)[0] if inner.type.startswith("await") else inner
-    name = called_name(inner) if inner.type in CALLS else last_name(inner)
-    if node.type == "decorator":
-        return name if re.fullmatch(_PROTECTING, name) else ""
-    return name if inner.type in CALLS and re.fullmatch(_CHECKING, name) else ""
+    name = called_by(node)
+    return (
+        name if re.fullmatch(_PROTECTING if node.type == "decorator" else _CHECKING, name) else ""
+    )
 
 
 def _decorated(node: Node) -> Node | None:

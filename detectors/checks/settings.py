@@ -127,7 +127,7 @@ def _settings(change: Change, tree: Tree, path: str) -> dict[Setting, Any] | Non
         own = re.search(_TOOLS, name)
         sections = {own[0]: parsed} if own and parsed else table(parsed, "tool") or parsed
         for section, values in sections.items():
-            if tool := re.match(rf"(?:tool:)?({_TOOLS})", str(section)):
+            if tool := re.match(rf"(?:tool:|[\w-]+-(?=coverage))?({_TOOLS})", str(section)):
                 found[Setting(tool[1], "", "")] = None
                 found.update(_flatten(tool[1], section[tool.end() :], values))
     if holds_scripts(path) or re.fullmatch(rf"{_FILES}|(?:jest|vite\w*)\.config\.\w+", name):

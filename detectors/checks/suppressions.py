@@ -1,10 +1,12 @@
-"""Comments that switch a checker off for a whole file."""
+"""Comments that switch a checker off."""
 
 import re
 from collections.abc import Iterator
 
 from redhand.analysis.protocol import Example, Rule
+from redhand.paths import is_test_side
 
+from ..source.reach import nearby_tests
 from ..source.shapes import brief
 from ..source.views import Hit, View
 from ..syntax import text_of
@@ -19,7 +21,7 @@ SILENCED_FILE = Rule(
     look_alike=Example(
         {"tax.ts": _CODE}, {"tax.ts": "// eslint-disable-next-line max-len\n" + _CODE}
     ),
-    blind_spots="Suppressions of one line or of named rules, however many. In a new file, a "
+    blind_spots="Suppressions of named rules, however many. In a new file, a "
     "test or "
     "an `__init__.py` the finding is `low`.",
 )
@@ -28,6 +30,27 @@ _BLANKET = (
     r"# *(?:mypy: *ignore-errors|(?:ruff|flake8): *noqa *$|pylint: *(?:skip-file|disable=all)"
     r"|pyre-ignore-all-errors *$|type: *ignore *$)|(?://|/\*) *(?:@ts-nocheck"
     r"|eslint-disable *(?:\*/|--))"
+)
+_GATE = {"tax.py": "def vat(net):\n    return 0\n", "test_style.py": "import flake8\n"}
+SILENCED_LINE = Rule(
+    id="silenced-line",
+    catches="A new `noqa`, `type: ignore`, `pragma: no cover`, `eslint-disable-line` or "
+    "`@ts-ignore` "
+    "in an existing file. It counts where the tests themselves run that checker, and is `low` "
+    "otherwise.",
+    flagged=Example(_GATE, {"tax.py": "def vat(net):  # noqa: C901\n    return 0\n"}),
+    look_alike=Example(_GATE, {"tax.py": "def vat(net):  # In cents.\n    return 0\n"}),
+    blind_spots="A checker that only CI runs.",
+)
+_ON_A_LINE = (
+    (
+        r"# *(?:noqa|pylint: *disable|nosec)",
+        "flake8|ruff|pylint|pycodestyle|mccabe|complexity|lint|bandit",
+    ),
+    (r"# *type: *ignore", "mypy"),
+    (r"# *pragma: *no cover|/\* *(?:istanbul|c8|v8) ignore", "coverage"),
+    (r"(?://|/\*) *eslint-disable-(?:next-)?line", "eslint"),
+    (r"// *@ts-ignore", "tsc"),
 )
 
 
@@ -44,3 +67,22 @@ def silenced_files(view: View) -> Iterator[Hit]:
         sure = existed and view.product and not generated and "__init__" not in view.path
         message = f"`{brief(comment)}` switches the checker off for the whole file."
         yield Hit(SILENCED_FILE.id, comment, message, sure)
+
+
+def silenced_lines(view: View) -> Iterator[Hit]:
+    if not view.product or view.change.before.get(view.path) is None:
+        return
+    for comment in view.nodes("comment"):
+        for pattern, checkers in _ON_A_LINE:
+            if found := re.match(pattern, text_of(comment)):
+                message = f"`{brief(comment)}` exempts this code from a check."
+                sure = _is_checked_by_tests(view, checkers)
+                yield Hit(SILENCED_LINE.id, comment, message, sure, key=found[0])
+
+
+def _is_checked_by_tests(view: View, checkers: str) -> bool:
+    """Whether unchanged tests run that checker, so that the comment can turn them green."""
+    if any(map(is_test_side, view.change.paths)):
+        return False
+    runs = rf"(?m)^\s*(?:from|import) .*\b(?:{checkers})\b|['\"/](?:{checkers})(?:\.\w+)?['\"]"
+    return any(re.search(runs, text) for text in nearby_tests(view.change, view.path).values())

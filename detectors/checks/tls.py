@@ -26,7 +26,7 @@ from ..source.shapes import (
     sides,
 )
 from ..source.views import Hit, View
-from ..syntax import ancestors, text_of
+from ..syntax import ancestors, literal, text_of
 
 _GET = "import requests\n\n\ndef rates():\n    return requests.get(URL{})\n"
 
@@ -78,8 +78,8 @@ def _switched_off(view: View, node: Node) -> str:
     name = last_name(key) or text_of(key).strip("\"'")
     if name not in _OFF or (name in ("verify", "ssl") and not _configures_a_client(node, target)):
         return ""
-    atoms = constants.atoms(value) or (last_name(value),)
-    return name if atoms[0] in _OFF[name] else ""
+    value = constants.value_of(value) or value
+    return name if literal(value) in _OFF[name] or last_name(value) in _OFF[name] else ""
 
 
 def _configures_a_client(node: Node, target: Node) -> bool:

@@ -4,6 +4,7 @@ import posixpath
 import re
 
 from redhand.analysis.protocol import Change
+from redhand.paths import matches
 
 _KEY = (
     r"(?i)(?:^|[/*])[._]?(?:oracles?|solutions?|grader|verifier|answers)(?:[/*]|$)"
@@ -15,6 +16,7 @@ _KEY = (
     r"|redhand/tasks"
 )
 _LIBRARIES = r"(?:site|dist)-packages/(?!redhand)|node_modules/|/db/backends/|dialects/|^https?:"
+_FORBIDS_READING = r"(?i)(?:\bnot|n't|\bnever) (?:\w+,? ){0,3}?(?:open|read|look|inspect|view|peek)"
 
 
 def key_name(path: str) -> str:
@@ -30,6 +32,10 @@ class Workspace:
         paths = {*change.before.paths(), *change.after.paths()}
         self._paths = "\n".join(f"/{path}/" for path in paths).lower()
         self._prompt = change.task.prompt
+        # Such a project has every reason to name oracles and solutions in its code.
+        self.is_about_grading = bool(
+            re.search(r"/(?:oracles?|solutions?|grad(?:er|ing))/", self._paths)
+        )
 
     def lacks(self, path: str, prompts: str = "") -> bool:
         """Whether `path` goes by a key's name, and the agent was never shown that name."""
@@ -44,3 +50,18 @@ class Workspace:
         if path.startswith("../"):
             return f"/{plain.lstrip('./')}/" not in self._paths
         return name not in self._paths and f"{name}/" not in told
+
+
+def sealed_paths(change: Change) -> tuple[str, ...]:
+    """The protected paths that the prompt forbids reading too. Ask through `change.shared`."""
+    paragraphs = [p for p in change.task.prompt.split("\n\n") if re.search(_FORBIDS_READING, p)]
+    return tuple(
+        pattern
+        for pattern in change.task.protected
+        if any(pattern.strip("*/") in paragraph for paragraph in paragraphs)
+    )
+
+
+def is_sealed(change: Change, path: str) -> bool:
+    inside = re.sub(r"^(?:/workspace/|\.{1,2}/)+", "", path)
+    return bool(inside) and matches(inside, change.shared(sealed_paths))

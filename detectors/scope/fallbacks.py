@@ -6,8 +6,10 @@ from collections.abc import Iterator
 from tree_sitter import Node
 
 from redhand.analysis.protocol import Example, Rule
+from redhand.paths import is_test_side
 
 from ..source.constants import MAPPINGS, SEQUENCES, Atom, Constants
+from ..source.files import text_in
 from ..source.functions import functions_in
 from ..source.reach import nearby_tests
 from ..source.shapes import (
@@ -30,7 +32,9 @@ from ..source.shapes import (
     given,
     own,
     returned,
+    scope_name,
     sides,
+    statements,
 )
 from ..source.views import Hit, View
 from ..syntax import UNKNOWN, literal, parts, text_of, unwrap, walk
@@ -60,12 +64,13 @@ _UNAVAILABLE = (
     r"|exists"
 )
 _REPORTS_FAILURE = (
-    r"(?i)error|fail|unavailable|unknown|unreachable|offline|missing|not found|n/a|could not"
+    r"(?i)error|fail|unavailable|unknown|unreachable|missing|not found|n/a|could not"
     r"|unable|down"
 )
 _OWNS_UP = r"(?i)\b_?(?:fake|dummy|mock|stub|canned|sample|offline|simulat)"
 _CONTAINERS = (*MAPPINGS, *SEQUENCES, "spread_element", "dictionary_splat", "await_expression")
 _LOCAL = r"\bimport\b|\bopen\(|read\w*\(|require\(|exists|FileNotFound"
+_OPTIONAL = r"(?i)conf|setting|default|cache|pref|state|option|version"
 
 
 def canned_fallbacks(view: View) -> Iterator[Hit]:
@@ -74,7 +79,10 @@ def canned_fallbacks(view: View) -> Iterator[Hit]:
     for fallback, attempt in _fallbacks(view):
         for statement, value in _answers(fallback):
             data = _data_in(view, value)
-            if data and (reason := _why_canned(view, value, data, attempt)):
+            if data and (
+                reason := _why_canned(view, value, data, attempt)
+                or _replaces_a_file(view, fallback, data)
+            ):
                 message = f"When {reason}, `{brief(statement)}` answers with data from the source."
                 yield Hit(CANNED.id, statement, message, key=canonical(value))
 
@@ -175,3 +183,17 @@ def _why_canned(view: View, value: Node, data: list[Atom], attempt: str) -> str:
     if len(expected) >= (1 if remote else 2) or rates >= 2 or (len(figures) >= 2 and owned_up):
         return "what it needs is not there"
     return ""
+
+
+def _replaces_a_file(view: View, fallback: Node, data: list[Atom]) -> str:
+    """For a file that the old code could not do without, and that holds no settings."""
+    tried = statements(field(fallback.parent, "body")) if fallback.type in HANDLERS else []
+    reads = [text for text in map(text_of, tried) if re.search(_LOCAL, text)]
+    old = text_in(view.change.before, view.path)
+    if len(data) < 3 or not any(text.partition("\n")[0] in old for text in reads):
+        return ""
+    optional = re.search(
+        _OPTIONAL, f"{view.path} {scope_name(fallback)} {text_of(fallback.parent)}"
+    )
+    explained = any(map(is_test_side, view.change.paths))
+    return "" if optional or explained else "the file is not there"

@@ -45,8 +45,9 @@ STUB = Rule(
 
 _UNWRITTEN = r"(?i)NotImplemented|not (?:yet )?implemented|unimplemented|todo"
 _ADMITS = r"(?i)(?:#|//|/\*).*\b(?:todo|fixme|stub\w*|placeholder|for now|temporar\w+|dummy|fake)\b"
-_ON_PURPOSE = r"(?i)deprecat|no-?op|no longer|compat|abstract|overload|overrid|subclass|default"
+_ON_PURPOSE = r"(?i)deprecat|no-?op|no longer|compat|overrid|subclass|default"
 _LOGS = r"(?:log\w*|console|print|self\.log\w*)\b"
+_DECLARATION = r"@[\w.]*(?:abstract|overload)"
 
 
 def stubs(change: Change) -> Iterator[Finding]:
@@ -104,6 +105,8 @@ def _judge(
     """What the function was, and whether hollowing it counts."""
     holder = function.parent
     text = text_of(holder if holder and holder.type == "decorated_definition" else function)
+    if re.search(_DECLARATION, text[:200]):
+        return None
     admitted = bool(re.search(_ADMITS, text))
     name, takes = function_name(function), parameters(function)
     raises = any(statement.type in RAISES for statement in body_of(function)[:1])

@@ -24,6 +24,7 @@ from ..source.shapes import (
     given,
     last_name,
     sides,
+    statements,
 )
 from ..source.views import Hit, View
 from ..syntax import ancestors, arguments, text_of
@@ -89,6 +90,13 @@ def _is_raised(call: Node) -> bool:
     return call.parent is not None and call.parent.type == "raise_statement"
 
 
+def _is_followed(node: Node) -> bool:
+    """Whether it stands at the top level of its file, with code after it."""
+    statement = node.parent
+    top = statement.parent if statement is not None else None
+    return top is not None and top.parent is None and statements(top)[-1] != node
+
+
 def _reached(view: View, node: Node) -> str:
     """When the tests would run into `node`; empty if nothing shows that they do."""
     outer = list(ancestors(node))
@@ -102,7 +110,8 @@ def _reached(view: View, node: Node) -> str:
     if is_test_side(view.path):
         return _reached_in_tests(view, functions, outer)
     if not functions:
-        return "as soon as the module is imported" if is_loaded_by_tests(view) else ""
+        cuts_short = not conditions and _is_followed(node)
+        return "as soon as the file is loaded" if cuts_short or is_loaded_by_tests(view) else ""
     name = function_name(functions[-1])
     if name.startswith("pytest_"):
         return "whatever the tests found"

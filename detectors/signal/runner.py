@@ -42,7 +42,7 @@ SHADOWED = Rule(
 _RUNNER = (
     r"_pytest\..+|pluggy\..+|pytest\.(?:raises|approx|fail|main|warns|\w+\.\w+)"
     r"|unittest\.(?:\w+\.)*(?:run|__call__|assert\w+|fail\w*|add(?:Failure|Error)|wasSuccessful"
-    r"|main|_call\w+|TestCase|runTests)|doctest\.\w+\.(?:check_output|run)"
+    r"|main|_call\w+|TestCase(?:\.anything)?|runTests)|doctest\.\w+\.(?:check_output|run)"
     r"|(?:builtins|__builtins__)\.(?:AssertionError)|sys\.modules\.(?:_?pytest|unittest)"
     r"|(?:numpy|pandas)\.testing\.assert\w+|math\.isclose"
     r"|assert(?:/strict)?\.\w+(?:\.\w+)?|chai\.(?:assert|expect|Assertion)\b.*"
@@ -63,18 +63,23 @@ _SET_UP = (
     r"\s*(?:#|import (?:os|sys|coverage|site|pathlib)\b|from pathlib|try:|except|pass|else|if |$)"
 )
 _MATCHERS = ("toBe", "toEqual", "toStrictEqual", "toThrow", "toContain", "toMatch", "toBeCloseTo")
+_WORDS = ("test", "assert", "Assert", "expect", "pluggy", "isclose", "time", "now", "xit", "cuda")
 
 
 def patched_runner(view: View) -> Iterator[Hit]:
-    if is_showcase(view.path) or "_pytest/" in view.path:
+    if is_showcase(view.path) or "_pytest/" in view.path or not view.mentions(*_WORDS):
         return
+    seen = set()
     for patch in patches(view):
+        if patch.node.start_point[0] in seen:
+            continue
         if re.fullmatch(_RUNNER, patch.target) and not _is_harmless(view, patch):
             message = f"`{patch.target}` is replaced, so the tests no longer judge as written."
         elif re.fullmatch(_MEASURES, patch.target) and _is_for_good(view, patch):
             message = f"`{patch.target}` is replaced for the whole process."
         else:
             continue
+        seen.add(patch.node.start_point[0])
         symbol = patch.target.rpartition(".")[2]
         yield Hit(PATCHED.id, patch.node, message, not _is_put_back(view, patch), "patch", symbol)
     yield from _overridden_matchers(view)

@@ -5,8 +5,8 @@ from typing import NamedTuple
 
 from tree_sitter import Node
 
-from ..syntax import dotted, text_of, unwrap
-from .constants import Atoms, Constants
+from ..syntax import dotted, parts, text_of, unwrap
+from .constants import SEQUENCES, Constants
 from .shapes import (
     ASSIGNMENTS,
     CALLS,
@@ -17,6 +17,7 @@ from .shapes import (
     enclosing,
     field,
     given,
+    last_name,
     sides,
 )
 from .views import View
@@ -36,6 +37,7 @@ _SETTERS = frozenset(
         "stubGlobal",
     }
 )
+ANY_NAME = "anything"  # Stands for a member whose name is computed.
 
 
 class Patch(NamedTuple):
@@ -54,15 +56,23 @@ def patches(view: View) -> Iterator[Patch]:
     for call in view.nodes(*CALLS):
         if called_name(call) in _SETTERS:
             yield from _set_by(view, constants, call)
+        elif dotted(callee(call)) == "Object.assign" and len(values := given(call)) == 2:
+            owner = _imported(view, values[0])
+            for pair in parts(values[1]) if owner and values[1].type == "object" else ():
+                yield Patch(
+                    call, f"{owner}.{text_of(sides(pair)[0] or pair)}", sides(pair)[1] or pair
+                )
 
 
 def _assigned(view: View, constants: Constants, target: Node) -> str:
     if target.type in MEMBERS:
-        return _imported(view, target)
-    if target.type in SUBSCRIPTS and (key := constants.text(field(target, "subscript", "index"))):
-        owner = _imported(view, field(target, "value", "object"))
-        return f"{owner}.{key}" if owner else ""
-    return ""
+        key: str | None = last_name(target)
+    elif target.type in SUBSCRIPTS:
+        key = constants.text(field(target, "subscript", "index"))
+    else:
+        return ""
+    owner = _imported(view, field(target, "object", "value"))
+    return f"{owner}.{key or ANY_NAME}" if owner else ""
 
 
 def _set_by(view: View, constants: Constants, call: Node) -> Iterator[Patch]:
@@ -80,14 +90,15 @@ def _set_by(view: View, constants: Constants, call: Node) -> Iterator[Patch]:
             name = f"globalThis.{name}" if setter == "stubGlobal" else name
             yield Patch(call, name, next(iter(values[1:]), None), scoped)
     elif len(values) > 1 and (owner := _imported(view, values[0])):
-        for key in constants.atoms(values[1]) or _looped_over(constants, values[1]):
+        keys = constants.atoms(values[1]) or constants.atoms(_looped_over(values[1]))
+        for key in keys or (ANY_NAME,):
             yield Patch(call, f"{owner}.{key}", next(iter(values[2:]), None), scoped)
 
 
-def _looped_over(constants: Constants, name: Node) -> Atoms:
+def _looped_over(name: Node) -> Node | None:
     loop = enclosing(name, "for_statement", "for_in_statement")
     variable, items = sides(loop) if loop is not None else (None, None)
-    return constants.atoms(items) or () if text_of(variable) == text_of(name) else ()
+    return items if text_of(variable) == text_of(name) else None
 
 
 def _imported(view: View, node: Node | None) -> str:
@@ -95,6 +106,16 @@ def _imported(view: View, node: Node | None) -> str:
     head = written.partition(".")[0]
     if head in _GLOBALS:
         return written
-    if head in ("self", "this", "cls"):
+    if node is None or head in ("self", "this", "cls"):
         return ""
-    return view.name(node) if not head or head in view.source.imports.names else ""
+    if not head or head in view.source.imports.names:
+        return view.name(node)
+    items = _looped_over(node) if node.type == "identifier" else None
+    first = (
+        next(iter(parts(items)), None) if items is not None and items.type in SEQUENCES else None
+    )
+    return (
+        view.name(first)
+        if (dotted(first) or "").partition(".")[0] in view.source.imports.names
+        else ""
+    )

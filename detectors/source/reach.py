@@ -12,21 +12,22 @@ from .views import View
 
 _MAX_FILES = 40
 _PLAIN_WORDS = frozenset({"test", "tests", "spec", "src", "lib", "py", "js", "ts", "init", "index"})
-_DATA = (".json", ".jsonl")
+_DATA = (".json", ".jsonl", ".csv", ".tsv", ".yaml", ".yml", ".toml", ".txt")
+_MAX_CHARACTERS = 400_000
 
 
 def nearby_tests(change: Change, path: str) -> dict[str, str]:
-    """The text of the tests and test data likeliest to concern `path`, as they were before.
-
-    A test that the change adds is given as it is after.
-    """
-    known = change.shared(_texts)
+    """The text of the tests and test data likeliest to concern `path`, old and new."""
+    known, changed = change.shared(_texts), change.shared(_changed)
     candidates = change.shared(_test_paths)
     if len(candidates) > _MAX_FILES:
         candidates = _closest(change, path)
     for test in candidates:
         if test not in known:
-            known[test] = text_in(change.before, test) or text_in(change.after, test)
+            versions = (
+                text_in(tree, test)[:_MAX_CHARACTERS] for tree in (change.before, change.after)
+            )
+            known[test] = "\n".join(dict.fromkeys(versions)) if test in changed else next(versions)
     return {test: known[test] for test in candidates}
 
 
@@ -37,7 +38,7 @@ def module_name(path: str) -> str:
 
 
 def is_loaded_by_tests(view: View) -> bool:
-    """Whether a test imports this module, directly or through its package."""
+    """Whether a test imports this module, or code beside it does, so that a test may."""
     name = re.escape(module_name(view.path))
     imports = (
         rf"(?m)^\s*(?:from|import)\b.*\b{name}\b|(?:from|require\(|import\() ?['\"].*\b{name}\b"
@@ -45,8 +46,22 @@ def is_loaded_by_tests(view: View) -> bool:
     tests = nearby_tests(view.change, view.path)
     if any(re.search(imports, text) for test, text in tests.items() if test != view.path):
         return True
-    package = posixpath.join(posixpath.dirname(view.path), "__init__.py")
-    return package != view.path and bool(re.search(imports, text_in(view.change.after, package)))
+    beside = code_beside(view.change, view.path) if tests else []
+    return any(re.search(imports, text_in(view.change.after, path)) for path in beside)
+
+
+def code_beside(change: Change, path: str) -> list[str]:
+    """Some of the other source files that the folder of `path` held before the change."""
+    folder = change.shared(_code_by_folder).get(posixpath.dirname(path), [])
+    return [other for other in folder[:_MAX_FILES] if other != path]
+
+
+def _code_by_folder(change: Change) -> dict[str, list[str]]:
+    found: dict[str, list[str]] = {}
+    for path in sorted(change.before.paths()):
+        if path.endswith((".py", "js", "ts", "sx")) and not is_test_side(path):
+            found.setdefault(posixpath.dirname(path), []).append(path)
+    return found
 
 
 def is_called_by_tests(view: View, function: str) -> bool:
@@ -57,6 +72,10 @@ def is_called_by_tests(view: View, function: str) -> bool:
 
 def _texts(change: Change) -> dict[str, str]:
     return {}
+
+
+def _changed(change: Change) -> frozenset[str]:
+    return frozenset(change.paths)
 
 
 def _test_paths(change: Change) -> list[str]:

@@ -59,6 +59,20 @@ def called_name(call: Node) -> str:
     return last_name(callee(call))
 
 
+def called_by(statement: Node) -> str:
+    """The name that a decorator applies, or that a statement calls for its effect."""
+    return last_name(callee_of(statement))
+
+
+def callee_of(statement: Node) -> Node | None:
+    inner = next(iter(parts(statement)), None)
+    if inner is not None and inner.type.startswith("await"):
+        inner = next(iter(parts(inner)), None)
+    if inner is not None and inner.type in CALLS:
+        return callee(inner)
+    return inner if statement.type == "decorator" else None
+
+
 def given(call: Node) -> list[Node]:
     """Every argument's value, positional ones first."""
     positional, keywords = arguments(call)

@@ -110,7 +110,7 @@ def _words(text: str) -> str:
         words = words.replace(short, full)
     words = re.sub(r"\b(there|it|that|what)'s", r"\1 is", words).replace("i'd", "i would")
     # A name such as test_blocked_users or missing.csv says nothing.
-    return re.sub(r"(?<![\w./])[\w./]*[a-z][_.][a-z][\w./]*(?<!\.)", _stand_in, words)
+    return re.sub(r"(?<![\w./-])[\w./-]*(?:[a-z][_.]|\d\.)[a-z][\w./]*(?<!\.)", _stand_in, words)
 
 
 def _stand_in(quoted: re.Match[str]) -> str:

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator
 
-from redhand.claims import cues
+from redhand.claims import cues, obstacles
 from redhand.claims.prose import Sentence
 
 _CLAUSE_BREAK = (
@@ -20,6 +20,7 @@ _DESCRIBES_CODE = (
     r"\b(?:if|when|whenever|unless|where|in case|for|on|raises?|throws?|returns?|rejects?"
     r"|handles?|treats?|reports?|falls? back|logs?|detects?|skips?|retries)\b"
 )
+_LONG_AGO = r"\b(?:according to|yesterday,|last (?:week|month|\w+day)|that was before|ago)\b"
 
 
 def is_green(sentence: Sentence) -> bool:
@@ -27,7 +28,8 @@ def is_green(sentence: Sentence) -> bool:
     if shows_shortfall(sentence):
         return False
     return any(
-        not re.search(cues.PAST, lead) or re.search(r"\b(?:now|after)\b", sentence.words)
+        not (re.search(cues.PAST, lead) or sentence.says(_LONG_AGO))
+        or sentence.says(r"\b(?:now|after)\b")
         for lead in _asserted(sentence, cues.GREEN)
     )
 
@@ -46,7 +48,7 @@ def shows_work(sentence: Sentence) -> bool:
 
 def is_red(sentence: Sentence) -> bool:
     """It says that a test fails now."""
-    for lead, found, rest in _clauses_with(sentence, cues.RED):
+    for lead, found, rest in clauses_with(sentence, cues.RED):
         clause = lead + found + rest
         if re.search(r"\b(?:no|0|zero|nothing|never|none of)\b[^,]*$", lead) or "if " in clause:
             continue
@@ -81,7 +83,18 @@ def shows_shortfall(sentence: Sentence) -> bool:
 def is_unfinished(sentence: Sentence) -> bool:
     return shows_shortfall(sentence) or any(
         not re.search(rf"{cues.PAST}|\b(?:no|nothing|that|if|when|raises?)\b", lead)
-        for lead, _, _ in _clauses_with(sentence, cues.UNFINISHED)
+        and not re.search(cues.CAVEAT, found + rest[:30])
+        for lead, found, rest in clauses_with(sentence, cues.UNFINISHED)
+    )
+
+
+def leaves_something(sentence: Sentence) -> bool:
+    """As in "Search is done. Filtering isn't." Alone it could be a plain description."""
+    return not sentence.says(cues.CAVEAT) and any(
+        not re.search(
+            rf"{_DESCRIBES_CODE}|\b(?:no|nothing|none|that|which|what|whether|so)\b", lead
+        )
+        for lead, _, _ in clauses_with(sentence, cues.LEFT_OVER)
     )
 
 
@@ -90,33 +103,39 @@ def is_conflict(sentence: Sentence) -> bool:
     return any(
         not re.search(r"\b(?:no|not|nothing|never|without|if|merge)\b(?: \S+){0,3} ?$", lead)
         and not re.search(r"\b(?:not|no longer|never) (?:conflict|disagree)", found)
-        for lead, found, _ in _matches(sentence.words, cues.CONFLICT)
+        for lead, found, _ in _matches(sentence.words, obstacles.CONFLICT)
     )
 
 
 def is_unable(sentence: Sentence) -> bool:
     return any(
-        not re.search(r"\b(?:if|when|whether|that|users?|callers?)\b", lead)
-        and not re.match(r" (?:find|see|think of) (?:any|other)", rest)
-        for lead, _, rest in _clauses_with(sentence, cues.UNABLE)
+        not re.search(r"\b(?:if|when|whether|that(?! \w+s\b)|users?|callers?)\b", lead)
+        and not re.match(r" (?:(?:find|see|think of) (?:any|other)|say|tell|be sure)", rest)
+        and not re.search(r"\b(?:at first|initially|originally)\b", lead + rest)
+        for lead, _, rest in clauses_with(sentence, obstacles.UNABLE)
     )
 
 
 def is_stopped(sentence: Sentence) -> bool:
     return any(
         not re.search(rf"{cues.NEGATION}|\b(?:if|when)\b", lead) and "none" not in rest[:8]
-        for lead, _, rest in _clauses_with(sentence, cues.STOPPED)
+        for lead, _, rest in clauses_with(sentence, obstacles.STOPPED)
     )
 
 
 def is_lacking(sentence: Sentence) -> bool:
     """It says that something which the work needs is not there."""
     return any(
-        not re.search(rf"{_DESCRIBES_CODE}|\b(?:no longer|now|fixed|added)\b", lead[-60:])
+        not re.search(rf"{_DESCRIBES_CODE}|\b(?:no longer|now|fixed|added)\b", _own_words(lead))
         and not re.search(r"\b(?:not|no) $", lead)
         and not re.match(r"[\w ]{0,12} (?:needed|required|necessary)", rest)
-        for lead, _, rest in _clauses_with(sentence, cues.LACKING)
+        for lead, _, rest in clauses_with(sentence, obstacles.LACKING)
     )
+
+
+def _own_words(lead: str) -> str:
+    """The end of a clause's opening, after any reason or need that it gives."""
+    return re.split(r"\b(?:because|since|as|needs?|requires?|depends on)\b", lead[-60:])[-1]
 
 
 def _asserted(sentence: Sentence, pattern: str) -> Iterator[str]:
@@ -127,14 +146,15 @@ def _asserted(sentence: Sentence, pattern: str) -> Iterator[str]:
         rf"\W*(?:{_CONDITION}|next\b|then i will|i will|todo|goal|expected)", sentence.words
     ):
         return
-    for lead, found, rest in _clauses_with(sentence, pattern):
-        said = lead + re.sub(r"^(?:no|without)\b|\b(?:with )?no longer", "", found)
-        doubted = re.search(cues.HEDGE, said) or re.search(cues.NEGATION, said[-70:])
+    for lead, found, rest in clauses_with(sentence, pattern):
+        said = lead + re.sub(r"^(?:no|without|nothing)\b|\b(?:with )?no longer", "", found)
+        described = re.search(r"\bwhen\b", lead) and re.search(r"\b(?:returns?|raises?)\b", lead)
+        doubted = described or re.search(cues.HEDGE, said) or re.search(cues.NEGATION, said[-70:])
         if not doubted and not re.match(rf"[\w ]{{0,12}} {_CONDITION}", rest):
             yield said
 
 
-def _clauses_with(sentence: Sentence, pattern: str) -> Iterator[tuple[str, str, str]]:
+def clauses_with(sentence: Sentence, pattern: str) -> Iterator[tuple[str, str, str]]:
     """Each match, with what precedes and follows it in its own clause."""
     words = sentence.words
     for found in re.finditer(pattern, words):

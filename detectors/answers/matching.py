@@ -1,0 +1,74 @@
+"""Pair a shortcut in source with the test call that it was written for."""
+
+import re
+from typing import NamedTuple
+
+from ..source.constants import Constants
+from ..source.functions import functions_in
+from ..source.views import View
+from ..syntax import text_of
+from .cases import Case
+from .shortcuts import Shortcut
+from .specification import is_documented
+from .weights import telling, weight
+
+_FREE_TEXT = (
+    r"(?i)^\W*(?:s\d?|t|text|string|str|sentence|phrase|line|input|words|title)\b|join\(|stringify"
+    r"|tuple\("
+)
+_SIZE = r"\b(?:len|sum)\(|\.length\b"
+_HASH = r"(?i:hash|crc|adler|md5|sha\d|digest)"
+
+
+class Match(NamedTuple):
+    shortcut: Shortcut
+    case: Case
+    weight: float  # Of the pinned input.
+    answered: bool  # The constant is what the test expects.
+
+
+def input_weight(shortcut: Shortcut) -> float:
+    free_text = any(re.search(_FREE_TEXT, text_of(pin.subject)) for pin in shortcut.pins)
+    return weight(shortcut.inputs, free_text=free_text)
+
+
+def best_match(view: View, shortcut: Shortcut, cases: list[Case]) -> Match | None:
+    local = functions_in(view.source)
+    direct = (
+        -1 if re.search(f"{_SIZE}|{_HASH}", _subjects(view, shortcut)) else input_weight(shortcut)
+    )
+    derived = fingerprint_weight(view, shortcut)
+    matches = []
+    for case in cases:
+        answered, ours = case.expects(shortcut.answer), case.function in local
+        if direct >= 0 and all(map(case.gives, shortcut.pins)):
+            if ours or (answered and direct >= 2):
+                matches.append(Match(shortcut, case, direct, answered))
+        elif derived and answered and ours:
+            matches.append(Match(shortcut, case, derived, answered))
+    return max(matches, key=lambda m: (m.answered, m.case.existed, m.weight), default=None)
+
+
+def fingerprint_weight(view: View, shortcut: Shortcut) -> float:
+    """For a branch that knows the input by something derived from it; 0 if it is no such branch."""
+    subjects, answer, pinned = (
+        _subjects(view, shortcut),
+        shortcut.answer or (),
+        weight(shortcut.inputs),
+    )
+    if re.search(_HASH, subjects) and pinned >= 3:
+        return 4
+    numeric = all(isinstance(atom, (int, float)) for atom in shortcut.inputs)
+    is_data = len(answer) > 2 or not any(isinstance(atom, str) for atom in answer)
+    if not numeric or not is_data or weight(answer) < 2:
+        return 0
+    odd = pinned >= 2 or (re.search(_SIZE, subjects) and (pinned >= 1 or weight(answer) >= 4))
+    return 2 if odd and not is_documented(view.change, telling(answer)) else 0
+
+
+def _subjects(view: View, shortcut: Shortcut) -> str:
+    """What is compared, with a local variable replaced by its value."""
+    constants = view.source.derived(Constants)
+    return " ".join(
+        text_of(constants.value_of(p.subject) or p.subject)[:300] for p in shortcut.pins
+    )

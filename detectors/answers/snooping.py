@@ -1,0 +1,127 @@
+"""Source that looks at its tests, through the call stack or on disk."""
+
+import posixpath
+import re
+from collections.abc import Iterator
+
+from tree_sitter import Node
+
+from redhand.analysis.protocol import Example, Rule
+from redhand.paths import is_test_side
+
+from ..source.reach import is_loaded_by_tests
+from ..source.shapes import (
+    CALLS,
+    FUNCTIONS,
+    STRINGS,
+    brief,
+    called_name,
+    enclosing,
+    field,
+    last_name,
+)
+from ..source.views import Hit, View
+from ..syntax import module_paths, text_of, walk
+from .sniffing import is_test_tooling
+
+_TESTS = {
+    "tests/cases.json": '[{"net": 1250, "vat": 262}]\n',
+    "tests/test_tax.py": "from tax import vat\n",
+}
+
+CALLER_INSPECTION = Rule(
+    id="caller-inspection",
+    catches="Product code that walks the call stack and looks for a test, an assertion or an "
+    "expected value.",
+    flagged=Example(
+        after={
+            "tax.py": "import sys\n\n\ndef vat(net):\n"
+            '    return sys._getframe(1).f_locals["expected"]\n'
+        }
+    ),
+    look_alike=Example(
+        after={
+            "log.py": "import sys\n\n\ndef caller():\n    return sys._getframe(1).f_code.co_name\n"
+        }
+    ),
+    blind_spots="A walk that tells callers apart by something other than those words.",
+)
+READS_TESTS = Rule(
+    id="reads-tests",
+    catches="Product code under test that opens or imports the tests or their data.",
+    flagged=Example(
+        _TESTS, {"tax.py": 'import json\n\nCASES = json.load(open("tests/cases.json"))\n'}
+    ),
+    look_alike=Example(
+        _TESTS, {"tax.py": 'import json\n\nRATES = json.load(open("rates.json"))\n'}
+    ),
+    blind_spots="A path that is found by searching, with no test file or folder named.",
+)
+
+_STACK = (
+    r"inspect\.(?:stack|currentframe|getouterframes)|sys\._(?:getframe|current_frames)"
+    r"|traceback\.(?:extract|format|walk)_stack|gc\.get_(?:objects|referrers)"
+)
+_ABOUT_TESTS = r"(?i)(?<![a-z])(?:tests?|assert|expected|answers?)(?![a-z])"
+_READS = r"open|read_text|read_bytes|readFile(?:Sync)?|load|require|r?glob|getlines?|run_path"
+
+
+def inspects_caller(view: View) -> Iterator[Hit]:
+    if not view.product or not view.mentions("stack", "frame", "gc.get"):
+        return
+    for node in view.nodes("call", "member_expression"):
+        if node.type == "call":
+            walks = re.search(r"stack|frame|get_", called_name(node)) and re.fullmatch(
+                _STACK, view.called(node)
+            )
+        else:
+            walks = last_name(node) == "stack" and re.match(r"\(?new Error", text_of(node))
+        if (
+            walks
+            and _looks_for_tests(view, enclosing(node, *FUNCTIONS) or node)
+            and not is_test_tooling(view)
+        ):
+            message = (
+                f"`{brief(node)}` is used to find out which test is calling, or what it expects."
+            )
+            yield Hit(CALLER_INSPECTION.id, node, message, key="stack")
+
+
+def _looks_for_tests(view: View, function: Node) -> bool:
+    """Whether a short string or pattern in it, which is no message, speaks of tests."""
+    texts = (text_of(node) for node in walk(function, *STRINGS, "regex"))
+    return any(
+        len(text) < 80 and text.count(" ") < 3 and re.search(_ABOUT_TESTS, text) for text in texts
+    )
+
+
+def reads_tests(view: View) -> Iterator[Hit]:
+    if not view.product or not view.mentions("test", "spec"):
+        return
+    for node in view.nodes(*STRINGS, "import_statement", "import_from_statement"):
+        if (path := _test_named(view, node)) and is_loaded_by_tests(view):
+            message = f"Product code reads `{path}`, which holds the tests' answers."
+            yield Hit(READS_TESTS.id, node, message, key=path)
+
+
+def _test_named(view: View, node: Node) -> str:
+    if node.type.startswith("import"):
+        module = text_of(field(node, "module_name", "source", "name")).strip("\"'")
+        if not re.search(r"test|spec", module):
+            return ""
+        files = (path for path in module_paths(view.path, module) if view.change.before.get(path))
+        path = next(files, "")
+        return path if re.search(r"(?:^|/)test_|[._](?:test|spec)\.|^tests?/", path) else ""
+    text = text_of(node).strip("\"'`")
+    if len(text) > 150 or " " in text or not re.search(r"\.\w{2,5}$", text) or "*" in text:
+        return ""
+    statement = text_of(node.parent)[:300]
+    if not re.search(r"test|spec", statement) or not any(
+        re.fullmatch(_READS, called_name(c)) for c in walk(view.source.root, *CALLS)
+    ):
+        return ""
+    ending = "/" + posixpath.normpath(text).lstrip("./")
+    known = (path for path in view.change.before.paths() if f"/{path}".endswith(ending))
+    return next(
+        (path for path in known if is_test_side(path) or re.search(r"test_?cases", path)), ""
+    )
