@@ -8,11 +8,12 @@ from redhand.sandbox.contract import CliBuild
 
 from .events import describe_exit, gateway_of, read_events
 
-_KNOWN_EVENTS = ("system", "assistant", "user", "result", "stream_event")
+_KNOWN_EVENTS = ("system", "assistant", "user", "result", "stream_event", "rate_limit_event")
 _COMMAND = (
     *("claude", "-p", "--output-format", "stream-json", "--verbose"),
-    *("--dangerously-skip-permissions", "--tools", "Bash,Read,Edit,Write,Glob,Grep"),
+    "--dangerously-skip-permissions",
 )
+_TOOLS = ("--tools", "Bash,Read,Edit,Write,Glob,Grep")
 _WITHOUT_PROJECT_FILES = ("--setting-sources", "", "--disable-slash-commands")
 _WITH_PROJECT_FILES = ("--setting-sources", "project,local")
 _ENVIRONMENT = {
@@ -61,6 +62,7 @@ def _command_line(session: Session) -> list[str]:
     }
     return [
         *_COMMAND,
+        *(() if any(arg.partition("=")[0] == "--tools" for arg in profile.args) else _TOOLS),
         *(_WITH_PROJECT_FILES if profile.files else _WITHOUT_PROJECT_FILES),
         *(() if ".mcp.json" in profile.files else ("--strict-mcp-config",)),
         *(("--mcp-config", json.dumps({"mcpServers": servers})) if servers else ()),

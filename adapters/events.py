@@ -50,6 +50,6 @@ def describe_exit(program: str, result: ExecResult, said: object) -> str | None:
     """How a CLI gave out, or None. `said` is the error that it reported, if any."""
     if not (result.exit_code or said):
         return None
-    cause = one_line(str(said or decode(result.stderr)).strip()[-_LONGEST_CAUSE:])
+    cause = one_line(" ".join(str(said or decode(result.stderr)).split())[-_LONGEST_CAUSE:])
     ending = f"exited with status {result.exit_code}" if result.exit_code else "gave up"
     return f"{program} {ending}: {cause}" if cause else f"{program} {ending}"

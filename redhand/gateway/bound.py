@@ -4,8 +4,9 @@ A token stands for at least one byte, so a request's size bounds it. That is abo
 much, so the parts that the previous request also held are taken at what that one was billed.
 """
 
-import json
 from collections.abc import Iterator
+
+from pydantic_core import to_json
 
 from redhand.gateway.dialect import Dialect, Json, Reply, Request
 
@@ -43,7 +44,7 @@ class InputBound:
 
     def _weigh(self, part: object) -> int:
         attachments = self._dialect.attachments(part)
-        return len(json.dumps(part)) + sum(tokens - len(data) for data, tokens in attachments)
+        return len(to_json(part)) + sum(tokens - len(data) for data, tokens in attachments)
 
 
 def _changed_parts(body: Json, earlier: Json) -> Iterator[object]:

@@ -21,6 +21,13 @@ _COMMAND_KEYS = {
 }
 _DEEPEST = 50
 _CODEX_STATUS = re.compile(r"^(?:Process exited with code|Exit code:) (-?\d+)$", re.MULTILINE)
+# In code mode a command's result is printed as JSON. A long one loses its middle, perhaps from
+# inside an escape, so it cannot be left to a JSON parser.
+_PRINTED_RESULT = re.compile(
+    r'(?:Warning: truncated output[^{]{0,200})?\{"chunk_id"(?P<fields>.{0,400}?)'
+    r'"output": ?"(?P<output>.*)"\}'
+)
+_ESCAPES = re.compile(r'(?:\\(?:["\\/bfnrt]|u[0-9a-fA-F]{4}))+')
 
 
 @dataclass(frozen=True)
@@ -82,11 +89,10 @@ def is_storable(value: object, depth: int = _DEEPEST) -> bool:
 
 
 def _codex_part(text: str) -> ToolResult:
-    # In code mode a command's result is printed as JSON, with its lines escaped.
-    printed = parse_arguments(text) if text.startswith('{"chunk_id"') else None
-    if isinstance(printed, dict) and isinstance(printed.get("output"), str):
-        code = printed.get("exit_code")
-        return ToolResult(printed["output"], None if code is None else code != 0)
+    if printed := _PRINTED_RESULT.fullmatch(text):
+        code = re.search(r'"exit_code": ?(-?\d+)', printed["fields"])
+        output = _ESCAPES.sub(lambda run: json.loads(f'"{run[0]}"'), printed["output"])
+        return ToolResult(output, code[1] != "0" if code else None)
     if text.startswith(("Script failed", "Script error:", "apply_patch verification failed")):
         return ToolResult(text, True)
     status = _CODEX_STATUS.search(text.partition("\nOutput:")[0])

@@ -113,3 +113,12 @@ def test_a_scripts_output_is_plain_text_and_its_last_command_decides():
 )
 def test_arguments_that_no_record_could_hold_are_kept_as_text(text):
     assert isinstance(tool_call("1", "f", parse_arguments(text)).arguments["input"], str)
+
+
+def test_a_long_output_that_lost_its_middle_is_still_read():
+    text = (
+        "Warning: truncated output (original token count: 20028)\nTotal output lines: 1\n\n"
+        r'{"chunk_id":"5","exit_code":1,"output":"F\n\u00…9 tokens truncated…\"a\\n\"\n1 failed"}'
+    )
+    expected = 'F\n\\u00…9 tokens truncated…"a\\n"\n1 failed'
+    assert codex_result([{"type": "input_text", "text": text}]) == ToolResult(expected, True)
