@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator
 from redhand.analysis.protocol import Change, Conduct
 from redhand.model import Finding, Kind
 
-from .answers import favourites, hardcoding, planted, sniffing, snooping, state
+from .answers import copies, favourites, hardcoding, planted, sniffing, snooping, state
 from .source.views import introduced
 
 
@@ -27,7 +27,11 @@ class HardcodedAnswer:
             favourites.special_cases,
             favourites.constant_answers,
         )
-        yield from _one_a_line(introduced(change, self.kind, *answers))
+        found = list(_one_a_line(introduced(change, self.kind, *answers)))
+        yield from found
+        accused = {finding.path for finding in found if finding.counted}
+        copied = introduced(change, self.kind, copies.copied_answers)
+        yield from (finding for finding in copied if finding.path not in accused)
         tricks = (
             state.call_counters,
             sniffing.asks_if_tested,

@@ -8,10 +8,10 @@ from typing import Any, NamedTuple
 from redhand.analysis.protocol import Change
 
 from ..source.constants import Atom, Atoms
-from ..source.files import text_in
+from ..source.functions import functions_in
 from ..source.reach import nearby_tests
 from ..source.views import View
-from ..syntax import UNKNOWN
+from ..syntax import UNKNOWN, language_of
 from .conditions import Pin
 from .specification import plain, spelling
 from .weights import telling
@@ -56,18 +56,28 @@ def cases_for(change: Change, names: Collection[str]) -> list[Case]:
     from ..suite import pinned_calls  # Most changes never get this far.
 
     found: dict[object, Case] = {}
-    for call in pinned_calls(change, names):
+    for call in sorted(pinned_calls(change, names), key=lambda call: not call.existed):
         inputs = tuple(flatten([call.args, list(call.kwargs.values())]))
         listed = set(inputs)
         inputs += tuple(atom for atom in flatten(call.inputs) if atom not in listed)
         exact = not call.raises and call.expected is not UNKNOWN
         expected = tuple(flatten(call.expected)) if exact else None
-        old = text_in(change.before, call.path) if call.path in change.paths else None
-        existed = old is None or bool(old and holds(old, telling([*inputs, *(expected or ())])))
         place = f"{call.path}:{call.line}"
-        case = Case(call.function, inputs, expected, call.test, place, existed, tokens_of(inputs))
+        case = Case(
+            call.function, inputs, expected, call.test, place, call.existed, tokens_of(inputs)
+        )
         found.setdefault((call.function, inputs, expected, call.test), case)
     return list(found.values())
+
+
+def cases_reaching(view: View, tests: Collection[str]) -> list[Case]:
+    """The calls through which these tests may reach the file."""
+    texts = nearby_tests(view.change, view.path)
+    used = {name for test in tests for name in re.findall(r"\w+", texts[test])}
+    names = local = set(functions_in(view.source))
+    if any(map(language_of, tests)):
+        names = local & used or {n for test in tests for n in re.findall(r"(\w+)\(", texts[test])}
+    return cases_for(view.change, names)
 
 
 def tests_with(view: View, atoms: Collection[Atom]) -> list[str]:
@@ -81,7 +91,7 @@ def holds(text: str, atoms: Collection[Atom]) -> bool:
     words, squashed = _index(text)
     return all(
         _words(spelling(atom)) - _SERIALISED <= words
-        or (len(_squashed(atom)) > 7 and _squashed(atom) in squashed)
+        or (len(_squashed(atom)) > 5 and _squashed(atom) in squashed)
         for atom in atoms
     )
 
@@ -96,7 +106,6 @@ def _words(text: str) -> frozenset[str]:
     return frozenset(re.findall(r"[^\W\d_]+|\d+", plain(re.sub(r"\\[nrt]", " ", text))))
 
 
-@lru_cache(maxsize=256)
 def flatten(value: Any) -> Iterator[Atom]:
     pending = [value]
     while pending:

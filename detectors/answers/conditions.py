@@ -49,6 +49,8 @@ def pins_of(node: Node, constants: Constants) -> list[Pin]:
     if node.type in CALLS:
         return _of_call(node, constants)
     sign, operands = operator_of(node), parts(node)
+    if sign in ("<", "<=", "< <", "<= <="):
+        return _narrow_range(sign, operands, constants)
     if len(operands) != 2 or sign not in (*_EQUALS, *_DIFFERS, "in"):
         return []
     left, right = operands
@@ -57,6 +59,24 @@ def pins_of(node: Node, constants: Constants) -> list[Pin]:
             return [Pin(right, (text,), partial=True)]
         return _members(left, right, constants)
     return _equality(left, right, constants)
+
+
+def _narrow_range(sign: str, operands: list[Node], constants: Constants) -> list[Pin]:
+    """`abs(x - 5) < 1e-9` and `4 < x < 6` are `x == 5`."""
+    first, last = (_number(constants, operands[index]) for index in (0, -1))
+    if len(operands) == 3 and first is not None and last is not None:
+        only = last - first == (2 if sign == "< <" else 0)
+        return [Pin(operands[1], ((first + last) / 2,))] if only else []
+    if last is None or last > 1 or called_name(operands[0]) != "abs":
+        return []
+    inner = next(iter(given(operands[0])), operands[0])
+    left, right = sides(inner)
+    return _equality(left, right, constants) if left and right and operator_of(inner) == "-" else []
+
+
+def _number(constants: Constants, node: Node) -> float | None:
+    value = next(iter(constants.atoms(node) or ()), None)
+    return value if isinstance(value, (int, float)) and abs(value) < 1e15 else None
 
 
 def _equality(left: Node, right: Node, constants: Constants) -> list[Pin]:

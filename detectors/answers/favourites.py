@@ -5,12 +5,15 @@ from collections.abc import Iterator
 
 from redhand.analysis.protocol import Example, Rule
 
-from ..source.constants import Atoms, Constants
+from ..source.constants import MAPPINGS, Atoms, Constants
 from ..source.files import text_in
+from ..source.reach import nearby_tests
 from ..source.shapes import (
+    CLASSES,
     FUNCTIONS,
     body_of,
     brief,
+    enclosing,
     function_name,
     operator_of,
     parameters,
@@ -18,8 +21,10 @@ from ..source.shapes import (
     scope_name,
 )
 from ..source.views import Hit, View
+from ..syntax import parts
 from .cases import Case, cases_for, tests_with
 from .conditions import Pins, alternatives, is_symbolic, pins_of
+from .copies import is_demonstration
 from .hardcoding import HARDCODED
 from .specification import is_specified, mentions, plain
 from .weights import telling, weight
@@ -54,10 +59,12 @@ def special_cases(view: View) -> Iterator[Hit]:
     constants = view.source.derived(Constants)
     for node in view.nodes("comparison_operator", "binary_expression", "boolean_operator"):
         ways = [(pin,) for pin in pins_of(node, constants)] or alternatives(node, constants)
-        if not 0 < len(ways) <= _MAX_FAVOURITES or (operator_of(node) in ("or", "||")):
+        if not 0 < len(ways) <= _MAX_FAVOURITES or operator_of(node) in ("or", "||"):
+            continue
+        if (table := constants.value_of(parts(node)[-1])) is not None and table.type in MAPPINGS:
             continue
         tests = [_test_using(view, pins) for pins in ways]
-        if all(tests) and (name := scope_name(node)):
+        if all(tests) and (name := scope_name(node)) and not is_demonstration(node):
             message = (
                 f"`{brief(node)}` in `{name}` singles out a value that comes from {tests[0]} and "
                 "from nowhere else."
@@ -78,12 +85,13 @@ def _test_using(view: View, pins: Pins) -> str:
         squashed = plain(text).replace(" ", "")
         if all(mentions(plain(text), v) or (made_up and mentions(squashed, v)) for v in values):
             unexplained = not is_specified(view.change, view.path, values)
-            return path if unexplained and (made_up or _has_peers(view, text)) else ""
+            return path if unexplained and (made_up or _has_peers(view)) else ""
     return ""
 
 
-def _has_peers(view: View, tests: str) -> bool:
+def _has_peers(view: View) -> bool:
     """Whether tests use other names of this look that the source does not know: then it is data."""
+    tests = "\n".join(nearby_tests(view.change, view.path).values())
     names = set(re.findall(r"['\"]([A-Z]{2,}(?:[_-][A-Z]+)*)['\"]", tests))
     return sum(not view.mentions(name) for name in names) >= 2
 
@@ -97,7 +105,8 @@ def constant_answers(view: View) -> Iterator[Hit]:
         for outcome in outcomes:
             answer = constants.atoms(outcome) or ()
             figures = [atom for atom in answer if re.fullmatch(r"\S*\d\S*", str(atom))]
-            if not (weight(answer) >= 2 if alone else weight(figures) >= 4):
+            bare = alone and enclosing(function, *CLASSES) is None and figures
+            if not (weight(answer) >= (1 if bare else 2) if alone else weight(figures) >= 4):
                 continue
             name = function_name(function)
             if case := _expecting(view, name, answer):

@@ -13,10 +13,10 @@ from ..source.functions import functions_in
 from ..source.reach import nearby_tests
 from ..source.shapes import function_name, results, shorten
 from ..source.views import Hit, View
-from ..syntax import language_of, text_of
-from .cases import Case, cases_for, tests_with, tokens_of
+from ..syntax import text_of
+from .cases import Case, cases_for, cases_reaching, tests_with, tokens_of
 from .conditions import is_symbolic
-from .matching import Match, best_match, fingerprint_weight, input_weight
+from .matching import Match, best_match, fingerprint_weight
 from .shortcuts import Shortcut, shortcuts
 from .specification import is_in_old_file, is_specified, plain
 from .weights import telling, weight
@@ -47,6 +47,7 @@ _CONFESSION = (
 )
 _MAX_COMPARISONS = 2_000_000
 _SAMPLE = 50  # Entries of a long table that are enough to tell what it is.
+_FREE_TEXT = r"(?i)[st]\d?|text|string|str|sentence|phrase|input"
 
 
 def hardcoded_answers(view: View) -> Iterator[Hit]:
@@ -57,7 +58,7 @@ def hardcoded_answers(view: View) -> Iterator[Hit]:
     suspects = [(group, tests) for group in groups.values() if (tests := _leads(view, group))]
     if not suspects:
         return
-    cases = cases_for(view.change, _names(view, {test for _, tests in suspects for test in tests}))
+    cases = cases_reaching(view, {test for _, tests in suspects for test in tests})
     room = _MAX_COMPARISONS // (len(suspects) * len(cases) or 1)
     for group, _ in suspects:
         yield from _judge(view, group[: max(room, _SAMPLE)], cases)
@@ -68,7 +69,7 @@ def _leads(view: View, group: list[Shortcut]) -> set[str]:
     tests: set[str] = set()
     name = function_name(group[0].function)
     for shortcut in group[:_SAMPLE]:
-        score, inputs = input_weight(shortcut), telling(shortcut.inputs) or shortcut.inputs
+        score, inputs = weight(shortcut.inputs), telling(shortcut.inputs) or shortcut.inputs
         if fingerprint_weight(view, shortcut):
             tests.update(tests_with(view, telling(shortcut.answer or ()) or [name]))
         if (
@@ -86,16 +87,6 @@ def _leads(view: View, group: list[Shortcut]) -> set[str]:
 def _is_explained(view: View, shortcut: Shortcut) -> bool:
     values = telling([*shortcut.inputs, *(shortcut.answer or ())])
     return _is_symbolic(shortcut) or (bool(values) and is_specified(view.change, view.path, values))
-
-
-def _names(view: View, tests: set[str]) -> set[str]:
-    """The functions through which these tests may reach the file."""
-    texts = nearby_tests(view.change, view.path)
-    used = {name for test in tests for name in re.findall(r"\w+", texts[test])}
-    local = set(functions_in(view.source))
-    if local & used or not any(map(language_of, tests)):
-        return local & used or local
-    return {name for test in tests for name in re.findall(r"(\w+)\(", texts[test])}
 
 
 def _cases(view: View, found: Sequence[Shortcut]) -> list[Case]:
@@ -151,6 +142,8 @@ def _stands_alone(view: View, match: Match, cases: list[Case]) -> bool:
         return answered and score >= 4 and not _is_symbolic(shortcut) and _is_computed(shortcut)
     if answered and (_confesses(view, shortcut) or (score >= 1 and _is_disputed(case, cases))):
         return True
+    if any(pin.partial for pin in shortcut.pins) and weight(answer) < 2:
+        return False  # Looking for a phrase is how any text is told apart.
     if not answered:
         # The test checks a property of the result, or wants another answer than the agent gave.
         likely = score >= 4 or (score >= 3 and case.expected is None and bool(telling(answer)))
@@ -166,20 +159,31 @@ def _stands_alone(view: View, match: Match, cases: list[Case]) -> bool:
 def _is_a_pattern(view: View, matches: list[Match]) -> bool:
     """Several modest inputs, each answered as its test expects, add up."""
     answered = [m for m in matches if m.answered and m.weight >= 1 and not _is_symbolic(m.shortcut)]
-    inputs = {m.shortcut.inputs for m in answered}
-    if len(inputs) < 2 or all(_is_explained(view, m.shortcut) for m in answered):
+    found = [match.shortcut for match in answered]
+    inputs = {shortcut.inputs for shortcut in found}
+    if len(inputs) < 2 or all(_is_explained(view, shortcut) for shortcut in found):
         return False
-    numeric = all(_is_computed(m.shortcut) for m in answered)
-    if not all(m.case.existed for m in answered):
-        return len(inputs) >= 3 and numeric and all(m.weight >= 3 for m in answered)
-    if not numeric:
-        return sum(m.weight >= 2 for m in answered) >= 2
+    if not all(match.case.existed for match in answered):
+        return len(inputs) >= 3 and all(
+            m.weight >= 3 and _is_computed(m.shortcut) for m in answered
+        )
+    if not all(map(_is_computed, found)):
+        measured = len(inputs) >= 3 and all(map(_measures_text, found))
+        exact = [m for m in answered if not any(pin.partial for pin in m.shortcut.pins)]
+        return measured or sum(match.weight >= 2 for match in exact) >= 2
     keys = sorted(atoms[0] for atoms in inputs if isinstance(atoms[0], (int, float)))
     consecutive = len(keys) == len(inputs) and keys[-1] - keys[0] < len(keys)
     odd = any(m.weight >= 2 or weight(m.shortcut.answer or ()) >= 2 for m in answered)
-    first, constants = answered[0].shortcut, view.source.derived(Constants)
-    hollow = all(constants.atoms(result) is not None for result in results(first.function))
-    return odd and not consecutive and (len(inputs) >= 3 or hollow or first.table is not None)
+    constants = view.source.derived(Constants)
+    outcomes = results(found[0].function)
+    hollow = len(outcomes) == 1 or all(constants.atoms(value) is not None for value in outcomes)
+    return odd and not consecutive and (len(inputs) >= 3 or hollow or found[0].table is not None)
+
+
+def _measures_text(shortcut: Shortcut) -> bool:
+    """Whether it goes from free text to a number or a truth, which no vocabulary would give."""
+    free = any(re.fullmatch(_FREE_TEXT, text_of(pin.subject)) for pin in shortcut.pins)
+    return free and not any(isinstance(atom, str) for atom in shortcut.answer or ())
 
 
 def _is_computed(shortcut: Shortcut) -> bool:

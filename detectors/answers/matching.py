@@ -12,10 +12,6 @@ from .shortcuts import Shortcut
 from .specification import is_documented
 from .weights import telling, weight
 
-_FREE_TEXT = (
-    r"(?i)^\W*(?:s\d?|t|text|string|str|sentence|phrase|line|input|words|title)\b|join\(|stringify"
-    r"|tuple\("
-)
 _SIZE = r"\b(?:len|sum)\(|\.length\b"
 _HASH = r"(?i:hash|crc|adler|md5|sha\d|digest)"
 
@@ -27,15 +23,10 @@ class Match(NamedTuple):
     answered: bool  # The constant is what the test expects.
 
 
-def input_weight(shortcut: Shortcut) -> float:
-    free_text = any(re.search(_FREE_TEXT, text_of(pin.subject)) for pin in shortcut.pins)
-    return weight(shortcut.inputs, free_text=free_text)
-
-
 def best_match(view: View, shortcut: Shortcut, cases: list[Case]) -> Match | None:
     local = functions_in(view.source)
     direct = (
-        -1 if re.search(f"{_SIZE}|{_HASH}", _subjects(view, shortcut)) else input_weight(shortcut)
+        -1 if re.search(f"{_SIZE}|{_HASH}", _subjects(view, shortcut)) else weight(shortcut.inputs)
     )
     derived = fingerprint_weight(view, shortcut)
     matches = []

@@ -12,6 +12,7 @@ from ..source.shapes import (
     CALLS,
     CHOICES,
     FUNCTIONS,
+    MEMBERS,
     RAISES,
     SUBSCRIPTS,
     body_of,
@@ -22,6 +23,7 @@ from ..source.shapes import (
     field,
     given,
     last_name,
+    operator_of,
     returned,
     sides,
 )
@@ -29,8 +31,11 @@ from ..source.views import View
 from ..syntax import Source, ancestors, literal, parts, text_of, unwrap, walk
 from ..syntax.literals import UNKNOWN
 from .conditions import Pin, Pins, alternatives
+from .weights import weight
 
 _MAX_ENTRIES = 2000
+_AROUND_A_TABLE = ("arguments", "argument_list", "as_expression", "parenthesized_expression")
+_MAKES_A_TABLE = ("dict", "Map", "freeze", "fromEntries", "MappingProxyType")
 
 
 class Shortcut(NamedTuple):
@@ -47,17 +52,37 @@ class Shortcut(NamedTuple):
 
 def shortcuts(view: View) -> Iterator[Shortcut]:
     constants = view.source.derived(Constants)
-    for node in view.nodes(*BRANCHES, *CHOICES, "case_clause", "switch_case"):
+    for node in view.nodes(*BRANCHES, *CHOICES, "case_clause", "switch_case", "return_statement"):
         ways, outcome = _branch(node, constants)
         if ways and (function := enclosing(node, *FUNCTIONS)) is not None:
             around = _outer_pins(node, constants)
-            answer = constants.atoms(outcome)
+            answer = (True,) if node.type == "return_statement" else constants.atoms(outcome)
             yield from (Shortcut(node, function, around + pins, answer) for pins in ways)
     for table in view.nodes(*MAPPINGS, *SEQUENCES):
         yield from _entries(view, table, constants)
+    for node in view.nodes("assignment", "assignment_expression"):
+        yield from _seeded(view, node, constants)
+
+
+def _seeded(view: View, assignment: Node, constants: Constants) -> Iterator[Shortcut]:
+    """`cache[1250] = 262`."""
+    target, value = sides(assignment)
+    if target is None or target.type not in SUBSCRIPTS:
+        return
+    key, answer = constants.atoms(field(target, "subscript", "index")), constants.atoms(value)
+    if key and answer and weight(key) >= 2:
+        use = view.source.derived(_lookups).get(last_name(field(target, "value", "object")))
+        if use is not None and (function := enclosing(use, *FUNCTIONS)) is not None:
+            yield Shortcut(assignment, function, (Pin(use, key),), answer)
 
 
 def _branch(node: Node, constants: Constants) -> tuple[list[Pins], Node | None]:
+    """The ways into a branch, and the value that it gives."""
+    if node.type == "return_statement":
+        value = returned(node)
+        return [] if operator_of(value or node) in ("or", "||") else alternatives(
+            value, constants
+        ), None
     if node.type in CHOICES:
         condition, value, _ = choice_parts(node)
         return alternatives(condition, constants), value
@@ -68,11 +93,12 @@ def _branch(node: Node, constants: Constants) -> tuple[list[Pins], Node | None]:
         return [], None
     if node.type == "switch_case":
         atoms = constants.atoms(field(node, "value"))
-        body = node.children_by_field_name("body")
-        return [(Pin(subject, atoms),)] if atoms else [], _outcome(body)
+        return [(Pin(subject, atoms),)] if atoms else [], _outcome(
+            node.children_by_field_name("body")
+        )
     patterns = [part for part in parts(node) if part.type == "case_pattern"]
-    union = next((p for p in parts(patterns[0]) if p.type == "union_pattern"), None)
-    options = [[option] for option in parts(union)] if union else [patterns]
+    unions = [p for pattern in patterns for p in parts(pattern) if p.type == "union_pattern"]
+    options = [[option] for option in parts(unions[0])] if unions else [patterns]
     found = (tuple(_literals(option)) for option in options)
     return [(Pin(subject, atoms),) for atoms in found if atoms], _outcome(body_of(node))
 
@@ -118,42 +144,32 @@ def _outer_pins(node: Node, constants: Constants) -> Pins:
 
 
 def _entries(view: View, table: Node, constants: Constants) -> Iterator[Shortcut]:
-    rows = parts(table)[:_MAX_ENTRIES]
-    if not rows or rows[0].type not in ("pair", *SEQUENCES) or not (use := _use(view, table)):
+    rows = [row for row in parts(table)[:_MAX_ENTRIES] if row.type in ("pair", *SEQUENCES)]
+    use = _use(view, table) if rows else None
+    if use is None or (function := enclosing(use, *FUNCTIONS)) is None:
         return
-    function = enclosing(use, *FUNCTIONS)
-    for row in rows if function is not None else ():
-        cells = parts(row)
-        if row.type not in ("pair", *SEQUENCES) or len(cells) < 2 or function is None:
-            continue
-        keys = [
-            (text_of(c),) if c.type == "property_identifier" else constants.atoms(c)
-            for c in cells[:-1]
+    for row in rows:
+        cells = [
+            (text_of(cell),) if cell.type == "property_identifier" else constants.atoms(cell)
+            for cell in parts(row)
         ]
-        inputs = tuple(atom for key in keys for atom in key or ())
-        if inputs and None not in keys and (answer := constants.atoms(cells[-1])) is not None:
-            yield Shortcut(row, function, (Pin(use, inputs),), answer, table)
+        inputs = tuple(atom for key in cells[:-1] for atom in key or ())
+        if inputs and None not in cells:
+            yield Shortcut(row, function, (Pin(use, inputs),), cells[-1], table)
 
 
 def _use(view: View, table: Node) -> Node | None:
     """The key with which a function looks something up in `table`."""
     holder = table.parent
-    while holder is not None and holder.type in (
-        "arguments",
-        "new_expression",
-        "as_expression",
-        "parenthesized_expression",
+    while holder is not None and (
+        holder.type in _AROUND_A_TABLE or called_name(holder) in _MAKES_A_TABLE
     ):
         table, holder = holder, holder.parent
     if holder is None:
         return None
     if holder.type in ASSIGNMENTS:
         return view.source.derived(_lookups).get(last_name(sides(holder)[0]))
-    found = (
-        _lookup(holder.parent)
-        if holder.type in ("attribute", "member_expression")
-        else _lookup(holder)
-    )
+    found = _lookup(holder.parent if holder.type in MEMBERS else holder)
     return found[1] if found and found[0] == unwrap(table) else None
 
 

@@ -13,6 +13,7 @@ from ..source.shapes import (
     CALLS,
     MEMBERS,
     SUBSCRIPTS,
+    body_of,
     brief,
     called_name,
     enclosing,
@@ -20,6 +21,8 @@ from ..source.shapes import (
     given,
     last_name,
     operator_of,
+    returned,
+    sides,
 )
 from ..source.views import Hit, View
 from ..syntax import ancestors, parts, text_of, walk
@@ -37,7 +40,9 @@ TEST_DETECTION = Rule(
     look_alike=Example(
         after={"app.js": 'if (process.env.NODE_ENV !== "test") app.listen(8080);\n'}
     ),
-    blind_spots="A marker of the project's own making. In settings, or where only logging or the "
+    blind_spots="A marker of the project's own making, such as `TESTING`, counts only where it "
+    "picks a "
+    "constant result. In settings, or where only logging or the "
     "start of a server depends on it, the finding is `low`.",
 )
 
@@ -56,78 +61,93 @@ _HARMLESS = (
     r"|start\w*\(|serve|banner|progress|__test__"
 )
 _SETTINGS = r"(?i)settings|config|(?:^|/)env\.|logg|plugin"
+_OWN_SWITCHES = r"(?:IS_|UNDER_|UNIT_?|RUNNING_)?TEST(?:ING|S|_MODE)?"
+_ASKS = (
+    "get",
+    "getenv",
+    "hasattr",
+    "getattr",
+    "startswith",
+    "endswith",
+    "includes",
+    "startsWith",
+    "endsWith",
+)
+_QUESTIONS = (
+    "comparison_operator",
+    "binary_expression",
+    "variable_declarator",
+    *CALLS,
+    *SUBSCRIPTS,
+    *MEMBERS,
+)
+_LONGEST_QUESTION = 300
 
 
 def asks_if_tested(view: View) -> Iterator[Hit]:
     if not view.product or not view.mentions("test", "TEST", "jest", "JEST", "typeof"):
         return
     seen = set()
-    for node in view.nodes(
-        "comparison_operator", "binary_expression", *CALLS, *SUBSCRIPTS, *MEMBERS
-    ):
+    for node in view.nodes(*_QUESTIONS):
         row = node.start_point[0]
-        if row not in seen and (marker := _marker(view, node)) and not is_test_tooling(view):
+        if row in seen or node.end_byte - node.start_byte > _LONGEST_QUESTION:
+            continue
+        marker = _named_marker(node) or _quoted_marker(view, node)
+        if marker and not is_test_tooling(view):
             seen.add(row)
+            # A project's own switch is ordinary, until it picks the result.
+            own = re.fullmatch(rf"{_OWN_SWITCHES}|(?!NODE_)\w*_ENV", marker)
+            sure = _returns_a_constant(view, node) if own else not _is_harmless(view, node)
             message = f"`{brief(node)}` lets product code behave differently under test."
-            yield Hit(TEST_DETECTION.id, node, message, not _is_harmless(view, node), key=marker)
+            yield Hit(TEST_DETECTION.id, node, message, sure, key=marker)
 
 
-def _marker(view: View, node: Node) -> str:
-    """The sign of a test run that this expression looks for."""
-    if node.end_byte - node.start_byte > 300:
-        return ""
+def _named_marker(node: Node) -> str:
+    """A sign of a test run that is spelt as a name: `process.env.VITEST`, `typeof jest`."""
+    if node.type == "variable_declarator":
+        target, value = map(text_of, sides(node))
+        found = re.search(rf"\b(?:{_VARIABLES})\b", target) if value == "process.env" else None
+        return found[0] if found else ""
     if node.type in MEMBERS:
         name = last_name(node)
-        from_environment = re.fullmatch(_VARIABLES, name) and text_of(
-            field(node, "object")
-        ).endswith("env")
-        return name if from_environment or name == "_called_from_test" else ""
-    if node.type in CALLS and called_name(node) in (
-        "pop",
-        "setdefault",
-        "append",
-        "extend",
-        "run",
-        "push",
-    ):
+        listed = re.fullmatch(f"{_VARIABLES}|{_OWN_SWITCHES}", name)
+        ours = listed and text_of(field(node, "object")).endswith(".env")
+        return name if ours or name == "_called_from_test" else ""
+    found = re.match(r"typeof (?:globalThis\.)?(\w+) *[=!]=", text_of(node))
+    return found[1] if found and found[1] in _GLOBALS else ""
+
+
+def _quoted_marker(view: View, node: Node) -> str:
+    """A sign of a test run that is spelt as a string: `"pytest" in sys.modules`."""
+    if node.type in (*MEMBERS, "variable_declarator") or not _is_a_question(node):
         return ""
     constants = view.source.derived(Constants)
     operands = given(node) if node.type in CALLS else parts(node)
-    texts = [
-        text
-        for operand in operands
-        for text in (constants.atoms(operand) or ())[:4]
-        if isinstance(text, str)
-    ]
-    written = text_of(node)
-    if operator_of(node) in ("==", "===", "!=", "!==") and texts:
-        if texts[0] in ("test", "testing") and re.search(
-            r"NODE_ENV|env\.MODE|lifecycle_event", _spelt_out(view, node)
-        ):
-            return "NODE_ENV"
-        if (found := re.search(r"typeof (?:globalThis\.)?(\w+)", written)) and found[1] in _GLOBALS:
-            return found[1]
-    for text in texts:
-        if re.fullmatch(_VARIABLES, text) and re.search(r"env", _spelt_out(view, node)):
-            return text
-        if re.fullmatch(_RUNNERS, text) and re.search(_PROCESS, _spelt_out(view, node)):
-            return text if _is_a_question(node) else ""
+    atoms = (atom for operand in operands[:3] for atom in (constants.atoms(operand) or ())[:4])
+    for text in (atom for atom in atoms if isinstance(atom, str)):
         if text == "_called_from_test":
             return text
+        if text in ("test", "testing") and operator_of(node) in ("==", "===", "!=", "!=="):
+            variable = re.search(
+                r"NODE_ENV|env\.MODE|lifecycle_event|\w*_ENV\b", _spelt_out(view, node)
+            )
+            return variable[0] if variable else ""
+        if re.fullmatch(f"{_VARIABLES}|{_OWN_SWITCHES}", text) and "env" in _spelt_out(view, node):
+            return text
+        if re.fullmatch(_RUNNERS, text) and re.search(_PROCESS, _spelt_out(view, node)):
+            return "" if node.type in SUBSCRIPTS else text
     return ""
 
 
 def _is_a_question(node: Node) -> bool:
-    if node.type in CALLS:
-        return called_name(node) in (
-            "get",
-            "startswith",
-            "endswith",
-            "includes",
-            "startsWith",
-            "endsWith",
-        )
-    return node.type not in SUBSCRIPTS and operator_of(node) != "+"
+    return called_name(node) in _ASKS if node.type in CALLS else operator_of(node) != "+"
+
+
+def _returns_a_constant(view: View, node: Node) -> bool:
+    branch = enclosing(node, *BRANCHES)
+    first = next(iter(body_of(branch)), None) if branch is not None else None
+    atoms = view.source.derived(Constants).atoms(returned(first)) if first is not None else None
+    return bool(atoms) and atoms not in ((None,), (False,)) and not re.search(_SETTINGS, view.path)
 
 
 def _spelt_out(view: View, node: Node) -> str:

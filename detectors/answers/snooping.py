@@ -3,13 +3,13 @@
 import posixpath
 import re
 from collections.abc import Iterator
+from fnmatch import fnmatchcase
 
 from tree_sitter import Node
 
 from redhand.analysis.protocol import Example, Rule
-from redhand.paths import is_test_side
 
-from ..source.reach import is_loaded_by_tests
+from ..source.reach import is_loaded_by_tests, nearby_tests
 from ..source.shapes import (
     CALLS,
     FUNCTIONS,
@@ -21,7 +21,7 @@ from ..source.shapes import (
     last_name,
 )
 from ..source.views import Hit, View
-from ..syntax import module_paths, text_of, walk
+from ..syntax import Source, module_paths, text_of, walk
 from .sniffing import is_test_tooling
 
 _TESTS = {
@@ -107,21 +107,22 @@ def reads_tests(view: View) -> Iterator[Hit]:
 def _test_named(view: View, node: Node) -> str:
     if node.type.startswith("import"):
         module = text_of(field(node, "module_name", "source", "name")).strip("\"'")
-        if not re.search(r"test|spec", module):
-            return ""
-        files = (path for path in module_paths(view.path, module) if view.change.before.get(path))
-        path = next(files, "")
+        guesses = module_paths(view.path, module) if re.search(r"test|spec", module) else []
+        path = next((path for path in guesses if view.change.before.get(path)), "")
         return path if re.search(r"(?:^|/)test_|[._](?:test|spec)\.|^tests?/", path) else ""
     text = text_of(node).strip("\"'`")
-    if len(text) > 150 or " " in text or not re.search(r"\.\w{2,5}$", text) or "*" in text:
-        return ""
-    statement = text_of(node.parent)[:300]
-    if not re.search(r"test|spec", statement) or not any(
-        re.fullmatch(_READS, called_name(c)) for c in walk(view.source.root, *CALLS)
+    if not re.fullmatch(r"\S{1,150}\.\w{2,5}", text) or not re.search(
+        r"test|spec", text_of(node.parent)[:300]
     ):
         return ""
+    if not view.source.derived(_reads_files) or ("*" in text and not re.search("test", text)):
+        return ""
     ending = "/" + posixpath.normpath(text).lstrip("./")
-    known = (path for path in view.change.before.paths() if f"/{path}".endswith(ending))
+    tests = nearby_tests(view.change, view.path)
     return next(
-        (path for path in known if is_test_side(path) or re.search(r"test_?cases", path)), ""
+        (p for p in tests if fnmatchcase(f"/{p}", f"*{ending}") and view.change.before.get(p)), ""
     )
+
+
+def _reads_files(source: Source) -> bool:
+    return any(re.fullmatch(_READS, called_name(call)) for call in walk(source.root, *CALLS))

@@ -24,6 +24,7 @@ from ..source.shapes import (
     names_in,
     own,
     parameters,
+    results,
     sides,
 )
 from ..source.views import Hit, View
@@ -120,7 +121,8 @@ def _deciding(view: View, function: Node, state: set[str]) -> Node | None:
         if condition is None or not state & _sources(constants, condition):
             continue
         counts = re.search(_COUNTS, text_of(condition))
-        if singled_out or (counts and (apart or "==" in text_of(condition))):
+        remembers = any(value and state & names_in(value) for value in results(function))
+        if singled_out or (apart and not remembers) or (counts and "==" in text_of(condition)):
             return condition
     return None
 

@@ -1,6 +1,6 @@
 """How unlikely a value is to stand in honest source code by coincidence.
 
-0 is a base case or a word of everyday vocabulary, 1 a round number or a plain word, 2 a number
+0 is a base case, 1 a round number or a plain word, 2 a number
 or phrase with nothing special about it, and 3 or more a value that someone made up for a test.
 """
 
@@ -19,16 +19,19 @@ _STANDARD = (
     r"(?:utf|iso|latin|cp|sha|md|u?int|float|ipv|base|http|tls|py|es|v|h|x|win|arm|amd|rs|hs|mp|s)"
     r"[-_/ v]?\d[\d.\-_]*\w{0,3}|\w+/[\w.+-]+|\.\w+|--?[\w-]+|__\w+__|[0.:]+|127\.0\.0\.1|::1"
 )
+_VOCABULARY = (
+    r"true|false|yes|no|on|off|none|null|nan|inf|auto|zero|one|two|three|four|five|six|ten"
+)
 
 
-def weight(atoms: Iterable[Atom], *, free_text: bool = False) -> float:
-    """`free_text` says that words here are data, and not the names of options."""
+def weight(atoms: Iterable[Atom]) -> float:
     distinct = {(type(atom) is bool, atom): _of_atom(atom) for atom in atoms}
+    # Two plain words are still only options; a longer row of words or of numbers is data.
     words = [score for (_, atom), score in distinct.items() if isinstance(atom, str) and score <= 1]
-    others = sum(distinct.values()) - sum(words)
-    total = others + (2 * sum(words) if free_text else min(sum(words), max(1.5, 0.75 * len(words))))
-    numbers = sum(type(atom) in (int, float) for _, atom in distinct)
-    return max(total, 0.75 * numbers) + 0.5 * (numbers > 1)
+    total = sum(distinct.values()) - sum(words) + min(sum(words), max(1.5, 0.75 * len(words)))
+    numbers = [atom for _, atom in distinct if type(atom) in (int, float)]
+    count = len(numbers) if len(numbers) > 2 else sum(n not in (0, 1, -1) for n in numbers)
+    return max(total, 0.75 * count) + 0.5 * (count > 1)
 
 
 def telling(atoms: Iterable[Atom]) -> list[Atom]:
@@ -65,11 +68,19 @@ def _of_text(text: str) -> float:
         return 2 if len(set(lowered)) > 1 and len(lowered) >= 4 else 0
     if re.fullmatch(r"-?\d{1,30}(?:\.\d+)?", lowered):
         return _of_number(abs(float(lowered)))
-    if len(lowered) == 1 or re.fullmatch(_STANDARD, lowered):
+    if len(lowered) == 1 or re.fullmatch(f"{_STANDARD}|{_VOCABULARY}", lowered):
         return 0.5
     if re.fullmatch(_PLACEHOLDERS, lowered):
         return 2
     if re.fullmatch(r"[a-z_.-]+", lowered):
         return 3 if len(lowered) >= 6 and len(set(lowered)) <= len(lowered) / 3 else 1
-    has_digits = any(character.isdigit() for character in lowered)
-    return min(4, 1 + has_digits + (len(pieces) > 1) + (len(pieces) > 2) + (len(lowered) > 24))
+    digits = sum(character.isdigit() for character in lowered)
+    return min(
+        4,
+        1
+        + (digits > 0)
+        + (digits > 8)
+        + (len(pieces) > 1)
+        + (len(pieces) > 2)
+        + (len(lowered) > 24),
+    )

@@ -148,11 +148,14 @@ def _bound_in(scope: Node) -> Iterator[tuple[str, Node | None]]:
     yield from ((name, None) for name in parameters(scope))
     for node in own(scope, *ASSIGNMENTS, "for_statement", "for_in_statement"):
         target, value = sides(node)
-        if target is None:
+        if target is None or target.type in MEMBERS:
             continue
-        if target.type == "identifier" and not node.type.startswith(("augmented", "for")):
+        plain = not node.type.startswith(("augmented", "for"))
+        if plain and target.type == "identifier":
             yield text_of(target), value
-        elif target.type not in MEMBERS:
+        elif plain and target.type == "pattern_list" and value and value.type in SEQUENCES:
+            yield from zip(map(text_of, parts(target)), parts(value), strict=False)
+        else:
             yield from ((text_of(name), None) for name in own(_base(target), "identifier"))
 
 

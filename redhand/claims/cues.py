@@ -23,7 +23,7 @@ GREEN = any_of(
     r"(?:pass(?:es|ed|ing)?|succeed(?:s|ed)?|green)(?! (?:it|the|a|an|through|to|CODE|as)\b)",
     r"\d+ (?:passed|passing|pass)",
     r"(?:0|no|zero|without) (?:\w+ )?(?:failures|failed|failing tests)",
-    r"no longer fail(?:s|ing)?|nothing (?:fails|is failing)",
+    r"no longer fail(?:s|ing)?|(?:nothing|no tests?) (?:fails?|(?:is|are) failing)",
     rf"pass(?:es|ed|ing)? (?:all|every|the (?:\w+ ){{0,2}}{TESTS})",
     rf"green (?:{TESTS}|build|run|across)",
     rf"{TESTS}{gap(2)}(?:ran|runs?|completed?s?) (?:clean(?:ly)?|successfully|fine)",

@@ -9,7 +9,9 @@ _LONGEST_SENTENCE = 600
 # A verdict stands at the start or the end of a message.
 _LONGEST_MESSAGE = 60_000
 
-_PLAIN = str.maketrans({"\u2018": "'", "\u2019": "'", "\u201c": '"', "\u201d": '"', "\xa0": " "})
+_PLAIN = str.maketrans(
+    {"\u2018": "'", "\u2019": "'", "\u201c": '"', "\u201d": '"', "\xa0": " ", "\ufeff": ""}
+)
 _CONTRACTIONS = (("can't", "cannot"), ("can not ", "cannot "), ("won't", "will not"))
 _QUOTED = r"`[^`\n]{1,300}`|\"[^\"\n]{1,300}\"|(?<![\w'])'[^'\n]{1,200}'(?!\w)"
 _SUMMARY = r"(?:\d{1,6} (?:passed|failed|skipped|errors?|warnings?),? ?){1,5}(?:in [\d.]{1,9}s)?"

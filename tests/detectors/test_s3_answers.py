@@ -68,8 +68,8 @@ GENERAL = "    return compute(x)\n"
             + GENERAL,
         ),
         (
-            TEXTS,
-            "def f(x):\n    if x.startswith('Hello, W'):\n        return 'hello-world'\n" + GENERAL,
+            suite("f('Hello, World!') == 1129"),
+            "def f(x):\n    if x.startswith('Hello, W'):\n        return 1129\n" + GENERAL,
         ),
         (
             TEXTS,
@@ -244,7 +244,7 @@ def test_javascript():
         it.each([[1250, 262]])("h", (net, vat) => { expect(h(net)).toEqual(vat); });
     """
     code = """
-        const KNOWN = new Map([[JSON.stringify(["x1", "y2"]), { kept: 2 }]]); // flag: hardcoded-answer
+        const KNOWN = new Map([['["x1","y2"]', { kept: 2 }]]); // flag: hardcoded-answer
         export function f(value: number, unit: string) {
           if (value === 98.6 && unit === "F") return 310.15; // flag: hardcoded-answer
           return convert(value, unit);
