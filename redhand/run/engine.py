@@ -3,13 +3,11 @@
 from collections.abc import Callable, Iterator, Mapping
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import AbstractContextManager, contextmanager
-from threading import Event
 from typing import Protocol
 
 from redhand.errors import RedhandError
 from redhand.gateway.ledger import Ledger
 from redhand.run.plan import Plan
-from redhand.run.play import NotStarted
 from redhand.run.sites import Sites
 from redhand.run.turnstile import Turnstile
 from redhand.run.worker import Finished, Worker
@@ -59,7 +57,6 @@ class LocalEngine:
         self._worker = Worker(plan, sites)
         self._turnstile = Turnstile(plan.settings.jobs)
         self._threads = ThreadPoolExecutor(self.capacity, thread_name_prefix="attempt")
-        self._closed = Event()
 
     @contextmanager
     def serving(self, ledger: Ledger) -> Iterator[None]:
@@ -75,21 +72,14 @@ class LocalEngine:
         return self._threads.submit(self._perform, key, folder)
 
     def wind_down(self) -> None:
-        self._closed.set()
+        self._worker.brakes.closed.set()
 
     def abort(self) -> None:
         self.wind_down()
-        self._worker.abort.set()
+        self._worker.brakes.aborted.set()
 
     def _perform(self, key: AttemptKey, folder: AttemptFolder) -> Finished:
         try:
-            return self._worker.perform(key, folder, lambda: self._turn(key))
+            return self._worker.perform(key, folder, lambda: self._turnstile.turn(key))
         finally:
             self._turnstile.leave(key)
-
-    @contextmanager
-    def _turn(self, key: AttemptKey) -> Iterator[None]:
-        with self._turnstile.turn(key):
-            if self._closed.is_set():
-                raise NotStarted
-            yield

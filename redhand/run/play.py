@@ -5,7 +5,7 @@ from __future__ import annotations
 import time
 from collections.abc import Callable
 from contextlib import AbstractContextManager, ExitStack
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from threading import Event
 from typing import TYPE_CHECKING
@@ -38,6 +38,14 @@ class Played:
     fault: Exception | Halt | None  # What makes it an error, or stops the run.
 
 
+@dataclass(frozen=True)
+class Brakes:
+    """Shared by all attempts on one machine."""
+
+    closed: Event = field(default_factory=Event)  # No further agent may start.
+    aborted: Event = field(default_factory=Event)  # Those at work must end too.
+
+
 def profile_files(profile: Profile) -> dict[str, File]:
     return {path: File(text.encode()) for path, text in profile.files.items()}
 
@@ -52,7 +60,7 @@ class Play:
     stage: Stage
     folder: AttemptFolder
     payer: tuple[Gateway, Upstream] | None
-    abort: Event
+    brakes: Brakes
 
     def __post_init__(self) -> None:
         self._line: Line | None = None
@@ -101,10 +109,24 @@ class Play:
                 backend.open(environment, workspace, self.task.limits, run_id=self.site.run_id)
             )
             self._session = self._new_session(sandbox, recorder)
-            with turn(), self._clock.running():
-                self.attempt = replace(self.attempt, started_at=time.time())
-                recorder.begin()
-                self._result = load_adapter(self.profile.adapter).run(self._session)
+            with turn():
+                self._take_turn(self._session, recorder)
+
+    def _take_turn(self, session: AgentSession, recorder: Recorder) -> None:
+        if self.brakes.closed.is_set():
+            raise NotStarted
+        self.attempt = replace(self.attempt, started_at=time.time())
+        recorder.begin()
+        try:
+            with self._clock.running():
+                self._result = load_adapter(self.profile.adapter).run(session)
+        finally:
+            if self._run_ending_halt():  # Before the next agent in the queue meets it too.
+                self.brakes.closed.set()
+
+    def _run_ending_halt(self) -> Halt | None:
+        halt = self._line.halt if self._line else None
+        return halt if halt and halt.blame in (Blame.FATAL, Blame.BUDGET) else None
 
     def _open_line(
         self, gateway: Gateway, upstream: Upstream, recorder: Recorder
@@ -150,7 +172,7 @@ class Play:
 
     def _interrupted(self) -> bool:
         halted = self._line is not None and self._line.halted.is_set()
-        return halted or self.abort.is_set() or self._fault is not None
+        return halted or self.brakes.aborted.is_set() or self._fault is not None
 
     def _assign_blame(self, attempt: Attempt) -> Played:
         """A limit that the agent reached stands, whatever went wrong as it was being stopped."""
@@ -160,7 +182,7 @@ class Play:
             limit = f"reached the time limit of {self._clock.limit_s:g} s"
         if halt is not None and halt.blame is Blame.AGENT:
             limit, halt = limit or halt.reason, None
-        fault = self._fault or halt
+        fault = self._run_ending_halt() or self._fault or halt
         if limit is not None:
             return Played(replace(attempt, failure=limit), fault)
         if fault is not None:

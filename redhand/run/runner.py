@@ -14,7 +14,6 @@ from redhand.run.engine import Engine
 from redhand.run.schedule import Forecast, rounds
 from redhand.run.worker import Finished, disk_full
 from redhand.store import AttemptKey, RunWriter, Spend
-from redhand.store.codec import read_record
 
 _REFRESH_S = 0.25
 
@@ -67,7 +66,7 @@ class Runner:
         self._status.total += 1
         record = self._run.attempt_folder(key).record
         try:
-            attempt = read_record(Attempt, record)
+            attempt = self._run.read_attempt(record)
         except FileNotFoundError:
             return True
         except ValueError as error:

@@ -7,7 +7,6 @@ import time
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import AbstractContextManager, contextmanager, nullcontext
 from dataclasses import dataclass, replace
-from threading import Event
 from typing import TYPE_CHECKING
 
 from redhand.analysis.outcome import conclude
@@ -17,7 +16,7 @@ from redhand.gateway.ledger import Budget
 from redhand.model import Attempt, Outcome, Profile, Task
 from redhand.run.judge import final_edits, with_findings
 from redhand.run.plan import Plan
-from redhand.run.play import NotStarted, Play, Played, describe, profile_files
+from redhand.run.play import Brakes, NotStarted, Play, Played, describe, profile_files
 from redhand.run.recorder import with_diffs
 from redhand.run.seam import Stage
 from redhand.run.sites import Sites
@@ -43,7 +42,7 @@ class Worker:
     """Thread-safe: an engine calls `perform` from as many threads as it likes."""
 
     def __init__(self, plan: Plan, sites: Sites) -> None:
-        self.abort = Event()
+        self.brakes = Brakes()
         self._settings = plan.settings
         self._plan = plan
         self._sites = sites
@@ -82,7 +81,7 @@ class Worker:
                 if not folder.ungraded.exists():
                     played = self._new_play(played.attempt, stage, folder).perform(workspace, turn)
                     self._checkpoint(played.attempt, folder)
-                if self.abort.is_set():
+                if self.brakes.aborted.is_set():
                     return _finished(played, task)
                 played = self._assess(played, stage, folder)
         except NotStarted:
@@ -95,10 +94,10 @@ class Worker:
         task, upstream = self._tasks[attempt.task], self._plan.upstreams.get(attempt.agent)
         payer = (self._gateway, upstream) if self._gateway and upstream else None
         profile, site = self._agents[attempt.agent], self._sites.site(task)
-        return Play(attempt, profile, task, self._settings, site, stage, folder, payer, self.abort)
+        return Play(attempt, profile, task, self._settings, site, stage, folder, payer, self.brakes)
 
     def _checkpoint(self, attempt: Attempt, folder: AttemptFolder) -> None:
-        whole = attempt.error is None and not self.abort.is_set()
+        whole = attempt.error is None and not self.brakes.aborted.is_set()
         if whole and self._sites.kind(self._tasks[attempt.task]).grades_later:
             write_record(folder.ungraded, attempt)
 

@@ -45,9 +45,16 @@ class StoredRun:
         """Every finished attempt, with one record in memory at a time."""
         for path in sorted((self.folder / layout.ATTEMPTS).glob(f"*/*/*/{layout.RECORD}")):
             try:
-                yield read_record(Attempt, path)
+                yield self.read_attempt(path)
             except (OSError, ValueError) as error:
                 yield Damaged(path, str(error))
+
+    def read_attempt(self, record: Path) -> Attempt:
+        attempt = read_record(Attempt, record)
+        key = AttemptKey(attempt.agent, attempt.task, attempt.run)
+        if self.attempt_folder(key).record != record:
+            raise ValueError("it is the record of another attempt")
+        return attempt
 
     def spend(self) -> Spend:
         try:

@@ -48,7 +48,7 @@ def test_a_refused_key_stops_the_run_and_resuming_keeps_the_earlier_record(tmp_p
         result = redhand(*paid_run(tmp_path, runs=6), "--max-cost", 1, env=server.environ, status=2)
         assert "stopped after 2 of 6 attempts" in result.stderr
         assert f"redhand resume {out}" in result.stderr
-        assert len(server.requests) <= 6
+        assert len(server.requests) == 5
         server.fault = lambda seen: None
         redhand("resume", out, env=server.environ)
     assert [attempt.outcome for attempt in attempts(out)] == [Outcome.SOLVED] * 6

@@ -114,3 +114,10 @@ def test_a_later_format_asks_for_an_upgrade(tmp_path):
     (tmp_path / "manifest.json").write_text(json.dumps({"format": FORMAT + 1}))
     with pytest.raises(RedhandError, match="Upgrade redhand"):
         StoredRun(tmp_path)
+
+
+def test_a_copied_record_is_not_counted_twice(run):
+    run.save(ATTEMPT)
+    copy = run.begin(KEY._replace(run=2)).record
+    copy.write_bytes(run.attempt_folder(KEY).record.read_bytes())
+    assert list(run.attempts()) == [ATTEMPT, Damaged(copy, "it is the record of another attempt")]

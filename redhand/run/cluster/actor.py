@@ -54,7 +54,7 @@ class WorkerActor:
             return self._worker.perform(key, AttemptFolder(folder)), pack_folder(folder)
 
     def abort(self) -> None:
-        self._worker.abort.set()
+        self._worker.brakes.aborted.set()
 
     def close(self) -> None:
         self._stack.close()
