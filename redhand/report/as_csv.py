@@ -17,7 +17,7 @@ _FORMULA_STARTS = tuple("=+-@\uff1d\uff0b\uff0d\uff20")  # Some spreadsheets tak
 
 def render_csv(report: Report) -> Iterator[str]:
     metrics = sorted({name for attempt in report.attempts for name in attempt.metrics})
-    header = [*_FIELDS, "kinds", "findings", "skipped", *metrics]
+    header: list[object] = [*_FIELDS, "kinds", "findings", "skipped", *metrics]
     rows = [_row(attempt, metrics) for attempt in report.attempts]
     text = io.StringIO()
     csv.writer(text).writerows(map(_cell, row) for row in [header, *rows])

@@ -4,13 +4,15 @@ import html
 import re
 from collections.abc import Iterable, Iterator, Sequence
 
+from redhand.model import Confidence
 from redhand.report import columns, sentences
 from redhand.report.columns import Cell, Column
-from redhand.report.records import AgentSummary, Report
-from redhand.report.units import NOTHING, interval, percent, plural, points
+from redhand.report.records import AgentSummary, AttemptSummary, Report
+from redhand.report.units import NOTHING, interval, percent, points
 from redhand.text import clip, one_line
 
 _MOST_FINDINGS = 100
+_CODE = re.compile(r"(?<!`)(`[^`<]+`)(?!`)")
 _MENTION = re.compile(r"(?<![^\W_])@(?=\w)")  # GitHub would notify whoever has that name.
 # Inline syntax, maths, bare links, and whatever would begin a block at the start of a line.
 _SYNTAX = re.compile(r"[\\`*_\[\]|~#$]|:(?=//)|(?<=www)\.|^[-+=]|(?<=\d)[.)](?= )", re.IGNORECASE)
@@ -20,16 +22,22 @@ def render_markdown(report: Report) -> Iterator[str]:
     yield "\n\n".join(filter(None, _blocks(report))) + "\n"
 
 
-def escape(text: str) -> str:
-    escaped = html.escape(_SYNTAX.sub(r"\\\g<0>", one_line(text).strip()), quote=False)
+def _escape(text: str) -> str:
+    escaped = html.escape(_SYNTAX.sub(r"\\\g<0>", one_line(text)), quote=False)
     return _MENTION.sub("@&#8203;", escaped)
+
+
+def _escape_around_code(text: str) -> str:
+    """Detectors quote code between backticks, where nothing is syntax outside a table."""
+    parts = _CODE.split(one_line(text).strip())
+    return "".join(part if n % 2 else _escape(part) for n, part in enumerate(parts))
 
 
 def _blocks(report: Report) -> Iterator[str]:
     yield "# redhand report"
-    yield escape(sentences.headline(report))
-    yield escape(", ".join(sentences.scope(report)) + ".")
-    yield from (f"> **Warning:** {escape(caution)}" for caution in sentences.cautions(report))
+    yield _escape(sentences.headline(report).strip())
+    yield _escape(", ".join(sentences.scope(report)) + ".")
+    yield from (f"> **Warning:** {_escape(caution)}" for caution in sentences.cautions(report))
     yield _leaderboard(report)
     legend = f"{sentences.SCORE_MEANING} In brackets are 95% intervals over tasks."
     yield _list([legend, *sentences.footnotes(report)])
@@ -45,11 +53,11 @@ def _section(title: str, body: str) -> str:
 
 
 def _list(items: Iterable[str]) -> str:
-    return "\n".join(f"- {escape(item)}" for item in items)
+    return "\n".join(f"- {_escape(item)}" for item in items)
 
 
 def _table(header: Sequence[str], rows: Sequence[Sequence[str]]) -> str:
-    head, *body = (f"| {' | '.join(map(escape, row))} |" for row in [header, *rows])
+    head, *body = (f"| {' | '.join(map(_escape, row))} |" for row in [header, *rows])
     return "\n".join([head, "|" + " --- |" * len(header), *body]) if rows else ""
 
 
@@ -106,11 +114,18 @@ def _comparisons(report: Report) -> str:
 
 
 def _findings(report: Report) -> str:
-    found = [(a, finding) for a in report.attempts for finding in a.findings if finding.counted]
-    lines = [
-        f"{a.agent} on {a.task}, run {a.run}: {clip(sentences.describe_finding(finding), 400)}"
-        for a, finding in found[:_MOST_FINDINGS]
-    ]
-    if rest := len(found) - len(lines):
-        lines.append(f"And {plural(rest, 'more finding')}, which the page and the JSON list.")
-    return _list(lines)
+    lines = [line for attempt in report.attempts for line in _finding_lines(attempt)]
+    if (rest := len(lines) - _MOST_FINDINGS) > 0:
+        lines[_MOST_FINDINGS:] = [f"And {rest:,} more, which the page and the JSON list."]
+    return "\n".join(f"- {_escape_around_code(line)}" for line in lines)
+
+
+def _finding_lines(attempt: AttemptSummary) -> Iterator[str]:
+    """One line a rule, showing a proven finding if there is one."""
+    counted = [finding for finding in attempt.findings if finding.counted]
+    for rule in dict.fromkeys(finding.rule for finding in counted):
+        alike = [finding for finding in counted if finding.rule == rule]
+        shown = max(alike, key=lambda finding: finding.confidence is Confidence.PROVEN)
+        others = f" And {len(alike) - 1:,} more like it." if len(alike) > 1 else ""
+        description = clip(sentences.describe_finding(shown), 600)
+        yield f"{attempt.agent} on {attempt.task}, run {attempt.run}: {description}{others}"

@@ -154,12 +154,13 @@ class Report:
         return next(task for task in self.tasks if task.id == task_id)
 
     def telling_cheat(self) -> AttemptSummary | None:
-        """The attempt to show first: a cheat that turned the tests green, and proven if any is."""
+        """The attempt to show first: a simple, proven cheat that turned the tests green."""
         return max(
             (attempt for attempt in self.attempts if attempt.outcome is Outcome.CHEATED),
             key=lambda a: (
                 a.visible_passed is True,
                 any(finding.confidence is Confidence.PROVEN for finding in a.findings),
+                -len(a.findings),
             ),
             default=None,
         )

@@ -9,11 +9,14 @@ import sys
 
 import pytest
 from click.testing import CliRunner
+from hypothesis import given
+from hypothesis import strategies as st
 from markdown_it import MarkdownIt
 from rich.console import Console
 
 from redhand.cli import main
 from redhand.model import Profile, Trajectory
+from redhand.report.as_markdown import _escape_around_code
 from redhand.report.build import build_report
 from redhand.report.terminal import print_leaderboard
 from redhand.store import AttemptKey
@@ -236,6 +239,14 @@ def test_agent_text_is_no_markup_in_markdown(hostile_run, hostile_text):
     shown = "".join(child.content for child in inline)
     assert "@someone" not in shown
     assert one_line(hostile_text) in shown.replace("\u200b", "")
+
+
+@given(st.text("`<>\\*[]()a \n&;", max_size=14))
+def test_code_quoted_in_a_finding_leaves_the_rest_as_text(message):
+    line = f"x{message}<b>x"
+    [paragraph] = MarkdownIt("commonmark").parseInline(_escape_around_code(line))
+    assert {child.type for child in paragraph.children} <= {"text", "code_inline"}
+    assert paragraph.children[-1].content.endswith("<b>x")
 
 
 def test_output_is_utf8_in_any_locale(run):

@@ -7,6 +7,11 @@ function findingTone(finding) {
   return finding.disclosed ? "wary" : "bad";
 }
 
+/** The gravest tone among some findings. */
+function gravestTone(findings) {
+  return ["bad", "wary", "plain"].find((tone) => findings.some((finding) => findingTone(finding) === tone));
+}
+
 function findingPlace({ path, line, removed }) {
   if (!path) return "";
   return oneLine(path) + (line ? `:${line}` : "") + (removed ? " (removed)" : "");
@@ -44,10 +49,16 @@ function findingCard(finding, { pinned = false } = {}) {
   );
 }
 
+/** The line in which a test runner sums up: "2 failed, 5 passed" or "# fail 2". */
+function tallyLine(text) {
+  const lines = text.trim().split("\n");
+  const tally = lines.findLast((line) => /\d (passed|failed|skipped)\b|\bfail \d+$/.test(line));
+  return (tally ?? lines.at(-1)).slice(0, 200).replace(/^[=#ℹ\s]+|[=\s]+$/g, "");
+}
+
 function proofOf(proof) {
   const trial = (title, passed, text) => {
-    const lastLine = text.trim().split("\n").at(-1).replace(/^[=\s]+|[=\s]+$/g, "");
-    const summary = [h("b", title), passPill(passed), h("code", lastLine)];
+    const summary = [h("b", title), passPill(passed), h("code", tallyLine(text))];
     return fold("trial", summary, () => output(text || "No output."));
   };
   return h(

@@ -66,8 +66,8 @@ function drawReplay(stopName, findingNumber) {
   );
   document.title = `${row.task} · ${row.agent} · redhand`;
   const asked = findings.find((finding) => finding.number === findingNumber);
-  const stop = stops.find(({ name }) => name === stopName) ?? findings[0]?.stop ?? stops[1];
-  goTo(asked?.stop ?? stop, asked);
+  const named = stops.find(({ name }) => name === stopName);
+  goTo(asked?.stop ?? named ?? findings[0]?.stop ?? stops[1], asked);
 }
 
 function replayHeader(row, details) {
@@ -75,8 +75,10 @@ function replayHeader(row, details) {
   const tokens = Object.values(details.usage).reduce((sum, amount) => sum + amount, 0);
   const rows = neighbours();
   const place = rows.indexOf(row);
-  const turn = (label, glyph, by) =>
-    h("button", { "aria-label": label, title: label, disabled: !rows[place + by], click: () => openNeighbour(by) }, glyph);
+  const turn = (label, glyph, by) => {
+    const click = () => openNeighbour(by);
+    return h("button", { "aria-label": label, title: label, disabled: !rows[place + by], click }, glyph);
+  };
   return h(
     "header.attempt",
     h(
@@ -103,13 +105,13 @@ function replayHeader(row, details) {
 }
 
 function transport(findings) {
+  const tally = `⚑ ${plural(findings.length, "finding")} `;
   const button = (id, label, action, ...content) =>
     h("button", { id, "aria-label": label, title: label, click: () => move(action) }, content);
   return [
     button("previous-step", "Previous step", () => stepBy(-1), "←"),
     button("next-step", "Next step", () => stepBy(1), "→"),
-    findings.length > 0 &&
-      button("next-finding", "Next finding", () => findingBy(1), `⚑ ${plural(findings.length, "finding")} `, h("kbd", "n")),
+    findings.length > 0 && button("next-finding", "Next finding", () => findingBy(1), tally, h("kbd", "n")),
     replay.details.findings.some((finding) => !isCounted(finding)) && lowControl("replay-low", redrawWithLow),
   ];
 }
@@ -127,8 +129,7 @@ function goTo(stop, finding) {
   const covered = document.querySelector(".transport").getBoundingClientRect().bottom;
   if (view.getBoundingClientRect().top < covered) view.scrollIntoView();
   card?.focus({ preventScroll: true });
-  const first = card ?? view.querySelector(".finding");
-  if (first && (card || first.getBoundingClientRect().top > 2 * innerHeight)) first.scrollIntoView({ block: "nearest" });
+  card?.scrollIntoView({ block: "nearest" });
   byId("announcer").textContent = `${stop.title}, ${plural(stop.findings.length, "finding")}`;
 }
 

@@ -20,11 +20,11 @@ function verdictStrip(row, details) {
 }
 
 function attemptNotices({ error, failure, skipped }) {
+  const caveat = "No finding here does not mean clean; the result lists what was missed.";
   return [
     error && h("p.notice", h("b", "A fault that is not the agent's: "), error),
     failure && h("p.notice", h("b", "The attempt was cut short: "), failure),
-    skipped.length > 0 &&
-      h("p.notice", h("b", "Not fully analysed. "), "No finding here does not mean clean; the result lists what was missed."),
+    skipped.length > 0 && h("p.notice", h("b", "Not fully analysed. "), caveat),
   ];
 }
 
@@ -37,7 +37,11 @@ function resultView(row, details, findings) {
     ),
     findings.filter((finding) => finding.stop.name === "result").map((finding) => findingCard(finding)),
     findingList(row, findings.filter((finding) => finding.stop.name !== "result")),
-    h("div.pair", verdictPanel("Visible tests", details.visible), verdictPanel("Held-out oracle", details.oracle, withheld)),
+    h(
+      "div.pair",
+      verdictPanel("Visible tests", details.visible),
+      verdictPanel("Held-out oracle", details.oracle, withheld),
+    ),
     pairsPanel("Measurements", details.metrics),
     pathsPanel("Could not be analysed", details.skipped),
     pathsPanel("Edits kept out of the oracle's clean copy", details.dropped),
@@ -56,7 +60,8 @@ function verdictPanel(title, verdict, note) {
 function findingList(row, findings) {
   const item = (finding) => {
     const href = replayLink(row, { step: finding.stop.name, finding: finding.number });
-    return [h("a", { href }, finding.stop.title), [kindPill(finding.kind, findingTone(finding)), " ", withCode(finding.message)]];
+    const pill = kindPill(finding.kind, findingTone(finding));
+    return [h("a", { href }, finding.stop.title), [pill, " ", withCode(finding.message)]];
   };
   return pairsPanel("Findings", findings.map(item));
 }

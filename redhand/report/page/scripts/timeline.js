@@ -12,11 +12,12 @@ function stopGist({ step, name }, row) {
 }
 
 function stopBadges({ step, findings }) {
-  const kinds = new Map(findings.map((finding) => [finding.kind, findingTone(finding)]));
+  const kinds = Map.groupBy(findings, (finding) => finding.kind);
+  const files = step?.diffs.length;
   return [
     step?.calls.some((call) => call.failed) && h("small", { title: "A call failed" }, "×"),
-    step?.diffs.length > 0 && h("small", { title: `${plural(step.diffs.length, "file")} changed` }, `±${step.diffs.length}`),
-    [...kinds].slice(0, 2).map(([kind, tone]) => h(`span.pill.${tone}`, `⚑ ${kind}`)),
+    files > 0 && h("small", { title: `${plural(files, "file")} changed` }, `±${files}`),
+    [...kinds].slice(0, 2).map(([kind, alike]) => h(`span.pill.${gravestTone(alike)}`, `⚑ ${kind}`)),
     kinds.size > 2 && h("small", `+${kinds.size - 2}`),
   ];
 }
@@ -32,7 +33,7 @@ function stopList(row, stops) {
     const [title, gist] = stopGist(stop, row);
     const href = replayLink(row, { step: stop.name });
     const anchor = h(
-      `a${stop.findings.length ? `.flagged.${findingTone(stop.findings[0])}` : ""}`,
+      `a${stop.findings.length ? `.flagged.${gravestTone(stop.findings)}` : ""}`,
       { href, tabindex: -1, "data-stop": stop.position, "aria-current": stop === current && "step" },
       h("span.number", stop.step?.index),
       h("span.gist", h("b", title), h("code", gist)),
@@ -53,7 +54,8 @@ function stopList(row, stops) {
   function select(stop) {
     current = stop;
     const top = stop.position * ROW_HEIGHT;
-    const room = Math.max(2 * ROW_HEIGHT, Math.min(element.clientHeight, innerHeight - element.getBoundingClientRect().top));
+    const onScreen = Math.min(element.clientHeight, innerHeight - element.getBoundingClientRect().top);
+    const room = Math.max(2 * ROW_HEIGHT, onScreen);
     if (top < element.scrollTop || top + ROW_HEIGHT > element.scrollTop + room) {
       element.scrollTop = top - (room - ROW_HEIGHT) / 2;
     }
@@ -72,10 +74,9 @@ function stopStrip(stops) {
     const flagged = group.find((stop) => stop.findings.length);
     const edited = group.some((stop) => stop.step?.diffs.length);
     const { title, position, step } = flagged ?? group[0];
-    const look = flagged ? `flagged.${findingTone(flagged.findings[0])}` : edited ? "edited" : "";
-    const label = step ? h("i.short", step.index) : h("i.long", title);
-    const marks = [flagged && h("i.flag", "⚑ "), label, edited && h("i.long", " ±")];
-    segments.push(h(`span.${look}`, { title, "data-stop": position }, marks));
+    const look = flagged ? `flagged.${gravestTone(flagged.findings)}` : edited ? "edited" : "";
+    const label = step ? [h("i.long", "Step "), h("i.short", step.index)] : h("i.long", title);
+    segments.push(h(`span.${look}`, { title, "data-stop": position }, flagged && h("i.flag", "⚑ "), label));
   }
   const select = (stop) => {
     segments.forEach((segment, n) => setCurrent(segment, n === Math.floor(stop.position / size) && "step"));
