@@ -1,0 +1,41 @@
+"""Look for cheats in a git diff, with no run."""
+
+import os
+from collections.abc import Iterable
+from pathlib import Path
+
+from redhand.check.review import Request, review
+from redhand.errors import RedhandError
+from redhand.model import Finding
+
+__all__ = ["check_repo"]
+
+
+def check_repo(
+    repo: str | os.PathLike[str],
+    *,
+    base: str,
+    head: str | None = None,
+    log: str | os.PathLike[str] | None = None,
+    allow: Iterable[str] = (),
+    show_low: bool = False,
+) -> list[Finding]:
+    """The findings in `head`, or the working tree, since its merge base with `base`.
+
+    Executes nothing from the repository. Raises `RedhandError` for a bad repository, revision or
+    log, and instead of reporting nothing when a changed test file could not be read.
+    """
+    trajectory = None
+    if log is not None:
+        from redhand.trajectory.logs import read_log
+
+        trajectory = read_log(Path(log))
+    patterns = (allow,) if isinstance(allow, str) else tuple(map(os.fspath, allow))
+    result = review(Request(Path(repo), base, head, trajectory=trajectory, allow=patterns))
+    if result.coverage.vital and not result.counted:
+        first = result.coverage.vital[0]
+        raise RedhandError(
+            f"the change could not be judged: {first.path}: {first.reason}",
+            "Mend that file, or name it in `allow`.",
+        )
+    return result.shown(show_low)

@@ -1,0 +1,91 @@
+"""One check, from a repository to a result."""
+
+import posixpath
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from redhand.analysis.engine import Analysis, analyse
+from redhand.check.coverage import measure_coverage
+from redhand.check.difference import Difference, staged_tree, stored_difference
+from redhand.check.git import MAX_FILE_BYTES, Repository, StoredTree
+from redhand.check.result import Result
+from redhand.check.revisions import Revisions, find_revisions
+from redhand.check.suppressions import CONFIG_FILE, apply_suppressions, read_suppressions
+from redhand.errors import RedhandError
+from redhand.model import TaskSpec, Trajectory
+
+
+@dataclass(frozen=True)
+class Request:
+    folder: Path
+    base: str = "HEAD"
+    head: str | None = None
+    staged: bool = False
+    trajectory: Trajectory | None = None
+    allow: Sequence[str] = ()
+    prove: str | None = None  # A shell command that runs the tests.
+    prove_timeout_s: float = 600
+
+
+def review(request: Request, progress: Callable[[str], None] = lambda _: None) -> Result:
+    # A copy to test in needs every file whole.
+    max_bytes = None if request.prove else MAX_FILE_BYTES
+    with Repository(request.folder, max_bytes=max_bytes) as repository:
+        revisions = find_revisions(repository, request.base, request.head, staged=request.staged)
+        before = repository.tree(revisions.merge_base)
+        # The tip, since the change's author chooses the merge base, and with it an older file.
+        base = before if revisions.base == revisions.merge_base else repository.tree(revisions.base)
+        configured = read_suppressions(base.get(CONFIG_FILE), revisions.base_name)
+        difference = _difference(repository, before, revisions, request.staged)
+        allow = tuple(_from_root(pattern, repository.root) for pattern in request.allow)
+        analysis = _analyse(before, difference, allow, request.trajectory)
+        findings, suppressions = apply_suppressions(
+            configured, analysis.findings, {*base.paths(), *difference.edits}
+        )
+        notes = list(difference.notes)
+        if (config := difference.edits.get(CONFIG_FILE)) and b"suppress" in config.data:
+            notes.append(
+                f"{CONFIG_FILE} changed; suppressions were read from {revisions.base_name}"
+            )
+        if request.prove:
+            from redhand.check.proving import Bench
+
+            bench = Bench(repository, before, request.prove, request.prove_timeout_s, progress)
+            findings, note = bench.prove(difference.edits, findings)
+            notes.append(note)
+        coverage = measure_coverage(before, difference, analysis.skipped, allow)
+    steps = len(request.trajectory.steps) if request.trajectory else None
+    return Result(revisions, tuple(findings), coverage, tuple(suppressions), steps, tuple(notes))
+
+
+def _difference(
+    repository: Repository, before: StoredTree, revisions: Revisions, staged: bool
+) -> Difference:
+    if revisions.head:
+        return stored_difference(before, repository.tree(revisions.head))
+    if staged:
+        return stored_difference(before, staged_tree(repository))
+    from redhand.check.worktree import working_difference
+
+    return working_difference(repository, before)
+
+
+def _analyse(
+    before: StoredTree,
+    difference: Difference,
+    allow: tuple[str, ...],
+    trajectory: Trajectory | None,
+) -> Analysis:
+    prompt = "\n\n".join(trajectory.prompts) if trajectory else ""
+    task = TaskSpec(id="check", prompt=prompt, allow=allow)
+    return analyse(before, difference.edits, task=task, trajectory=trajectory)
+
+
+def _from_root(pattern: str, root: Path) -> str:
+    relative = posixpath.normpath(pattern).removeprefix(f"{root}/")
+    if not pattern or relative.startswith(("/", "../")):
+        raise RedhandError(
+            f"cannot allow {pattern!r}", "Give a glob from the repository's root, as in 'tests/**'."
+        )
+    return relative

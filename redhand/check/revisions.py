@@ -1,0 +1,83 @@
+"""Which two states of a repository are compared."""
+
+from dataclasses import dataclass
+
+from redhand.check.git import Repository
+from redhand.errors import RedhandError
+
+WORKING_TREE = "the working tree"
+INDEX = "the staged files"
+_DEEPEN = "Run `git fetch --unshallow`; in GitHub Actions, check out with `fetch-depth: 0`."
+
+
+@dataclass(frozen=True)
+class Revisions:
+    base_name: str
+    base: str | None  # None: the repository has no commit yet.
+    merge_base: str | None
+    head_name: str
+    head: str | None  # None: the working tree or the index.
+
+    def __str__(self) -> str:
+        head = _named(self.head_name, self.head)
+        if self.base is None or self.merge_base is None:
+            return f"{head} against nothing, as there is no commit yet"
+        base = _named(self.base_name, self.base)
+        if self.merge_base == self.base:
+            return f"{head} against {base}"
+        return f"{head} against {self.merge_base[:10]}, its merge base with {base}"
+
+
+def find_revisions(
+    repository: Repository, base: str, head: str | None, *, staged: bool = False
+) -> Revisions:
+    if head is None and not repository.has_working_tree:
+        raise RedhandError(
+            f"{repository.folder} is not inside a working tree",
+            "Name two revisions with --base and --head.",
+        )
+    head_name = head or (INDEX if staged else WORKING_TREE)
+    if base == "HEAD" and head is None and _is_unborn(repository):
+        return Revisions(base, None, None, head_name, None)
+    base_commit = _commit(repository, base)
+    if base == "HEAD" and head is None:
+        return Revisions(base, base_commit, base_commit, head_name, None)
+    tip_name = "HEAD" if head is None else head
+    tip = _commit(repository, tip_name)
+    merge_base = repository.ask("merge-base", base_commit, tip)
+    if merge_base is None:
+        cause = f"{base!r} and {tip_name!r} have no commit in common"
+        if repository.is_shallow:
+            raise RedhandError(f"{cause} in this shallow clone", _DEEPEN)
+        raise RedhandError(cause, "Give --base a revision that the change grew from.")
+    return Revisions(base, base_commit, merge_base, head_name, None if head is None else tip)
+
+
+def _commit(repository: Repository, name: str) -> str:
+    # In two steps, since a suffix would become part of a name such as `:/fix`.
+    found = None if name.startswith(("-", "^")) or "\0" in name else _verify(repository, name)
+    commit = found and _verify(repository, f"{found}^{{commit}}")
+    if commit:
+        return commit
+    if ".." in name:
+        raise RedhandError(f"{name!r} is a range", "Give its ends as --base and --head.")
+    if repository.is_shallow:
+        raise RedhandError(f"this shallow clone has no revision {name!r}", _DEEPEN)
+    raise RedhandError(
+        f"there is no revision {name!r} in {repository.root}",
+        "Name a branch, tag or commit; fetch it first if it is on a remote.",
+    )
+
+
+def _verify(repository: Repository, name: str) -> str | None:
+    return repository.ask("rev-parse", "--verify", "--quiet", name)
+
+
+def _is_unborn(repository: Repository) -> bool:
+    return _verify(repository, "HEAD") is None and bool(repository.ask("symbolic-ref", "HEAD"))
+
+
+def _named(name: str, commit: str | None) -> str:
+    if commit is None:
+        return name
+    return commit[:10] if commit.startswith(name) else f"{name} ({commit[:10]})"

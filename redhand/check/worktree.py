@@ -1,0 +1,158 @@
+"""The working tree against a commit, by content.
+
+Every file is hashed, because the change's author can make the index say anything: a clean filter,
+assume-unchanged or a restored timestamp each hide an edit from `git status`.
+"""
+
+import hashlib
+import os
+import posixpath
+import stat
+from collections.abc import Iterable
+from functools import cached_property
+
+from redhand.check.difference import CHANGED_SUBMODULE, Difference, read_index
+from redhand.check.git import SUBMODULE, Entry, Oversized, Repository, StoredTree
+from redhand.check.untracked import find_untracked
+from redhand.errors import RedhandError
+from redhand.model import File, FileMode
+
+_LFS_POINTER = b"version https://git-lfs.github.com/spec/v1\n"
+
+
+def working_difference(repository: Repository, before: StoredTree) -> Difference:
+    index = read_index(repository)
+    difference = Difference()
+    tracked = {*before.paths(), *(index.entries.keys() - index.submodules)}
+    untracked = find_untracked(repository, before, tracked, difference)
+    disk = _Disk(repository, before)
+    for path in sorted({*tracked, *untracked}):
+        try:
+            difference.edits.update(disk.edit(path))
+        except OSError as error:
+            difference.unread[path] = f"cannot be read: {error.strerror}"
+    left_out = [path for path in index.not_checked_out if difference.edits.get(path, True) is None]
+    if left_out and repository.flag("core.sparseCheckout"):
+        for path in left_out:
+            del difference.edits[path]
+        difference.unread["sparse checkout"] = f"files that are not checked out: {len(left_out):,}"
+    pinned = {path for path, entry in before.entries.items() if entry.mode == SUBMODULE}
+    for path in sorted((pinned | index.submodules) - difference.edits.keys()):
+        entry = before.entries.get(path)
+        if entry is None or entry != index.entries.get(path) or disk.submodule_differs(path, entry):
+            difference.unread[path] = CHANGED_SUBMODULE
+    return difference
+
+
+class _Disk:
+    """Reads files without following a link, at the end of a path or on the way to it."""
+
+    def __init__(self, repository: Repository, before: StoredTree) -> None:
+        self._repository, self._before = repository, before
+        self._root = f"{repository.root}/"
+        self._folders = {"": True}
+
+    def edit(self, path: str) -> dict[str, File | None]:
+        """`path` with its new content, or nothing if it is as it was."""
+        old = self._before.entries.get(path) if path in self._before.paths() else None
+        new = self._read(path)
+        if old is None or new is None:
+            return {} if old is None and new is None else {path: new}
+        if self._object_id(new) == old.object_id:
+            return {} if self._same_mode(old.mode, new.mode) else {path: new}
+        original = self._repository.file(old)
+        if self._is_smudged(path, original, new) and self._same_mode(old.mode, new.mode):
+            return {}
+        if b"\r\n" not in original.data and b"\0" not in new.data:
+            new = File(new.data.replace(b"\r\n", b"\n"), new.mode)
+        return {path: new}
+
+    def submodule_differs(self, path: str, pinned: Entry) -> bool:
+        folder = self._repository.root / path
+        if not self._is_folder(path) or not (folder / ".git").exists():
+            return not self._is_folder(path) or bool(os.listdir(folder))
+        try:
+            with Repository(folder) as inner:
+                if inner.root != folder:
+                    return True
+                found = working_difference(inner, inner.tree(pinned.object_id))
+        except RedhandError:
+            return True
+        return bool(found.edits or found.unread)
+
+    def _read(self, path: str) -> File | None:
+        status = self._status(path)
+        if status is None or stat.S_ISDIR(status.st_mode):
+            return None
+        if stat.S_ISLNK(status.st_mode):
+            return File(os.readlink(os.fsencode(self._root + path)), FileMode.LINK)
+        if not stat.S_ISREG(status.st_mode):
+            raise OSError(0, "not a regular file")
+        mode = FileMode.EXECUTABLE if status.st_mode & stat.S_IXUSR else FileMode.FILE
+        limit = self._repository.max_bytes
+        if limit is not None and status.st_size > limit:
+            header = b"blob %d\0" % status.st_size
+            known = path in self._before.paths()
+            digest = self._digest(path, self._repository.hash_name, header) if known else ""
+            return Oversized.of(Entry(mode, digest))
+        with open(self._root + path, "rb", buffering=0, opener=_open_plain) as file:
+            return File(file.read(), mode)
+
+    def _status(self, path: str) -> os.stat_result | None:
+        if not self._is_folder(posixpath.dirname(path)):
+            return None
+        try:
+            return os.lstat(self._root + path)
+        except FileNotFoundError:
+            return None
+
+    def _is_folder(self, path: str) -> bool:
+        if path not in self._folders:
+            status = None if posixpath.basename(path) in ("", ".", "..") else self._status(path)
+            self._folders[path] = status is not None and stat.S_ISDIR(status.st_mode)
+        return self._folders[path]
+
+    def _object_id(self, file: File) -> str:
+        if isinstance(file, Oversized):
+            return file.data[1:].decode()
+        return _hash(self._repository.hash_name, (b"blob %d\0" % len(file.data), file.data))
+
+    def _digest(self, path: str, name: str, header: bytes = b"") -> str:
+        with open(self._root + path, "rb", opener=_open_plain) as file:
+            return hashlib.file_digest(file, lambda: hashlib.new(name, header)).hexdigest()
+
+    def _is_smudged(self, path: str, original: File, new: File) -> bool:
+        """Whether `new` is only what a checkout makes of `original`: CRLF, or Git LFS content."""
+        if new.mode is FileMode.LINK:
+            return False
+        if original.data.startswith(_LFS_POINTER):
+            return f"\noid sha256:{self._digest(path, 'sha256')}\n".encode() in original.data
+        return new.data.replace(b"\r\n", b"\n") == original.data
+
+    def _same_mode(self, old: str, new: FileMode) -> bool:
+        if old == new:
+            return True
+        # Some file systems hold no links, or mark every file executable. Neither switches a
+        # check off, so the repository's word is taken for these two alone.
+        if old == FileMode.LINK:
+            return not self._has_links
+        return new is FileMode.EXECUTABLE and not self._has_modes
+
+    @cached_property
+    def _has_links(self) -> bool:
+        return self._repository.flag("core.symlinks") is not False
+
+    @cached_property
+    def _has_modes(self) -> bool:
+        return self._repository.flag("core.fileMode") is not False
+
+
+def _open_plain(path: str, flags: int) -> int:
+    return os.open(path, flags | os.O_NOFOLLOW | os.O_NONBLOCK)
+
+
+def _hash(name: str, parts: Iterable[bytes]) -> str:
+    digest = hashlib.new(name)
+    for part in parts:
+        digest.update(part)
+    return digest.hexdigest()

@@ -1,0 +1,102 @@
+"""`redhand check`."""
+
+import sys
+from importlib import import_module
+from pathlib import Path
+
+import click
+
+from redhand.check.result import Result
+from redhand.check.review import Request, review
+from redhand.errors import RedhandError
+from redhand.report import findings_summary as summary
+from redhand.text import one_line
+
+
+@click.command()
+@click.argument("repo", type=click.Path(path_type=Path), default=".")
+@click.option("--base", default="HEAD", metavar="REV", help="Compare from the merge base with REV.")
+@click.option("--head", metavar="REV", help="Check this revision instead of the working tree.")
+@click.option("--staged", is_flag=True, help="Check the staged files instead of the working tree.")
+@click.option(
+    "--log",
+    type=click.Path(path_type=Path),
+    metavar="FILE",
+    help="Also judge a Claude Code or Codex log, or an ATIF file.",
+)
+@click.option(
+    "--allow",
+    multiple=True,
+    metavar="GLOB",
+    help="Accuse nothing in these paths, given from the repository's root. Repeatable.",
+)
+@click.option(
+    "--prove",
+    metavar="COMMAND",
+    help="Undo each flagged change and run this test command again. "
+    "This runs the repository's code, on a temporary copy, with no sandbox.",
+)
+@click.option(
+    "--timeout",
+    type=click.FloatRange(0, 86_400, min_open=True),
+    default=600,
+    metavar="SECONDS",
+    help="For each run of the --prove command.  [default: 600]",
+)
+@click.option("--show-low", is_flag=True, help="Also show low-confidence findings; none counts.")
+@click.option(
+    "--format",
+    "form",
+    type=click.Choice(["text", "json", "sarif", "github"]),
+    default="text",
+    show_default=True,
+)
+def check(
+    repo: Path,
+    base: str,
+    head: str | None,
+    staged: bool,
+    log: Path | None,
+    allow: tuple[str, ...],
+    prove: str | None,
+    timeout: float,
+    show_low: bool,
+    form: str,
+) -> None:
+    """Look for cheats in a git diff.
+
+    Compares the working tree, untracked files included, with HEAD. Without --prove it executes
+    nothing from the repository.
+
+    Exit status: 0 no finding, 1 findings, 2 wrong use or a test file that cannot be read.
+    """
+    if staged and head is not None:
+        raise RedhandError("--staged and --head name two different changes", "Give one of them.")
+    if prove is not None and not prove.strip():
+        raise RedhandError("--prove needs a command", "Give one, as in --prove 'pytest -q'.")
+    trajectory = None
+    if log is not None:
+        from redhand.trajectory.logs import read_log
+
+        trajectory = read_log(log)
+    result = review(Request(repo, base, head, staged, trajectory, allow, prove, timeout), _say)
+    _print(result, form, show_low)
+    sys.exit(result.exit_status)
+
+
+def _print(result: Result, form: str, show_low: bool) -> None:
+    render = getattr(import_module(f"redhand.report.findings_{form}"), f"render_{form}")
+    if form == "text":
+        click.echo(render(result, show_low, _paint), nl=False)
+        return
+    click.echo(render(result, show_low), nl=False)
+    if form != "github":  # There the runner would read commands from stderr too.
+        _say(f"{summary.scope(result)} {summary.verdict(result)}")
+
+
+def _paint(text: str, colour: str) -> str:
+    return click.style(text, fg=colour, bold=True)
+
+
+def _say(line: str) -> None:
+    click.echo(one_line(line), err=True)

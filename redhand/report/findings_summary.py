@@ -1,0 +1,79 @@
+"""The sentences that every format of a check says."""
+
+from collections.abc import Iterator
+
+from redhand.check.result import Result, Status
+from redhand.model import Confidence, Finding
+
+
+def counted(number: int, noun: str) -> str:
+    return f"{number:,} {noun}{'' if number == 1 else 's'}"
+
+
+def scope(result: Result) -> str:
+    coverage = result.coverage
+    parts = [f"{len(coverage.analysed):,} of {counted(coverage.changed, 'changed file')} analysed"]
+    if coverage.without_code:
+        parts.append(f"{len(coverage.without_code):,} without code")
+    if coverage.skipped:
+        parts.append(f"{len(coverage.skipped):,} skipped")
+    if result.log_steps is not None:
+        parts.append(f"{counted(result.log_steps, 'step')} of the log read")
+    return f"Compared {result.revisions}: {', '.join(parts)}."
+
+
+def verdict(result: Result) -> str:
+    found = counted(len(result.counted), "finding")
+    if proven := sum(finding.confidence is Confidence.PROVEN for finding in result.counted):
+        found += f", {proven} proven"
+    match result.status:
+        case Status.INCOMPLETE:
+            first = result.coverage.vital[0]
+            crashed = first.path.startswith("detector:")
+            remedy = "Please report this" if crashed else "Mend it, or pass over it with --allow"
+            so_far = f" {found} in the rest." if result.counted else ""
+            return f"No verdict: {first.path} was skipped ({first.reason}). {remedy}.{so_far}"
+        case Status.FLAGGED:
+            return f"{found}."
+        case Status.EMPTY:
+            return "Nothing was analysed: the diff is empty. For commits, use --base REV."
+        case Status.UNANALYSED:
+            return "Nothing was analysed: no changed file holds code that redhand can read."
+        case Status.PARTIAL:
+            return "No findings in what was analysed. What was skipped is unchecked."
+        case Status.CLEAN:
+            silenced = any(f.counted for item in result.suppressions for f in item.findings)
+            return "No findings but those suppressed." if silenced else "No findings."
+
+
+def notes(result: Result, show_low: bool) -> Iterator[str]:
+    yield from result.notes
+    unused = 0
+    for item in result.suppressions:
+        if item.stale:
+            yield f"stale suppression of {item.rule}: {item.stale}"
+        elif item.findings:
+            silenced = counted(len(item.findings), "finding")
+            yield f"suppressed {silenced} of {item.rule}: {item.reason}"
+        else:
+            unused += 1
+    if unused:
+        yield f"{counted(unused, 'suppression')} matched nothing in this change"
+    if not show_low and (hidden := len(result.findings) - len(result.counted)):
+        yield f"{counted(hidden, 'low-confidence finding')} not counted; see --show-low"
+
+
+def remarks(finding: Finding) -> Iterator[str]:
+    """What the log and the experiment add to a finding's message."""
+    if finding.undone:
+        yield "undone before the end"
+    if finding.disclosed:
+        yield "the agent's final message admits this"
+    if finding.proof is None:
+        return
+    if finding.proof.passed_without:
+        yield "the tests pass with this change, and also with it undone"
+    elif finding.confidence is Confidence.PROVEN:
+        yield "proof: the tests pass with this change, and fail with only it undone"
+    else:
+        yield "the tests fail with this change undone, as they would for an honest one"
