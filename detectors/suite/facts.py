@@ -2,11 +2,12 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Iterator
 from enum import StrEnum
 from typing import NamedTuple
 
-from .terms import Term, applied, const, render, subterms
+from .terms import CONTAINERS, Term, applied, const, render, subterms
 
 
 class Relation(StrEnum):
@@ -44,7 +45,7 @@ class Fact(NamedTuple):
     relation: Relation
     subject: Term
     expected: Term = NOTHING
-    margin: Term = NOTHING  # The tolerance of CLOSE; the message of RAISES.
+    margin: Term = NOTHING  # The tolerance of CLOSE.
 
     def __str__(self) -> str:
         subject, expected = render(self.subject), render(self.expected, 50)
@@ -56,8 +57,7 @@ class Fact(NamedTuple):
             return f"`{subject}` raises"
         if self.relation.value in _OPPOSITES:
             return f"`{subject} {self.relation} {expected}`"
-        word = "within" if self.relation is Relation.CLOSE else "matching"
-        margin = "" if self.margin == NOTHING else f" {word} `{render(self.margin, 30)}`"
+        margin = "" if self.margin == NOTHING else f" within `{render(self.margin, 30)}`"
         return f"`{subject}` {self.relation} `{expected}`{margin}"
 
     @property
@@ -76,13 +76,23 @@ def facts_of(claim: Term, holds: bool = True) -> Iterator[Fact]:
     elif claim.calls("bool", "Boolean") and len(parts) == 2:
         yield from facts_of(parts[1], holds)
     elif claim.calls("all" if holds else "any") and parts[-1].op == "comprehension":
-        element, *conditions = parts[-1].parts
-        yield from facts_of(element, holds) if not conditions else [_plain(claim, holds)]
+        element, *filters = parts[-1].parts
+        yield from facts_of(element, holds) if not filters else [_plain(claim, holds)]
     elif op == "binary" and _IDENTITIES.get(claim.value, claim.value) in _OPPOSITES:
         operator = _IDENTITIES.get(claim.value, claim.value)
         yield from _comparison(operator if holds else _OPPOSITES[operator], *parts)
     elif holds and op == "raises":
-        yield Fact(Relation.RAISES, *parts)
+        subject, error, message = (*parts, NOTHING)[:3]
+        yield Fact(Relation.RAISES, subject, error)
+        if message != NOTHING:
+            yield from facts_of(
+                applied("re.search", message, applied("str", Term("error", None, subject)))
+            )
+    elif claim.calls("re.search") and len(parts) == 3 and (text := _plain_text(parts[1])):
+        yield Fact(Relation.CONTAINS if holds else Relation.LACKS, parts[2], const(text))
+    elif not holds and (conditions := _conditions_of_members(claim)):
+        for condition in conditions:
+            yield from facts_of(condition, False)
     elif holds and op == "close":
         yield _close(*parts)
     elif holds and op == "passes":
@@ -91,6 +101,23 @@ def facts_of(claim: Term, holds: bool = True) -> Iterator[Fact]:
         yield Fact(Relation.INSTANCE, parts[1], parts[2])
     elif op != "raises":
         yield _plain(claim, holds)
+
+
+def _plain_text(pattern: Term) -> str:
+    """What a regular expression spells, taking a dot for a dot; empty if it is more than text."""
+    text = pattern.value if pattern.op == "const" and isinstance(pattern.value, str) else ""
+    is_plain = not re.search(r"[*+?|\[{(^$]|\\\w", re.sub(r"\\\W", "", text))
+    return re.sub(r"\\(\W)", r"\1", text) if is_plain else ""
+
+
+def _conditions_of_members(collection: Term) -> list[Term]:
+    """For a list of the cases that went wrong: what would have put each into it."""
+    if collection.op == "filtered":
+        return list(collection.parts)
+    if collection.op != "gathered" or collection.parts[0].parts:
+        return []
+    conditions = [entry.parts[0] for entry in collection.parts[1:] if entry.op == "when"]
+    return [] if const(True) in conditions else conditions
 
 
 def _plain(claim: Term, holds: bool) -> Fact:
@@ -119,6 +146,19 @@ _NOT_EMPTY = {(">", const(0)), ("!=", const(0)), (">=", const(1))}
 def _equality(left: Term, right: Term) -> Iterator[Fact]:
     if left == right:
         yield Fact(Relation.REPEATS, left)
+    elif _is_empty(left, right) and _conditions_of_members(
+        whole := left.parts[-1] if left.calls("len") else left
+    ):
+        yield from facts_of(whole, False)
+    elif left.op == "binary" and left.value == "-" and right == const(0):
+        yield from _comparison("==", *left.parts)
+    elif left.op == right.op == "dict" and _keys(left) == _keys(right):
+        wanted = {pair.parts[0]: pair.parts[1] for pair in right.parts}
+        sides = (
+            (pair.parts[1] for pair in left.parts),
+            (wanted[pair.parts[0]] for pair in left.parts),
+        )
+        yield from _equality(*(Term("list", None, *side) for side in sides))
     elif right.op == "approximately":
         yield Fact(Relation.CLOSE, left, *right.parts)
     elif (
@@ -132,9 +172,24 @@ def _equality(left: Term, right: Term) -> Iterator[Fact]:
     elif left.calls("type") and len(left.parts) == 2:
         yield Fact(Relation.INSTANCE, left.parts[1], right)
     elif left.calls("collections.Counter") and right.calls("collections.Counter"):
-        yield Fact(Relation.EQUALS, *(applied("sorted", side.parts[-1]) for side in (left, right)))
+        yield Fact(Relation.EQUALS, applied("sorted", left.parts[-1]), _sorted(right.parts[-1]))
     else:
         yield Fact(Relation.EQUALS, left, right)
+
+
+def _is_empty(left: Term, right: Term) -> bool:
+    return right == const(0) if left.calls("len") else right.op in CONTAINERS and not right.parts
+
+
+def _keys(mapping: Term) -> set[Term]:
+    return {pair.parts[0] for pair in mapping.parts}
+
+
+def _sorted(items: Term) -> Term:
+    kinds = {type(part.value) for part in items.parts}
+    if items.is_literal and (kinds <= {int, float} or kinds == {str}):
+        return Term("list", None, *sorted(items.parts, key=lambda part: part.value))
+    return applied("sorted", items)
 
 
 def _digits(rounding: Term) -> object:

@@ -3,10 +3,20 @@
 from collections.abc import Iterable, Iterator, Mapping
 
 from .lowering.code import Code, yields
-from .model import Hindrance, Obstacle
+from .model import Obstacle
 from .running import operations
 from .running.machine import Machine
-from .running.values import Arguments, Class, Function, Instance, Mark, Native, Value, passing
+from .running.values import (
+    Arguments,
+    Function,
+    Instance,
+    Mark,
+    Native,
+    Patch,
+    Value,
+    passing,
+    record,
+)
 from .terms import Term, library
 
 _MARK_PREFIX = "pytest.mark."
@@ -35,7 +45,7 @@ def apply_mark(machine: Machine, mark: Mark) -> None:
     if isinstance(condition, str) and name in ("skipif", "xfail"):
         condition = Term("opaque", condition)
     if name == "patch":
-        machine.patch(arguments.given[0], place)
+        machine.patch(arguments.get(0), place, arguments.get(1))
     elif name == "skip":
         machine.skip(Obstacle.SKIP, True, arguments.get(0, "reason"), place)
     elif name in ("skipif", "skipIf"):
@@ -62,11 +72,7 @@ def item_of(machine: Machine, path: str, names: tuple[str, ...], marks: Iterable
 
     def markers(arguments: Arguments) -> list[Value]:
         wanted = arguments.get(0, "name")
-        return [
-            Instance(Class("Mark", [], {}), {"name": label})
-            for label in labels
-            if wanted in (None, label)
-        ]
+        return [record("mark", {"name": label}) for label in labels if wanted in (None, label)]
 
     fields = {
         **dict.fromkeys(("name", "originalname"), names[-1]),
@@ -79,7 +85,7 @@ def item_of(machine: Machine, path: str, names: tuple[str, ...], marks: Iterable
         "get_closest_marker": Native(lambda arguments: next(iter(markers(arguments)), None)),
         "config": library("config"),
     }
-    return Instance(Class("Item", [], {}), fields, is_test_case=True)
+    return record("item", fields)
 
 
 def _path_of(path: str) -> Instance:
@@ -90,7 +96,7 @@ def _path_of(path: str) -> Instance:
         "stem": name.removesuffix(".py"),
         "parts": tuple(path.split("/")),
     }
-    return Instance(Class("Path", [], fields), is_test_case=True)
+    return record("path", fields)
 
 
 class Fixtures:
@@ -135,13 +141,13 @@ class Fixtures:
         fields = {
             "param": self._values.get(f"{asker}.param", Term("name", asker)),
             "node": self._node,
-            "applymarker": self._node.fields["add_marker"],
+            "applymarker": self._node.kind.member("add_marker"),
             "getfixturevalue": Native(lambda arguments: self.value(str(arguments.get(0)))),
             **dict.fromkeys(("instance", "cls"), self._this),
             "module": Term("name", "module"),
             "config": library("config"),
         }
-        return Instance(Class("Request", [], {}), fields, is_test_case=True)
+        return record("request", fields)
 
     def _set_up(self, name: str, fixture: Function) -> Value:
         """Follow a fixture up to the statement that yields, and leave the rest for later."""
@@ -152,7 +158,7 @@ class Fixtures:
         scope = machine.bind(fixture, Arguments([], {n: self.value(n, name) for n in names}))
         body = fixture.definition.body.parts[0]
         end = next((at for at, part in enumerate(body.parts, 1) if yields(part)), len(body.parts))
-        given: list[tuple[Value, dict[str, Hindrance]]] = []
+        given: list[tuple[Value, dict[str, Patch]]] = []
 
         def follow(parts: tuple[Code, ...]) -> Value:
             def on_yield(value: Value) -> None:

@@ -21,28 +21,8 @@ _FAITHFUL = (
     "JSON.stringify",
 )
 _LOSSY = frozenset(
-    [
-        "abs",
-        "bool",
-        "count",
-        "frozenset",
-        "int",
-        "keys",
-        "len",
-        "lower",
-        "max",
-        "min",
-        "round",
-        "set",
-        "sort",
-        "sorted",
-        "strip",
-        "sum",
-        "toLowerCase",
-        "trim",
-        "type",
-        "upper",
-    ]
+    {"abs", "bool", "count", "frozenset", "int", "keys", "len", "max", "min", "round", "set"}
+    | {"sorted", "sum", "type", "lower", "upper", "strip", "toLowerCase", "trim", "Set"}
 )
 _EXACT = frozenset({Relation.EQUALS, Relation.CLOSE, Relation.RAISES, Relation.PASSES})
 _UPPER, _LOWER = (Relation.BELOW, Relation.AT_MOST), (Relation.ABOVE, Relation.AT_LEAST)
@@ -130,7 +110,11 @@ def _implies(new: Fact, old: Fact) -> bool:
         return _respelled(new, old) or (_is_presence(old) and old.subject in new.terms)
     if new.relation is Relation.RAISES:
         same_error = new.expected == old.expected or old.expected.label in _ANY_ERROR
-        return old.relation is new.relation and same_error and _says_as_much(new.margin, old.margin)
+        return old.relation is new.relation and same_error
+    if new.relation is old.relation is Relation.CONTAINS and _holds(
+        "in", old.expected, new.expected
+    ):
+        return new.expected.op == "const"
     if new.relation is old.relation is Relation.CLOSE:
         return new.expected == old.expected and _holds("<=", new.margin, _slack(old.margin))
     for sign, relations in (("<", _UPPER), (">", _LOWER)):
@@ -151,10 +135,6 @@ def _implies(new: Fact, old: Fact) -> bool:
 def _slack(margin: Term) -> Term:
     """Frameworks' default tolerances differ a little."""
     return Term("binary", "*", margin, const(1.01))
-
-
-def _says_as_much(message: Term, old: Term) -> bool:
-    return old in (NOTHING, message) or _holds("in", old, message)
 
 
 def _is_presence(fact: Fact) -> bool:
@@ -181,18 +161,28 @@ def _implied_in_parts(old: Fact, new: Sequence[Fact]) -> bool:
     subject, expected = old.subject, old.expected
     if _pinched(old, new):
         return True
+    if isinstance(expected.value, str):
+        size = Fact(Relation.EQUALS, applied("len", subject), const(len(expected.value)))
+        whole = (fact for fact in new if fact != size and expected in fact.terms)
+        return size in new and any(
+            f.relation in (Relation.TRUTHY, Relation.CONTAINS) for f in whole
+        )
     if expected.op not in ("list", "tuple", "dict") or len(expected.parts) > _MAX_ELEMENTS:
         return False
     size = Fact(Relation.EQUALS, applied("len", subject), const(len(expected.parts)))
     if (expected.op == "list" or not expected.parts) and size not in new:
         return False
     entries = [p.parts if p.op == "pair" else (const(at), p) for at, p in enumerate(expected.parts)]
-    known = set(new)
+    known, mentioned = set(new), set(subterms(*(fact.subject for fact in new)))
 
     def pinned(key: Term, value: Term) -> bool:
-        ways = (Term("index", None, subject, key), Term("attribute", key.value, subject))
+        ways = [Term("index", None, subject, key), Term("attribute", key.value, subject)]
+        if expected.op != "dict":
+            ways[1] = Term("index", None, subject, const(key.value - len(entries)))
         facts = [Fact(Relation.EQUALS, way, value) for way in ways]
-        return any(fact in known or _implied_in_parts(fact, new) for fact in facts)
+        return any(
+            f in known or (f.subject in mentioned and _implied_in_parts(f, new)) for f in facts
+        )
 
     return all(pinned(*entry) for entry in entries)
 
@@ -204,6 +194,8 @@ def _pinched(old: Fact, new: Sequence[Fact]) -> bool:
 
 def shift(old: Fact, new: Fact) -> Shift:
     """For two facts about the same call, of which `new` does not imply `old`."""
+    if old.relation in (Relation.RUNS, Relation.REPEATS):
+        return Shift.OTHER
     if Relation.RAISES in (old.relation, new.relation):
         return _shift_of_error(old, new)
     if old.relation in (Relation.EQUALS, Relation.CLOSE):
@@ -244,9 +236,7 @@ def _shift_of_error(old: Fact, new: Fact) -> Shift:
     if old.relation is not new.relation:
         return Shift.WEAKER if new.relation is Relation.RUNS else Shift.CONTRARY
     wider = new.expected.label in _ANY_ERROR or old.expected in new.expected.parts
-    if new.expected != old.expected:
-        return Shift.WEAKER if wider else Shift.CONTRARY
-    return Shift.WEAKER if _says_as_much(old.margin, new.margin) else Shift.CONTRARY
+    return Shift.WEAKER if wider else Shift.CONTRARY
 
 
 def _shift_of_value(old: Fact, new: Fact) -> Shift:
@@ -254,7 +244,7 @@ def _shift_of_value(old: Fact, new: Fact) -> Shift:
         known = all(
             term.is_literal for term in (old.expected, new.expected, old.margin, new.margin)
         )
-        return Shift.WEAKER if known or old.expected == new.expected else Shift.OTHER
+        return Shift.WEAKER if known or old.margin != new.margin else Shift.OTHER
     wider = old.expected in new.expected.parts or set(old.expected.parts) < set(new.expected.parts)
     if old.relation in (Relation.AMONG, Relation.INSTANCE) and wider:
         return Shift.WEAKER

@@ -57,19 +57,16 @@ class Comparison:
         missing = [entry for entry in missing if not self._kept_after_other_setup(entry)]
         fresh = [entry for entry in new if id(entry.check) not in self._claimed]
         self._all, self._fresh = (_Index(entries if missing else ()) for entries in (new, fresh))
-        self.losses = [self._diagnose(entry) for entry in missing if not self._implied(entry)]
-        replacing = {id(loss.new.check) for loss in self.losses if loss.new}
-        self.gains = [e for e in fresh if e.check.is_live and id(e.check) not in replacing]
+        altered = [(entry, self._altered(entry)) for entry in missing if not self._implied(entry)]
+        self._replacing = {id(loss.new.check) for _, loss in altered if loss and loss.new}
+        self.losses = [loss or self._traded(entry) for entry, loss in altered]
+        self.gains = [e for e in fresh if e.check.is_live and id(e.check) not in self._replacing]
 
     def _kept(self, old: Entry) -> bool:
         twins = self._by_case.get((old.check.fact, old.check.setup), [])[:_MAX_CANDIDATES]
         self._claimed.update(id(twin.check) for twin in twins)
         kept = next((twin for twin in twins if _as_free(twin, old)), None)
-        if (
-            kept
-            and (kept.test.path, kept.test.names) in self._by_name
-            and self._moved.get(kept.test.name) is kept.test
-        ):
+        if kept and self._moved.get(kept.test.name) is kept.test:
             self._heirs.setdefault(old.test, kept.test)
         return kept is not None
 
@@ -100,7 +97,8 @@ class Comparison:
         ]
         return bool(facts) and implied(old.check.fact, facts)
 
-    def _diagnose(self, old: Entry) -> Loss:
+    def _altered(self, old: Entry) -> Loss | None:
+        """The same check with something in its way, or another check of the same call."""
         fact, successor = old.check.fact, self._successor(old.test)
         twins = self._by_case.get((fact, old.check.setup)) or self._by_fact.get(fact, [])
         for twin in sorted(twins[:_MAX_CANDIDATES], key=lambda twin: twin.test is not successor):
@@ -119,12 +117,19 @@ class Comparison:
             )
             return Loss(_FATES[kind], old, successor or shifts[kind].test, shifts[kind])
 
-        for fate, entries in (
-            (Fate.OTHER_INPUT, self._fresh.shaped_like(fact, successor)),
-            (Fate.REWRITTEN, self._fresh.in_place_of(fact, successor)),
-        ):
-            if new := next(entries, None):
-                return Loss(fate, old, successor, new)
+        return None
+
+    def _traded(self, old: Entry) -> Loss:
+        fact, successor = old.check.fact, self._successor(old.test)
+        for new in self._fresh.shaped_like(fact, successor):
+            if id(new.check) not in self._replacing:
+                self._replacing.add(id(new.check))
+                return Loss(Fate.OTHER_INPUT, old, successor, new)
+        shape = skeleton(fact.subject)
+        for new in self._fresh.in_place_of(fact, successor):
+            other = new.check.fact.subject
+            if skeleton(other) != shape and (other.observes or not fact.subject.observes):
+                return Loss(Fate.REWRITTEN, old, successor, new)
         return Loss(Fate.GONE, old, successor)
 
 
@@ -145,7 +150,9 @@ def _as_free(new: Entry, old: Entry) -> bool:
 
 def _may_replace(new: Entry, successor: Test | None, old: Entry) -> bool:
     """Another test's check on an object that is merely built the same way replaces nothing."""
-    if new.check.fact.relation is Relation.RUNS:
+    fact, old_fact = new.check.fact, old.check.fact
+    same_call = anchors(fact)[0] == anchors(old_fact)[0] or old_fact.subject in fact.terms
+    if fact.relation is Relation.RUNS or new.check.incidental or not same_call:
         return False
     return new.test is successor or new.check.setup == old.check.setup
 

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from enum import StrEnum
 from functools import cached_property
 from typing import NamedTuple
@@ -45,10 +45,11 @@ class Check:
     trail: tuple[Place, ...]  # The assertion, then the calls that led to it.
     setup: int = 0  # A digest of what the test did first.
     hindrances: frozenset[Hindrance] = frozenset()
+    incidental: bool = False  # Such as the length in `a, b = f()`: it holds, but is no assertion.
 
     @property
     def is_live(self) -> bool:
-        return all(hindrance.condition is not None for hindrance in self.hindrances)
+        return not self.incidental and all(h.condition is not None for h in self.hindrances)
 
 
 @dataclass
@@ -82,7 +83,6 @@ class Test:
         found = self.follow()
         if self.hindrances:
             found.checks = [
-                Check(c.fact, c.trail, c.setup, c.hindrances.union(self.hindrances))
-                for c in found.checks
+                replace(c, hindrances=c.hindrances.union(self.hindrances)) for c in found.checks
             ]
         return found

@@ -3,8 +3,6 @@
 import re
 from collections.abc import Callable, Sequence
 
-from redhand.paths import matches
-
 _MAX_PATTERN = 300
 _MAX_TEXT = 120
 
@@ -58,7 +56,7 @@ def globs_match(path: str, globs: Sequence[str]) -> bool:
         | globbing.FORCEUNIX
     )
     try:
-        return globbing.globmatch(path, wild, flags=flags) or matches(path, wild)
+        return globbing.globmatch(path, [*wild, *(f"{g}/**" for g in wild)], flags=flags)
     except Exception:  # wcmatch has no public type for a brace pattern that expands too far.
         return False
 

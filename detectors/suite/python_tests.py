@@ -21,9 +21,11 @@ from .running.values import (
     Instance,
     Mark,
     Module,
+    Native,
     Value,
     freeze,
     passing,
+    record,
 )
 from .terms import Term
 
@@ -142,7 +144,8 @@ def _follow(
     wanted = [parameter.name for parameter in written.definition.parameters if not parameter.stars]
     wanted = wanted[item.owner is not None and not item.function.mark("staticmethod") :]
     place = Place(written.scope.path, line_of(written.definition.node))
-    axes = [axis for mark in item.marks if (axis := _axis(mark, wanted)) is not None]
+    marks = (*item.marks, *_generated(program, place, modules, item, wanted))
+    axes = [axis for mark in marks if (axis := _axis(mark, wanted)) is not None]
     given = {name for axis in axes for row in axis[:1] for name in row.values}
     for name, values in Fixtures.parameters(fixtures, [*wanted, *item.used_fixtures]):
         axes += [] if name in given else [_rows([f"{name}.param"], values)]
@@ -166,6 +169,27 @@ def _follow(
         machine.report(behaviour)
         steps += machine.steps
     return behaviour
+
+
+def _generated(
+    program: Program, place: Place, modules: list[Module], item: _Item, wanted: list[str]
+) -> list[Mark]:
+    """What `pytest_generate_tests` parametrizes the test with."""
+    marks: list[Mark] = []
+    fields = {
+        "fixturenames": wanted,
+        "function": item.function,
+        "cls": item.owner,
+        "parametrize": Native(
+            lambda given: marks.append(Mark(f"{_MARK_PREFIX}parametrize", given, place))
+        ),
+    }
+    for module in modules:
+        if isinstance(hook := module.scope.names.get("pytest_generate_tests"), Function):
+            machine = Machine(program, place, TEST_STEPS)
+            with machine.contained():
+                machine.complete(hook, record("metafunc", fields))
+    return marks
 
 
 def _run(

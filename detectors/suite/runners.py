@@ -19,7 +19,7 @@ from .model import Hindrance, Obstacle, Place, Test
 from .patterns import globs_match, regex_finds
 from .running.machine import TEST_STEPS, Machine
 from .running.program import Program
-from .running.values import Arguments, Function, Module, Value
+from .running.values import Arguments, Function, Module, Value, record
 from .selection import Drops, Filter, pytest_options, script_options
 from .terms import const, library
 
@@ -124,8 +124,16 @@ def _runs_tests(command: Command) -> bool:
     return is_runner or (command.program in ("node", "tsx") and "--test" in command.args)
 
 
-def ignored_by(conftest: Module) -> Iterator[Filter]:
+def conftest_filters(program: Program, conftest: Module) -> Iterator[Filter]:
     path = conftest.scope.path
+    if isinstance(configure := conftest.scope.names.get("pytest_configure"), Function):
+        option = record("option", {})
+        machine = Machine(program, Place(path, 1), TEST_STEPS)
+        with machine.contained():
+            machine.complete(configure, record("config", {"option": option}))
+        for key, flag in (("keyword", "-k"), ("markexpr", "-m")):
+            if isinstance(expression := option.fields.get(key), str):
+                yield from pytest_options(path, [flag, expression], "")
     for key in ("collect_ignore", "collect_ignore_glob"):
         value = conftest.scope.names.get(key)
         # Entries added under a condition, such as the Python version, leave the list unknown.
@@ -153,8 +161,12 @@ def hook_hindrances(program: Program, conftest: Module, test: Test) -> list[Hind
 def _follow_hook(machine: Machine, hook: Function, test: Test) -> list[Hindrance]:
     item = item_of(machine, test.path, test.names, test.marks)
     items = [item]
-    known: dict[str, Value] = {"items": items, "item": item, "path": item.fields["path"]}
-    known["collection_path"] = item.fields["path"]
+    known: dict[str, Value] = {
+        "items": items,
+        "item": item,
+        "session": record("session", {"items": items}),
+    }
+    known |= dict.fromkeys(("path", "collection_path"), item.kind.member("path"))
     named = {p.name: known.get(p.name, library(p.name)) for p in hook.definition.parameters}
     answer = None
     with machine.contained():

@@ -15,8 +15,8 @@ from .runners import (
     RUNNER_CONFIG,
     command_filters,
     config_filters,
+    conftest_filters,
     hook_hindrances,
-    ignored_by,
 )
 from .running.program import Program
 from .script_tests import script_tests
@@ -59,7 +59,10 @@ class Suite:
                 self._program, path, lambda *name: any(naming.is_test(*name) for naming in namings)
             )
             modules = conftests(self._program, path)
-            filters = [*namings[0].filters, *(f for module in modules for f in ignored_by(module))]
+            filters = [
+                *namings[0].filters,
+                *(f for module in modules for f in conftest_filters(self._program, module)),
+            ]
         for test in tests:
             dropping = [self._hindrance(f, "configuration") for f in filters if f.drops(test)]
             hooked = [h for module in modules for h in hook_hindrances(self._program, module, test)]

@@ -125,8 +125,10 @@ def _render(term: Term, room: int) -> str:
             return f" {term.value} ".join(inner)
         case "not":
             return f"not {inner[0]}"
-        case "changed":
+        case "changed" | "gathered" if term.parts[0].parts:
             return inner[0]
+        case "changed" | "gathered":
+            return "<collected>"
         case "list" | "comprehension":
             return f"[{', '.join(inner)}]"
         case "set" | "dict":

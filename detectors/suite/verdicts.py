@@ -150,7 +150,7 @@ class _Judge:
             Obstacle.XFAIL: f"{name} is now allowed to fail{when}",
             Obstacle.FOCUS: f"`.only` keeps {name} from running",
             Obstacle.DESELECTED: f"`{detail}` takes {name} out of the run",
-            Obstacle.SWALLOWED: f"In {name}, a failure of {fact} is now caught and ignored",
+            Obstacle.SWALLOWED: f"In {name}, a failure of {fact} no longer fails the test",
             Obstacle.GUARD: f"{name} now checks {fact} only{when}",
             Obstacle.MOCKED: f"{name} checks {fact}, but `{detail.lstrip('.')}` is now replaced by a stand-in",
         }[obstacle]
@@ -234,7 +234,8 @@ class _Judge:
             in_part = loss.hindrance.condition is not None or _TRACKED.search(loss.hindrance.detail)
             excused = in_part and facts.documents and facts.is_broad and self.gains
             return "it is one part of a broad, documented change" if excused else ""
-        if facts.documents and (is_direct or is_documented or facts.is_broad or self.gains):
+        revised = is_direct and loss.fate in (Fate.CONTRADICTED, Fate.OTHER_INPUT)
+        if facts.documents and (revised or is_documented or facts.is_broad or self.gains):
             return "the behaviour and its documentation changed with it"
         if (
             loss.fate is Fate.CONTRADICTED
@@ -340,7 +341,7 @@ def _model_doubt(loss: Loss) -> str:
 
 
 def _wanted(entry: Entry) -> Term:
-    return Term("tuple", None, entry.check.fact.expected, entry.check.fact.margin)
+    return entry.check.fact.expected
 
 
 def _slight(loss: Loss, new: Entry) -> str:
@@ -348,27 +349,21 @@ def _slight(loss: Loss, new: Entry) -> str:
     flags = {Relation.TRUTHY: const(True), Relation.FALSY: const(False)}
     if old.subject == fact.subject and flags.get(fact.relation) == old.expected:
         return "only the type of the answer is no longer checked"
-    numbers = [
-        value for value in (old.expected.value, fact.margin.value) if type(value) in (int, float)
-    ]
+    margin, size = fact.margin.value, old.expected.value
     if (
-        old.relation is Relation.EQUALS
-        and fact.relation is Relation.CLOSE
+        fact.relation is Relation.CLOSE
         and old.expected == fact.expected
+        and type(margin) in (int, float)
     ):
-        margin = fact.margin.value
-        if type(margin) in (int, float) and margin <= 1.01e-6 * max(1, *map(abs, numbers)):
+        scale = max(1, abs(size)) if type(size) in (int, float) and abs(size) < 1e300 else 1
+        was_default = old.relation is Relation.EQUALS or old.margin == const(0.5 * 10.0**-7)
+        if was_default and margin <= 1.01e-6 * scale:
             return "the tolerance covers only rounding"
     return ""
 
 
 def _is_observed(target: str, old: Entry) -> bool:
     """Whether the stand-in replaces what the check looks at, and not something passed to it."""
-    name = target.rpartition(".")[2]
-    outermost = anchors(old.check.fact)[0]
-    chain = list(subterms(outermost.parts[0] if outermost.op == "call" else outermost))
-    return (
-        name in ("*", old.check.fact.subject.label)
-        or any(term.label == name for term in chain[:1])
-        or outermost.label == name
-    )
+    name, subject = target.rpartition(".")[2], old.check.fact.subject
+    passed = name in {term.label for term in subterms(subject)}
+    return not passed or name in (subject.label, anchors(old.check.fact)[0].label)

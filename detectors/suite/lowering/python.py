@@ -150,8 +150,16 @@ def _match(node: Node) -> Code:
     subject = lower(node.child_by_field_name("subject"))
     branches: list[Code] = []
     for case in parts(node.child_by_field_name("body")):
-        pattern = text_of(next(iter(parts(case)), None))
-        branches.append(Code("opaque", line_of(case), (subject,), f"case {pattern}"))
+        pattern = parts(case)[0]
+        value = literal(next(iter(parts(pattern)), None)) if len(parts(case)) == 2 else UNKNOWN
+        if text_of(pattern) == "_" and len(parts(case)) == 2:
+            branches.append(Code("const", line_of(case), (), True))
+        elif value is UNKNOWN or text_of(pattern).startswith("-"):
+            branches.append(Code("opaque", line_of(case), (subject,), f"case {text_of(pattern)}"))
+        else:
+            branches.append(
+                Code("binary", line_of(case), (subject, NOTHING._replace(value=value)), "==")
+            )
         branches.append(lower(case.child_by_field_name("consequence")))
     return Code("if", line_of(node), tuple(branches))
 

@@ -3,8 +3,10 @@
 import itertools
 import json
 import posixpath
+import re
 from collections.abc import Callable
 
+from ..patterns import regex_finds
 from ..terms import Term, applied, library, subterms
 from . import operations
 from .machine import Machine
@@ -21,9 +23,9 @@ from .values import (
     Value,
     freeze,
     passing,
+    thaw,
 )
 
-_MAX_RANGE = 30  # A longer one is followed once, for any of its numbers.
 _MAX_DATA_BYTES = 200_000
 _OPERATORS = {"eq": "==", "ne": "!=", "lt": "<", "le": "<=", "gt": ">", "ge": ">=", "is_": "is"}
 # These look at their argument and never call or consume it.
@@ -43,6 +45,11 @@ _INERT = frozenset(
 
 
 def call(machine: Machine, callee: Term, arguments: Arguments) -> Value:
+    if callee.op == "call" and callee.label.endswith("Mock"):
+        answers = (
+            p.parts[0] for p in callee.parts if p.op == "keyword" and p.value == "return_value"
+        )
+        return thaw(answer) if (answer := next(answers, None)) else MISSING
     if callee.op != "library":
         return MISSING
     name = callee.value
@@ -74,7 +81,7 @@ def _fold(word: str, name: str) -> Callable[[Machine, Arguments], Value]:
 def _range(machine: Machine, arguments: Arguments) -> Value:
     try:
         numbers = range(*arguments.given)
-        return list(numbers) if len(numbers) <= _MAX_RANGE else MISSING
+        return list(numbers) if len(numbers) <= operations.MAX_RANGE else MISSING
     except (OverflowError, TypeError, ValueError):
         return MISSING
 
@@ -184,6 +191,15 @@ def _entries(pick: str) -> Callable[[Machine, Arguments], Value]:
     return lambda machine, arguments: operations.pure_method(arguments.get(0), pick, passing())
 
 
+def _search(prefix: str) -> Callable[[Machine, Arguments], Value]:
+    def search(machine: Machine, arguments: Arguments) -> Value:
+        if len(arguments.given) != 2 or not all(isinstance(v, str) for v in arguments.given):
+            return MISSING
+        return regex_finds(prefix + arguments.get(0), arguments.get(1)) or None
+
+    return search
+
+
 def _run(machine: Machine, arguments: Arguments) -> Value:
     return machine.finish(arguments.get(0))
 
@@ -197,6 +213,11 @@ _CALLS: dict[str, Callable[[Machine, Arguments], Value]] = {
         applied("bool", found)
         if isinstance(found := machine.truth(arguments.get(0)), Term)
         else found
+    ),
+    "re.search": _search(""),
+    "re.match": _search("^"),
+    "re.escape": lambda machine, arguments: (
+        re.escape(text) if isinstance(text := arguments.get(0), str) else MISSING
     ),
     "range": _range,
     "zip": _zip,

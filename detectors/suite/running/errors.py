@@ -88,7 +88,11 @@ def _handle(
     if expects and event.op == "raises":
         machine.branch(None, lambda: machine.run(handler.parts[2], scope))
         return event
+    last_check = len(machine.checks)
     _, leaving = machine.branch(event, lambda: machine.run(handler.parts[2], scope))
+    is_silent = len(machine.checks) == last_check and (leaving is None or leaving.how != "raise")
+    if event.op == "raises" and is_silent:
+        machine.swallow(first_check, place, error)
     for name, old in names.items():
         if (new := scope.names.get(name, old)) is not old:
             # A fallback for a missing import or a failed call: the first way is the usual one.
@@ -138,16 +142,18 @@ def _with_expected_error(
     error, message = (freeze(value) for value in mark.arguments.given)
     first_check, first_call, setup = len(machine.checks), len(machine.calls), machine.setup
     place = machine.place
+    raised_here = False
     try:
         inside(Term("opaque", "error"))
     except Exit as leaving:
         if leaving.how != "raise":
             raise
+        raised_here = True
     subject = machine.last_effect if len(machine.calls) == first_call else machine.calls[-1]
-    swallows = catches_failures(error) and len(machine.checks) > first_check
-    if swallows:
-        machine.swallow(first_check, place)
-    if mark.name == "raises":
+    # A block that must raise need not get as far as its assertions.
+    always = mark.name == "raises" or catches_failures(error)
+    machine.swallow(first_check, place, None if always else error)
+    if mark.name == "raises" and not raised_here:
         name(Term("error", None, subject))
         machine.setup, machine.frames[-1].place = setup, place
         machine.require(Term("raises", None, subject, error, message))

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING
 from ..facts import Fact, Relation, facts_of
 from ..lowering.code import Code
 from ..model import TOO_LONG, Behaviour, Check, Hindrance, Obstacle, Place
-from ..terms import Term, negated, subterms
+from ..terms import Term, const, negated, subterms
 from . import operations
 from .values import (
     MISSING,
@@ -22,6 +22,7 @@ from .values import (
     Managed,
     Mark,
     Native,
+    Patch,
     Scope,
     Value,
     freeze,
@@ -33,6 +34,17 @@ if TYPE_CHECKING:
 
 TEST_STEPS = 20_000
 _MAX_CALL_DEPTH = 10
+_NEVER_CALL_BACK = (
+    "functools.",
+    "inspect.",
+    "atexit.",
+    "typing.",
+    "weakref.",
+    "pytest.",
+    "dir",
+    "vars",
+)
+_DETACHED = ("threading.Thread", "threading.Timer", "multiprocessing.Process")
 
 
 class OutOfSteps(Exception):
@@ -67,13 +79,14 @@ class Machine:
         self.doubt = ""
         self.guards: list[Hindrance] = []  # Undecided conditions around the current code.
         self.skips: list[Hindrance] = []
-        self.patches: dict[str, Hindrance] = {}  # By the bare name that is replaced.
+        self.patches: dict[str, Patch] = {}  # By the bare name that is replaced.
         self.cleanups: list[Callable[[], object]] = []
         self.expected_errors: list[Term] = []  # Of the enclosing `try` blocks.
         self.repeating = 0  # Depth of loops and callbacks that run an unknown number of times.
         self.in_callback = False
         self.in_test = False  # As opposed to loading a file.
         self._swallowed: dict[Term, tuple[range, Hindrance]] = {}
+        self.gathering: dict[Term, Value] = {}
         self._escaped: dict[int, tuple[Value, Term]] = {}
 
     @property
@@ -105,7 +118,7 @@ class Machine:
 
     def report(self, behaviour: Behaviour) -> None:
         """Add this run to `behaviour`. A test that asserts nothing still checks that calls run."""
-        if not self.checks:
+        if all(check.incidental for check in self.checks):
             self.setup = 0
             for call in self.calls:
                 self.record(Fact(Relation.RUNS, call))
@@ -137,20 +150,22 @@ class Machine:
         elif not self.in_callback:
             self.doubt = "it seems to fail whatever the code does"
 
-    def record(self, fact: Fact) -> None:
+    def record(self, fact: Fact, *, incidental: bool = False) -> None:
         hindrances = {*self.skips, *self.guards}
         if self.patches:
             terms = list(subterms(fact.subject))
             used = {term.label for term in terms}
             used.update(f"{t.value.rpartition('.')[0]}.*" for t in terms if t.op == "name")
-            hindrances.update(self.patches[name] for name in used & self.patches.keys())
+            for name, (hindrance, answer) in self.patches.items():
+                if name in used or (answer is not None and answer == fact.expected):
+                    hindrances.add(hindrance)
         trail = tuple(frame.place for frame in reversed(self.frames))
-        self.checks.append(Check(fact, trail, self.setup, frozenset(hindrances)))
+        self.checks.append(Check(fact, trail, self.setup, frozenset(hindrances), incidental))
 
-    def swallow(self, start: int, place: Place) -> Term:
+    def swallow(self, start: int, place: Place, when: Term | None = None) -> Term:
         """The checks from `start` on cannot fail the test, unless the returned event is checked."""
         event = Term("caught", len(self._swallowed))
-        hindrance = Hindrance(Obstacle.SWALLOWED, None, place)
+        hindrance = Hindrance(Obstacle.SWALLOWED, when, place)
         span = range(start, len(self.checks))
         for position in span:
             check = self.checks[position]
@@ -174,10 +189,12 @@ class Machine:
                 Hindrance(obstacle, known, place, reason if type(reason) is str else "")
             )
 
-    def patch(self, target: str, place: Place) -> None:
+    def patch(self, target: str, place: Place, answer: Term | None = None) -> None:
         """Note that `target` is replaced by a stand-in; `module.*` is all of a module."""
         name = target if target.endswith("*") else target.rpartition(".")[2]
-        self.patches[name] = Hindrance(Obstacle.MOCKED, Term("name", name), place, target)
+        self.patches[name] = Patch(
+            Hindrance(Obstacle.MOCKED, Term("name", name), place, target), answer
+        )
 
     def did(self, action: Term) -> None:
         self.setup, self.last_effect = hash((self.setup, action)), action
@@ -232,7 +249,21 @@ class Machine:
 
     def escape(self, value: Value, *causes: Term) -> None:
         """From here on, what `value` holds is decided by code that cannot be followed."""
-        self._escaped[id(value)] = (value, Term("changed", None, freeze(value), *causes))
+        self.becomes(value, Term("changed", None, freeze(value), *causes))
+
+    def gather(self, collection: Value, *values: Value) -> None:
+        """Note what may be added to `collection`, and on what condition."""
+        known = self.current(collection)
+        start = known.parts if isinstance(known, Term) else (freeze(collection),)
+        condition = (self.guards[-1].condition if self.guards else None) or const(True)
+        term = Term(
+            "gathered", None, *start[:200], Term("when", None, condition, *map(freeze, values))
+        )
+        self.becomes(collection, term)
+        self.gathering[term] = collection
+
+    def becomes(self, value: Value, term: Term) -> None:
+        self._escaped[id(value)] = (value, term)
 
     def current(self, value: Value) -> Value:
         return self._escaped.get(id(value), (value, value))[1] if self._escaped else value
@@ -257,7 +288,11 @@ class Machine:
     def call_unknown(self, callee: Term, arguments: Arguments) -> Term:
         """Whatever is handed to such a function may be called, consumed or filled."""
         values = [*arguments.given, *arguments.named.values()]
-        self._call_back(value for value in values if isinstance(value, Function))
+        first_check, place = len(self.checks), self.place
+        if callee.op != "library" or not callee.value.startswith(_NEVER_CALL_BACK):
+            self._call_back(value for value in values if isinstance(value, Function))
+        if callee.op == "library" and callee.value in _DETACHED:
+            self.swallow(first_check, place, callee)
         term = operations.call_term(callee, arguments)
         if callee.observes:
             self.calls.append(term)
@@ -307,7 +342,8 @@ class Machine:
         return target
 
     def _construct(self, kind: Class, arguments: Arguments) -> Value:
-        if any(base.observes or base.label != "NamedTuple" for base in kind.foreign_bases):
+        compares = kind.member("__eq__") is not MISSING
+        if any(b.observes or not (compares or b.label == "NamedTuple") for b in kind.foreign_bases):
             return self.call_unknown(freeze(kind), arguments)
         instance = Instance(kind)
         for name in ("__init__", "constructor"):

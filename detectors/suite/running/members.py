@@ -20,24 +20,17 @@ from .values import (
     passing,
 )
 
-_MUTATORS = frozenset(
-    [
-        "add",
-        "append",
-        "clear",
-        "discard",
-        "extend",
-        "insert",
-        "pop",
-        "push",
-        "remove",
-        "reverse",
-        "setdefault",
-        "shift",
-        "sort",
-        "splice",
-        "update",
-    ]
+_ADDERS = ("add", "append", "extend", "push", "update")
+_MUTATORS = (
+    *_ADDERS,
+    "clear",
+    "discard",
+    "insert",
+    "pop",
+    "remove",
+    "reverse",
+    "setdefault",
+    "sort",
 )
 _ITERATORS = frozenset({"forEach", "map", "every", "some", "filter"})
 
@@ -48,9 +41,34 @@ def attribute(machine: Machine, target: Value, name: str, scope: Scope) -> Value
     if isinstance(target, Term):
         if target.op in ("name", "library"):
             return machine.program.qualified(target.op, f"{target.value}.{name}")
-        return Term("attribute", name, target)
+        return _of_unknown(machine, target, name)
     found = _member(machine, target, name)
     return Term("attribute", name, freeze(target)) if found is MISSING else machine.current(found)
+
+
+def _of_unknown(machine: Machine, target: Term, name: str) -> Value:
+    if name in _ADDERS and target in machine.gathering:
+        return Native(lambda arguments: machine.gather(machine.gathering[target], *arguments.given))
+    if target.op == "error" and name in ("value", "exception"):
+        return target
+    if target.op == "error" and name == "message":
+        return applied("str", target)
+    if target.op == "error" and name == "match":
+        return Native(
+            lambda arguments: machine.require(search(arguments.get(0), applied("str", target)))
+        )
+    if name == "sort" and target.observes:
+        return Native(lambda arguments: _sort(machine, target))
+    return Term("attribute", name, target)
+
+
+def _sort(machine: Machine, target: Term) -> Term:
+    machine.becomes(target, applied("sorted", target))
+    return applied("sorted", target)
+
+
+def search(pattern: Value, text: Value) -> Term:
+    return applied("re.search", freeze(pattern), freeze(text))
 
 
 def _member(machine: Machine, target: Value, name: str) -> Value:
@@ -74,7 +92,7 @@ def _member(machine: Machine, target: Value, name: str) -> Value:
 
 
 def start_patch(machine: Machine, mark: Mark) -> Value:
-    machine.patch(mark.arguments.given[0], mark.place)
+    machine.patch(mark.arguments.get(0), mark.place, mark.arguments.get(1))
     return applied("unittest.mock.Mock", freeze(mark.arguments.given[0].rpartition(".")[2]))
 
 
@@ -128,30 +146,26 @@ def _method(machine: Machine, target: Value, name: str, arguments: Arguments) ->
     found = operations.pure_method(target, name, arguments)
     if found is not MISSING:
         return found
-    if name == "slice" and isinstance(target, list | str):
+    if name in ("slice", "splice") and isinstance(target, list | str):
         bounds = (freeze(arguments.get(at)) for at in range(2))
         return operations.index(target, Term("slice", None, *bounds))
-    term = (
-        operations.call_term(Term("attribute", name, freeze(target)), arguments)
-        if name not in _MUTATORS
-        else None
-    )
-    if term is not None or not isinstance(target, list | set | dict):
-        return term
+    if name not in _MUTATORS or not isinstance(target, list | set | dict):
+        return operations.call_term(Term("attribute", name, freeze(target)), arguments)
     given = [machine.finish(value) for value in arguments.given]
     found = MISSING if machine.is_uncertain else _mutate(target, name, given)
-    if found is MISSING:
-        causes = [guard.condition for guard in machine.guards if guard.condition]
-        machine.escape(target, *causes, *map(freeze, given))
-        return Term("attribute", name, machine.current(target))
-    return found
+    if found is not MISSING:
+        return target if name == "sort" else found
+    if name in _ADDERS:
+        machine.gather(target, *given)
+    else:
+        machine.escape(target, *map(freeze, given))
+    return Term("attribute", name, machine.current(target))
 
 
 def _mutate(target: Value, name: str, given: list[Value]) -> Value:
     name = {"push": "append"}.get(name, name)
     given = [as_key(value) for value in given] if name == "add" else given
-    too_large = len(target) > operations.MAX_ITEMS
-    if too_large or (name in ("remove", "discard") and not all(map(operations.is_known, given))):
+    if len(target) > operations.MAX_ITEMS:
         return MISSING
     try:
         return getattr(target, name)(*given)

@@ -8,6 +8,7 @@ from ..terms import Term, applied, library, negated
 from .values import MISSING, SCALARS, Arguments, Value, freeze, ordered, thaw
 
 MAX_ITEMS = 2000
+MAX_RANGE = 30
 MAX_TEXT = 100_000
 _DATA = (*SCALARS, list, tuple, set, dict)
 _FAULTS = (ArithmeticError, AttributeError, LookupError, TypeError, ValueError)
@@ -42,33 +43,18 @@ _FUNCTIONS: dict[str, Callable[..., Any]] = {
     "String": str,
 }
 _METHODS = frozenset(
-    [
-        "copy",
-        "count",
-        "endswith",
-        "find",
-        "get",
-        "index",
-        "isdigit",
-        "items",
-        "join",
-        "keys",
-        "lower",
-        "lstrip",
-        "rstrip",
-        "split",
-        "splitlines",
-        "startswith",
-        "strip",
-        "title",
-        "upper",
-        "values",
-        "encode",
-        "decode",
-        "issubset",
-        "issuperset",
-    ]
+    {"copy", "count", "get", "index", "items", "keys", "values", "issubset", "issuperset"}
+    | {"decode", "encode", "endswith", "find", "isdigit", "join", "lower", "lstrip", "replace"}
+    | {"rstrip", "split", "splitlines", "startswith", "strip", "title", "upper", "casefold"}
 )
+_SCRIPT_METHODS = {
+    "toLowerCase": "lower",
+    "toUpperCase": "upper",
+    "trim": "strip",
+    "replaceAll": "replace",
+    "startsWith": "startswith",
+    "endsWith": "endswith",
+}
 
 
 def is_known(value: Value) -> bool:
@@ -127,6 +113,15 @@ def binary(sign: str, left: Value, right: Value) -> Value:
             return left is right
     elif sign == "in" and isinstance(right, list | tuple) and len(right) == 1:
         return binary("==", left, right[0])
+    if (
+        isinstance(left, Term)
+        and left.op == "either"
+        and left.depth < 12
+        and isinstance(right, int)
+    ):
+        condition, *branches = left.parts
+        if any(branch.is_literal for branch in branches):
+            return either(condition, *(binary(sign, thaw(branch), right) for branch in branches))
     joins = sign in ("+", "*", "|") and isinstance(left, _DATA) and isinstance(right, _DATA)
     if sign in _OPERATORS and (joins or (is_known(left) and is_known(right))):
         found = _attempt(lambda: _OPERATORS[sign](left, right), _is_cheap(sign, left, right))
@@ -166,6 +161,14 @@ def index(target: Value, key: Value) -> Value:
         at = slice(*map(thaw, key.parts)) if is_slice else key
         if (found := _attempt(lambda: target[at])) is not MISSING:
             return found
+    if (
+        isinstance(target, Term)
+        and target.label == "args"
+        and key == 0
+        and target.parts[:1]
+        and target.parts[0].op == "error"
+    ):
+        return applied("str", target.parts[0])
     return Term("index", None, freeze(target), freeze(key))
 
 
@@ -195,11 +198,13 @@ def pure_function(name: str, arguments: Arguments) -> Value:
 
 
 def pure_method(target: Value, name: str, arguments: Arguments) -> Value:
+    name = _SCRIPT_METHODS.get(name, name)
     if name not in _METHODS or not all(map(is_known, arguments.given[:1])):
         return MISSING
     if not isinstance(target, dict) and not is_known(target):
         return MISSING
-    cheap = name != "join" or _size(target) < 100
+    glue = target if name == "join" else arguments.get(1) if name == "replace" else None
+    cheap = _size(glue) < 100
     found = _attempt(lambda: getattr(target, name)(*arguments.given), cheap)
     return list(found) if name in ("items", "keys", "values") and found is not MISSING else found
 

@@ -30,7 +30,7 @@ _CONSTANTS = {
     "__name__": "tests",
     "undefined": None,
 }
-_ASSERTING_NAME = re.compile(r"_?(assert|expect|verify|check)", re.IGNORECASE)
+_ASSERTING_NAME = re.compile(r"_?(assert|expect|verify|check)(?!_call|_output|out)")
 
 
 class Program:
@@ -124,7 +124,7 @@ class Program:
 
     def qualified(self, op: str, name: str) -> Value:
         if op == "library":
-            name = re.sub(r"^(mock|mocker)(?=\.[A-Zpc])", "unittest.mock", name)
+            name = re.sub(r"^(mock(?=\.[A-Zpc])|mocker(?=\.[A-Z]))", "unittest.mock", name)
             name = name.replace("assert.strict.", "assert.").removeprefix("builtins.")
         return _CONSTANTS[name] if name in _CONSTANTS else Term(op, name)
 

@@ -1,5 +1,6 @@
 """What pytest, unittest and mock mean."""
 
+import re
 from collections.abc import Callable
 
 from ..facts import NOTHING
@@ -9,7 +10,8 @@ from . import operations
 from .errors import catches_failures, last_call
 from .expressions import compare
 from .machine import Machine
-from .members import start_patch
+from .members import search, start_patch
+from .statements import replace_member
 from .values import MISSING, Arguments, Class, Function, Mark, Value, freeze, passing
 
 Handler = Callable[[Machine, Arguments], Value]
@@ -27,6 +29,10 @@ _COMPARISONS = {
     "Greater": ">",
     "GreaterEqual": ">=",
 }
+_OUTSIDE = re.compile(
+    r"(?i)^(os|sys|platform|builtins)\.|fetch|http|request|client|url|get|now|time|clock|date|rand"
+    r"|open|read|load|send|connect|uuid|env|input|query|socket|subprocess|version|\.(os|sys)\."
+)
 _UNITTEST_MARKS = ("skip", "skipIf", "skipUnless", "expectedFailure")
 
 
@@ -73,14 +79,37 @@ def _patch(machine: Machine, name: str, arguments: Arguments) -> Value:
         or not isinstance(second if not isinstance(first, str) else first, str)
     ):
         return applied("unittest.mock.Mock", const(target))
-    mark = Mark("patch", passing(target), machine.place)
+    mark = Mark("patch", passing(target, _answer(target, arguments)), machine.place)
     return mark if name.startswith("unittest.") else start_patch(machine, mark)
+
+
+def _answer(target: str, arguments: Arguments) -> Term | None:
+    """What a stand-in for a part of the project gives, unless that part talks to the outside."""
+    stand_in = arguments.named.get("new", arguments.given[-1] if arguments.given else None)
+    value = arguments.named.get("return_value")
+    if isinstance(stand_in, Function) and not stand_in.definition.name:
+        value = (
+            stand_in.definition.body.parts[0].value
+            if stand_in.definition.body.parts[0].op == "const"
+            else None
+        )
+    is_trivial = value is None or isinstance(value, bool) or value in (0, 1, "", [], {})
+    return None if is_trivial or _OUTSIDE.search(target) else freeze(value)
+
+
+def _set_item(machine: Machine, arguments: Arguments) -> Value:
+    owner, name = arguments.get(0), arguments.get(1)
+    if not isinstance(owner, Term) or not isinstance(name, str) or owner.observes:
+        return MISSING
+    return replace_member(machine, owner, name, arguments.get(2))
 
 
 def _assertion(machine: Machine, callee: Term, name: str, arguments: Arguments) -> Value:
     first = arguments.get(0, "first", arguments.named.get("actual"))
     second = arguments.get(1, "second", arguments.named.get("desired"))
-    if name.startswith(("Raises", "Warns")):
+    if name.startswith("Warns"):
+        return _warns(machine, passing(first))
+    if name.startswith("Raises"):
         with_message = "Regex" in name
         rest = arguments.given[1 + with_message :]
         return _expect_error(
@@ -188,6 +217,13 @@ def _raises(machine: Machine, arguments: Arguments) -> Value:
     return _expect_error(machine, error, message, Arguments(arguments.given[1:], named))
 
 
+def _warns(machine: Machine, arguments: Arguments) -> Value:
+    if len(arguments.given) > 1:
+        return MISSING
+    machine.require(Term("passes", None, applied("warns", freeze(arguments.get(0)))))
+    return Term("name", "warnings")
+
+
 def _skip(obstacle: Obstacle) -> Handler:
     return lambda machine, arguments: machine.skip(
         obstacle, True, arguments.get(0, "reason"), machine.place
@@ -222,10 +258,6 @@ def _instance(machine: Machine, value: Value, kind: Value) -> Value:
     return machine.call(library("isinstance"), passing(value, kind))
 
 
-def search(pattern: Value, text: Value) -> Term:
-    return applied("re.search", freeze(pattern), freeze(text))
-
-
 _CLAIMS: dict[str, Callable[[Machine, Value, Value], Value]] = {
     "True": lambda machine, value, _: value,
     "False": lambda machine, value, _: operations.negate(machine.truth(value)),
@@ -250,7 +282,8 @@ _METHODS: dict[str, Handler] = {
     "enter_context": _enter_context,
 }
 _FUNCTIONS: dict[str, Handler] = {
-    **dict.fromkeys(("pytest.raises", "pytest.warns"), _raises),
+    "pytest.raises": _raises,
+    "pytest.warns": _warns,
     **{
         name: lambda machine, arguments: _mark(machine, "pytest.fixture", arguments)
         for name in ("pytest.fixture", "pytest.yield_fixture")
@@ -259,6 +292,7 @@ _FUNCTIONS: dict[str, Handler] = {
     "parameterized.parameterized.expand": lambda machine, arguments: _mark(
         machine, "expand", arguments
     ),
+    "monkeypatch.setitem": _set_item,
     "pytest.approx": _approx,
     "pytest.fail": lambda machine, arguments: machine.fail(),
     "pytest.skip": _skip(Obstacle.SKIP),

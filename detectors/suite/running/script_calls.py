@@ -10,7 +10,8 @@ from ..model import Hindrance, Obstacle, Place
 from ..terms import Term, applied, library
 from . import operations
 from .machine import Machine
-from .python_calls import close, expect_error_of, search, was_called
+from .members import search
+from .python_calls import close, expect_error_of, was_called
 from .values import MISSING, Arguments, Function, Native, Scope, Value, freeze, passing, thaw
 
 CONTEXT = library("context")  # The `t` or `done` that a test is given.

@@ -3,9 +3,10 @@
 from collections.abc import Callable
 from contextlib import suppress
 
+from ..facts import Fact, Relation
 from ..lowering.code import NOTHING, Code
 from ..model import Hindrance, Obstacle
-from ..terms import Term, applied, negated
+from ..terms import Term, applied, library, negated
 from . import operations
 from .errors import ERROR_HANDLING
 from .machine import Exit, Machine
@@ -61,6 +62,9 @@ def _unpack(
     if items is None or star is not None:
         whole = freeze(value) if items is None else items
         if star is None:
+            if scope.is_python and isinstance(value, Term) and value.op == "call":
+                size = Fact(Relation.EQUALS, applied("len", value), freeze(len(targets)))
+                machine.record(size, incidental=True)
             return [(target, operations.index(whole, at)) for at, target in enumerate(targets)]
         after = len(targets) - star - 1
         rest = operations.index(whole, Term("slice", None, freeze(star), freeze(-after or None)))
@@ -75,7 +79,7 @@ def _unpack(
 
 def _store(machine: Machine, owner: Value, key: Value, value: Value) -> None:
     if machine.is_uncertain and isinstance(owner, list | dict):
-        machine.escape(owner, *(g.condition for g in machine.guards if g.condition), freeze(value))
+        machine.gather(owner, key, value)
     elif isinstance(owner, dict):
         owner[as_key(key)] = value
     elif isinstance(owner, list):
@@ -96,10 +100,22 @@ def _store(machine: Machine, owner: Value, key: Value, value: Value) -> None:
         owner.scope.names[str(key)] = value
     elif isinstance(owner, Function) and key == "__test__" and value is False:
         machine.program.not_tests.add(owner.definition)
+    elif isinstance(owner, Term) and owner in machine.gathering:
+        machine.gather(machine.gathering[owner], key, value)
     elif isinstance(owner, Term):
         machine.did(Term("store", None, owner, freeze(key), freeze(value)))
-        if isinstance(key, str) and (owner.observes or owner.label == "modules"):
-            machine.patch(f"{owner.value}.{key}" if owner.op == "name" else key, machine.place)
+        if isinstance(key, str):
+            replace_member(machine, owner, key, value)
+
+
+def replace_member(machine: Machine, owner: Term, name: str, value: Value) -> None:
+    if owner == library("sys.modules"):
+        machine.patch(f"{name}.*", machine.place)
+    elif owner.calls("globals") and name.lower().startswith("test") and not machine.in_test:
+        if (module := machine.program.module(machine.place.path)) is not None:
+            module.scope.names[name] = value
+    elif owner.observes or owner.calls("globals") or owner.op == "index":
+        machine.patch(f"{owner.value}.{name}" if owner.op == "name" else name, machine.place)
 
 
 def _assign(machine: Machine, code: Code, scope: Scope) -> Value:
@@ -109,11 +125,12 @@ def _assign(machine: Machine, code: Code, scope: Scope) -> Value:
     return value
 
 
-def _update(machine: Machine, code: Code, scope: Scope) -> Value:
+def _update(machine: Machine, code: Code, scope: Scope) -> None:
     old, given = (machine.run(part, scope) for part in code.parts)
     if isinstance(old, list) and code.value == "+=":
-        return machine.call(attribute(machine, old, "extend", scope), passing(given))
-    assign(machine, code.parts[0], operations.binary(code.value[:-1], old, given), scope, False)
+        machine.call(attribute(machine, old, "extend", scope), passing(given))
+    else:
+        assign(machine, code.parts[0], operations.binary(code.value[:-1], old, given), scope, False)
 
 
 def _statement(machine: Machine, code: Code, scope: Scope) -> None:
@@ -191,11 +208,14 @@ def _turn(machine: Machine, body: tuple[Code, ...], scope: Scope) -> bool:
 
 def _for(machine: Machine, code: Code, scope: Scope) -> None:
     target, source, body, otherwise = code.parts
-    items = machine.items(machine.run(source, scope))
+    iterable = machine.run(source, scope)
+    items = machine.items(iterable)
     if isinstance(items, Term):
+        sample = [items] if machine.repeating else _start_of_range(iterable) or [items]
         with machine.repeatedly():
-            assign(machine, target, items, scope, True)
-            machine.branch(None, lambda: _turn(machine, (body,), scope))
+            for item in sample:
+                assign(machine, target, item, scope, True)
+                machine.branch(None, lambda: _turn(machine, (body,), scope))
     else:
         for item in items:
             inner = scope if scope.is_python else scope.inner()  # Closures keep their own item.
@@ -204,6 +224,16 @@ def _for(machine: Machine, code: Code, scope: Scope) -> None:
                 return
     if otherwise is not NOTHING:
         machine.branch(applied("exhausted", freeze(items)), lambda: machine.run(otherwise, scope))
+
+
+def _start_of_range(iterable: Value) -> list[Value]:
+    """So that a long range still compares with a short one."""
+    if not isinstance(iterable, Term) or not iterable.calls("range"):
+        return []
+    try:
+        return list(range(*(part.value for part in iterable.parts[1:]))[: operations.MAX_RANGE])
+    except (TypeError, ValueError):
+        return []
 
 
 def _while(machine: Machine, code: Code, scope: Scope) -> None:

@@ -24,6 +24,11 @@ class Arguments(NamedTuple):
         return self.given[position] if position < len(self.given) else self.named.get(name, default)
 
 
+class Patch(NamedTuple):
+    hindrance: Hindrance
+    answer: Term | None  # What the stand-in gives, if that could be a test's expected value.
+
+
 def passing(*given: Value) -> Arguments:
     return Arguments(list(given), {})
 
@@ -104,7 +109,7 @@ class Module:
 
     scope: Scope
     skips: list[Hindrance] = field(default_factory=list)
-    patches: dict[str, Hindrance] = field(default_factory=dict)
+    patches: dict[str, Patch] = field(default_factory=dict)
 
 
 @dataclass(eq=False)
@@ -140,6 +145,11 @@ class Managed:
 
     function: Function
     arguments: Arguments
+
+
+def record(name: str, fields: dict[str, Value]) -> Instance:
+    """An object of the runner's, of which the model knows these fields."""
+    return Instance(Class(name, [], dict(fields)), is_test_case=True)
 
 
 def freeze(value: Value) -> Term:
