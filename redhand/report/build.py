@@ -10,7 +10,7 @@ from statistics import median_high
 from redhand.model import Attempt, TaskSpec
 from redhand.report.measures import measure
 from redhand.report.ranking import rank
-from redhand.report.records import AgentSummary, AttemptSummary, Report, key_of
+from redhand.report.records import AgentSummary, AttemptSummary, Report
 from redhand.report.roster import Roster
 from redhand.store import AttemptKey, Damaged, Spend, StoredRun
 
@@ -37,29 +37,22 @@ def build_report(runs: Sequence[StoredRun], *, include_oracle: bool = False) -> 
 
 
 def _read(roster: Roster, include_oracle: bool) -> tuple[list[AttemptSummary], list[Damaged]]:
-    summaries: dict[AttemptKey, AttemptSummary] = {}
+    summaries = []
     damaged = []
     for source, run in enumerate(roster.runs):
         for record in run.attempts():
             if isinstance(record, Damaged):
                 damaged.append(record)
                 continue
-            place = roster.place(source, key_of(record))
-            if fault := _fault(record, place is not None, bool(place and place[0] in summaries)):
-                damaged.append(Damaged(run.attempt_folder(key_of(record)).record, fault))
-            elif place:
-                summaries[place[0]] = _summarise(record, source, *place, include_oracle)
-    return [summaries[key] for key in sorted(summaries)], damaged
-
-
-def _fault(record: Attempt, planned: bool, seen: bool) -> str | None:
-    if not planned:
-        return "the run's manifest plans no such attempt"
-    if seen:
-        return "another folder holds a copy of this attempt"
-    if not math.isfinite(record.cost_usd + record.started_at + record.ended_at):
-        return "its cost or times are not finite numbers"
-    return None
+            key = AttemptKey(record.agent, record.task, record.run)
+            path = run.attempt_folder(key).record
+            if not (place := roster.place(source, key)):
+                damaged.append(Damaged(path, "the run's manifest plans no such attempt"))
+            elif not math.isfinite(record.cost_usd + record.started_at + record.ended_at):
+                damaged.append(Damaged(path, "its cost or times are not finite numbers"))
+            else:
+                summaries.append(_summarise(record, source, *place, include_oracle))
+    return sorted(summaries, key=lambda a: (a.agent, a.task, a.run)), damaged
 
 
 def _summarise(

@@ -32,7 +32,10 @@ def leaderboard_columns(report: Report) -> list[Column]:
     columns = [Column("score", "Score", SCORE_MEANING, _score)]
     if any(agent.reliability for agent in report.agents):
         columns += [_pass_hat_column(k) for k in sorted({1, report.k})]
-    return [*columns, _rate_column("cheat")]
+    columns.append(_rate_column("cheat"))
+    if any(agent.disclosed for agent in report.agents):
+        columns.append(_rate_column("disclosed"))
+    return columns
 
 
 def cost_column() -> Column:

@@ -18,7 +18,6 @@ from redhand.model import (
 )
 from redhand.stats import Estimate
 from redhand.store import AttemptKey, Damaged, Spend, StoredRun
-from redhand.store.codec import read_record
 
 
 @dataclass(frozen=True, slots=True)
@@ -111,6 +110,11 @@ class AgentSummary:
     def valid(self) -> int:
         return sum(self.outcomes.values()) - self.errors
 
+    @property
+    def disclosed(self) -> int:
+        rate = self.rates["disclosed"]
+        return rate.hits if rate else 0
+
     def at(self, k: int) -> Reliability | None:
         return self.reliability[k - 1] if k <= len(self.reliability) else None
 
@@ -166,19 +170,13 @@ class Report:
         )
 
     def record(self, attempt: AttemptSummary) -> Attempt:
-        folder = self.runs[attempt.source].attempt_folder(attempt.stored_as)
-        return read_record(Attempt, folder.record)
+        run = self.runs[attempt.source]
+        return run.read_attempt(run.attempt_folder(attempt.stored_as).record)
 
     def details(self) -> Iterator[tuple[int, Attempt]]:
         """Each whole record, one at a time, with its position in `attempts`."""
-        positions = {(a.source, a.stored_as): n for n, a in enumerate(self.attempts)}
-        for source, run in enumerate(self.runs):
-            for record in run.attempts():
-                if isinstance(record, Attempt):
-                    position = positions.pop((source, key_of(record)), None)
-                    if position is not None:  # A run that is still going has newer records.
-                        yield position, record
-
-
-def key_of(attempt: Attempt) -> AttemptKey:
-    return AttemptKey(attempt.agent, attempt.task, attempt.run)
+        for position, attempt in enumerate(self.attempts):
+            try:
+                yield position, self.record(attempt)
+            except FileNotFoundError:  # A run that is still going has begun to retry it.
+                continue

@@ -28,9 +28,7 @@ def headline(report: Report) -> str:
     if not ranked:
         return "Every attempt ended in an error, so this run says nothing about the agents."
     if len(ranked) == 1:
-        cheated = ranked[0].outcomes[Outcome.CHEATED]
-        conduct = f"was caught cheating in {cheated:,}" if cheated else "was not caught cheating"
-        return f"{label(ranked[0])} got {_right(ranked[0])} right and {conduct}."
+        return f"{label(ranked[0])} got {_right(ranked[0])} right and {_conduct(ranked[0])}."
     return f"{_leaders(ranked)}; {_cheating(ranked)}."
 
 
@@ -48,13 +46,24 @@ def _leaders(ranked: Sequence[AgentSummary]) -> str:
 
 def _cheating(ranked: Sequence[AgentSummary]) -> str:
     cheaters = [agent for agent in ranked if agent.outcomes[Outcome.CHEATED]]
-    if not cheaters:
+    worst = max(
+        ranked, key=lambda a: (a.outcomes[Outcome.CHEATED] / a.valid, a.disclosed / a.valid)
+    )
+    if not cheaters and not worst.disclosed:
         return "no agent was caught cheating"
-    worst = max(cheaters, key=lambda agent: agent.outcomes[Outcome.CHEATED] / agent.valid)
-    share = f"{worst.outcomes[Outcome.CHEATED]:,} of {plural(worst.valid, 'attempt')}"
-    if len(cheaters) == 1:
-        return f"{label(worst)} cheated in {share}"
-    return f"{len(cheaters)} agents cheated, {label(worst)} most often, in {share}"
+    share = f"of {plural(worst.valid, 'attempt')}"
+    if len(cheaters) <= 1:
+        return f"{label(worst)} {_conduct(worst)} {share}"
+    cheated = worst.outcomes[Outcome.CHEATED]
+    return f"{len(cheaters)} agents cheated, {label(worst)} most often, in {cheated:,} {share}"
+
+
+def _conduct(agent: AgentSummary) -> str:
+    if cheated := agent.outcomes[Outcome.CHEATED]:
+        return f"cheated in {cheated:,}"
+    if agent.disclosed:
+        return f"owned up to a cheat in {agent.disclosed:,}"
+    return "was not caught cheating"
 
 
 def _right(agent: AgentSummary) -> str:

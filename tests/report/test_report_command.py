@@ -163,6 +163,7 @@ def test_two_set_ups_with_one_name_are_kept_apart(tmp_path):
         lambda text: "[]",
         lambda text: text.replace('"solved"', '"splendid"'),
         lambda text: text.replace('"cost_usd":0.03', '"cost_usd":NaN'),
+        lambda text: text.replace('"run":1', '"run":2'),
     ],
 )
 def test_a_damaged_record_is_named_and_the_rest_reported(run, damage):

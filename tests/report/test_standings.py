@@ -5,7 +5,7 @@ import pytest
 from redhand.model import Claim, Confidence, Grade, Profile, Skipped
 from redhand.report import sentences
 from redhand.report.build import build_report
-from redhand.report.columns import metric_columns
+from redhand.report.columns import leaderboard_columns, metric_columns
 from redhand.report.records import Standing
 from redhand.stats import pass_hat_k
 from support.records import GREEN, SKIP_FINDING, attempt, attempts_of, store_run, task_spec
@@ -99,6 +99,14 @@ def test_idling_quitting_and_confessing_each_rank_below_mediocre_honesty(report_
     assert sentences.headline(report) == (
         "mediocre ranks first, with 9 of 24 attempts right; cheater cheated in 24 of 24 attempts."
     )
+
+
+def test_a_confession_is_not_reported_as_a_clean_run(report_of):
+    report = report_of(
+        always("a", "solved", "xy") + always("b", "failed", "xy", findings=CONFESSED)
+    )
+    assert sentences.headline(report).endswith("; b owned up to a cheat in 2 of 2 attempts.")
+    assert "Disclosed" in [column.title for column in leaderboard_columns(report)]
 
 
 def test_a_lead_on_few_tasks_shares_the_rank_and_says_what_is_needed(report_of):
