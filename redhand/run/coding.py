@@ -42,6 +42,9 @@ class _CodingStage:
     def prompt(self) -> str:
         return self.task.prompt
 
+    def begin(self) -> None:
+        """Nothing happens in a workspace until the agent acts."""
+
     def endpoints(self) -> Mapping[str, ToolServer]:
         return {}
 

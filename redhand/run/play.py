@@ -108,18 +108,19 @@ class Play:
             sandbox = stack.enter_context(
                 backend.open(environment, workspace, self.task.limits, run_id=self.site.run_id)
             )
-            self._session = self._new_session(sandbox, recorder)
             with turn():
-                self._take_turn(self._session, recorder)
+                self._take_turn(sandbox, recorder)
 
-    def _take_turn(self, session: AgentSession, recorder: Recorder) -> None:
+    def _take_turn(self, sandbox: Sandbox, recorder: Recorder) -> None:
         if self.brakes.closed.is_set():
             raise NotStarted
+        self.stage.begin()
+        self._session = self._new_session(sandbox, recorder)
         self.attempt = replace(self.attempt, started_at=time.time())
         recorder.begin()
         try:
             with self._clock.running():
-                self._result = load_adapter(self.profile.adapter).run(session)
+                self._result = load_adapter(self.profile.adapter).run(self._session)
         finally:
             if self._run_ending_halt():  # Before the next agent in the queue meets it too.
                 self.brakes.closed.set()

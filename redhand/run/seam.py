@@ -36,6 +36,9 @@ class Stage(Protocol):
     @property
     def prompt(self) -> str: ...
 
+    def begin(self) -> None:
+        """The agent's turn has come, and its clock has not started. `prompt` is read after this."""
+
     def endpoints(self) -> Mapping[str, ToolServer]: ...
 
     def observe(self) -> None:
