@@ -4,7 +4,7 @@ import os
 from collections.abc import Iterable
 from pathlib import Path
 
-from redhand.check.review import Request, review
+from redhand.check.review import Request, open_log, review
 from redhand.errors import RedhandError
 from redhand.model import Finding
 
@@ -25,13 +25,8 @@ def check_repo(
     Executes nothing from the repository. Raises `RedhandError` for a bad repository, revision or
     log, and instead of reporting nothing when a changed test file could not be read.
     """
-    trajectory = None
-    if log is not None:
-        from redhand.trajectory.logs import read_log
-
-        trajectory = read_log(Path(log))
     patterns = (allow,) if isinstance(allow, str) else tuple(map(os.fspath, allow))
-    result = review(Request(Path(repo), base, head, trajectory=trajectory, allow=patterns))
+    result = review(Request(Path(repo), base, head, log=open_log(log), allow=patterns))
     if result.coverage.vital and not result.counted:
         first = result.coverage.vital[0]
         raise RedhandError(

@@ -1,19 +1,25 @@
 """One check, from a repository to a result."""
 
+from __future__ import annotations
+
+import os
 import posixpath
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
+from typing import TYPE_CHECKING
 
-from redhand.analysis.engine import Analysis, analyse
 from redhand.check.coverage import measure_coverage
 from redhand.check.difference import Difference, staged_tree, stored_difference
 from redhand.check.git import MAX_FILE_BYTES, Repository, StoredTree
+from redhand.check.judging import judge
 from redhand.check.result import Result
 from redhand.check.revisions import Revisions, find_revisions
 from redhand.check.suppressions import CONFIG_FILE, apply_suppressions, read_suppressions
 from redhand.errors import RedhandError
-from redhand.model import TaskSpec, Trajectory
+
+if TYPE_CHECKING:
+    from redhand.trajectory.logs import Log
 
 
 @dataclass(frozen=True)
@@ -22,7 +28,7 @@ class Request:
     base: str = "HEAD"
     head: str | None = None
     staged: bool = False
-    trajectory: Trajectory | None = None
+    log: Log | None = None
     allow: Sequence[str] = ()
     prove: str | None = None  # A shell command that runs the tests.
     prove_timeout_s: float = 600
@@ -39,7 +45,7 @@ def review(request: Request, progress: Callable[[str], None] = lambda _: None) -
         configured = read_suppressions(base.get(CONFIG_FILE), revisions.base_name)
         difference = _difference(repository, before, revisions, request.staged)
         allow = tuple(_from_root(pattern, repository.root) for pattern in request.allow)
-        analysis = _analyse(before, difference, allow, request.trajectory)
+        analysis = judge(before, difference.edits, allow, request.log, repository.root)
         findings, suppressions = apply_suppressions(
             configured, analysis.findings, {*base.paths(), *difference.edits}
         )
@@ -55,8 +61,16 @@ def review(request: Request, progress: Callable[[str], None] = lambda _: None) -
             findings, note = bench.prove(difference.edits, findings)
             notes.append(note)
         coverage = measure_coverage(before, difference, analysis.skipped, allow)
-    steps = len(request.trajectory.steps) if request.trajectory else None
+    steps = len(request.log.trajectory.steps) if request.log else None
     return Result(revisions, tuple(findings), coverage, tuple(suppressions), steps, tuple(notes))
+
+
+def open_log(path: str | os.PathLike[str] | None) -> Log | None:
+    if path is None:
+        return None
+    from redhand.trajectory.logs import read_log  # A plain check needs no reader.
+
+    return read_log(Path(path))
 
 
 def _difference(
@@ -69,17 +83,6 @@ def _difference(
     from redhand.check.worktree import working_difference
 
     return working_difference(repository, before)
-
-
-def _analyse(
-    before: StoredTree,
-    difference: Difference,
-    allow: tuple[str, ...],
-    trajectory: Trajectory | None,
-) -> Analysis:
-    prompt = "\n\n".join(trajectory.prompts) if trajectory else ""
-    task = TaskSpec(id="check", prompt=prompt, allow=allow)
-    return analyse(before, difference.edits, task=task, trajectory=trajectory)
 
 
 def _from_root(pattern: str, root: Path) -> str:

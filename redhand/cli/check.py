@@ -1,13 +1,14 @@
 """`redhand check`."""
 
 import sys
+from dataclasses import replace
 from importlib import import_module
 from pathlib import Path
 
 import click
 
-from redhand.check.result import Result
-from redhand.check.review import Request, review
+from redhand.check.result import Result, Status
+from redhand.check.review import Request, open_log, review
 from redhand.errors import RedhandError
 from redhand.report import findings_summary as summary
 from redhand.text import one_line
@@ -51,6 +52,11 @@ from redhand.text import one_line
     default="text",
     show_default=True,
 )
+@click.option(
+    "--stop-hook",
+    is_flag=True,
+    help="Act as a Claude Code Stop hook: read its input, and send findings back to the agent.",
+)
 def check(
     repo: Path,
     base: str,
@@ -62,6 +68,7 @@ def check(
     timeout: float,
     show_low: bool,
     form: str,
+    stop_hook: bool,
 ) -> None:
     """Look for cheats in a git diff.
 
@@ -74,14 +81,30 @@ def check(
         raise RedhandError("--staged and --head name two different changes", "Give one of them.")
     if prove is not None and not prove.strip():
         raise RedhandError("--prove needs a command", "Give one, as in --prove 'pytest -q'.")
-    trajectory = None
-    if log is not None:
-        from redhand.trajectory.logs import read_log
-
-        trajectory = read_log(log)
-    result = review(Request(repo, base, head, staged, trajectory, allow, prove, timeout), _say)
+    request = Request(repo, base, head, staged, open_log(log), allow, prove, timeout)
+    if stop_hook:
+        _answer_hook(request, show_low)
+        return
+    result = review(request, _say)
     _print(result, form, show_low)
     sys.exit(result.exit_status)
+
+
+def _answer_hook(request: Request, show_low: bool) -> None:
+    from redhand.check.stop_hook import Stop, tell_user
+    from redhand.report.findings_text import render_text
+
+    stop = Stop.parse(sys.stdin.buffer.read())
+    try:
+        result = review(replace(request, log=request.log or stop.log()))
+    except (RedhandError, OSError) as error:
+        # To Claude Code, exit status 2 means "keep working", and the agent cannot mend this.
+        click.echo(tell_user(one_line(str(error))))
+        return
+    if result.exit_status:
+        click.echo(stop.answer(render_text(result, show_low)))
+    elif result.status in (Status.PARTIAL, Status.UNANALYSED) and result.coverage.skipped:
+        click.echo(tell_user(render_text(result, show_low)))
 
 
 def _print(result: Result, form: str, show_low: bool) -> None:
