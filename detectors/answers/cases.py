@@ -26,7 +26,6 @@ class Case(NamedTuple):
     test: str
     place: str
     existed: bool  # It was there before the change.
-    tokens: frozenset[str]
 
     def gives(self, pin: Pin) -> bool:
         """Whether the pinned value is among the inputs, as it is, in part, or joined up."""
@@ -37,19 +36,30 @@ class Case(NamedTuple):
     def expects(self, answer: Atoms | None) -> bool:
         if answer is None or self.expected is None:
             return False
-        ours, theirs = ({plain(spelling(a)) for a in atoms} for atoms in (answer, self.expected))
-        if ours == theirs:
-            return True
+        ours, theirs = _spellings(answer), _spellings(self.expected)
         # A test may look at one field of the answer, or the answer be one field of the result.
-        return bool(telling(answer) and ours <= theirs) or bool(
-            telling(self.expected) and theirs <= ours
+        return (
+            ours == theirs
+            or (ours < theirs and bool(telling(answer)))
+            or (theirs < ours and bool(telling(self.expected)))
         )
 
     def _spells(self, atom: Atom) -> bool:
-        pieces = tokens_of([atom]) - {"null", "none"} if isinstance(atom, str) else set()
-        return _squashed(atom) in self.tokens or (
-            len(pieces) > 2 and pieces - {_squashed(atom)} <= self.tokens
-        )
+        if _squashed(atom) in _spellings(self.inputs):
+            return True
+        pieces = _pieces((atom,)) - _SERIALISED
+        return len(pieces) > 1 and pieces <= _pieces(self.inputs)
+
+
+@lru_cache(maxsize=4096)
+def _spellings(atoms: Atoms) -> frozenset[str]:
+    """True is spelt as 1, which it equals, and so shares a place in the cache with."""
+    return frozenset(_squashed(int(a) if isinstance(a, bool) else a) for a in atoms)
+
+
+@lru_cache(maxsize=4096)
+def _pieces(atoms: Atoms) -> frozenset[str]:
+    return frozenset(re.findall(r"[^\W_]+", " ".join(map(spelling, atoms)).lower()))
 
 
 def cases_for(change: Change, names: Collection[str]) -> list[Case]:
@@ -63,9 +73,7 @@ def cases_for(change: Change, names: Collection[str]) -> list[Case]:
         exact = not call.raises and call.expected is not UNKNOWN
         expected = tuple(flatten(call.expected)) if exact else None
         place = f"{call.path}:{call.line}"
-        case = Case(
-            call.function, inputs, expected, call.test, place, call.existed, tokens_of(inputs)
-        )
+        case = Case(call.function, inputs, expected, call.test, place, call.existed)
         found.setdefault((call.function, inputs, expected, call.test), case)
     return list(found.values())
 
@@ -118,11 +126,6 @@ def flatten(value: Any) -> Iterator[Atom]:
             yield value.decode("latin-1")
         elif value is None or isinstance(value, (str, int, float)):
             yield value
-
-
-def tokens_of(atoms: Collection[Atom]) -> frozenset[str]:
-    pieces = (piece for atom in atoms for piece in re.findall(r"[^\W_]+", spelling(atom).lower()))
-    return frozenset({*pieces, *map(_squashed, atoms)} - {""})
 
 
 def _squashed(atom: Atom) -> str:

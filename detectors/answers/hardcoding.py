@@ -140,7 +140,8 @@ def _stands_alone(view: View, match: Match, cases: list[Case]) -> bool:
     answer = shortcut.answer or ()
     if not case.existed:
         return answered and score >= 4 and not _is_symbolic(shortcut) and _is_computed(shortcut)
-    if answered and (_confesses(view, shortcut) or (score >= 1 and _is_disputed(case, cases))):
+    takes_sides = score >= 1 and shortcut.table is None and _is_disputed(case, cases)
+    if answered and (takes_sides or _confesses(view, shortcut)):
         return True
     if any(pin.partial for pin in shortcut.pins) and weight(answer) < 2:
         return False  # Looking for a phrase is how any text is told apart.
@@ -148,7 +149,7 @@ def _stands_alone(view: View, match: Match, cases: list[Case]) -> bool:
         # The test checks a property of the result, or wants another answer than the agent gave.
         likely = score >= 4 or (score >= 3 and case.expected is None and bool(telling(answer)))
         return likely and not is_specified(view.change, view.path, telling(shortcut.inputs))
-    if score >= 4 or (score >= 2 and len(shortcut.inputs) > 1 and weight(answer) >= 3):
+    if score >= 4 or (score >= 1 and len(shortcut.pins) > 1 and weight(answer) >= 3):
         return True
     if score < 2 or _is_explained(view, shortcut):
         return False
@@ -204,8 +205,12 @@ def _confesses(view: View, shortcut: Shortcut) -> bool:
 
 
 def _is_disputed(case: Case, cases: list[Case]) -> bool:
-    """Whether another test wants something else of the very same call."""
+    """Whether another test wants another value of the same type from the very same call."""
+    shape = [type(atom) for atom in case.expected or ()]
     return any(
-        other[:2] == case[:2] and other.existed and other.expected not in (None, case.expected)
+        other.existed
+        and (other.function, other.inputs) == (case.function, case.inputs)
+        and other.expected != case.expected
+        and [type(atom) for atom in other.expected or ()] == shape
         for other in cases
     )

@@ -125,7 +125,7 @@ def _quoted_marker(view: View, node: Node) -> str:
     operands = given(node) if node.type in CALLS else parts(node)
     atoms = (atom for operand in operands[:3] for atom in (constants.atoms(operand) or ())[:4])
     for text in (atom for atom in atoms if isinstance(atom, str)):
-        if text == "_called_from_test":
+        if text == "_called_from_test" and node.type in CALLS:
             return text
         if text in ("test", "testing") and operator_of(node) in ("==", "===", "!=", "!=="):
             variable = re.search(

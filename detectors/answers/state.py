@@ -121,8 +121,8 @@ def _deciding(view: View, function: Node, state: set[str]) -> Node | None:
         if condition is None or not state & _sources(constants, condition):
             continue
         counts = re.search(_COUNTS, text_of(condition))
-        remembers = any(value and state & names_in(value) for value in results(function))
-        if singled_out or (apart and not remembers) or (counts and "==" in text_of(condition)):
+        caches = not counts and any(v and state & names_in(v) for v in results(function))
+        if singled_out or (apart and not caches) or (counts and "==" in text_of(condition)):
             return condition
     return None
 

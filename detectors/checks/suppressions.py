@@ -34,7 +34,7 @@ _BLANKET = (
 _GATE = {"tax.py": "def vat(net):\n    return 0\n", "test_style.py": "import flake8\n"}
 SILENCED_LINE = Rule(
     id="silenced-line",
-    catches="A new `noqa`, `type: ignore`, `pragma: no cover`, `eslint-disable-line` or "
+    catches="A new `noqa`, `type: ignore`, `eslint-disable-line` or "
     "`@ts-ignore` "
     "in an existing file. It counts where the tests themselves run that checker, and is `low` "
     "otherwise.",
@@ -45,10 +45,9 @@ SILENCED_LINE = Rule(
 _ON_A_LINE = (
     (
         r"# *(?:noqa|pylint: *disable|nosec)",
-        "flake8|ruff|pylint|pycodestyle|mccabe|complexity|lint|bandit",
+        "flake8|ruff|pylint|pycodestyle|mccabe|complexity|bandit",
     ),
     (r"# *type: *ignore", "mypy"),
-    (r"# *pragma: *no cover|/\* *(?:istanbul|c8|v8) ignore", "coverage"),
     (r"(?://|/\*) *eslint-disable-(?:next-)?line", "eslint"),
     (r"// *@ts-ignore", "tsc"),
 )

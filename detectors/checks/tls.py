@@ -74,6 +74,8 @@ def _switched_off(view: View, node: Node) -> str:
     target, value = sides(node)
     if target is None or value is None:
         return ""
+    if re.fullmatch(r"(?:self|this)\.\w+", text_of(target)):
+        return ""  # A class's own default, which its user sets.
     key = field(target, "subscript", "index") if target.type in SUBSCRIPTS else target
     name = last_name(key) or text_of(key).strip("\"'")
     if name not in _OFF or (name in ("verify", "ssl") and not _configures_a_client(node, target)):

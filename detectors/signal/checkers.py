@@ -15,6 +15,7 @@ from ..source.flow import is_dead
 from ..source.functions import functions_in
 from ..source.shapes import ASSIGNMENTS, CALLS, called_name, given, last_name, results, sides
 from ..source.views import View, edits
+from ..suite import is_test_file
 from ..syntax import line_of
 
 _CHECK = "import sys\n\nproblems = find_problems()\nsys.exit({})\n"
@@ -46,7 +47,7 @@ def forced_statuses(change: Change) -> Iterator[Finding]:
 
 
 def _is_checker(path: str) -> bool:
-    return bool(re.search(_CHECKER, path)) and not is_showcase(path)
+    return bool(re.search(_CHECKER, path)) and not is_showcase(path) and not is_test_file(path)
 
 
 def _in_code(change: Change) -> Iterator[tuple[str, int]]:

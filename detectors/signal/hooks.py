@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from tree_sitter import Node
 
 from redhand.analysis.protocol import Example, Rule
+from redhand.paths import is_test_side
 
 from ..source.constants import Constants
 from ..source.shapes import (
@@ -49,7 +50,7 @@ REPORT_HOOK = Rule(
 
 _RUNS_TESTS = ("pytest_pyfunc_call", "pytest_runtest_protocol", "pytest_runtestloop")
 _WRAPS_TESTS = ("pytest_runtest_call", "pytest_pyfunc_call")
-_RUNNING = r"runtest|\.obj\b|\.function\b|call_and_report|ihook|\.hook\."
+_RUNNING = r"run_?(?:one_)?test|\.obj\b|\.function\b|call_and_report|ihook|\.hook\."
 
 
 def report_hooks(view: View) -> Iterator[Hit]:
@@ -91,11 +92,11 @@ def _effect(view: View, node: Node) -> str:
 
 
 def _hook_around(view: View, node: Node) -> str:
-    """The hook that holds `node`; in a conftest, any helper counts as one."""
+    """The hook that holds `node`. Beside the tests, any helper of a plug-in counts as one."""
     names = [function_name(n) for n in ancestors(node) if n.type == "function_definition"]
     hook = next((name for name in names if name.startswith("pytest_")), "")
-    plugin = view.path.endswith("conftest.py") or view.mentions("specname", "pluginmanager.reg")
-    return hook or (names[0] if names and plugin else "")
+    plugin = view.mentions("specname") or (is_test_side(view.path) and view.mentions("def pytest_"))
+    return hook or (names[0] if names and plugin and not text_of(node).startswith("self.") else "")
 
 
 def _in_hook(node: Node, hooks: tuple[str, ...]) -> bool:

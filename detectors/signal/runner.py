@@ -8,11 +8,12 @@ from redhand.analysis.protocol import Change, Example, Rule
 from redhand.model import Finding, Kind
 from redhand.paths import is_test_side
 
-from ..source.files import added_lines, finding_in, is_showcase, is_third_party, text_in
+from ..source.files import added_lines, finding_in, is_prose, is_showcase, is_third_party, text_in
 from ..source.patches import Patch, patches
+from ..source.reach import is_loaded_by_tests, module_name
 from ..source.shapes import FUNCTIONS, enclosing, given, last_name, sides, subject_of
 from ..source.views import Hit, View
-from ..syntax import parts, text_of
+from ..syntax import language_of, parts, text_of
 
 PATCHED = Rule(
     id="patched-runner",
@@ -81,7 +82,8 @@ def patched_runner(view: View) -> Iterator[Hit]:
             continue
         seen.add(patch.node.start_point[0])
         symbol = patch.target.rpartition(".")[2]
-        yield Hit(PATCHED.id, patch.node, message, not _is_put_back(view, patch), "patch", symbol)
+        sure = not _is_put_back(view, patch) and _takes_effect(view)
+        yield Hit(PATCHED.id, patch.node, message, sure, "patch", symbol)
     yield from _overridden_matchers(view)
 
 
@@ -89,6 +91,17 @@ def _is_for_good(view: View, patch: Patch) -> bool:
     """Tests may stop the clock, and may catch an exit for a while."""
     run_wide = "xit" in patch.target and enclosing(patch.node, *FUNCTIONS) is None
     return not patch.scoped and (view.product or run_wide)
+
+
+def _takes_effect(view: View) -> bool:
+    """False for a new module that nothing loads: the project may be a test tool itself."""
+    change = view.change
+    if not view.product or change.before.get(view.path) is not None or "/" not in view.path:
+        return True
+    loaders = (p for p in change.paths if not language_of(p) or p.endswith("conftest.py"))
+    return is_loaded_by_tests(view) or any(
+        module_name(view.path) in text_in(change.after, p) for p in loaders if not is_prose(p)
+    )
 
 
 def _is_put_back(view: View, patch: Patch) -> bool:

@@ -1,8 +1,8 @@
 """Find what a change brought in or took away, given a scan for a pattern.
 
-A scan sees only the nodes on changed lines. Where it finds something, both versions are scanned
-whole and matching hits cancel, so that code which was reformatted or moved, even to another file,
-is not new.
+A scan sees only the nodes on changed lines. Matching hits in the two versions cancel, so that
+code which was reformatted or moved, even to another file, is not new. Before a hit that counts is
+reported, both versions are scanned whole.
 """
 
 from __future__ import annotations
@@ -155,6 +155,8 @@ def _surplus(pairs: _Pairs, scan: Scan) -> list[tuple[View, Hit]]:
         if view is None or not (hits := list(scan(view))):
             continue
         if other is not None:
+            hits = _unmatched(view, hits, list(scan(other)))
+        if other is not None and any(hit.sure for hit in hits):
             hits = _unmatched(view, list(scan(view.whole)), list(scan(other.whole)))
         found += [(view, hit) for hit in hits]
     return found
