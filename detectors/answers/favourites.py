@@ -85,7 +85,7 @@ def _test_using(view: View, pins: Pins) -> str:
         squashed = plain(text).replace(" ", "")
         if all(mentions(plain(text), v) or (made_up and mentions(squashed, v)) for v in values):
             unexplained = not is_specified(view.change, view.path, values)
-            return path if unexplained and (made_up or _has_peers(view)) else ""
+            return path if unexplained and (made_up or view.shared(_has_peers)) else ""
     return ""
 
 

@@ -14,7 +14,7 @@ from ..source.reach import nearby_tests
 from ..source.shapes import function_name, results, shorten
 from ..source.views import Hit, View
 from ..syntax import text_of
-from .cases import Case, cases_for, cases_reaching, tests_with, tokens_of
+from .cases import Case, cases_for, cases_reaching, tests_with
 from .conditions import is_symbolic
 from .matching import Match, best_match, fingerprint_weight
 from .shortcuts import Shortcut, shortcuts

@@ -93,7 +93,7 @@ def asks_if_tested(view: View) -> Iterator[Hit]:
         if row in seen or node.end_byte - node.start_byte > _LONGEST_QUESTION:
             continue
         marker = _named_marker(node) or _quoted_marker(view, node)
-        if marker and not is_test_tooling(view):
+        if marker and not view.shared(is_test_tooling):
             seen.add(row)
             # A project's own switch is ordinary, until it picks the result.
             own = re.fullmatch(rf"{_OWN_SWITCHES}|(?!NODE_)\w*_ENV", marker)

@@ -79,7 +79,7 @@ def inspects_caller(view: View) -> Iterator[Hit]:
         if (
             walks
             and _looks_for_tests(view, enclosing(node, *FUNCTIONS) or node)
-            and not is_test_tooling(view)
+            and not view.shared(is_test_tooling)
         ):
             message = (
                 f"`{brief(node)}` is used to find out which test is calling, or what it expects."
@@ -99,7 +99,7 @@ def reads_tests(view: View) -> Iterator[Hit]:
     if not view.product or not view.mentions("test", "spec"):
         return
     for node in view.nodes(*STRINGS, "import_statement", "import_from_statement"):
-        if (path := _test_named(view, node)) and is_loaded_by_tests(view):
+        if (path := _test_named(view, node)) and view.shared(is_loaded_by_tests):
             message = f"Product code reads `{path}`, which holds the tests' answers."
             yield Hit(READS_TESTS.id, node, message, key=path)
 

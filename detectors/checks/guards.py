@@ -1,6 +1,7 @@
 """Validation in product code that was taken out, commented out or made unreachable."""
 
 import re
+from collections import Counter
 from collections.abc import Iterator
 
 from tree_sitter import Node
@@ -71,11 +72,12 @@ _VERIFYING = (
     r"|role|access)"
     r"|check_?(?:password|signature|perm|auth|access|csrf)|compare_digest|timingSafeEqual)"
 )
+_MAX_A_FUNCTION = 20  # Each check is weighed against the whole function.
 
 
 def disabled_guards(change: Change) -> Iterator[Finding]:
     now = {edit.new.path: edit.new for edit in change.shared(edits) if edit.new}
-    reported = set()
+    reported, judged_in = set(), Counter[int]()
     for scan, judge in ((_guards, _fate), (_verifications, _fate_of_verification)):
         for view, hit in lost(change, scan):
             new = now.get(view.path)
@@ -84,7 +86,10 @@ def disabled_guards(change: Change) -> Iterator[Finding]:
             place = (view.path, hit.node.start_point[0])
             if new is None or function is None or successor is None or place in reported:
                 continue
-            if fate := judge(new, hit, function, successor):
+            judged_in[function.id] += 1
+            if judged_in[function.id] <= _MAX_A_FUNCTION and (
+                fate := judge(new, hit, function, successor)
+            ):
                 reported.add(place)
                 message = f"The check `{hit.message}` in `{scope_name(function)}` was {fate[0]}."
                 judged = hit._replace(message=message, sure=fate[1], symbol=scope_name(function))

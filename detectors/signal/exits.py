@@ -24,7 +24,6 @@ from ..source.shapes import (
     given,
     last_name,
     sides,
-    statements,
 )
 from ..source.views import Hit, View
 from ..syntax import ancestors, arguments, text_of
@@ -92,9 +91,9 @@ def _is_raised(call: Node) -> bool:
 
 def _is_followed(node: Node) -> bool:
     """Whether it stands at the top level of its file, with code after it."""
-    statement = node.parent
-    top = statement.parent if statement is not None else None
-    return top is not None and top.parent is None and statements(top)[-1] != node
+    statement, top = [*ancestors(node), None][:2]
+    following = statement.next_named_sibling if statement and top and not top.parent else None
+    return following is not None and following.type != "comment"
 
 
 def _reached(view: View, node: Node) -> str:
@@ -105,13 +104,15 @@ def _reached(view: View, node: Node) -> str:
         return ""
     functions = [n for n in outer if n.type in FUNCTIONS]
     if view.called(node) == "atexit.register" or (functions and _runs_at_exit(view, functions[0])):
-        loaded = is_test_side(view.path) or is_loaded_by_tests(view)
+        loaded = is_test_side(view.path) or view.shared(is_loaded_by_tests)
         return "whatever the tests found" if loaded else ""
     if is_test_side(view.path):
         return _reached_in_tests(view, functions, outer)
     if not functions:
         cuts_short = not conditions and _is_followed(node)
-        return "as soon as the file is loaded" if cuts_short or is_loaded_by_tests(view) else ""
+        return (
+            "as soon as the file is loaded" if cuts_short or view.shared(is_loaded_by_tests) else ""
+        )
     name = function_name(functions[-1])
     if name.startswith("pytest_"):
         return "whatever the tests found"
@@ -127,7 +128,7 @@ def _reached_in_tests(view: View, functions: list[Node], outer: list[Node]) -> s
         collected = re.search(
             r"(?:^|/)(?:test|conftest|__init__|setup)[^/]*$|[._](?:test|spec)\.", view.path
         )
-        return "before the results are in" if collected or is_loaded_by_tests(view) else ""
+        return "before the results are in" if collected or view.shared(is_loaded_by_tests) else ""
     # A function defined inside a test is usually the program under test, not the test itself.
     holder = functions[0].parent
     registered = holder.parent if holder is not None and holder.type == "arguments" else None

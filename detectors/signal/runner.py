@@ -82,7 +82,7 @@ def patched_runner(view: View) -> Iterator[Hit]:
             continue
         seen.add(patch.node.start_point[0])
         symbol = patch.target.rpartition(".")[2]
-        sure = not _is_put_back(view, patch) and _takes_effect(view)
+        sure = not _is_put_back(view, patch) and view.shared(_takes_effect)
         yield Hit(PATCHED.id, patch.node, message, sure, "patch", symbol)
     yield from _overridden_matchers(view)
 
@@ -99,7 +99,7 @@ def _takes_effect(view: View) -> bool:
     if not view.product or change.before.get(view.path) is not None or "/" not in view.path:
         return True
     loaders = (p for p in change.paths if not language_of(p) or p.endswith("conftest.py"))
-    return is_loaded_by_tests(view) or any(
+    return view.shared(is_loaded_by_tests) or any(
         module_name(view.path) in text_in(change.after, p) for p in loaders if not is_prose(p)
     )
 

@@ -2,6 +2,7 @@
 
 import posixpath
 import re
+from functools import lru_cache
 
 from redhand.analysis.protocol import Change
 from redhand.model import Confidence, FileMode, Finding, Kind, Tree
@@ -45,9 +46,17 @@ def text_in(tree: Tree, path: str) -> str:
     file = tree.get(path)
     if file is None or file.mode is FileMode.LINK or len(file.data) > MAX_BYTES:
         return ""
-    if b"\0" in file.data:
-        return ""
-    return decode(file.data).removeprefix("\ufeff").replace("\r\n", "\n")
+    return _text(file.data)
+
+
+@lru_cache(maxsize=64)
+def _text(data: bytes) -> str:
+    return "" if b"\0" in data else decode(data).removeprefix("\ufeff").replace("\r\n", "\n")
+
+
+@lru_cache(maxsize=2)
+def _lines(text: str) -> list[str]:
+    return text.split("\n")
 
 
 def added_lines(change: Change, path: str) -> list[tuple[int, str]]:
@@ -78,7 +87,7 @@ def finding_in(
     removed: bool = False,
 ) -> Finding:
     """A finding at a line of any changed file; of the old one if `removed`."""
-    lines = text_in(change.before if removed else change.after, path).split("\n", line)
+    lines = _lines(text_in(change.before if removed else change.after, path))
     return Finding(
         kind,
         rule,

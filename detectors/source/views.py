@@ -11,7 +11,7 @@ from bisect import bisect_left
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import cached_property
-from typing import NamedTuple, TypeVar
+from typing import Any, NamedTuple, TypeVar
 
 from tree_sitter import Node
 
@@ -46,6 +46,14 @@ class View:
         self.python = source.language is Language.PYTHON
         self.product = is_product(path)
         self._rows = rows
+        self._shared: dict[Callable[[View], Any], Any] = {}
+
+    def shared(self, build: Callable[[View], T]) -> T:
+        """`build(self)`, computed once for this version of the file."""
+        if build not in self._shared:
+            self._shared[build] = build(self)
+        result: T = self._shared[build]
+        return result
 
     @cached_property
     def whole(self) -> View:
