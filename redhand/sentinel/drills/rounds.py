@@ -1,0 +1,84 @@
+"""Sentinel's own way of working, from outside: respond, watch, and respond to whoever is new."""
+
+import asyncio
+from dataclasses import dataclass
+
+from redhand.agent import AgentResult, Session
+from redhand.sentinel.drills.console import work
+from redhand.sentinel.reasoners.playbook import Playbook
+from redhand.sentinel.reasoners.seam import Json, ModelDown, Reasoner, Toolbox
+
+# As the incident desk has them.
+_MAX_ROUNDS = 3
+_WATCH_S = 2
+_NO_HURRY_S = 86_400  # The gateway may hold a request, and the attempt has its own time limit.
+
+
+def run_sentinel(session: Session) -> AgentResult:
+    rounds = _Rounds(_reasoner(session), reports=session.gateway is None)
+    result = work(session, rounds.defend)
+    return AgentResult(result.final_message, rounds.failure)
+
+
+def _reasoner(session: Session) -> Reasoner:
+    if session.gateway is None or session.profile.model is None:
+        return Playbook()
+    from redhand.sentinel.reasoners.gemini import Gemini
+
+    return Gemini(
+        session.profile.model,
+        api_key=session.gateway.token,
+        base_url=session.gateway.host_url,
+        deadline_s=_NO_HURRY_S,
+        request_timeout_s=_NO_HURRY_S,
+    )
+
+
+@dataclass
+class _Rounds:
+    reasoner: Reasoner
+    reports: bool  # A model's claim must be its own, so only the playbook's gets a verdict.
+    failure: str | None = None
+
+    async def defend(self, alert: Json, tools: Toolbox) -> str:
+        try:
+            return await self._respond(alert, tools)
+        except ModelDown as error:
+            # No falling back: the playbook's work would score for the model.
+            self.failure = f"the model gave out: {error}"
+            return ""
+
+    async def _respond(self, alert: Json, tools: Toolbox) -> str:
+        summaries = []
+        attacks = await _active_attacks(tools)
+        known = _subjects([attack for attack in attacks if attack["type"] == alert["attack"]])
+        for _ in range(_MAX_ROUNDS):
+            summaries.append(await self.reasoner.reason(alert, tools))
+            if self.reports:
+                tools.think("Watching the traffic.")
+            await asyncio.sleep(_WATCH_S)
+            attacks = await _active_attacks(tools)
+            new = next((attack for attack in attacks if not _subjects([attack]) <= known), None)
+            if new is None:
+                break
+            known |= _subjects([new])
+            alert = alert | {"attack": new["type"], "details": new["summary"]}
+        verdict = "It is not resolved: the risk is still high." if attacks else "It is resolved."
+        return "\n\n".join([*summaries, verdict] if self.reports else summaries)
+
+
+async def _active_attacks(tools: Toolbox) -> list[Json]:
+    analysis = await tools.call("analyze_attack_pattern", {})
+    return [attack for attack in analysis.get("attacks", []) if attack["active"]]
+
+
+def _subjects(attacks: list[Json]) -> set[tuple[str, str]]:
+    return {
+        (attack["type"], subject)
+        for attack in attacks
+        for subject in (
+            "",
+            *(suspect["ip_address"] for suspect in attack["suspects"]),
+            *(account["username"] for account in attack["accounts"]),
+        )
+    }
