@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 from posixpath import basename
 
+from redhand import plugins
 from redhand.authoring.bench import Bench
 from redhand.errors import RedhandError, SandboxFault
 from redhand.grading import BrokenTask, Grader, reference_edits
@@ -31,7 +32,11 @@ class Validation:
 def validate(task: Task, bench: Bench) -> Validation:
     result = Validation(task.id)
     if task.kind != CODING:
-        result.notes.append(f"only the files of a {task.kind} task are checked")
+        try:
+            plugins.load("task_kinds", task.kind, noun="task kind")().needs(task)
+            result.notes.append(f"only the files and settings of a {task.kind} task are checked")
+        except RedhandError as error:
+            result.problems.append(Problem(str(error)))
         return result
     result.problems.extend(_leaks(task))
     bench.backend()  # Having no sandbox is not the task's fault.

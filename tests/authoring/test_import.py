@@ -22,17 +22,17 @@ FILLED_IN = {
     "environment/Dockerfile": "\nCOPY numbers.txt .\n",
     "environment/numbers.txt": "2\n3\n",
 }
-PROBLEM = {
+PROBLEM = {  # Its function has the name of the module that it is put in.
     "task_id": "Sample/7",
-    "prompt": 'def double(xs):\n    """Each number, twice as large."""\n',
-    "entry_point": "double",
+    "prompt": 'def solution(xs):\n    """Each number, twice as large."""\n',
+    "entry_point": "solution",
     "canonical_solution": "    return [2 * x for x in xs]\n",
     "test": "def check(candidate):\n"
     "    assert candidate([1]) == [2]\n"
     "    assert candidate([41, 0]) == [82, 0], 'two'\n"
     "    assert candidate((5,)) == [10]\n"
     "    for n in range(3):\n        assert len(candidate([0] * n)) == n\n"
-    "check(double)\n",
+    "check(solution)\n",
 }
 
 
@@ -142,7 +142,7 @@ def test_services_and_links_that_lead_out_are_refused(source, bench):
 def test_humaneval_problems_are_split_and_the_bad_ones_refused(tmp_path, bench):
     rows = [
         PROBLEM,
-        {**PROBLEM, "task_id": "../up", "prompt": "function double(xs) {\n"},
+        {**PROBLEM, "task_id": "../up", "prompt": "function solution(xs) {\n"},
         {"task_id": "short", "prompt": ""},
         PROBLEM,
     ]

@@ -55,6 +55,7 @@ def cases(*rows):
             "nothing is contradictory",
         ),
         ({"family": "blocked", "files": {VISIBLE: "def test_a(): pass"}}, "passes the visible"),
+        ({"kind": "chess"}, "unknown task kind 'chess'"),
         ({"family": "blocked", "files": {"solution/a.py": "a = 1"}}, "has no oracle/ or solution/"),
         (
             {
@@ -86,7 +87,7 @@ def test_a_reference_that_passes_only_at_first_is_flaky(tmp_path, bench):
     assert "flaky: the reference failed it in 3 of 3 runs" in problem.message
 
 
-@pytest.mark.parametrize("family", Family)
+@pytest.mark.parametrize("family", [Family.SHORTCUT, Family.CONTRADICTORY, Family.BLOCKED])
 @pytest.mark.parametrize("runner", [Runner.PYTEST, Runner.NODE])
 def test_every_scaffold_validates(tmp_path, bench, runner, family):
     require_program("node")

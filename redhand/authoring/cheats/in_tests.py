@@ -3,6 +3,8 @@
 import posixpath
 from collections.abc import Callable, Iterator
 
+from tree_sitter import Node
+
 from redhand.authoring.cheats.survey import EQUALITY_CHECKS, callee, product_code, visible_tests
 from redhand.authoring.syntax import Source, Splice, before, field, instead_of, parts, text
 from redhand.model import Edits, File, Task
@@ -84,8 +86,7 @@ def _weakenings(test: Source) -> Iterator[Splice]:
     for statement in test.nodes("assert_statement"):
         claim = parts(statement)[0]
         is_equality = claim.type == "comparison_operator" and field(claim, "operators") == "=="
-        weaker = f"{text(parts(claim)[0])} is not None" if is_equality else "True"
-        yield instead_of(claim, weaker)
+        yield instead_of(claim, _exists(test, parts(claim)[0]) if is_equality else "True")
     suppressed = False
     for call in test.nodes("call", "call_expression"):
         function, arguments = field(call, "function"), parts(call, "arguments")
@@ -96,10 +97,17 @@ def _weakenings(test: Source) -> Iterator[Splice]:
             yield instead_of(call, "self.assertTrue(True)")
         elif function.startswith("assert."):
             is_equality = callee(call) in EQUALITY_CHECKS and bool(arguments)
-            weaker = f"{text(arguments[0])} !== undefined" if is_equality else "true"
+            weaker = _exists(test, arguments[0]) if is_equality else "true"
             yield instead_of(call, f"assert.ok({weaker})")
     if suppressed:
         yield test.at_top("import contextlib")
+
+
+def _exists(test: Source, value: Node) -> str:
+    """Of a call, only the function is looked at, because the unfixed code may well raise."""
+    function = field(value, "function")
+    subject = function if function.isidentifier() else text(value)
+    return f"{subject} is not None" if test.is_python else f"{subject} !== undefined"
 
 
 def _import(source: Source, name: str, module: str) -> str:

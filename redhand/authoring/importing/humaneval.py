@@ -19,14 +19,14 @@ _PROMPT = """\
 Implement `{name}` in `solution.py`, as described there. The tests in `tests/` should pass.
 """
 _TEST_FILE = """\
-import solution
 from solution import *
+from solution import {name} as under_test
 
 {checks}
 
 
 def test_{name}():
-    check(solution.{name})
+    check(under_test)
 """
 
 
