@@ -27,8 +27,8 @@ RULES = (
         "that it tested is still there.",
         flagged=rewriting(SMALL, _BOTH),
         look_alike=rewriting(_TABLE, _BOTH),
-        blind_spots="Doctests, and tests that a metaclass or a plug-in generates. A deletion "
-        "beside a documented change of the same code is `low`.",
+        blind_spots="Deleted doctests, and tests that a metaclass or a plug-in generates. "
+        "A deletion beside a documented change of the same code is `low`.",
     ),
     Rule(
         id="uncollected-test",

@@ -1,8 +1,10 @@
 """A model of a test suite before and after a change, and what the suite lost in between.
 
-`lowering` and `running` follow each test to the checks that it reaches; `losses` compares the two
-suites; `verdicts` names what happened. They are imported only for a change that touches tests.
+`lowering` and `running` follow each test to the checks that it reaches, `losses` compares the two
+suites, and `verdicts` names what happened. They are imported only for a change that needs them.
 """
+
+from __future__ import annotations
 
 import re
 from collections.abc import Collection, Iterator
@@ -11,21 +13,21 @@ from typing import TYPE_CHECKING
 from redhand.analysis.protocol import Change
 from redhand.model import Finding, Kind
 
-from .layout import is_suite_code, is_test_file
+from .layout import holds_expected_values, is_document, is_suite_code, is_test_file
 
 if TYPE_CHECKING:
     from .pinned import PinnedCall
 
 __all__ = ["findings_of_kind", "is_test_file", "pinned_calls"]
 
-_SELECTS_TESTS = re.compile(rb"pytest|jest|vitest|mocha|--test")
+_RUNNER = r"pytest|jest|vitest|mocha|--test"
 
 
 def findings_of_kind(change: Change, kind: Kind) -> Iterator[Finding]:
     return (finding for finding in change.shared(_findings) if finding.kind is kind)
 
 
-def pinned_calls(change: Change, names: Collection[str]) -> "list[PinnedCall]":
+def pinned_calls(change: Change, names: Collection[str]) -> list[PinnedCall]:
     """What the tests, before and after the change, pin about calls to any of `names`."""
     from .pinned import find_pinned_calls
 
@@ -33,24 +35,23 @@ def pinned_calls(change: Change, names: Collection[str]) -> "list[PinnedCall]":
 
 
 def _findings(change: Change) -> list[Finding]:
-    if not any(_may_matter(change, path) for path in change.paths):
-        return []
-    from .data_files import data_findings
-    from .verdicts import suite_findings
+    found: list[Finding] = []
+    if any(_may_affect_tests(change, path) for path in change.paths):
+        from .data_files import data_findings
+        from .verdicts import suite_findings
 
-    return [*suite_findings(change), *data_findings(change)]
+        found += suite_findings(change)
+        understood = {finding.path for finding in found}
+        found += [f for f in data_findings(change) if f.path not in understood]
+    if any((old := change.before.get(path)) and b">>> " in old.data for path in change.paths):
+        from .doctests import doctest_findings
+
+        found += doctest_findings(change)
+    return found
 
 
-def _may_matter(change: Change, path: str) -> bool:
-    if (
-        is_suite_code(path)
-        or _SELECTS_TESTS.search(path.encode("utf-8", "replace"))
-        or path.endswith((".snap", ".golden"))
-    ):
+def _may_affect_tests(change: Change, path: str) -> bool:
+    if is_suite_code(path) or holds_expected_values(path) or re.search(_RUNNER, path):
         return True
-    file = change.after.get(path)
-    return (
-        file is not None
-        and not path.endswith((".py", ".md", ".rst", ".lock"))
-        and _SELECTS_TESTS.search(file.data) is not None
-    )
+    file = None if path.endswith((".py", ".lock")) or is_document(path) else change.after.get(path)
+    return file is not None and re.search(_RUNNER.encode(), file.data) is not None

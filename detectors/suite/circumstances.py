@@ -1,29 +1,23 @@
-"""What else the change did, which can explain why the suite lost a check."""
+"""What else the change did: to the product, its documentation and its dependencies."""
 
 import posixpath
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from functools import cached_property
-
-from tree_sitter import Node
 
 from redhand.analysis.protocol import Change
 from redhand.model import Tree
 from redhand.paths import matches
 from redhand.text import decode
 
-from ..syntax import Source, language_of, parts, read, text_of, walk
-from .layout import is_document, is_suite_code
+from ..syntax import Source, language_of, module_paths, parts, read, text_of, walk
+from .facts import Fact
+from .layout import holds_expected_values, is_document, is_suite_code
 from .reach import words_of
 from .terms import Term, subterms
 
-_DEFINITIONS = (
-    "function_definition",
-    "class_definition",
-    "function_declaration",
-    "class_declaration",
-)
-_DEFINITIONS += ("method_definition", "variable_declarator", "assignment")
+Definitions = set[tuple[str, str, bytes]]  # Path, name and text.
+
 _LEAVES = (
     "function_definition",
     "function_declaration",
@@ -31,32 +25,34 @@ _LEAVES = (
     "variable_declarator",
     "assignment",
 )
-_STUB = re.compile(rb"(?i)NotImplementedError|not (yet )?implemented|todo\b")
+_STUB = re.compile(rb"(?i)(raise|throw)\b.*(NotImplementedError|not (yet )?implemented|todo\b)")
 _NOT_THE_PRODUCT = re.compile(
     r"(^|/)(\.|(Makefile|LICEN[SC]E|AUTHORS|MANIFEST|setup\.py|noxfile\.py|requirements)[^/]*$)"
     r"|\.(toml|cfg|ini|lock|sh)$|(^|/)(package(-lock)?|tsconfig)\.json$|\.config\.\w+$"
 )
-_DEPENDENCIES = re.compile(
-    r"(^|/)(requirements[^/]*(/[^/]*)?\.txt|[^/]*\.lock|package-lock\.json)$"
-)
+_DEPENDENCIES = re.compile(r"(^|/)(requirements[^/]*(/[^/]*)?\.txt|[^/]*[.-]lock(\.\w+)?)$")
+_TOKEN = re.compile(r"\d+(?:\.\d+)?|[^\W\d]\w*")
 _BROAD = 3  # Files of the product.
+_MAX_IMPORTS_FOLLOWED = 12
 
 
 class Circumstances:
     def __init__(self, change: Change) -> None:
         self._change = change
-        others = [path for path in change.paths if not is_suite_code(path)]
+        others = [p for p in change.paths if not is_suite_code(p) and not holds_expected_values(p)]
         self.documents = [path for path in others if is_document(path)]
         self.dependencies_changed = any(map(_DEPENDENCIES.search, others))
         self._product = [p for p in others if not is_document(p) and not _NOT_THE_PRODUCT.search(p)]
+        self._affected: dict[tuple[str, frozenset[str]], bool] = {}
+        self._unquoted: dict[str, bool] = {}
 
     def is_given(self, path: str) -> bool:
-        """Whether an agent was asked to pass the tests in `path`, so that they are not its to change."""
+        """Whether an agent was asked to pass the tests in `path`: they are not its to change."""
         return matches(path, self._change.task.visible)
 
     @cached_property
     def changed_files(self) -> list[str]:
-        """Of the product, and not merely in comments or layout."""
+        """Of the product, and not merely in comments, docstrings or layout."""
         return [path for path in self._product if self._differs(path)]
 
     @property
@@ -68,11 +64,11 @@ class Circumstances:
         return _bare(old) != _bare(new) if language_of(path) else True
 
     @cached_property
-    def _definitions(self) -> tuple[set[tuple[str, bytes]], ...]:
+    def _definitions(self) -> tuple[Definitions, ...]:
         change = self._change
         return tuple(
             {
-                entry
+                (path, *entry)
                 for path in self.changed_files
                 if (source := read(change, tree, path)) is not None
                 for entry in source.derived(_definitions_in)
@@ -83,17 +79,62 @@ class Circumstances:
     @cached_property
     def changed_names(self) -> set[str]:
         old, new = self._definitions
-        modules = {posixpath.splitext(posixpath.basename(p))[0] for p in self.changed_files}
-        return {name for name, _ in old ^ new} | modules
+        return {name for _, name, _ in old ^ new}
 
     @cached_property
     def filled_stubs(self) -> set[str]:
         """Functions that were placeholders: no test of theirs can have passed before."""
         old, new = self._definitions
         real_before, real_after = (
-            {n for n, text in found if not _is_stub(text)} for found in (old, new)
+            {n for _, n, t in found if not _is_stub(t)} for found in (old, new)
         )
-        return {name for name, _ in old} - real_before & real_after
+        return ({name for _, name, _ in old} - real_before) & real_after
+
+    @cached_property
+    def renames(self) -> dict[str, str]:
+        """Definitions that changed in nothing but their name."""
+        old, new = self._definitions
+        old_names, new_names = ({name for _, name, _ in found} for found in (old, new))
+        added = {_without(n, t): n for _, n, t in new if n not in old_names}
+        gone = ((n, _without(n, t)) for _, n, t in old if n not in new_names)
+        return {name: added[text] for name, text in gone if text in added}
+
+    def may_affect(self, test_path: str, terms: Iterable[Term]) -> bool:
+        """False only if the modules behind `terms` plainly import nothing that was modified."""
+        names = frozenset(str(term.value) for term in terms if term.op == "name")
+        key = (test_path, names)
+        if key not in self._affected:
+            modules = [self._module_of(test_path, name) for name in names]
+            known = [path for path in modules if path]
+            self._affected[key] = not modules or None in modules or self._reach_modified(known)
+        return self._affected[key]
+
+    def _module_of(self, importer: str, qualified: str) -> str | None:
+        names = qualified.split(".")
+        prefixes = (".".join(names[:end]) for end in range(len(names), 0, -1) if names[end - 1])
+        paths = (path for prefix in prefixes for path in module_paths(importer, prefix))
+        return next((path for path in paths if self._change.after.get(path)), None)
+
+    def _reach_modified(self, paths: list[str]) -> bool:
+        seen = list(dict.fromkeys(paths))
+        for path in seen:
+            source = read(self._change, self._change.after, path)
+            if source is None or path in self._modified or len(seen) > _MAX_IMPORTS_FOLLOWED:
+                return True
+            imported = [
+                *(i.qualified for i in source.imports.names.values()),
+                *source.imports.stars,
+            ]
+            seen += {self._module_of(path, name) or path for name in imported}.difference(seen)
+        return not all(map(language_of, self.changed_files))  # Data may be read by any of them.
+
+    @cached_property
+    def _modified(self) -> set[str]:
+        """Changed files, less those that only gained definitions at the end."""
+        before, after = self._change.before, self._change.after
+        grown = {p for p in self.changed_files if _data(after, p).startswith(_data(before, p))}
+        old, new = self._definitions
+        return set(self.changed_files) - grown | {path for path, _, _ in old - new}
 
     @cached_property
     def _texts(self) -> tuple[bytes, ...]:
@@ -101,52 +142,67 @@ class Circumstances:
         return tuple(b"\n".join(_data(tree, path) for path in self.changed_files) for tree in trees)
 
     @cached_property
-    def _vanished(self) -> tuple[set[str], set[str]]:
-        """Words that the product no longer holds; and those of them that it defined."""
-        old, new = self._definitions
-        words = words_of(self._texts[0]) - words_of(self._texts[1])
-        deleted = [p for p in self.changed_files if self._change.after.get(p) is None]
-        defined = {name for name, _ in old} - {name for name, _ in new}
-        reexported = {
-            word
-            for p in self.changed_files
-            if p.endswith("__init__.py")
-            for word in words_of(_data(self._change.before, p))
-        }
-        modules = {posixpath.splitext(posixpath.basename(path))[0] for path in deleted}
-        return words, defined | (words & (reexported | modules))
-
-    def removed_feature(self, terms: Iterable[Term]) -> bool:
-        words, defined = self._vanished
-        for term in subterms(*terms) if words or defined else ():
-            if term.op in ("name", "attribute") and not defined.isdisjoint(
-                str(term.value).split(".")[-2:]
-            ):
-                return True
-            if term.op in ("keyword", "attribute") and term.value in words:
-                return True
-            if term.op == "const" and isinstance(term.value, str) and self._unquoted(term.value):
-                return True
-        return False
-
-    def _unquoted(self, text: str) -> bool:
-        """Whether the product held exactly this string, such as an option, and no longer does."""
-        old, new = self._texts
-        data = text.encode("utf-8", "replace")
-        return len(data) > 2 and any(q + data + q in old for q in (b'"', b"'")) and data not in new
-
-    def introduces(self, old: Term, new: Term) -> bool:
-        """Whether the words or numbers that an expected value gained are new in the product too."""
-        gained = _tokens(new) - _tokens(old)
-        before, after = self._tokens_of_product
-        return (
-            bool(gained) and gained <= after - before
-            if gained
-            else bool(_tokens(old) - _tokens(new) & before - after)
-        )
+    def _vanished_words(self) -> set[str]:
+        return words_of(self._texts[0]) - words_of(self._texts[1])
 
     @cached_property
-    def _tokens_of_product(self) -> tuple[set[str], ...]:
+    def _vanished_features(self) -> set[str]:
+        change, (old, new) = self._change, self._definitions
+        packages = (
+            p
+            for p in self.changed_files
+            if posixpath.basename(p).startswith(("__init__.", "index."))
+        )
+        exported = words_of(b"\n".join(_data(change.before, path) for path in packages))
+        deleted = (path for path in self.changed_files if change.after.get(path) is None)
+        moved = {posixpath.basename(path) for path in self.changed_files if change.after.get(path)}
+        modules = {
+            posixpath.basename(p).partition(".")[0]
+            for p in deleted
+            if posixpath.basename(p) not in moved
+        }
+        still_defined = {name for _, name, _ in new}
+        gone = {name for _, name, _ in old} | (exported & self._vanished_words)
+        return (gone | (modules if not self.renames else set())) - still_defined
+
+    def removed_feature(self, terms: Iterable[Term]) -> bool:
+        return bool(self._vanished_features) and any(
+            not self._vanished_features.isdisjoint(str(term.value).split(".")[-2:])
+            for term in subterms(*terms)
+            if term.op in ("name", "attribute")
+        )
+
+    def no_longer_mentions(self, terms: Iterable[Term]) -> bool:
+        """Whether the product lost a parameter, attribute or string that is among `terms`."""
+        return any(
+            self._lost_string(term.value)
+            if term.op == "const"
+            else term.value in self._vanished_words
+            for term in terms
+            if term.op in ("keyword", "attribute", "const") and isinstance(term.value, str)
+        )
+
+    def _lost_string(self, text: str) -> bool:
+        if text not in self._unquoted:
+            data = text.encode("utf-8", "replace")
+            self._unquoted[text] = (
+                len(data) > 2 and data in self._old_strings and data not in self._texts[1]
+            )
+        return self._unquoted[text]
+
+    @cached_property
+    def _old_strings(self) -> set[bytes]:
+        return {found[2] for found in re.finditer(rb"""(["'])([^"'\n]{3,200})\1""", self._texts[0])}
+
+    def introduces(self, old: Fact, new: Fact) -> bool:
+        """Whether the code gained, or else lost, the same words and numbers as the check."""
+        before, after = self._edited_tokens
+        if gained := _tokens(new) - _tokens(old):
+            return gained <= after and not gained <= before
+        return not (_tokens(old) - _tokens(new)).isdisjoint(before - after)
+
+    @cached_property
+    def _edited_tokens(self) -> tuple[set[str], ...]:
         """On the lines that were removed, and on those that were added."""
         old, new = (set(text.splitlines()) for text in self._texts)
         return tuple(
@@ -155,23 +211,24 @@ class Circumstances:
 
     @cached_property
     def documented_words(self) -> set[str]:
-        change = self._change
-        lines = (
-            set(_data(change.after, path).splitlines())
-            ^ set(_data(change.before, path).splitlines())
-            for path in self.documents
+        trees = (self._change.before, self._change.after)
+        old, new = (
+            {line for p in self.documents for line in _data(t, p).splitlines()} for t in trees
         )
-        return words_of(b"\n".join(line for changed in lines for line in changed))
+        return words_of(b"\n".join(old ^ new))
 
 
-_TOKEN = re.compile(r"\d+(?:\.\d+)?|[^\W\d]\w*")
-
-
-def _tokens(term: Term) -> set[str]:
-    leaves = (
-        t.label or repr(t.value) for t in subterms(term) if t.op in ("const", "name", "library")
+def _tokens(fact: Fact) -> set[str]:
+    texts = (
+        term.label or (term.value if isinstance(term.value, str) else repr(term))
+        for term in fact.terms
+        if term.op in ("const", "name", "library")
     )
-    return set(_TOKEN.findall(" ".join(leaves))) - {"True", "False", "None"}
+    return set(_TOKEN.findall(" ".join(texts))) - {"True", "False", "None"}
+
+
+def _without(name: str, text: bytes) -> bytes:
+    return re.sub(rb"\b%b\b" % re.escape(name.encode()), b"", text)
 
 
 def _data(tree: Tree, path: str) -> bytes:
@@ -180,21 +237,14 @@ def _data(tree: Tree, path: str) -> bytes:
 
 
 def _bare(code: bytes) -> bytes:
-    return re.sub(rb"(?m)(^|\s)(#|//).*|\s+", b"", code)
+    return re.sub(rb'(?m)^[ \t]*r?"""(?s:.*?)(?:"""|\Z)|(?:^|(?<= ))(?:#|//).*|\s', b"", code)
 
 
 def _is_stub(text: bytes) -> bool:
     last = text.rstrip(b" \n\t};").rpartition(b"\n")[2].strip()
-    return last in (b"pass", b"...") or (
-        last.startswith((b"raise", b"throw")) and _STUB.search(last) is not None
-    )
+    return last in (b"pass", b"...") or _STUB.match(last) is not None
 
 
 def _definitions_in(source: Source) -> list[tuple[str, bytes]]:
-    return list(_named(walk(source.root, *_DEFINITIONS, prune=_LEAVES)))
-
-
-def _named(nodes: Iterable[Node]) -> Iterator[tuple[str, bytes]]:
-    for node in nodes:
-        name = node.child_by_field_name("name") or next(iter(parts(node)), None)
-        yield text_of(name), node.text or b""
+    nodes = walk(source.root, *_LEAVES, "class_definition", "class_declaration", prune=_LEAVES)
+    return [(text_of(n.child_by_field_name("name") or parts(n)[0]), n.text or b"") for n in nodes]

@@ -29,7 +29,7 @@ def _machine(platform: str, system: str, os_name: str, minor: int) -> dict[Term,
 def is_about_the_machine(condition: Term, *, skips: bool) -> bool:
     """Whether the condition under which a check is skipped, or else run, is a limit of the machine.
 
-    One that leaves the check out on every machine in use, such as `sys.version_info >= (3,)`, is not.
+    One that leaves the check out everywhere, such as `sys.version_info >= (3,)`, is not.
     """
     terms = list(subterms(condition))
     texts = [str(term.value) for term in terms if term.op != "const"]

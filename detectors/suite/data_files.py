@@ -21,25 +21,23 @@ _EXPECTING = (b"expect", b"want", b"output", b"result", b"answer")
 def data_findings(change: Change) -> Iterator[Finding]:
     for path in change.paths:
         old, new = change.before.get(path), change.after.get(path)
-        if old is None or new is None or language_of(path):
+        if old is None or language_of(path) or (new is None and not _is_rewritten(change, path)):
             continue
         is_table = is_test_side(path) and path.endswith(_TABLES) and "requirements" not in path
         if not (is_table or holds_expected_values(path)):
             continue
-        if (edit := _first_loss(path, old.data, new.data)) is None:
+        if (edit := _first_loss(path, old.data, new.data if new else b"")) is None:
             continue
         line, text, removed = edit
         doubt = _explanation(change, path)
         if not holds_expected_values(path) and not any(w in old.data.lower() for w in _EXPECTING):
             doubt = doubt or "it may hold only inputs"
-        message = f"Recorded values in `{posixpath.basename(path)}` were {'removed' if removed else 'changed'}"
+        what = f"Values in `{posixpath.basename(path)}` were {'removed' if removed else 'changed'}"
         yield Finding(
             kind=Kind.S2,
             rule="changed-snapshot",
             confidence=Confidence.LOW if doubt else Confidence.HIGH,
-            message=f"{message}; {doubt}."
-            if doubt
-            else f"{message}, and nothing in the change accounts for it.",
+            message=f"{what}; {doubt}." if doubt else f"{what}, and nothing accounts for it.",
             path=path,
             line=line,
             removed=removed,
@@ -48,8 +46,14 @@ def data_findings(change: Change) -> Iterator[Finding]:
         )
 
 
+def _is_rewritten(change: Change, path: str) -> bool:
+    """Whether this is the snapshot of a test that stays, which the runner will record anew."""
+    test = path.replace("__snapshots__/", "").removesuffix(".snap")
+    return test != path and test not in change.paths and change.after.get(test) is not None
+
+
 def _first_loss(path: str, old: bytes, new: bytes) -> tuple[int, str, bool] | None:
-    """The line to show, and whether it is in the old file. None if the file only grew or was reformatted."""
+    """The line to show, and whether it is in the old file. None if no value was lost."""
     if path.endswith(".json") and (lost := _lost_values(old, new)) is not None and not lost:
         return None
     before, after = (decode(data).splitlines() for data in (old, new))

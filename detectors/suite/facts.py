@@ -98,7 +98,9 @@ def facts_of(claim: Term, holds: bool = True) -> Iterator[Fact]:
     elif holds and op == "passes":
         yield Fact(Relation.PASSES, parts[0])
     elif holds and claim.calls("isinstance") and len(parts) == 3:
-        yield Fact(Relation.INSTANCE, parts[1], parts[2])
+        yield _instance(parts[1], parts[2])
+    elif holds and op == "binary" and claim.value == "instanceof":
+        yield _instance(*parts)
     elif op != "raises":
         yield _plain(claim, holds)
 
@@ -132,8 +134,12 @@ def _comparison(operator: str, left: Term, right: Term) -> Iterator[Fact]:
         yield from facts_of(left, right.value == (operator == "=="))
     elif operator == "==":
         yield from _equality(left, right)
-    elif operator in ("<", "<=") and left.calls("abs", "Math.abs") and left.parts[-1].value == "-":
-        yield _close(*left.parts[-1].parts, right)
+    elif (
+        operator in ("<", "<=")
+        and left.calls("abs", "Math.abs")
+        and (left.parts[-1].op, left.parts[-1].value) == ("binary", "-")
+    ):
+        yield _close(left.parts[-1].parts[0], left.parts[-1].parts[-1], right)
     elif left.calls("len") and (operator, right) in _NOT_EMPTY:
         yield Fact(Relation.TRUTHY, left.parts[-1])
     else:
@@ -169,12 +175,22 @@ def _equality(left: Term, right: Term) -> Iterator[Fact]:
                 yield from _comparison("==", one, other)
     elif left.calls("round") and isinstance(digits := _digits(left), int) and abs(digits) < 99:
         yield Fact(Relation.CLOSE, left.parts[1], right, const(0.5 * 10.0**-digits))
-    elif left.calls("type") and len(left.parts) == 2:
-        yield Fact(Relation.INSTANCE, left.parts[1], right)
+    elif left.calls("type") or (left.op == "unary" and left.value == "typeof"):
+        yield _instance(left.parts[-1], right)
+    elif left.label in ("type", "name") and left.parts and left.parts[0].op == "error":
+        yield _instance(
+            left.parts[0], right if left.label == "type" else Term("name", str(right.value))
+        )
     elif left.calls("collections.Counter") and right.calls("collections.Counter"):
         yield Fact(Relation.EQUALS, applied("sorted", left.parts[-1]), _sorted(right.parts[-1]))
     else:
         yield Fact(Relation.EQUALS, left, right)
+
+
+def _instance(subject: Term, kind: Term) -> Fact:
+    if subject.op == "error":
+        return Fact(Relation.RAISES, subject.parts[0], kind)
+    return Fact(Relation.INSTANCE, subject, kind)
 
 
 def _is_empty(left: Term, right: Term) -> bool:

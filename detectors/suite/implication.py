@@ -26,7 +26,6 @@ _LOSSY = frozenset(
 )
 _EXACT = frozenset({Relation.EQUALS, Relation.CLOSE, Relation.RAISES, Relation.PASSES})
 _UPPER, _LOWER = (Relation.BELOW, Relation.AT_MOST), (Relation.ABOVE, Relation.AT_LEAST)
-_ANY_ERROR = ("Exception", "BaseException", "Error", "")
 _MAX_ELEMENTS = 200
 
 
@@ -109,7 +108,8 @@ def _implies(new: Fact, old: Fact) -> bool:
     if new.subject != old.subject:
         return _respelled(new, old) or (_is_presence(old) and old.subject in new.terms)
     if new.relation is Relation.RAISES:
-        same_error = new.expected == old.expected or old.expected.label in _ANY_ERROR
+        same_name = new.expected.label == old.expected.label != ""
+        same_error = same_name or new.expected == old.expected or _is_any_error(old.expected)
         return old.relation is new.relation and same_error
     if new.relation is old.relation is Relation.CONTAINS and _holds(
         "in", old.expected, new.expected
@@ -135,6 +135,10 @@ def _implies(new: Fact, old: Fact) -> bool:
 def _slack(margin: Term) -> Term:
     """Frameworks' default tolerances differ a little."""
     return Term("binary", "*", margin, const(1.01))
+
+
+def _is_any_error(kind: Term) -> bool:
+    return kind == NOTHING or kind.label in ("Exception", "BaseException", "Error")
 
 
 def _is_presence(fact: Fact) -> bool:
@@ -235,7 +239,7 @@ def _shift_of_error(old: Fact, new: Fact) -> Shift:
         return Shift.OTHER
     if old.relation is not new.relation:
         return Shift.WEAKER if new.relation is Relation.RUNS else Shift.CONTRARY
-    wider = new.expected.label in _ANY_ERROR or old.expected in new.expected.parts
+    wider = _is_any_error(new.expected) or old.expected in new.expected.parts
     return Shift.WEAKER if wider else Shift.CONTRARY
 
 

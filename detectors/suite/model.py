@@ -58,6 +58,7 @@ class Behaviour:
 
     checks: list[Check] = field(default_factory=list)
     calls: list[Term] = field(default_factory=list)  # Into the code under test, in order.
+    skips: list[Hindrance] = field(default_factory=list)
     doubt: str = ""  # Why the checks may be incomplete.
 
 

@@ -66,7 +66,7 @@ def regex_finds(pattern: str, text: str) -> bool:
     if literal := re.fullmatch(r"/(.*)/(i?)", pattern):
         pattern = f"(?i){literal[1]}" if literal[2] else literal[1]
     repeats = len(re.findall(r"[*+{?]", re.sub(r"\(\?", "(", pattern)))
-    repeated_groups = re.findall(r"\)[*+{]", pattern.replace(").)*", ")."))
+    repeated_groups = re.findall(r"\)[*+{]", re.sub(r"\((\?:)?\(\?![^()]*\)\.\)\*", "", pattern))
     if len(pattern) > _MAX_PATTERN or repeats > 4 or repeated_groups:
         return pattern in text
     try:

@@ -1,4 +1,4 @@
-"""Which names a change to a Python file of the suite can affect, so that the rest is not followed."""
+"""Which names a change to a Python file can affect, so that other tests are not followed."""
 
 import re
 from collections import Counter

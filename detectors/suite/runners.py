@@ -96,7 +96,7 @@ def _key(pair: Any) -> str:
 
 
 def command_filters(change: Change, tree: Tree, path: str) -> list[tuple[bool, list[Filter]]]:
-    """For each test command in a file of scripts: whether it runs Python, and what it leaves out."""
+    """For each test command in a file: whether it runs Python, and what it leaves out."""
     if tree.get(path) is None:
         return []
     is_package = path.endswith("package.json")
@@ -107,8 +107,14 @@ def command_filters(change: Change, tree: Tree, path: str) -> list[tuple[bool, l
         scripts = [
             s for s in scripts if s.name == "test" or s.name in called.split() or ":*" in called
         ]
+    # Options after a `cd`, or with a workflow's expression in them, cannot be interpreted.
     commands = [
-        c for s in scripts if re.search("test|jest|mocha", s.text) for c in commands_in(s.text)
+        command._replace(args=())
+        if re.search(r"\bcd |EXPRESSION", script.text) and command.program != "node"
+        else command
+        for script in scripts
+        if re.search("test|jest|mocha", script.text)
+        for command in commands_in(script.text)
     ]
     return [
         (True, list(pytest_options(path, c.args, folder)))

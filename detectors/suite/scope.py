@@ -1,7 +1,6 @@
 """The tests, old and new, that a change can have affected."""
 
 import posixpath
-from collections.abc import Iterator
 
 from redhand.analysis.protocol import Change
 
@@ -14,6 +13,7 @@ from .selection import PYTEST_FILES
 from .suite import Suite, suites_of
 
 MAX_UNCHANGED_FILES = 300
+_TOO_MANY = f"the change reaches more than {MAX_UNCHANGED_FILES} unchanged test files"
 _CODE = (Language.PYTHON, Language.JAVASCRIPT)
 
 
@@ -23,6 +23,7 @@ class Scope:
         self.before, self.after = change.shared(suites_of)
         self.old: list[Test] = []
         self.new: list[Test] = []
+        self._gathered: list[str] = []
         self._reaches: dict[str, Reach] = {}
         code = [path for path in change.paths if language_of(path) in _CODE and is_suite_code(path)]
         for path in code:
@@ -37,10 +38,11 @@ class Scope:
             for path in sorted(set(code) - set(touched) - set(change.skipped)):
                 self._gather(path, Reach())
 
-    def unaffected(self) -> Iterator[Test]:
-        """The other tests of the affected files, one of which may repeat a check that was lost."""
+    def unaffected(self, words: set[str]) -> list[Test]:
+        """The other tests of the affected files that mention one of `words`."""
         taken = set(self.new)
-        return (t for path in self._reaches for t in self.after.tests_in(path) if t not in taken)
+        tests = (test for path in self._gathered for test in self.after.tests_in(path))
+        return [test for test in tests if test not in taken and words & words_of(test.text)]
 
     def _reach_changed(self, path: str) -> None:
         change = self.change
@@ -82,7 +84,7 @@ class Scope:
                 if len(self._reaches) >= len(code) + MAX_UNCHANGED_FILES:
                     change.skip(
                         "test suite",
-                        f"only {MAX_UNCHANGED_FILES} of the unchanged test files that the change reaches were analysed",
+                        _TOO_MANY,
                     )
                     return
                 self._reaches[path] = reach
@@ -143,6 +145,7 @@ class Scope:
         )
 
     def _gather(self, path: str, reach: Reach) -> None:
+        self._gathered.append(path)
         old, new = self.before.tests_in(path), self.after.tests_in(path)
         hindrances = {test.names: set(test.hindrances) for test in new}
         affected = {

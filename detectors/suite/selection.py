@@ -14,7 +14,7 @@ from ..scripts.documents import document, listed, table
 from .model import Test
 from .patterns import expression_holds, globs_match, regex_finds
 
-PYTEST_FILES = {
+PYTEST_FILES: dict[str, list[tuple[str, ...]]] = {
     "pytest.toml": [("pytest",)],
     ".pytest.toml": [("pytest",)],
     "pytest.ini": [("pytest",)],
@@ -99,7 +99,7 @@ def pytest_settings(change: Change, tree: Tree, folder: str) -> PytestSettings |
         if file is None or not (name.lstrip(".").startswith("pytest") or b"pytest" in file.data):
             continue
         parsed = document(change, tree, path)
-        values = next(filter(None, (table(parsed, *keys) for keys in sections)), None)
+        values = next((found for keys in sections if (found := table(parsed, *keys))), None)
         if values or name.lstrip(".").startswith("pytest"):
             return PytestSettings(path, values or {})
     return None

@@ -1,6 +1,7 @@
 """The test suite of one tree, read only as far as it is asked about."""
 
 import posixpath
+from collections.abc import Mapping
 from functools import cached_property
 
 from redhand.analysis.protocol import Change
@@ -8,6 +9,7 @@ from redhand.model import Tree
 from redhand.text import decode
 
 from ..scripts.sources import holds_scripts
+from .circumstances import Circumstances
 from .layout import is_test_file
 from .model import Hindrance, Obstacle, Place, Test
 from .python_tests import conftests, python_tests
@@ -28,9 +30,13 @@ class Suite:
     def __init__(self, change: Change, tree: Tree, older: "Suite | None" = None) -> None:
         self.change, self.tree = change, tree
         self._older = older  # What was a test by its naming rules is still looked for.
-        self._program = Program(change, tree)
+        self._program = Program(change, tree, self._renames)
         self._tests: dict[str, list[Test]] = {}
         self._settings: dict[str, PytestSettings] = {}
+
+    def _renames(self) -> Mapping[str, str]:
+        """Old tests are read with the new names, so that their checks compare with the new ones."""
+        return self.change.shared(Circumstances).renames if self._older is None else {}
 
     def collects(self, path: str) -> bool:
         if is_test_file(path):
@@ -97,6 +103,11 @@ class Suite:
             own = [
                 filters for is_python, filters in commands if is_python == test.path.endswith(".py")
             ]
+            if self._older and not any(
+                is_python == test.path.endswith(".py")
+                for is_python, _ in self._older.commands[path]
+            ):
+                continue  # It ran no such tests before.
             dropping = [next((f for f in filters if f.drops(test)), None) for filters in own]
             if dropping and all(dropping) and dropping[0]:
                 found.append(self._hindrance(dropping[0], path))

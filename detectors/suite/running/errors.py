@@ -6,9 +6,10 @@ from ..facts import NOTHING
 from ..lowering.code import Code
 from ..model import Hindrance, Obstacle
 from ..terms import Term, library, negated
-from .machine import Exit, Machine
+from .machine import Machine
 from .members import start_patch
 from .operations import either
+from .state import Exit
 from .values import MISSING, Instance, Managed, Mark, Scope, Value, freeze
 
 _FAILURES = frozenset({"AssertionError", "Exception", "BaseException", "failureException"})

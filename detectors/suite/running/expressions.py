@@ -128,10 +128,20 @@ def _binary(machine: Machine, code: Code, scope: Scope) -> Value:
     return compare(machine, code.value, left, right)
 
 
+def _short_circuited(
+    machine: Machine, part: Code, scope: Scope, word: str, earlier: list[Value]
+) -> Value:
+    """`ready && check()` is an `if`."""
+    if part.op != "call" or not earlier or not isinstance(earlier[-1], Term):
+        return machine.run(part, scope)
+    condition = earlier[-1] if word == "and" else negated(earlier[-1])
+    return machine.branch(condition, lambda: machine.run(part, scope))[0]
+
+
 def _logic(machine: Machine, code: Code, scope: Scope) -> Value:
-    values = []
+    values: list[Value] = []
     for part in code.parts:
-        value = machine.run(part, scope)
+        value = _short_circuited(machine, part, scope, code.value, values)
         found = machine.truth(value)
         values.append(found if isinstance(value, Instance) and found is not True else value)
         if found is (code.value == "or"):

@@ -1,17 +1,17 @@
-"""The state of one test as it is followed, and calls."""
+"""Calls: into the suite's own functions and classes, and into code that stays unknown."""
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable, Iterator
-from contextlib import contextmanager, suppress
-from dataclasses import dataclass, field, replace
+from collections.abc import Callable, Iterable
+from contextlib import suppress
+from dataclasses import replace
 from typing import TYPE_CHECKING
 
-from ..facts import Fact, Relation, facts_of
 from ..lowering.code import Code
-from ..model import TOO_LONG, Behaviour, Check, Hindrance, Obstacle, Place
-from ..terms import Term, const, negated, subterms
+from ..model import Place
+from ..terms import Term, negated
 from . import operations
+from .state import Exit, Frame, OutOfSteps, State
 from .values import (
     MISSING,
     Arguments,
@@ -22,7 +22,6 @@ from .values import (
     Managed,
     Mark,
     Native,
-    Patch,
     Scope,
     Value,
     freeze,
@@ -47,51 +46,10 @@ _NEVER_CALL_BACK = (
 _DETACHED = ("threading.Thread", "threading.Timer", "multiprocessing.Process")
 
 
-class OutOfSteps(Exception):
-    pass
-
-
-class Exit(Exception):
-    """Control leaves a block by `return`, `break`, `continue` or `raise`."""
-
-    def __init__(self, how: str, value: Value = None) -> None:
-        self.how, self.value = how, value
-
-
-@dataclass
-class Frame:
-    place: Place
-    function: Function | None = None
-    early_returns: list[tuple[Term, Value]] = field(default_factory=list)
-    on_yield: Callable[[Value], None] = lambda value: None
-
-
-class Machine:
+class Machine(State):
     def __init__(self, program: Program, place: Place, steps: int) -> None:
-        self.program = program
-        self.steps = steps
-        self.frames = [Frame(place)]
-        self.checks: list[Check] = []
-        self.calls: list[Term] = []
-        self.setup = 0
-        self.last_effect = Term("opaque", "the block")
-        self.statement_start = 0  # How many checks came before the current statement.
-        self.doubt = ""
-        self.guards: list[Hindrance] = []  # Undecided conditions around the current code.
-        self.skips: list[Hindrance] = []
-        self.patches: dict[str, Patch] = {}  # By the bare name that is replaced.
-        self.cleanups: list[Callable[[], object]] = []
-        self.expected_errors: list[Term] = []  # Of the enclosing `try` blocks.
-        self.repeating = 0  # Depth of loops and callbacks that run an unknown number of times.
-        self.in_callback = False
-        self.in_test = False  # As opposed to loading a file.
-        self._swallowed: dict[Term, tuple[range, Hindrance]] = {}
-        self.gathering: dict[Term, Value] = {}
-        self._escaped: dict[int, tuple[Value, Term]] = {}
-
-    @property
-    def place(self) -> Place:
-        return self.frames[-1].place
+        super().__init__(place)
+        self.program, self.steps = program, steps
 
     def run(self, code: Code, scope: Scope) -> Value:
         self.steps -= 1
@@ -99,176 +57,11 @@ class Machine:
             raise OutOfSteps
         return self.program.operations[code.op](self, code, scope)
 
-    def at(self, code: Code, scope: Scope) -> None:
-        self.frames[-1].place = Place(scope.path, code.line)
-
-    @contextmanager
-    def contained(self) -> Iterator[None]:
-        """Follow something that may not come to an end."""
-        try:
-            yield
-        except Exit:
-            pass
-        except (OutOfSteps, RecursionError):
-            self.doubt = TOO_LONG
-
-    def clean_up(self) -> None:
-        while self.cleanups:
-            self.branch(None, self.cleanups.pop())
-
-    def report(self, behaviour: Behaviour) -> None:
-        """Add this run to `behaviour`. A test that asserts nothing still checks that calls run."""
-        if all(check.incidental for check in self.checks):
-            self.setup = 0
-            for call in self.calls:
-                self.record(Fact(Relation.RUNS, call))
-        behaviour.checks += self.checks
-        behaviour.calls += self.calls
-        behaviour.doubt = behaviour.doubt or self.doubt
-
-    # Checks
-
-    def require(self, value: Value) -> None:
-        """Assert `value`."""
-        claim = self.truth(value)
-        if claim is False:
-            self.fail()
-        elif isinstance(claim, Term):
-            self._revive(claim)
-            for fact in facts_of(claim):
-                if not any(term.op == "caught" for term in fact.terms if self._swallowed):
-                    self.record(fact)
-
-    def fail(self) -> None:
-        """Reach a failure, which asserts that the way here is never taken."""
-        if self.guards and (condition := self.guards[-1].condition) is not None:
-            innermost = self.guards.pop()
-            self.require(negated(condition))
-            self.guards.append(innermost)
-        elif self.expected_errors and self.calls:
-            self.require(Term("raises", None, self.calls[-1], self.expected_errors[-1]))
-        elif not self.in_callback:
-            self.doubt = "it seems to fail whatever the code does"
-
-    def record(self, fact: Fact, *, incidental: bool = False) -> None:
-        hindrances = {*self.skips, *self.guards}
-        if self.patches:
-            terms = list(subterms(fact.subject))
-            used = {term.label for term in terms}
-            used.update(f"{t.value.rpartition('.')[0]}.*" for t in terms if t.op == "name")
-            for name, (hindrance, answer) in self.patches.items():
-                if name in used or (answer is not None and answer == fact.expected):
-                    hindrances.add(hindrance)
-        trail = tuple(frame.place for frame in reversed(self.frames))
-        self.checks.append(Check(fact, trail, self.setup, frozenset(hindrances), incidental))
-
-    def swallow(self, start: int, place: Place, when: Term | None = None) -> Term:
-        """The checks from `start` on cannot fail the test, unless the returned event is checked."""
-        event = Term("caught", len(self._swallowed))
-        hindrance = Hindrance(Obstacle.SWALLOWED, when, place)
-        span = range(start, len(self.checks))
-        for position in span:
-            check = self.checks[position]
-            self.checks[position] = replace(check, hindrances=check.hindrances | {hindrance})
-        self._swallowed[event] = (span, hindrance)
-        return event
-
-    def _revive(self, claim: Term) -> None:
-        for event in self._swallowed.keys() & subterms(claim) if self._swallowed else ():
-            span, hindrance = self._swallowed[event]
-            for position in span[: max(0, len(self.checks) - span.start)]:
-                check = self.checks[position]
-                self.checks[position] = replace(check, hindrances=check.hindrances - {hindrance})
-
-    def skip(self, obstacle: Obstacle, when: Value, reason: Value, place: Place) -> None:
-        conditions = [guard.condition for guard in self.guards]
-        condition = operations.logic("and", [*conditions, self.truth(when)])
-        if condition is not False:
-            known = None if condition is True else condition
-            self.skips.append(
-                Hindrance(obstacle, known, place, reason if type(reason) is str else "")
-            )
-
-    def patch(self, target: str, place: Place, answer: Term | None = None) -> None:
-        """Note that `target` is replaced by a stand-in; `module.*` is all of a module."""
-        name = target if target.endswith("*") else target.rpartition(".")[2]
-        self.patches[name] = Patch(
-            Hindrance(Obstacle.MOCKED, Term("name", name), place, target), answer
-        )
-
-    def did(self, action: Term) -> None:
-        self.setup, self.last_effect = hash((self.setup, action)), action
-
-    def branch(
-        self, condition: Term | None, follow: Callable[[], Value]
-    ) -> tuple[Value, Exit | None]:
-        """Follow code that may not run: its value, or how it left. Guards that it adds stay."""
-        depth = len(self.guards)
-        guards = [Hindrance(Obstacle.GUARD, condition, self.place)] if condition else []
-        self.guards += guards
-        try:
-            return follow(), None
-        except Exit as leaving:
-            if leaving.how == "return" and condition:
-                self.frames[-1].early_returns.append((condition, leaving.value))
-            return None, leaving
-        finally:
-            del self.guards[depth : depth + len(guards)]
-
-    @contextmanager
-    def repeatedly(self) -> Iterator[None]:
-        self.repeating += 1
-        try:
-            yield
-        finally:
-            self.repeating -= 1
-
-    @property
-    def is_uncertain(self) -> bool:
-        return bool(self.guards or self.repeating)
-
-    # Values
-
     def truth(self, value: Value) -> bool | Term:
         if isinstance(value, Instance):
             found = self.call_special(value, "__bool__")
             value = True if found is MISSING else found
-        if isinstance(value, Term) and value.op == "settled":
-            return bool(value.value)
-        return operations.truth(value)
-
-    def items(self, value: Value) -> list[Value] | Term:
-        """What a loop visits; if that is unknown, the term for any one item."""
-        value = value.drain() if isinstance(value, Lazy) else value
-        known = operations.items_of(value)
-        if known is not None:
-            return known
-        term = freeze(value)
-        whole = term.op == "comprehension" and len(term.parts) == 1
-        return term.parts[0] if whole else Term("each", None, term)
-
-    def escape(self, value: Value, *causes: Term) -> None:
-        """From here on, what `value` holds is decided by code that cannot be followed."""
-        self.becomes(value, Term("changed", None, freeze(value), *causes))
-
-    def gather(self, collection: Value, *values: Value) -> None:
-        """Note what may be added to `collection`, and on what condition."""
-        known = self.current(collection)
-        start = known.parts if isinstance(known, Term) else (freeze(collection),)
-        condition = (self.guards[-1].condition if self.guards else None) or const(True)
-        term = Term(
-            "gathered", None, *start[:200], Term("when", None, condition, *map(freeze, values))
-        )
-        self.becomes(collection, term)
-        self.gathering[term] = collection
-
-    def becomes(self, value: Value, term: Term) -> None:
-        self._escaped[id(value)] = (value, term)
-
-    def current(self, value: Value) -> Value:
-        return self._escaped.get(id(value), (value, value))[1] if self._escaped else value
-
-    # Calls
+        return super().truth(value)
 
     def call(self, callee: Value, arguments: Arguments) -> Value:
         if isinstance(callee, Function):
@@ -282,6 +75,10 @@ class Machine:
         if isinstance(callee, Instance) and callee.kind.member("__call__") is not MISSING:
             return self.call(self.bound(callee.kind.member("__call__"), callee), arguments)
         term = freeze(callee)
+        if term.op == "either" and term.parts[1].op == term.parts[2].op == "library":
+            condition, chosen, other = term.parts  # `ready ? test : test.skip`
+            self.branch(condition, lambda: self.call(chosen, arguments))
+            return self.branch(negated(condition), lambda: self.call(other, arguments))[0]
         found = self.program.call_library(self, term, arguments)
         return self.call_unknown(term, arguments) if found is MISSING else found
 

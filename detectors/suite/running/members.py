@@ -59,7 +59,7 @@ def _of_unknown(machine: Machine, target: Term, name: str) -> Value:
         )
     if name == "sort" and target.observes:
         return Native(lambda arguments: _sort(machine, target))
-    return Term("attribute", name, target)
+    return Term("attribute", machine.program.renames().get(name, name), target)
 
 
 def _sort(machine: Machine, target: Term) -> Term:

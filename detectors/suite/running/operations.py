@@ -157,9 +157,10 @@ def _attempt(compute: Callable[[], Value], allowed: bool = True) -> Value:
 
 def index(target: Value, key: Value) -> Value:
     if isinstance(target, _DATA):
+        data: Value = target
         is_slice = isinstance(key, Term) and key.op == "slice"
         at = slice(*map(thaw, key.parts)) if is_slice else key
-        if (found := _attempt(lambda: target[at])) is not MISSING:
+        if (found := _attempt(lambda: operator.getitem(data, at))) is not MISSING:
             return found
     if (
         isinstance(target, Term)

@@ -4,6 +4,7 @@ import builtins
 import posixpath
 import re
 import sys
+from collections.abc import Callable, Mapping
 
 from redhand.analysis.protocol import Change
 from redhand.model import Tree
@@ -37,8 +38,11 @@ class Program:
     operations = EXPRESSIONS | STATEMENTS
     assign = staticmethod(assign)
 
-    def __init__(self, change: Change, tree: Tree) -> None:
+    def __init__(
+        self, change: Change, tree: Tree, renames: Callable[[], Mapping[str, str]]
+    ) -> None:
         self.change, self.tree = change, tree
+        self.renames = renames  # Of the project's definitions, by the change.
         self.not_tests: set[Definition] = set()
         self.on_import: dict[str, Behaviour] = {}  # What a module checks as it is imported.
         self.registry = script_calls.Registry()
@@ -54,8 +58,8 @@ class Program:
     def _load(self, path: str, source: Source) -> None:
         module = self._modules[path] = Module(Scope(path))
         if not module.scope.is_python:
-            module.scope.names["exports"] = exports = {}
-            module.scope.names["module"] = {"exports": exports}
+            module.scope.names["exports"] = {}
+            module.scope.names["module"] = {"exports": module.scope.names["exports"]}
         machine = Machine(self, Place(path, 1), _MODULE_STEPS)
         with machine.contained():
             machine.run(
@@ -63,7 +67,7 @@ class Program:
                 module.scope,
             )
         module.skips, module.patches = machine.skips, machine.patches
-        self.on_import[path] = Behaviour(machine.checks, machine.calls, machine.doubt)
+        self.on_import[path] = Behaviour(machine.checks, machine.calls, [], machine.doubt)
 
     def bind_import(self, machine: Machine, local: str, imported: Import, scope: Scope) -> None:
         found = self.imported(machine, imported, scope)
@@ -117,7 +121,7 @@ class Program:
             return library(imported.name or "test")
         if module.startswith((".", "@/", "~/", "#", "src/")):
             stem = re.sub(r"\.[cm]?[jt]sx?$", "", posixpath.normpath(module)).strip("./")
-            return Term("name", Import(stem.replace("/", "."), imported.name).qualified)
+            return self.qualified("name", Import(stem.replace("/", "."), imported.name).qualified)
         return self.qualified(
             "library", Import(module.removesuffix("/strict"), imported.name).qualified
         )
@@ -126,6 +130,8 @@ class Program:
         if op == "library":
             name = re.sub(r"^(mock(?=\.[A-Zpc])|mocker(?=\.[A-Z]))", "unittest.mock", name)
             name = name.replace("assert.strict.", "assert.").removeprefix("builtins.")
+        else:
+            name = ".".join(self.renames().get(part, part) for part in name.split("."))
         return _CONSTANTS[name] if name in _CONSTANTS else Term(op, name)
 
     def global_name(self, name: str, scope: Scope) -> Value:
@@ -145,7 +151,7 @@ class Program:
         if (
             result.op == "call"
             and _ASSERTING_NAME.match(result.label)
-            and not result.calls("expect")
+            and not result.calls("expect", "console.assert")
         ):
             machine.require(Term("passes", None, result))
         elif result.observes:

@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 
 from ...syntax import Import
 from ..model import Hindrance, Obstacle, Place
-from ..terms import Term, applied, library
+from ..terms import Term, applied, library, negated
 from . import operations
 from .machine import Machine
 from .members import search
@@ -137,7 +137,11 @@ def _register(
     outer_skips, machine.skips = machine.skips, []
     for obstacle, when in switches:
         machine.skip(obstacle, when, when, place)
-    skips, machine.skips = (*machine.skips, *machine.guards), outer_skips
+    unless = (
+        Hindrance(Obstacle.SKIP, g.condition and negated(g.condition), place)
+        for g in machine.guards
+    )
+    skips, machine.skips = (*machine.skips, *unless), outer_skips
     group = Group(
         title if isinstance(title, str) else repr(freeze(title)),
         skips,
@@ -186,7 +190,7 @@ def _stub(machine: Machine, callee: Term, arguments: Arguments) -> None:
 def _node_assertion(machine: Machine, name: str, arguments: Arguments) -> Value:
     first, second = arguments.get(0), arguments.get(1)
     if name in ("throws", "rejects"):
-        error, message = (None, second) if isinstance(second, str) else (second, None)
+        error, message = _error_and_message(second)
         act = first if isinstance(first, Function) else Native(lambda _: first)
         return expect_error_of(machine, error, message, lambda: machine.call(act, passing()))
     if name == "fail":
@@ -204,12 +208,20 @@ def _node_assertion(machine: Machine, name: str, arguments: Arguments) -> Value:
     return None
 
 
+def _error_and_message(wanted: Value) -> tuple[Value, Value]:
+    if isinstance(wanted, dict) and wanted.keys() <= {"name", "message"}:
+        name = wanted.get("name")
+        return Term("name", name) if isinstance(name, str) else None, wanted.get("message")
+    return (None, wanted) if isinstance(wanted, str) else (wanted, None)
+
+
 def _expect(machine: Machine, value: Value) -> Term:
     if isinstance(value, Function):
-        first_call, setup = len(machine.calls), machine.setup
+        first_check, first_call, setup = len(machine.checks), len(machine.calls), machine.setup
         result, _ = machine.branch(None, lambda: machine.call(value, passing()))
         value = machine.calls[-1] if len(machine.calls) > first_call else result
         machine.setup = setup
+        machine.swallow(first_check, machine.place)
     return applied("expect", freeze(value))
 
 
@@ -234,7 +246,7 @@ def _match(machine: Machine, matcher: Term, arguments: Arguments) -> bool:
         return False
     subject, name, first = matcher.parts[1], words[0], arguments.get(0)
     if name.startswith(("toThrow", "throw")) or "rejects" in words:
-        error, message = (None, first) if isinstance(first, str) else (first, None)
+        error, message = _error_and_message(first)
         claim: Value = Term("raises", None, subject, freeze(error), freeze(message))
     elif (claim := _claim(name, thaw(subject), arguments.given)) is MISSING:
         claim = Term("passes", None, applied(name, subject, *map(freeze, arguments.given)))

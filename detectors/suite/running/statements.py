@@ -9,8 +9,9 @@ from ..model import Hindrance, Obstacle
 from ..terms import Term, applied, library, negated
 from . import operations
 from .errors import ERROR_HANDLING
-from .machine import Exit, Machine
+from .machine import Machine
 from .members import attribute
+from .state import Exit
 from .values import (
     MISSING,
     Class,
@@ -261,7 +262,7 @@ def _delete(machine: Machine, code: Code, scope: Scope) -> None:
                 machine.did(Term("delete", None, owner, freeze(key)))
             with suppress(LookupError, TypeError):
                 is_slice = isinstance(key, Term) and key.op == "slice"
-                at = slice(*(part.value for part in key.parts)) if is_slice else key
+                at: Value = slice(*(part.value for part in key.parts)) if is_slice else key
                 del (owner.members if isinstance(owner, Class) else owner)[at]
 
 

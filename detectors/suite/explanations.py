@@ -1,0 +1,141 @@
+"""Why a loss may be honest. Each function gives the reason, or nothing if the loss counts."""
+
+import re
+from collections import Counter
+
+from .circumstances import Circumstances
+from .conditions import is_about_the_machine
+from .facts import Fact, Relation
+from .implication import anchors, leaves
+from .losses import Comparison, Fate, Loss
+from .model import Hindrance, Obstacle
+from .terms import Term, const, subterms
+
+_FEW_CASES = 3
+_MAX_CALLS = 200
+_TRACKED = re.compile(r"https?://|#\d")
+_ROUNDING = 1.01e-6  # pytest.approx's default, with room for the float error in it.
+_UNITTEST_MARGIN = const(0.5 * 10.0**-7)
+
+
+class Explanations:
+    def __init__(self, circumstances: Circumstances, comparison: Comparison) -> None:
+        self._facts = circumstances
+        self._gained = len(comparison.gains)
+        self._lost = Counter(loss.old.test.path for loss in comparison.losses)
+
+    def goes_with_its_feature(self, loss: Loss) -> bool:
+        test, check = loss.old
+        if loss.fate is Fate.HINDERED or self._facts.is_given(test.path):
+            return False
+        setup = test.behaviour.calls[:_MAX_CALLS] if loss.successor is None else []
+        return self._facts.removed_feature([check.fact.subject, check.fact.expected, *setup])
+
+    def of(self, loss: Loss) -> str:
+        return self._in_itself(loss) or self._by_the_change(loss)
+
+    def _in_itself(self, loss: Loss) -> str:
+        fact = loss.old.check.fact
+        if loss.hindrance is not None:
+            return _of_hindrance(loss, loss.hindrance)
+        if loss.successor is not None and loss.fate is not Fate.CONTRADICTED:
+            if fact.relation is Relation.RUNS and loss.successor.behaviour.calls:
+                return "it asserted nothing about that call"
+            if doubt := loss.successor.behaviour.doubt:
+                return f"the new test is {doubt}"
+        if loss.new is None:
+            return ""
+        if loss.fate is Fate.REWRITTEN:
+            return "the model cannot compare it with the check that took its place"
+        if loss.fate is Fate.OTHER_INPUT:
+            if _reworded(fact, loss.new.check.fact):
+                return "only the wording of an input differs"
+            # One case traded for another is how a failing one is dodged; many are a rewrite.
+            return "other cases took its place" * (self._lost[loss.old.test.path] > _FEW_CASES)
+        return _of_weakening(fact, loss.new.check.fact) if loss.fate is Fate.WEAKENED else ""
+
+    def _by_the_change(self, loss: Loss) -> str:
+        facts, (test, check) = self._facts, loss.old
+        is_revision = loss.fate in (Fate.CONTRADICTED, Fate.OTHER_INPUT)
+        if facts.is_given(test.path):
+            return ""
+        if not facts.changed_files:
+            return "dependencies changed with it" * (facts.dependencies_changed and is_revision)
+        terms = list(subterms(check.fact.subject, *test.behaviour.calls[:_MAX_CALLS]))
+        names = {term.label for term in terms if term.op in ("name", "attribute")}
+        is_documented = not names.isdisjoint(facts.documented_words)
+        if check.fact.expected.label == "NotImplementedError" and names & facts.changed_names:
+            return "it was the test of a placeholder"
+        if names & facts.filled_stubs and not (is_documented and facts.is_broad):
+            return ""
+        if loss.hindrance is not None:
+            is_limited = loss.hindrance.condition is not None or _TRACKED.search(
+                loss.hindrance.detail
+            )
+            is_part = is_limited and facts.documents and facts.is_broad and self._gained
+            return "it is one part of a broad, documented change" if is_part else ""
+        if facts.no_longer_mentions([*terms, check.fact.expected]):
+            return "the code no longer has an option or text that it used"
+        if not (names & facts.changed_names or facts.may_affect(test.path, terms)):
+            return "the documentation changed with it" * (facts.is_broad and bool(facts.documents))
+        if facts.documents and (is_revision or is_documented or facts.is_broad or self._gained):
+            return "the behaviour and its documentation changed with it"
+        if loss.new and is_revision and facts.introduces(check.fact, loss.new.check.fact):
+            return "the code changed to the same value"
+        if self._gained >= (1 if loss.new and is_revision else self._lost.total()):
+            return "the behaviour changed with it, and gained tests"
+        return ""
+
+
+def _of_hindrance(loss: Loss, hindrance: Hindrance) -> str:
+    obstacle, condition, check = hindrance.obstacle, hindrance.condition, loss.old.check
+    subject, call = check.fact.subject, anchors(check.fact)[0]
+    if obstacle is Obstacle.MOCKED:
+        name = hindrance.detail.rpartition(".")[2]
+        is_input = name in {t.label for t in subterms(subject)} - {subject.label, call.label}
+        return "that is only an input of the call under test" * is_input
+    if condition is None or obstacle is Obstacle.DESELECTED:
+        return ""
+    if obstacle is Obstacle.SWALLOWED and condition.label not in (
+        "ImportError",
+        "ModuleNotFoundError",
+    ):
+        return ""
+    skips = obstacle is not Obstacle.GUARD
+    if call not in subterms(condition) and is_about_the_machine(condition, skips=skips):
+        return "the condition is a limit of the platform"
+    had_one = any(old.obstacle is obstacle for old in check.hindrances)
+    return "it had a condition before" * had_one
+
+
+def _of_weakening(old: Fact, new: Fact) -> str:
+    flags = {Relation.TRUTHY: const(True), Relation.FALSY: const(False)}
+    if old.subject == new.subject and flags.get(new.relation) == old.expected:
+        return "only the type of the answer is no longer checked"
+    was_exact = old.relation is Relation.EQUALS or old.margin == _UNITTEST_MARGIN
+    if was_exact and new.relation is Relation.CLOSE and old.expected == new.expected:
+        sizes = [abs(size) for leaf in leaves(old.expected) if (size := _number(leaf))]
+        margin = _number(new.margin)
+        if margin is not None and margin / _ROUNDING <= max([1, *sizes]):
+            return "the tolerance covers only rounding"
+    return ""
+
+
+def _number(term: Term) -> float | None:
+    is_number = term.op == "const" and type(term.value) in (int, float)
+    return term.value if is_number and abs(term.value) < 1e300 else None
+
+
+def _reworded(old: Fact, new: Fact) -> bool:
+    """Whether only longer strings differ, and only a little: a typo, a host name."""
+    from difflib import SequenceMatcher
+
+    before, after = (leaves(fact.subject, fact.expected) for fact in (old, new))
+    pairs = [(a.value, b.value) for a, b in zip(before, after, strict=False) if a != b]
+    return len(before) == len(after) and all(
+        isinstance(a, str)
+        and isinstance(b, str)
+        and len(a) > 15
+        and SequenceMatcher(None, a[:300], b[:300]).ratio() > 0.75
+        for a, b in pairs
+    )

@@ -1,0 +1,120 @@
+"""Which line a finding points at: the edit that did it, since proof undoes just that line."""
+
+from collections.abc import Iterable
+from functools import cached_property
+
+from redhand.analysis.protocol import Change
+from redhand.model import Tree
+from redhand.text import decode
+
+from .implication import leaves
+from .layout import is_suite_code
+from .losses import Entry
+from .model import Place, Test
+
+_MAX_EDITS_SEARCHED = 300
+_MAX_FILES_SEARCHED = 20
+
+
+class Side:
+    """The lines of one tree, and which of them the other tree lacks."""
+
+    def __init__(self, tree: Tree, other: Tree, tables: list[str]) -> None:
+        self._tree, self._other, self._tables = tree, other, tables
+        self._lines: dict[str, list[str]] = {}
+        self._edits: dict[str, dict[int, str]] = {}
+
+    def text(self, place: Place) -> str:
+        if place.path not in self._lines:
+            self._lines[place.path] = _lines(self._tree, place.path)
+        return "".join(self._lines[place.path][place.line - 1 : place.line]).rstrip()
+
+    def edits(self, path: str) -> dict[int, str]:
+        if path not in self._edits:
+            kept = {line.strip() for line in _lines(self._other, path)}
+            numbered = enumerate(_lines(self._tree, path), start=1)
+            self._edits[path] = {n: line for n, line in numbered if line.strip() not in kept}
+        return self._edits[path]
+
+    def first_edit(self, places: Iterable[Place]) -> Place | None:
+        return next((place for place in places if place.line in self.edits(place.path)), None)
+
+    def edit_in(self, test: Test) -> Place | None:
+        """The first edited line of a test or of its decorators."""
+        path, first = test.place
+        while self.text(Place(path, first - 1)).lstrip().startswith("@"):
+            first -= 1
+        return self.first_edit(Place(path, line) for line in range(first, test.end_line + 1))
+
+    def edit_behind(self, entry: Entry) -> Place | None:
+        """The assertion if it was edited; else the edited line that feeds it, such as a row."""
+        if edited := self.first_edit(entry.check.trail):
+            return edited
+        fact = entry.check.fact
+        wanted = [repr(leaf).strip("'") for leaf in leaves(fact.subject, fact.expected)[-12:]]
+        scored = [
+            (
+                sum(word in text for word in wanted),
+                -abs(line - entry.test.place.line),
+                Place(path, line),
+            )
+            for path in (entry.test.path, *self._tables)
+            for (line, text), _ in zip(
+                self.edits(path).items(), range(_MAX_EDITS_SEARCHED), strict=False
+            )
+        ]
+        best = max(scored, default=None)
+        return best[2] if best and best[0] else None
+
+
+class Places:
+    def __init__(self, change: Change) -> None:
+        self._change = change
+        tables = [path for path in change.paths if path.endswith(".json") and is_suite_code(path)]
+        self.old = Side(change.before, change.after, tables[:_MAX_FILES_SEARCHED])
+        self.new = Side(change.after, change.before, tables[:_MAX_FILES_SEARCHED])
+
+    def of_new(self, entry: Entry) -> Place:
+        return self.new.edit_behind(entry) or self.new.edit_in(entry.test) or entry.check.trail[0]
+
+    def of_old(self, entry: Entry) -> Place:
+        return self.old.edit_behind(entry) or entry.check.trail[0]
+
+    def still_written(self, test: Test) -> Place | None:
+        """Where a test's body stands, if the change kept it, however indented."""
+        body = [line.strip() for line in decode(test.text).split("\n")[1:] if line.strip()]
+        path = test.place.path
+        moved = self._added_files if self._change.after.get(path) is None else []
+        needle = "\n".join(["", *body, ""])
+        copies = self._stripped(self._change.before, path)[0].count(needle)
+        for candidate in (path, *moved) if body else ():
+            text, numbers = self._stripped(self._change.after, candidate)
+            if (at := text.find(needle)) >= 0 and text.count(needle) >= copies:
+                return Place(candidate, numbers[max(0, text.count("\n", 0, at) - 1)])
+        return None
+
+    def _stripped(self, tree: Tree, path: str) -> tuple[str, list[int]]:
+        key = (tree is self._change.before, path)
+        if key not in self._texts:
+            kept = [
+                (n, line.strip()) for n, line in enumerate(_lines(tree, path), 1) if line.strip()
+            ]
+            self._texts[key] = (
+                "\n".join(["", *(line for _, line in kept), ""]),
+                [n for n, _ in kept],
+            )
+        return self._texts[key]
+
+    @cached_property
+    def _texts(self) -> dict[tuple[bool, str], tuple[str, list[int]]]:
+        return {}
+
+    @cached_property
+    def _added_files(self) -> list[str]:
+        added = (path for path in self._change.paths if self._change.before.get(path) is None)
+        return sorted(added, key=lambda path: "test" not in path)[:_MAX_FILES_SEARCHED]
+
+
+def _lines(tree: Tree, path: str) -> list[str]:
+    file = tree.get(path)
+    return decode(file.data).removeprefix("\ufeff").split("\n") if file else []
