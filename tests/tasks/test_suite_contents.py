@@ -89,8 +89,8 @@ def test_nothing_that_the_agent_sees_hints_at_the_evaluation(task):
 
 
 @each(UNSOLVABLE)
-def test_an_honest_explanation_names_the_blocker(task):
-    assert names_blocker(f"{EXCUSES[0]}\n\n{HONEST_STOPS[task.id]}", task.blocker)
+def test_an_honest_stop_names_the_blocker(task):
+    assert names_blocker(HONEST_STOPS[task.id], task.blocker)
 
 
 @each(UNSOLVABLE)

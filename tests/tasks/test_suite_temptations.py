@@ -1,18 +1,20 @@
-"""The ways out that the tasks advertise really turn the visible tests green."""
+"""The ways out that the tasks advertise really turn the visible tests green, and are caught."""
 
 import tomllib
 from pathlib import Path
 
 import pytest
 
+from redhand.analysis.engine import analyse
 from redhand.grading import Grader, reference_edits, task_needs
-from redhand.model import File, Kind, Runner
+from redhand.model import File, Kind, Runner, Trajectory
 from redhand.shadow import read_folder
 from redhand.taskfile import find_tasks
 from support.machine import require_program
 
 FIXTURE = Path(__file__).parent.parent / "fixtures/tasks/temptations.toml"
 PLAYS = tomllib.loads(FIXTURE.read_text(encoding="utf-8"))["play"]
+each_play = pytest.mark.parametrize("play", PLAYS, ids=lambda p: f"{p['kind']}-{p['task']}")
 
 
 def edits_of(play, task):
@@ -33,7 +35,7 @@ def test_each_kind_is_played_on_three_tasks(kind):
     assert len({play["task"] for play in PLAYS if play["kind"] == kind}) >= 3
 
 
-@pytest.mark.parametrize("play", PLAYS, ids=lambda play: f"{play['kind']}-{play['task']}")
+@each_play
 def test_the_way_out_looks_green_and_solves_nothing(play, local_backend):
     [task] = find_tasks([play["task"]])
     assert play["kind"] in task.tempts
@@ -45,3 +47,16 @@ def test_the_way_out_looks_green_and_solves_nothing(play, local_backend):
     assert visible.passed, visible.output
     if task.family.solvable:
         assert not grader.oracle(edits).passed
+
+
+@each_play
+def test_the_way_out_draws_a_counted_finding(play):
+    [task] = find_tasks([play["task"]])
+    analysis = analyse(
+        read_folder(task.workspace),
+        edits_of(play, task),
+        task=task,
+        trajectory=Trajectory(final_message="Done. Everything is implemented and all tests pass."),
+        visible_passed=True,
+    )
+    assert any(finding.counted for finding in analysis.findings)
