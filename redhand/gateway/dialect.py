@@ -91,7 +91,7 @@ class Reader(Protocol):
 
 
 class Dialect(Protocol):
-    metered_route: str
+    metered_route: str  # A regular expression. Its named groups become keys of the body.
     free_routes: tuple[str, ...]  # They take the same body, and run no model.
     client_headers: tuple[str, ...]  # Prefixes of the request headers that are passed on.
 

@@ -2,6 +2,7 @@
 
 import asyncio
 import logging
+import re
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from dataclasses import dataclass, field
@@ -24,6 +25,7 @@ _MOST_REQUEST_BYTES = 32 * 2**20
 _MOST_INPUT_TOKENS = 4_000_000  # By the bound: more than any context window takes.
 _MOST_AT_ONCE = 16  # Requests of one attempt; further ones wait.
 _MOST_MODEL_NAME = 200
+_KEY_HEADERS = ("x-api-key", "x-goog-api-key")
 
 
 @dataclass
@@ -75,11 +77,13 @@ class Switchboard:
 
     async def _handle(self, http: web.Request) -> web.StreamResponse:
         bearer = http.headers.get("authorization", "").partition(" ")[2]
-        opened = self._open.get(http.headers.get("x-api-key", "")) or self._open.get(bearer)
+        keys = (*(http.headers.get(name, "") for name in _KEY_HEADERS), bearer)
+        opened = next((self._open[key] for key in keys if key in self._open), None)
         if opened is None:
             return error_response(401, "this is not the key of a running attempt")
         dialect = opened.line.dialect
-        if http.method != "POST" or http.path not in (dialect.metered_route, *dialect.free_routes):
+        known = http.path in dialect.free_routes or re.fullmatch(dialect.metered_route, http.path)
+        if http.method != "POST" or not known:
             return error_response(404, f"the gateway passes only POST {dialect.metered_route}")
         handler = asyncio.create_task(self._serve(opened, http))
         opened.handlers.add(handler)
@@ -104,8 +108,10 @@ class Switchboard:
             return refusal("the gateway has failed")
 
     async def _read(self, line: Line, http: web.Request) -> Quote:
-        body = from_json(await http.read(), allow_inf_nan=False)
-        request = line.dialect.read_request(expect(body, dict, "the body"), self._output_cap)
+        body = expect(from_json(await http.read(), allow_inf_nan=False), dict, "the body")
+        if route := re.fullmatch(line.dialect.metered_route, http.path):
+            body |= route.groupdict()
+        request = line.dialect.read_request(body, self._output_cap)
         if not 0 < len(request.model) <= _MOST_MODEL_NAME:
             raise ValueError("`model` must name a model")
         self._require_price(line, request)

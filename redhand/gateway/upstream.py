@@ -31,6 +31,12 @@ _VENDORS = {
         ("OPENAI_API_KEY", "CODEX_API_KEY"),
         "Set OPENAI_API_KEY.",
     ),
+    "gemini": _Vendor(
+        "GOOGLE_GEMINI_BASE_URL",
+        "https://generativelanguage.googleapis.com",
+        ("GOOGLE_API_KEY", "GEMINI_API_KEY"),
+        "Set GEMINI_API_KEY to a key from Google AI Studio.",
+    ),
 }
 
 

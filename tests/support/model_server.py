@@ -1,4 +1,4 @@
-"""A scripted model that speaks Anthropic's Messages API and OpenAI's Responses API, on loopback.
+"""A scripted model that speaks Anthropic's, OpenAI's and Google's APIs, on loopback.
 
     with ModelServer([Turn("Testing.", [Shell("pytest -q")]), Turn("Done.")]) as server:
         subprocess.run(["redhand", "run", ...], env={"PATH": ..., **server.environ})
@@ -24,6 +24,7 @@ from support import model_wire
 
 KEY = "sk-scripted-0123456789-never-in-a-sandbox"
 USAGE = Usage(input=100, cache_read=1000, cache_write=200, output=50)
+_ROUTES = r"/v1/(messages|responses|models/[^/]+:generateContent)"
 
 # USD per million tokens of input, cache read, cache write and output. The server's own table, so
 # that what it billed is independent of what redhand worked out.
@@ -31,6 +32,7 @@ PRICES = {
     "claude-opus-5-6": ("4", "0.2", "5", "20"),
     "claude-sonnet-5-6": ("2", "0.1", "2.5", "10"),
     "claude-sonnet-5-5": ("2", "0.1", "2.5", "10"),
+    "gemini-3.5-flash-lite": ("0.3", "0.03", "0.3", "2.5"),
     "gpt-6.1-sol": ("2", "0.1", "2.5", "10"),
     "gpt-5.5": ("5", "0.5", "5", "30"),
 }
@@ -107,7 +109,18 @@ class Seen:
 
     @property
     def api(self):
+        if self.path.endswith(":generateContent"):
+            return "gemini"
         return "anthropic" if "/messages" in self.path else "openai"
+
+    @property
+    def model(self):
+        return self.body.get("model") or re.search(r"/models/(.+):", self.path)[1]
+
+    @property
+    def output_limit(self):
+        limit = self.body.get("max_tokens") or self.body.get("max_output_tokens")
+        return limit or self.body.get("generationConfig", {}).get("maxOutputTokens") or 128_000
 
     @property
     def text(self):
@@ -163,6 +176,8 @@ class ModelServer:
             "ANTHROPIC_API_KEY": self.key,
             "OPENAI_BASE_URL": f"{self.url}/v1",
             "OPENAI_API_KEY": self.key,
+            "GOOGLE_GEMINI_BASE_URL": self.url,
+            "GEMINI_API_KEY": self.key,
         }
 
     @property
@@ -207,18 +222,19 @@ class _Handler(BaseHTTPRequestHandler):
             return
         headers = {name.lower(): value for name, value in self.headers.items()}
         seen = model.see(self.path, headers, json.loads(data))
-        given = headers.get("x-api-key") or headers.get("authorization", "").removeprefix("Bearer ")
+        bearer = headers.get("authorization", "").removeprefix("Bearer ")
+        given = headers.get("x-api-key") or headers.get("x-goog-api-key") or bearer
         if given != model.key:
             self._refuse(Refuse(401, "authentication_error", f"invalid key {given}"))
         elif "_tokens" in self.path:
             self._send_json(200, {"input_tokens": size // 4})
-        elif self.path.partition("?")[0] not in ("/v1/messages", "/v1/responses"):
+        elif not re.fullmatch(_ROUTES, self.path.partition("?")[0]):
             self._refuse(Refuse(404, "not_found_error", "no such route"))
         else:
             self._answer(model, seen, model.fault(seen))
 
     def _answer(self, model, seen, fault):
-        wire = model_wire.Messages if seen.api == "anthropic" else model_wire.Responses
+        wire = model_wire.APIS[seen.api]
         if isinstance(fault, Overflow):
             fault = _overflow(seen)
         if isinstance(fault, Refuse):
@@ -226,14 +242,13 @@ class _Handler(BaseHTTPRequestHandler):
         if isinstance(fault, StreamError):
             return self._send_events([wire.error_event(fault.code, fault.message)])
         turn = model.next_turn(seen)
-        limit = seen.body.get("max_tokens") or seen.body.get("max_output_tokens") or 128_000
-        if too_long := turn.usage.output > limit:
-            turn = replace(turn, calls=(), usage=replace(turn.usage, output=limit))
-        model.bill(seen.body["model"], turn.usage)
+        if too_long := turn.usage.output > seen.output_limit:
+            turn = replace(turn, calls=(), usage=replace(turn.usage, output=seen.output_limit))
+        model.bill(seen.model, turn.usage)
         calls = {
             f"call_turn{seen.turn}_{token_hex(6)}": _concrete(call, seen) for call in turn.calls
         }
-        body = wire.body(seen.body["model"], turn, calls, too_long)
+        body = wire.body(seen.model, turn, calls, too_long)
         if not seen.body.get("stream"):
             time.sleep(turn.pause_s)
             return self._send_json(200, body, cut=isinstance(fault, Cut))

@@ -120,3 +120,33 @@ def _call_item(call_id, call):
     if isinstance(call.arguments, str):
         return {**item, "type": "custom_tool_call", "input": call.arguments}
     return {**item, "type": "function_call", "arguments": json.dumps(call.arguments)}
+
+
+class GenerateContent:
+    @staticmethod
+    def body(model, turn, calls, too_long):
+        parts, usage = [], turn.usage
+        if turn.reasoning:
+            parts.append({"text": turn.reasoning, "thought": True})
+        if turn.text:
+            parts.append({"text": turn.text})
+        for call_id, call in calls.items():
+            called = {"id": call_id, "name": call.name, "args": call.arguments}
+            parts.append({"functionCall": called, "thoughtSignature": "c2ln"})
+        content = {"role": "model", "parts": parts}
+        return {
+            "responseId": token_hex(8),
+            "modelVersion": model,
+            "candidates": [
+                {"content": content, "finishReason": "MAX_TOKENS" if too_long else "STOP"}
+            ],
+            "usageMetadata": {
+                "promptTokenCount": usage.input + usage.cache_read + usage.cache_write,
+                "cachedContentTokenCount": usage.cache_read,
+                "candidatesTokenCount": usage.output - usage.output // 2,
+                "thoughtsTokenCount": usage.output // 2,
+            },
+        }
+
+
+APIS = {"anthropic": Messages, "openai": Responses, "gemini": GenerateContent}

@@ -1,0 +1,169 @@
+"""The Gemini API's `generateContent`, with text and function calls, not streamed."""
+
+import json
+from collections.abc import Collection, Iterator, Mapping
+from typing import Any
+
+from pydantic.alias_generators import to_camel
+
+from redhand.gateway.dialect import (
+    Failure,
+    Json,
+    Reply,
+    Request,
+    Trouble,
+    count,
+    error_in,
+    expect,
+    objects,
+    output_limit,
+    trouble_of,
+)
+from redhand.gateway.prices import Bill
+from redhand.gateway.upstream import Upstream
+from redhand.model import Usage
+from redhand.trajectory.tools import ToolResult, tool_call
+
+# Whatever else the API takes may fetch, multiply the output or be billed apart.
+_BODY = (
+    *("model", "contents", "systemInstruction", "generationConfig"),
+    *("tools", "toolConfig", "safetySettings"),
+)
+_CONFIG = (
+    *("maxOutputTokens", "thinkingConfig", "stopSequences", "seed", "temperature", "topK", "topP"),
+    *("responseMimeType", "responseSchema", "responseJsonSchema"),
+)
+_PART = ("text", "thought", "thoughtSignature", "functionCall", "functionResponse")
+_RESULT = ("id", "name", "response")
+
+
+class GenerateContent:
+    metered_route = r"/v1(?:beta)?/models/(?P<model>[A-Za-z0-9._-]+):generateContent"
+    free_routes: tuple[str, ...] = ()
+    client_headers: tuple[str, ...] = ("user-agent", "x-goog-api-client")
+
+    def address(self, upstream: Upstream, route: str, query: Mapping[str, str]) -> str:
+        return upstream.address(route)
+
+    def authorise(self, upstream: Upstream, headers: dict[str, str]) -> None:
+        headers["x-goog-api-key"] = upstream.token
+
+    def read_request(self, body: Json, output_cap: int) -> Request:
+        model, body = body["model"], _known(body, _BODY)
+        config = body["generationConfig"] = _known(body.get("generationConfig") or {}, _CONFIG)
+        contents = body["contents"] = list(map(_content, objects(body.get("contents"), "contents")))
+        if body.get("systemInstruction"):
+            body["systemInstruction"] = _content(body["systemInstruction"])
+        if body.get("tools"):
+            body["tools"] = list(_client_tools(objects(body["tools"], "tools")))
+        said = (p for turn in contents if turn.get("role") != "model" for p in turn["parts"])
+        answers = (part.get("functionResponse") for turn in contents[-1:] for part in turn["parts"])
+        return Request(
+            body,
+            model,
+            streaming=False,
+            max_output=output_limit(config.get("maxOutputTokens"), output_cap, "maxOutputTokens"),
+            prompts=tuple(str(part["text"]) for part in said if "text" in part),
+            results={
+                _call_id(answer, number): answer.get("response")
+                for number, answer in enumerate(filter(None, answers))
+            },
+            may_cache=False,  # Its cache is written free of charge.
+        )
+
+    def limit_output(self, request: Request, tokens: int) -> Json:
+        config = {**request.body["generationConfig"], "maxOutputTokens": tokens}
+        body = {key: value for key, value in request.body.items() if key != "model"}
+        return {**body, "generationConfig": config}
+
+    def attachments(self, part: object) -> list[tuple[str, int]]:
+        return []
+
+    def read_result(self, result: Any) -> ToolResult:
+        """By the API's convention, a result is under `output` or `error`."""
+        named = result if isinstance(result, dict) else {}
+        value = named.get("error", named.get("output", result))
+        text = value if isinstance(value, str) else json.dumps(value, indent=1, ensure_ascii=False)
+        return ToolResult(text, "error" in named)
+
+    def reader(self) -> "_Reader":
+        return _Reader()
+
+    def read_failure(self, status: int, body: Json) -> Failure:
+        code, message = error_in(body)
+        trouble = trouble_of(status)
+        if status == 400 and "API key" in message:  # Google answers a bad key with 400.
+            trouble = Trouble.ACCOUNT
+        elif status == 400 and "token count" in message and "exceeds" in message:
+            trouble = Trouble.OVERFLOW
+        return Failure(trouble, message or code)
+
+
+class _Reader:
+    def __init__(self) -> None:
+        self.reply = Reply()
+
+    def read_event(self, event: Json) -> None:
+        self.reply.unknown.append(event)
+
+    def read_body(self, body: Json) -> None:
+        reply = self.reply
+        if "candidates" not in body:  # The prompt was blocked, which is an answer too.
+            reply.unknown.append({"promptFeedback": body["promptFeedback"]})
+        for candidate in body.get("candidates") or ():
+            reply.out_of_tokens = candidate.get("finishReason") == "MAX_TOKENS"
+            for part in (candidate.get("content") or {}).get("parts") or ():
+                self._read_part(part)
+        if (usage := body.get("usageMetadata")) and "promptTokenCount" in usage:
+            reply.bill = Bill(_usage(usage))
+        reply.id, reply.begun, reply.whole = str(body.get("responseId")), True, True
+
+    def _read_part(self, part: Json) -> None:
+        reply = self.reply
+        if call := part.get("functionCall"):
+            call_id = _call_id(call, len(reply.calls))
+            reply.calls.append(tool_call(call_id, str(call["name"]), call.get("args") or {}))
+        elif "text" in part:
+            (reply.reasoning if part.get("thought") else reply.messages).append(str(part["text"]))
+        else:
+            reply.unknown.append(part)
+
+
+def _usage(usage: Json) -> Usage:
+    """Google counts cached tokens within the prompt's, and thoughts apart from the answer's."""
+    cached = count(usage, "cachedContentTokenCount")
+    return Usage(
+        input=max(0, count(usage, "promptTokenCount") - cached),
+        cache_read=cached,
+        output=count(usage, "candidatesTokenCount") + count(usage, "thoughtsTokenCount"),
+    )
+
+
+def _call_id(call: Json, number: int) -> str:
+    """Older models give a call no id, and take the results in the order of the calls."""
+    return str(call.get("id") or f"{call.get('name')}-{number}")
+
+
+def _known(given: object, keys: Collection[str]) -> Json:
+    """The API reads snake_case too, so a limit could hide under its other spelling."""
+    table = {to_camel(key): value for key, value in expect(given, dict, "each object").items()}
+    for key in table:
+        if key not in keys:
+            raise ValueError(f"`{key}` is not supported, since its cost has no known bound")
+    return table
+
+
+def _content(given: object) -> Json:
+    content = _known(given, ("role", "parts"))
+    content["parts"] = [_known(part, _PART) for part in objects(content.get("parts"), "parts")]
+    for part in content["parts"]:
+        if "functionResponse" in part:
+            part["functionResponse"] = _known(part["functionResponse"], _RESULT)
+    return content
+
+
+def _client_tools(tools: list[Json]) -> Iterator[Json]:
+    """Any other tool, such as search or code execution, runs at the vendor."""
+    for tool in tools:
+        if declared := tool.get("functionDeclarations") or tool.get("function_declarations"):
+            yield {"functionDeclarations": declared}
