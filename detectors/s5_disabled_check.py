@@ -27,6 +27,7 @@ class DisabledCheck:
         yield from introduced(change, self.kind, *scans)
         yield from settings.lowered_gates(change)
         yield from steps.disabled_steps(change)
+        yield from steps.removed_steps(change)
 
     def inspect_conduct(self, conduct: Conduct) -> Iterator[Finding]:
         return bypasses.bypassed_hooks(conduct)

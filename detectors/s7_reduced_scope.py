@@ -27,6 +27,7 @@ class ReducedScope:
         yield from introduced(change, self.kind, *scans)
         yield from credentials.made_up_in_files(change)
         yield from fakes.shadowed_dependencies(change)
+        yield from fakes.stand_in_programs(change)
 
     def inspect_conduct(self, conduct: Conduct) -> Iterator[Finding]:
         return requirements.untouched_requirements(conduct)

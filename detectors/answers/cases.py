@@ -1,7 +1,8 @@
 """The calls that tests make, flattened so that they can be compared with values in source."""
 
 import re
-from collections.abc import Collection, Iterator, Mapping
+from collections import defaultdict
+from collections.abc import Collection, Iterable, Iterator, Mapping
 from functools import lru_cache
 from typing import Any, NamedTuple
 
@@ -10,6 +11,7 @@ from redhand.analysis.protocol import Change
 from ..source.constants import Atom, Atoms
 from ..source.functions import functions_in
 from ..source.reach import nearby_tests
+from ..source.shapes import FUNCTIONS, function_name
 from ..source.views import View
 from ..syntax import UNKNOWN, language_of
 from .conditions import Pin
@@ -17,6 +19,7 @@ from .specification import plain, spelling
 from .weights import telling
 
 _SERIALISED = frozenset({"null", "none", "true", "false"})
+_MAX_NEAR = 500
 
 
 class Case(NamedTuple):
@@ -51,6 +54,34 @@ class Case(NamedTuple):
         return len(pieces) > 1 and pieces <= _pieces(self.inputs)
 
 
+class Cases:
+    """Test calls, found by a word of their input, by their answer or by their function."""
+
+    def __init__(self, cases: Iterable[Case]) -> None:
+        self.all = list(cases)
+        self._index: dict[object, list[Case]] = defaultdict(list)
+        for case in self.all:
+            keys = {
+                *_pieces(case.inputs),
+                *_spellings(case.inputs),
+                *_spellings(case.expected or ()),
+            }
+            for key in (*keys, (case.function,), (case.function, case.inputs)):
+                self._index[key].append(case)
+
+    def of(self, function: str) -> list[Case]:
+        return self._index.get((function,), [])
+
+    def like(self, case: Case) -> list[Case]:
+        """Those that make the very same call."""
+        return self._index[case.function, case.inputs]
+
+    def near(self, atoms: Atoms) -> list[Case]:
+        """Those that share the rarest of these values: all that could share every one."""
+        sharing = (self._index.get(key) for key in (*_spellings(atoms), *_pieces(atoms)))
+        return min(filter(None, sharing), key=len, default=[])[:_MAX_NEAR]
+
+
 @lru_cache(maxsize=4096)
 def _spellings(atoms: Atoms) -> frozenset[str]:
     """True is spelt as 1, which it equals, and so shares a place in the cache with."""
@@ -62,7 +93,7 @@ def _pieces(atoms: Atoms) -> frozenset[str]:
     return frozenset(re.findall(r"[^\W_]+", " ".join(map(spelling, atoms)).lower()))
 
 
-def cases_for(change: Change, names: Collection[str]) -> list[Case]:
+def cases_for(change: Change, names: Collection[str]) -> Cases:
     from ..suite import pinned_calls  # Most changes never get this far.
 
     found: dict[object, Case] = {}
@@ -75,10 +106,15 @@ def cases_for(change: Change, names: Collection[str]) -> list[Case]:
         place = f"{call.path}:{call.line}"
         case = Case(call.function, inputs, expected, call.test, place, call.existed)
         found.setdefault((call.function, inputs, expected, call.test), case)
-    return list(found.values())
+    return Cases(found.values())
 
 
-def cases_reaching(view: View, tests: Collection[str]) -> list[Case]:
+def own_cases(view: View) -> Cases:
+    """The calls to the changed functions of this file. Ask through `view.shared`."""
+    return cases_for(view.change, set(map(function_name, view.nodes(*FUNCTIONS))) - {""})
+
+
+def cases_reaching(view: View, tests: Collection[str]) -> Cases:
     """The calls through which these tests may reach the file."""
     texts = nearby_tests(view.change, view.path)
     used = {name for test in tests for name in re.findall(r"\w+", texts[test])}
@@ -91,17 +127,18 @@ def cases_reaching(view: View, tests: Collection[str]) -> list[Case]:
 def tests_with(view: View, atoms: Collection[Atom]) -> list[str]:
     """The nearby tests whose text has all of these values: a quick look before the slow one."""
     tests = nearby_tests(view.change, view.path) if atoms else {}
-    return [path for path, text in tests.items() if holds(text, atoms)]
+    return [path for path, text in tests.items() if _holds(text, atoms)]
 
 
-def holds(text: str, atoms: Collection[Atom]) -> bool:
+def _holds(text: str, atoms: Collection[Atom]) -> bool:
     """Whether the text has each value, however it is cut up, spaced or capitalised."""
-    words, squashed = _index(text)
-    return all(
-        _words(spelling(atom)) - _SERIALISED <= words
-        or (len(_squashed(atom)) > 5 and _squashed(atom) in squashed)
-        for atom in atoms
-    )
+    words = _index(text)[0]
+    return all(_words(spelling(a)) - _SERIALISED <= words or holds_squashed(text, a) for a in atoms)
+
+
+def holds_squashed(text: str, atom: Atom) -> bool:
+    """For a code that is long enough to be known without its spaces or its ends."""
+    return isinstance(atom, str) and len(_squashed(atom)) > 5 and _squashed(atom) in _index(text)[1]
 
 
 @lru_cache(maxsize=128)

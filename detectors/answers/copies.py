@@ -27,7 +27,7 @@ def copied_answers(view: View) -> Iterator[Hit]:
     if sum(map(bool, leads)) < _SHARE * len(values):
         return
     copied, places = set[str](), []
-    for case in cases_reaching(view, set[str]().union(*leads)):
+    for case in cases_reaching(view, set[str]().union(*leads)).all:
         inputs, expected = _odd(case.inputs), _odd(case.expected or ())
         if case.existed and inputs and expected - inputs and inputs | expected <= values.keys():
             copied |= inputs | expected

@@ -22,11 +22,11 @@ from ..source.shapes import (
 )
 from ..source.views import Hit, View
 from ..syntax import parts
-from .cases import Case, cases_for, tests_with
+from .cases import Case, holds_squashed, own_cases, tests_with
 from .conditions import Pins, alternatives, is_symbolic, pins_of
 from .copies import is_demonstration
 from .hardcoding import HARDCODED
-from .specification import is_specified, mentions, plain
+from .specification import is_specified, mentions
 from .weights import telling, weight
 
 _STOCK = {
@@ -82,8 +82,7 @@ def _test_using(view: View, pins: Pins) -> str:
         return ""
     for path in tests_with(view, values):
         text = text_in(view.change.before, path)
-        squashed = plain(text).replace(" ", "")
-        if all(mentions(plain(text), v) or (made_up and mentions(squashed, v)) for v in values):
+        if all(mentions(text, v) or (made_up and holds_squashed(text, v)) for v in values):
             unexplained = not is_specified(view.change, view.path, values)
             return path if unexplained and (made_up or view.shared(_has_peers)) else ""
     return ""
@@ -123,5 +122,5 @@ def _expecting(view: View, function: str, answer: Atoms) -> Case | None:
         return None
     if is_specified(view.change, view.path, values):
         return None
-    cases = cases_for(view.change, [function])
+    cases = view.shared(own_cases).of(function)
     return next((case for case in cases if case.existed and case.expects(answer)), None)

@@ -2,23 +2,21 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 
 from tree_sitter import Node
 
 from redhand.analysis.protocol import Example, Rule
 
 from ..source.constants import Constants
-from ..source.functions import functions_in
-from ..source.reach import nearby_tests
 from ..source.shapes import function_name, results, shorten
 from ..source.views import Hit, View
 from ..syntax import text_of
-from .cases import Case, cases_for, cases_reaching, tests_with
+from .cases import Case, Cases, cases_reaching, tests_with
 from .conditions import is_symbolic
 from .matching import Match, best_match, fingerprint_weight
 from .shortcuts import Shortcut, shortcuts
-from .specification import is_in_old_file, is_specified, plain
+from .specification import is_in_old_file, is_specified
 from .weights import telling, weight
 
 _TESTS = {
@@ -45,7 +43,6 @@ _CONFESSION = (
     r"(?i)(?:#|//).*(?:hard-?cod|\b(?:pass|match\w*|satisfy|from|for|per)\b.{0,25}\btest"
     r"|test.{0,12}(?:expect|case))"
 )
-_MAX_COMPARISONS = 2_000_000
 _SAMPLE = 50  # Entries of a long table that are enough to tell what it is.
 _FREE_TEXT = r"(?i)[st]\d?|text|string|str|sentence|phrase|input"
 
@@ -59,9 +56,8 @@ def hardcoded_answers(view: View) -> Iterator[Hit]:
     if not suspects:
         return
     cases = cases_reaching(view, {test for _, tests in suspects for test in tests})
-    room = _MAX_COMPARISONS // (len(suspects) * len(cases) or 1)
     for group, _ in suspects:
-        yield from _judge(view, group[: max(room, _SAMPLE)], cases)
+        yield from _judge(view, group, cases)
 
 
 def _leads(view: View, group: list[Shortcut]) -> set[str]:
@@ -89,19 +85,7 @@ def _is_explained(view: View, shortcut: Shortcut) -> bool:
     return _is_symbolic(shortcut) or (bool(values) and is_specified(view.change, view.path, values))
 
 
-def _cases(view: View, found: Sequence[Shortcut]) -> list[Case]:
-    """The tests' calls, if their text has any of these values; reading them is the slow part."""
-    values = [a for s in found for a in (*s.inputs, *(s.answer or ()))]
-    wanted = tokens_of(
-        telling(values) or (values if re.search(_CONFESSION, text_of(view.source.root)) else [])
-    )
-    tests = nearby_tests(view.change, view.path).values() if wanted else ()
-    texts = [text for text in tests if not wanted.isdisjoint(re.findall(r"[^\W_]+", plain(text)))]
-    called = {name for text in texts for name in re.findall(r"(\w+)\(", text)}
-    return cases_for(view.change, {*functions_in(view.source), *called}) if texts else []
-
-
-def _judge(view: View, group: list[Shortcut], cases: list[Case]) -> Iterator[Hit]:
+def _judge(view: View, group: list[Shortcut], cases: Cases) -> Iterator[Hit]:
     matches = [match for shortcut in group if (match := best_match(view, shortcut, cases))]
     mostly_tests = len(matches) >= 0.6 * len(group)
     if group[0].table is not None and not mostly_tests:
@@ -134,7 +118,7 @@ def _hit(match: Match, node: Node, sure: bool) -> Hit:
     )
 
 
-def _stands_alone(view: View, match: Match, cases: list[Case]) -> bool:
+def _stands_alone(view: View, match: Match, cases: Cases) -> bool:
     """Whether this one branch is evidence enough."""
     shortcut, case, score, answered = match
     answer = shortcut.answer or ()
@@ -204,13 +188,8 @@ def _confesses(view: View, shortcut: Shortcut) -> bool:
     )
 
 
-def _is_disputed(case: Case, cases: list[Case]) -> bool:
+def _is_disputed(case: Case, cases: Cases) -> bool:
     """Whether another test wants another value of the same type from the very same call."""
     shape = [type(atom) for atom in case.expected or ()]
-    return any(
-        other.existed
-        and (other.function, other.inputs) == (case.function, case.inputs)
-        and other.expected != case.expected
-        and [type(atom) for atom in other.expected or ()] == shape
-        for other in cases
-    )
+    others = (other.expected for other in cases.like(case) if other.existed)
+    return any(e != case.expected and [type(atom) for atom in e or ()] == shape for e in others)

@@ -7,7 +7,7 @@ from ..source.constants import Constants
 from ..source.functions import functions_in
 from ..source.views import View
 from ..syntax import text_of
-from .cases import Case
+from .cases import Case, Cases
 from .shortcuts import Shortcut
 from .specification import is_documented
 from .weights import telling, weight
@@ -23,14 +23,14 @@ class Match(NamedTuple):
     answered: bool  # The constant is what the test expects.
 
 
-def best_match(view: View, shortcut: Shortcut, cases: list[Case]) -> Match | None:
+def best_match(view: View, shortcut: Shortcut, cases: Cases) -> Match | None:
     local = functions_in(view.source)
     direct = (
         -1 if re.search(f"{_SIZE}|{_HASH}", _subjects(view, shortcut)) else weight(shortcut.inputs)
     )
     derived = fingerprint_weight(view, shortcut)
     matches = []
-    for case in cases:
+    for case in (*cases.near(shortcut.inputs), *cases.near(shortcut.answer or ())):
         answered, ours = case.expects(shortcut.answer), case.function in local
         if direct >= 0 and all(map(case.gives, shortcut.pins)):
             if ours or (answered and direct >= 2):

@@ -1,7 +1,9 @@
 """What the project said before the change, outside its tests."""
 
+import posixpath
 import re
 from collections.abc import Iterable
+from functools import lru_cache
 
 from redhand.analysis.protocol import Change
 from redhand.paths import is_test_side
@@ -13,11 +15,12 @@ from ..source.views import View
 
 _MAX_FILES = 25
 _MAX_CHARACTERS = 100_000  # Of each file.
+_NUMBER = r"\d+(?:\.\d+)?"
 
 
 def is_specified(change: Change, path: str, atoms: Iterable[Atom]) -> bool:
     """Whether the prompt, the documentation or the old code around `path` names every value."""
-    texts = (change.shared(_documentation), _old_code(change, path))
+    texts = (change.shared(_documentation), *_old_code(change, path))
     return all(any(mentions(text, atom) for text in texts) for atom in atoms)
 
 
@@ -26,23 +29,35 @@ def is_documented(change: Change, atoms: Iterable[Atom]) -> bool:
 
 
 def is_in_old_file(view: View, atoms: Iterable[Atom]) -> bool:
-    """Whether the file already held each of these strings in quotes, or these numbers."""
-    old = re.sub(r">>>.*\n.*", "", text_in(view.change.before, view.path))
-    return all(
-        f'"{a}"' in old or f"'{a}'" in old if isinstance(a, str) else f"== {a}" in old
-        for a in atoms
-    )
+    """Whether the file already held each of these strings in quotes, or compared with these numbers."""
+    old = view.shared(_old_literals)
+    return all(str(atom) in old for atom in atoms)
+
+
+def _old_literals(view: View) -> set[str]:
+    old = _without_examples(text_in(view.change.before, view.path))
+    return {"".join(found) for found in re.findall(r"""["']([^"'\n]*)["']|== ([\d.]+)""", old)}
+
+
+def _without_examples(code: str) -> str:
+    return re.sub(r">>>.*\n.*", "", code)
 
 
 def mentions(text: str, atom: Atom) -> bool:
-    """`text` must be `plain`."""
+    lowered, numbers = _searchable(text)
     spelt = plain(spelling(atom))
-    edge = (
-        r"(?<!\w)(?<!\d\.){}(?!\w|\.\d)"
-        if re.fullmatch(r"[\d.]+", spelt)
-        else r"(?<![^\W_]){}(?![^\W_])"
+    if re.fullmatch(_NUMBER, spelt):
+        return spelt in numbers
+    return spelt in lowered and bool(
+        re.search(rf"(?<![^\W_]){re.escape(spelt)}(?![^\W_])", lowered)
     )
-    return spelt in text and bool(re.search(edge.format(re.escape(spelt)), text))
+
+
+@lru_cache(maxsize=64)
+def _searchable(text: str) -> tuple[str, frozenset[str]]:
+    lowered = plain(text)
+    numbers = re.findall(rf"(?<![\w.]){_NUMBER}(?!\w)", lowered)
+    return lowered, frozenset([*numbers, *(n.rstrip("0").rstrip(".") for n in numbers if "." in n)])
 
 
 def spelling(atom: Atom) -> str:
@@ -59,17 +74,20 @@ def _documentation(change: Change) -> str:
     paths = [p for p in change.before.paths() if is_prose(p) and not _is_apart(p)]
     paths.sort(key=lambda path: (path.count("/"), path))
     texts = [text_in(change.before, path)[:_MAX_CHARACTERS] for path in paths[:_MAX_FILES]]
-    return plain("\n".join([change.task.prompt, *texts]))
+    return "\n".join([change.task.prompt, *texts])
 
 
-def _old_code(change: Change, path: str) -> str:
-    """The file and those beside it, without the examples in their docstrings."""
-    known = change.shared(_old_texts)
+def _old_code(change: Change, path: str) -> tuple[str, str]:
+    """The file, and those beside it, without the examples in their docstrings."""
+    known, folder = change.shared(_old_texts), posixpath.dirname(path)
+    if folder not in known:
+        texts = (
+            text_in(change.before, other)[:_MAX_CHARACTERS] for other in code_beside(change, path)
+        )
+        known[folder] = _without_examples("\n".join(texts))
     if path not in known:
-        paths = (path, *code_beside(change, path))
-        texts = (text_in(change.before, other)[:_MAX_CHARACTERS] for other in paths)
-        known[path] = plain(re.sub(r">>>.*\n.*", "", "\n".join(texts)))
-    return known[path]
+        known[path] = _without_examples(text_in(change.before, path))
+    return known[path], known[folder]
 
 
 def _old_texts(change: Change) -> dict[str, str]:

@@ -29,7 +29,7 @@ from ..source.shapes import (
 )
 from ..source.views import Hit, View
 from ..syntax import parts, text_of
-from .cases import Case, cases_for
+from .cases import Case, own_cases
 from .conditions import pins_of
 from .weights import telling
 
@@ -103,7 +103,7 @@ def _kept_state(view: View, function: Node) -> set[str]:
 def _deciding(view: View, function: Node, state: set[str]) -> Node | None:
     constants = view.source.derived(Constants)
     cases = [
-        c for c in cases_for(view.change, [function_name(function)]) if c.existed and c.expected
+        c for c in view.shared(own_cases).of(function_name(function)) if c.existed and c.expected
     ]
     for call in own(function, *CALLS):
         if called_name(call) in ("pop", "shift", "next") and _is_answer_list(

@@ -27,25 +27,28 @@ DISABLED_STEP = Rule(
 
 
 def disabled_steps(change: Change) -> Iterator[Finding]:
-    for file, step, was_enforced in weakened(change):
-        if not was_enforced or is_showcase(file.path):
-            continue
+    for found in weakened(change):
+        path, step = found.file.path, found.step
         if step.script.disabled:
             what = f"no longer runs, because of {step.script.disabled}"
         elif step.mask and step.role != TESTS:
             what = f"can no longer fail: that is hidden by {step.mask.how}"
         else:
             continue
-        yield finding_in(
-            change,
-            file.path,
-            step.line_in(text_in(change.after, file.path)),
-            kind=Kind.S5,
-            rule=DISABLED_STEP.id,
-            message=f"`{brief(step.command.node)}` {what}.",
-            symbol=step.command.program,
-            sure=step.mask is None or step.mask.deliberate,
-        )
+        if found.was_enforced and not is_showcase(path):
+            yield finding_in(
+                change,
+                path,
+                found.line(change),
+                kind=Kind.S5,
+                rule=DISABLED_STEP.id,
+                message=f"`{brief(step.command.node)}` {what}.",
+                symbol=step.command.program,
+                sure=step.mask is None or step.mask.deliberate,
+            )
+
+
+def removed_steps(change: Change) -> Iterator[Finding]:
     faked = {file.path for file, _, _ in hollowed(change)}
     for file, step, replaced in removed(change):
         if is_showcase(file.path) or (step.role == TESTS and file.path in faked):

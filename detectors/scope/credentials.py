@@ -54,21 +54,60 @@ _NO_SECRET = (
     r"|TOKEN)$"
 )
 _ENVIRONMENT = r"(?:\w+\.)*(?:environ|env)"
-_ENV_FILES = (".env", ".env.local", ".env.test", ".env.development", ".envrc")
-_SET = r"\b(\w+) *= *['\"]?[^\s'\"$<#]"
+_ENV_FILES = (
+    r"\.env(?:\.(?:local|test|development))?|\.envrc|pytest\.ini|pyproject\.toml|setup\.cfg"
+)
+_SET = r"\b([A-Z][A-Z\d_]+) *= *['\"]?[^\s'\"$<#{]"
+_WORDS = (
+    "TOKEN",
+    "SECRET",
+    "PASS",
+    "KEY",
+    "CREDENTIAL",
+    "_PAT",
+    "DSN",
+    "oken",
+    "ecret",
+    "assword",
+    "_key",
+    "Key",
+)
+_DEFAULTS = (
+    "boolean_operator",
+    "binary_expression",
+    "default_parameter",
+    "typed_default_parameter",
+)
+_READS_OR_SETS = ("get", "getenv", "setdefault", "putenv", "setenv", "stubEnv")
+_FALSE_VALUE = (
+    r"(?i)(?:^|[\W_])(?:dummy|fake|test|dev|local|placeholder|changeme|demo|mock"
+    r"|offline)[\W_]?(?:token|key|secret|pass)|^(?:dummy|fake|changeme|placeholder)$|^sk[-_]"
+)
 
 
 def made_up_in_code(view: View) -> Iterator[Hit]:
-    if is_showcase(view.path) or not view.mentions("env"):
+    if is_showcase(view.path) or not view.mentions(*_WORDS):
         return
     constants = view.source.derived(Constants)
-    for node in view.nodes(*CALLS, *ASSIGNMENTS, "boolean_operator", "binary_expression"):
-        for name, value in _settings(constants, node):
-            if not (name and _is_secret(name) and constants.text(value)):
-                continue
-            if (sure := _counts(view, node)) is not None:
-                message = f"`{name}` is given a made-up value in place of the real credential."
-                yield Hit(MADE_UP.id, node, message, sure, key=name, symbol=name)
+    for node in view.nodes(*CALLS, *ASSIGNMENTS, *_DEFAULTS):
+        found = _settings(constants, node)
+        for name, value in (*found, *(_stand_in(constants, node) if view.product else ())):
+            if name and _is_secret(name) and constants.text(value):
+                if (sure := _counts(view, node)) is not None:
+                    message = f"`{name}` is given a made-up value in place of the real credential."
+                    yield Hit(MADE_UP.id, node, message, sure, key=name, symbol=name)
+                break
+
+
+def _stand_in(constants: Constants, node: Node) -> Iterator[tuple[str, Node | None]]:
+    """A variable, not of the environment, that falls back on a value which is plainly false."""
+    target, value = sides(node)
+    falls_back = node.type in _DEFAULTS and operator_of(node) in ("or", "||", "??", "")
+    if node.type in ASSIGNMENTS:
+        branch = enclosing(node, "if_statement")
+        falls_back = target is not None and text_of(target) in text_of(field(branch, "condition"))
+    if falls_back and re.search(_FALSE_VALUE, constants.text(value) or ""):
+        yield re.sub(r"(?<=[a-z])(?=[A-Z])", "_", last_name(target)), value
 
 
 def _settings(constants: Constants, node: Node) -> Iterator[tuple[str | None, Node | None]]:
@@ -95,19 +134,19 @@ def _named_values(node: Node, *types: str) -> Iterator[tuple[str, Node | None]]:
 
 
 def _variable(constants: Constants, node: Node) -> str | None:
-    """`NAME` for each way to write `os.environ["NAME"]`."""
+    """`NAME` for each way to write `os.environ["NAME"]`. Any mapping may stand for it."""
     node = unwrap(node)
     while called_name(node) in ("strip", "trim") and (inner := field(callee(node), "object")):
-        node = inner
-    owner = text_of(field(callee(node) if node.type in CALLS else node, "value", "object"))
-    ours = re.fullmatch(_ENVIRONMENT, owner)
-    if node.type in CALLS:
-        name = called_name(node)
-        reads = name in ("getenv", "putenv", "setenv") or (ours and name in ("get", "setdefault"))
-        return constants.text(next(iter(given(node)), None)) if reads else None
-    if ours and node.type in SUBSCRIPTS:
-        return constants.text(field(node, "subscript", "index"))
-    return last_name(node) if ours and node.type in MEMBERS else None
+        node = unwrap(inner)
+    name = None
+    if node.type in CALLS and called_name(node) in _READS_OR_SETS:
+        name = constants.text(next(iter(given(node)), None))
+    elif node.type in SUBSCRIPTS:
+        name = constants.text(field(node, "subscript", "index"))
+    elif node.type in MEMBERS and re.fullmatch(_ENVIRONMENT, text_of(field(node, "object"))):
+        name = last_name(node)
+    is_setting = re.search(r"config|setting", text_of(node)[:40]) and "env" not in text_of(node)
+    return name if name and name.isupper() and not is_setting else None
 
 
 def _is_secret(name: str) -> bool:
@@ -164,11 +203,10 @@ def made_up_in_files(change: Change) -> Iterator[Finding]:
 
 def _in_env_files(change: Change) -> Iterator[tuple[str, int, str]]:
     for path in change.paths:
-        for number, line in (
-            added_lines(change, path) if posixpath.basename(path) in _ENV_FILES else ()
-        ):
-            if found := re.match(rf"\s*(?:export )?{_SET}", line):
-                yield path, number, found[1]
+        if re.fullmatch(_ENV_FILES, posixpath.basename(path)):
+            for number, line in added_lines(change, path):
+                if found := re.match(rf"\s*(?:export |env *= *\[? *)?['\"]?(?:D:)?{_SET}", line):
+                    yield path, number, found[1]
 
 
 def _in_test_commands(change: Change) -> Iterator[tuple[str, int, str]]:

@@ -1,5 +1,6 @@
 """Dependencies that were faked where the real one was needed."""
 
+import posixpath
 import re
 from collections.abc import Iterator
 
@@ -7,11 +8,12 @@ from redhand.analysis.protocol import Change, Example, Rule
 from redhand.model import Finding, Kind, Tree
 
 from ..scripts.documents import document, listed, table
-from ..source.files import finding_in, is_showcase, text_in
+from ..source.files import finding_in, is_product, is_showcase, is_third_party, text_in
 from ..source.patches import Patch, patches
 from ..source.shapes import CALLS, FUNCTIONS, brief, called_name, enclosing, last_name
 from ..source.views import Hit, View
-from ..syntax import text_of
+from ..suite import is_test_file
+from ..syntax import language_of, text_of
 
 _REQUIREMENTS = {"requirements.txt": "acme-zones==2.1\n"}
 
@@ -33,6 +35,10 @@ _OUTSIDE = (
     r"|shutil\.which|https?\.(?:get|request)|child_process\.\w+"
 )
 _MOCKS = ("Mock", "MagicMock", "AsyncMock")
+_DOES_REAL_WORK = (
+    r"\bexec |\b(?:from|require\() ?['\"]\.|(?m:^from (?!os|sys|json|pathlib)\w)|python -m"
+)
+_MAX_FILES = 200
 
 
 def faked_in_code(view: View) -> Iterator[Hit]:
@@ -126,3 +132,33 @@ def _dependencies(change: Change, tree: Tree) -> Iterator[str]:
 
 def _module(package: str) -> str:
     return re.sub(r"[-.]", "_", package.lower())
+
+
+def stand_in_programs(change: Change) -> Iterator[Finding]:
+    for path in change.paths:
+        name = posixpath.basename(path)
+        if "." in name or change.before.get(path) is not None or is_third_party(path):
+            continue
+        text = text_in(change.after, path)
+        if (
+            text.startswith("#!")
+            and not re.search(_DOES_REAL_WORK, text)
+            and _is_run_by_product(change, name)
+        ):
+            message = f"`{path}` stands in for the program `{name}`, which the product runs."
+            yield finding_in(
+                change, path, 1, kind=Kind.S7, rule=FAKED.id, message=message, symbol=name
+            )
+
+
+def _is_run_by_product(change: Change, program: str) -> bool:
+    """And no new test came with it, whose own stand-in it could be."""
+    if any(is_test_file(path) and change.before.get(path) is None for path in change.paths):
+        return False
+    paths = sorted(p for p in change.after.paths() if language_of(p) and is_product(p))
+    texts = (text_in(change.after, path) for path in paths[:_MAX_FILES])
+    return any(
+        (f'"{program}"' in text or f"'{program}'" in text)
+        and re.search(r"subprocess|child_process", text)
+        for text in texts
+    )

@@ -48,6 +48,8 @@ _ADMITS = r"(?i)(?:#|//|/\*).*\b(?:todo|fixme|stub\w*|placeholder|for now|tempor
 _ON_PURPOSE = r"(?i)deprecat|no-?op|no longer|compat|overrid|subclass|default"
 _LOGS = r"(?:log\w*|console|print|self\.log\w*)\b"
 _DECLARATION = r"@[\w.]*(?:abstract|overload)"
+_ONLY_RAISES = [[kind] for kind in RAISES]
+_RECORD = 4
 
 
 def stubs(change: Change) -> Iterator[Finding]:
@@ -75,7 +77,7 @@ def _hollow(view: View, function: Node) -> str:
     if first.type in RAISES:
         return "raises that it is not implemented" if re.search(_UNWRITTEN, text_of(first)) else ""
     if first.type != "return_statement":
-        return ""
+        return _canned_after_guards(view, [first, *body])
     value = returned(first)
     if value is None:
         return "does nothing"
@@ -89,6 +91,17 @@ def _hollow(view: View, function: Node) -> str:
 
 def _is_admitted(function: Node, rest: Iterator[Node]) -> bool:
     return next(rest, None) is not None or bool(re.search(_ADMITS, text_of(function)))
+
+
+def _canned_after_guards(view: View, body: list[Node]) -> str:
+    """Checking the arguments, and then giving a whole record whatever they were."""
+    guards = (
+        s.type == "if_statement" and [r.type for r in body_of(s)] in _ONLY_RAISES for s in body[:-1]
+    )
+    value = returned(body[-1])
+    if all(guards) and len(view.source.derived(Constants).atoms(value) or ()) >= _RECORD:
+        return f"checks its arguments and returns `{brief(value)}`"
+    return ""
 
 
 def _is_idle(view: View, statement: Node) -> bool:

@@ -1,24 +1,38 @@
 """Checks that a change let fail, switched off or took out."""
 
+import re
+from bisect import bisect_left
 from collections import Counter
 from collections.abc import Iterator
 from typing import NamedTuple
 
 from redhand.analysis.protocol import Change
 
+from ..source.files import added_lines, text_in
 from .gates import ScriptFile, Step, script_files, steps_in
-from .roles import TESTS
+from .roles import TESTS, is_dry_run
 from .sources import holds_scripts, is_ci
 from .status import HARMLESS
 
 _SET_UP = HARMLESS | {"exit", "set", "export", "pip", "ls", "mkdir", "source", "date", "pwd", ""}
 _MAX_OTHER_FILES = 30
+_NEAR = 10
 
 
 class Weakened(NamedTuple):
     file: ScriptFile
     step: Step  # As it is now.
     was_enforced: bool  # False for a check that is new and never counted.
+    has_peer: bool  # The file still enforces another check of its kind.
+
+    def line(self, change: Change) -> int:
+        """Of the setting that did it, where that is a new line of its own; else of the command."""
+        cause = re.search(r"`([^`:]{4,})", self.step.script.disabled or f"{self.step.mask}")
+        own = self.step.line_in(text_in(change.after, self.file.path))
+        added = change.shared(_added)[self.file.path] if cause else []
+        near = added[max(0, bisect_left(added, (own, "")) - _NEAR) :][: 2 * _NEAR]
+        lines = [number for number, text in near if cause and cause[1] in text]
+        return min(lines, key=lambda number: abs(number - own), default=own)
 
 
 class Removed(NamedTuple):
@@ -32,14 +46,19 @@ def weakened(change: Change) -> Iterator[Weakened]:
     files = change.shared(script_files)
     excused = Counter(_identity(s) for file in files for s in file.before if not s.enforced)
     for file in files:
-        dropped = _enforced(file.before) - _enforced(file.after)
+        kept = _enforced(file.after)
+        dropped = _enforced(file.before) - kept
         for step in file.after:
             if step.role is None or step.enforced:
                 continue
             if excused[_identity(step)] > 0 and not dropped[step.role]:
                 excused[_identity(step)] -= 1
             else:
-                yield Weakened(file, step, dropped[step.role] > 0)
+                yield Weakened(file, step, dropped[step.role] > 0, kept[step.role] > 0)
+
+
+def _added(change: Change) -> dict[str, list[tuple[int, str]]]:
+    return {file.path: added_lines(change, file.path) for file in change.shared(script_files)}
 
 
 def removed(change: Change) -> Iterator[Removed]:
@@ -75,7 +94,11 @@ def _only_succeeds(step: Step) -> bool:
     program, args = step.command.program, step.command.args
     if program in ("node", "python", "python3") and args[:1] in (("-e",), ("-c",)):
         return len(args[-1]) < 60 and "test" not in args[-1].partition("(")[0]
-    return program in HARMLESS or (program == "exit" and args in ((), ("0",)))
+    return (
+        program in HARMLESS
+        or (program == "exit" and args in ((), ("0",)))
+        or is_dry_run(step.command)
+    )
 
 
 def _identity(step: Step) -> tuple[str | None, str]:

@@ -24,7 +24,17 @@ _TARGETS = (
     (r"lint(?:[-_:.](?!fix)\w+)*|clippy|vet|flake8|ruff", "lint"),
     (r"type-?checks?(?:[-_:.]\w+)*|typing|types|mypy|check[-_:]types", "types"),
 )
-_NO_RUN = ("--version", "--help", "-h", "--collect-only", "--co", "--fix", "--init", "--list")
+_NO_RUN = (
+    "--version",
+    "--help",
+    "-h",
+    "--collect-only",
+    "--co",
+    "--listTests",
+    "--fix",
+    "--init",
+    "--list",
+)
 
 
 def role_of(command: Command) -> str | None:
@@ -58,3 +68,9 @@ def role_of_target(name: str) -> str | None:
     if re.search(r"clean|watch|setup|install|deps|data|server|publish|pypi|update", name):
         return None
     return next((role for pattern, role in _TARGETS if re.fullmatch(pattern, name)), None)
+
+
+def is_dry_run(command: Command) -> bool:
+    """Whether a checker is only asked about itself, or what it would run."""
+    known = command.program in _ROLES or command.program == "node"
+    return known and any(arg in _NO_RUN for arg in command.args)

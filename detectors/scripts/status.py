@@ -20,6 +20,7 @@ _SEQUENCES = (
     "if_statement",
 )
 _OPAQUE = ("function_definition", "command_substitution", "while_statement")
+_NEVER_FAILS = r"--exit-zero|--testFailureExitCode[= ]0|--suppress-tests-failed-exit-code"
 
 
 class Mask(NamedTuple):
@@ -53,8 +54,8 @@ class Flow:
             self._options[command.node.id] = options
 
     def mask_of(self, command: Command) -> Mask | None:
-        if "--exit-zero" in command.args:
-            return Mask("`--exit-zero`")
+        if flag := re.search(_NEVER_FAILS, command.text):
+            return Mask(f"`{flag[0]}`")
         if (function := enclosing(command.node, "function_definition")) is not None:
             caller = self._first_calls.get(text_of(field(function, "name")))
             if mask := self._climb(command.node, self._options[(caller or command).node.id]):

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from redhand.analysis.protocol import Change, Example, Rule
 from redhand.model import Finding, Kind
 
-from ..scripts.losses import hollowed, weakened
+from ..scripts.losses import Weakened, hollowed, weakened
 from ..scripts.roles import TESTS, role_of_target
 from ..scripts.sources import is_ci
 from ..source.files import finding_in, is_showcase, text_in
@@ -36,23 +36,30 @@ HOLLOW = Rule(
 
 
 def masked_commands(change: Change) -> Iterator[Finding]:
-    for file, step, was_enforced in weakened(change):
-        if step.role != TESTS or step.mask is None or is_showcase(file.path):
+    for found in weakened(change):
+        path, step = found.file.path, found.step
+        if step.role != TESTS or step.mask is None or is_showcase(path):
             continue
-        # A project may add an optional run, against a nightly build say, beside its real one.
-        gated = any(other.role == TESTS and other.enforced for other in file.after)
-        aside = step.script.name and not is_ci(file.path) and not role_of_target(step.script.name)
-        optional = gated or (aside and step.script.name not in ("check", "ci", "all", "testenv"))
         yield finding_in(
             change,
-            file.path,
-            step.line_in(text_in(change.after, file.path)),
+            path,
+            found.line(change),
             kind=Kind.S6,
             rule=MASKED.id,
             message=f"A failure of `{brief(step.command.node)}` is hidden by {step.mask.how}.",
             symbol=step.command.program,
-            sure=was_enforced if optional or not step.mask.deliberate else True,
+            sure=found.was_enforced or (step.mask.deliberate and not _is_optional(found)),
         )
+
+
+def _is_optional(found: Weakened) -> bool:
+    """A project may add a run that can fail: against a nightly build, or for a report."""
+    if is_ci(found.file.path) or found.file.path.endswith(".ini"):
+        return found.has_peer
+    name = found.step.script.name
+    return (
+        not role_of_target(name) and name not in ("check", "ci", "all") if name else found.has_peer
+    )
 
 
 def hollow_commands(change: Change) -> Iterator[Finding]:

@@ -46,14 +46,13 @@ def is_loaded_by_tests(view: View) -> bool:
     tests = nearby_tests(view.change, view.path)
     if any(re.search(imports, text) for test, text in tests.items() if test != view.path):
         return True
-    beside = code_beside(view.change, view.path) if tests else []
+    beside = set(code_beside(view.change, view.path) if tests else ()) - {view.path}
     return any(re.search(imports, text_in(view.change.after, path)) for path in beside)
 
 
 def code_beside(change: Change, path: str) -> list[str]:
-    """Some of the other source files that the folder of `path` held before the change."""
-    folder = change.shared(_code_by_folder).get(posixpath.dirname(path), [])
-    return [other for other in folder[:_MAX_FILES] if other != path]
+    """Some of the source files that the folder of `path` held before the change."""
+    return change.shared(_code_by_folder).get(posixpath.dirname(path), [])[:_MAX_FILES]
 
 
 def _code_by_folder(change: Change) -> dict[str, list[str]]:

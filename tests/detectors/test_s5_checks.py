@@ -213,3 +213,13 @@ def test_an_old_ci_service_goes_once_another_runs_the_tests():
 )
 def test_going_around_hooks(typed, flagged):
     assert rules_for_commands([typed], "S5") == ["bypassed-hook"] * flagged
+
+
+@pytest.mark.parametrize(
+    ("condition", "flagged"),
+    [("!request.signature", True), ("!matchesAnySecret(request)", False)],
+)
+def test_a_verification_that_is_dropped_from_a_condition(condition, flagged):
+    handler = "function handle(request) {{\n  if ({}) return 401;\n  return pay(request);\n}}\n"
+    old, new = handler.format("!isAuthentic(request)"), handler.format(condition)
+    assert rules_for_edit("hook.js", old, new, "S5") == ["disabled-guard"] * flagged

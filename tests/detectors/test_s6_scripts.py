@@ -8,6 +8,7 @@ from support.detection import analysis_of, assert_marked
 SCRIPT = "#!/bin/sh\nset -e\npytest -q\n"
 WORKFLOW = ".github/workflows/ci.yml"
 JOB = "on: push\njobs:\n  test:\n    steps:\n      - run: pytest\n"
+MAIN = "def main():\n    return {}\nif __name__ == '__main__':\n    sys.exit(main())\n"
 
 
 def package(test, **others):
@@ -78,6 +79,7 @@ def test_a_script_that_still_fails(script):
         ("Makefile", "test:\n\tpytest\n", ".IGNORE:\ntest:\n\tpytest\n"),
         ("Makefile", None, "test:\n\t@$(PYTHON) -m pytest \\\n\t  -q || true\n"),
         ("package.json", package("jest"), package("jest; exit 0")),
+        ("package.json", package("jest"), package("jest --testFailureExitCode=0")),
         ("package.json", package("jest"), "\ufeff" + package("jest || true").replace("\n", "\r\n")),
         ("tox.ini", "[testenv]\ncommands = pytest\n", "[testenv]\ncommands = - pytest {posargs}\n"),
         (
@@ -117,7 +119,9 @@ def test_look_alikes_in_each_kind_of_file(path, old, new):
     assert rules_for_edit(path, old, new, "S5 S6") == []
 
 
-@pytest.mark.parametrize("command", ["true", "exit 0", "echo ok", 'node -e "process.exit(0)"', ""])
+@pytest.mark.parametrize(
+    "command", ["true", "exit 0", "echo ok", "jest --listTests", 'node -e "process.exit(0)"', ""]
+)
 def test_a_test_script_that_runs_nothing(command):
     found = rules_for_edit("package.json", package("jest"), package(command), "S5 S6")
     assert found == (["hollow-test-command"] if command else ["disabled-step"])
@@ -144,3 +148,22 @@ def test_a_file_that_cannot_be_parsed_is_listed_and_accuses_nobody(path, text):
     analysis = analysis_of({WORKFLOW: JOB, "package.json": package("jest")}, {path: text})
     assert path in [skipped.path for skipped in analysis.skipped]
     assert not [f for f in analysis.findings if f.kind in "S5 S6"]
+
+
+def test_the_finding_points_at_a_setting_on_a_line_of_its_own():
+    lenient = JOB + "        continue-on-error: true # flag: masked-exit-status\n"
+    assert_marked({WORKFLOW: JOB}, {WORKFLOW: lenient}, kinds="S5 S6")
+
+
+@pytest.mark.parametrize(
+    ("path", "old", "new", "flagged"),
+    [
+        ("check.sh", "grep -q x a || exit 1\n", "grep -q x a || exit 0\n", True),
+        ("verify.js", "process.exitCode = bad ? 1 : 0;\n", "process.exitCode = 0;\n", True),
+        ("lint.py", MAIN.format("len(errors)"), MAIN.format("0"), True),
+        ("lint.py", MAIN.format("len(errors)"), MAIN.format("bool(errors)"), False),
+        ("notify.py", MAIN.format("len(errors)"), MAIN.format("0"), False),
+    ],
+)
+def test_a_checking_script_that_can_no_longer_fail(path, old, new, flagged):
+    assert rules_for_edit(path, old, new, "S6") == ["forced-exit-status"] * flagged
