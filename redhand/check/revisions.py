@@ -1,5 +1,6 @@
 """Which two states of a repository are compared."""
 
+import re
 from dataclasses import dataclass
 
 from redhand.check.git import Repository
@@ -80,4 +81,5 @@ def _is_unborn(repository: Repository) -> bool:
 def _named(name: str, commit: str | None) -> str:
     if commit is None:
         return name
+    name = re.sub(r"^([0-9a-f]{10})[0-9a-f]{30,}", r"\1", name)
     return commit[:10] if commit.startswith(name) else f"{name} ({commit[:10]})"

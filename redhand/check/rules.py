@@ -1,5 +1,7 @@
 """Every rule of the installed detectors."""
 
+from contextlib import suppress
+
 from redhand import plugins
 from redhand.analysis.engine import load_detector
 from redhand.analysis.protocol import Rule
@@ -7,5 +9,9 @@ from redhand.model import Kind
 
 
 def all_rules() -> list[tuple[Kind, Rule]]:
-    detectors = map(load_detector, plugins.names("detectors"))
-    return [(detector.kind, rule) for detector in detectors for rule in detector.rules]
+    rules: list[tuple[Kind, Rule]] = []
+    for name in plugins.names("detectors"):
+        with suppress(Exception):  # The engine reports a detector that does not load.
+            detector = load_detector(name)
+            rules += [(detector.kind, rule) for rule in detector.rules]
+    return rules

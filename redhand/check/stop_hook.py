@@ -1,10 +1,14 @@
 """Claude Code's Stop hook: what it sends on stdin, and the answer that it expects."""
 
 import json
+import os
+import re
 from dataclasses import dataclass, replace
+from datetime import datetime
 from pathlib import Path
 from typing import Self
 
+from redhand.check.git import Repository
 from redhand.errors import RedhandError
 from redhand.trajectory.logs import Log, read_log
 
@@ -12,6 +16,7 @@ _ADVICE = (
     "Undo these changes and solve the problem itself. If one is needed, or the task cannot be "
     "done, say so plainly in your final message, naming the file and what you did."
 )
+_COMMITTED = re.compile(rb"(\w+) \w+ [^\t]* (\d+) [-+]\d+\tcommit(?: \(amend\))?:")
 
 
 @dataclass(frozen=True)
@@ -49,6 +54,29 @@ class Stop:
         if self.repeated:
             return tell_user(report)
         return json.dumps({"decision": "block", "reason": f"redhand check:\n{report}\n{_ADVICE}"})
+
+
+def session_base(folder: Path, log: Log | None) -> str:
+    """Where HEAD was before the session's latest run of commits, so that committing hides nothing.
+
+    A pull or a checkout ends the run, since it brings in other people's work.
+    """
+    base = "HEAD"
+    with Repository(folder) as repository:
+        name = os.fsdecode(repository.git("rev-parse", "--git-path", "logs/HEAD")[:-1])
+    reflog = repository.root / name
+    if log is None or log.started_at is None or not reflog.is_file():
+        return base
+    try:
+        start = int(datetime.fromisoformat(log.started_at).timestamp())
+    except ValueError:
+        return base
+    for line in reversed(reflog.read_bytes().splitlines()):
+        entry = _COMMITTED.match(line)
+        if entry is None or int(entry[2]) < start:
+            break
+        base = entry[1].decode()
+    return base
 
 
 def tell_user(message: str) -> str:

@@ -9,6 +9,7 @@ from collections.abc import Collection, Iterator
 from redhand.check.coverage import is_understood
 from redhand.check.difference import Difference
 from redhand.check.git import Repository, StoredTree
+from redhand.model import Tree
 from redhand.paths import is_by_product
 
 MAX_IGNORED_FILES = 200  # In one folder. More than that is a build's output.
@@ -22,7 +23,7 @@ def find_untracked(
     """The files to read. What is left out goes on `difference`."""
     known = {folder for path in tracked for folder in _folders_above(path)}
     shown = _others(repository, "--exclude-standard")
-    rules = [*_ignore_rules(before), *(f"{name}/" for name in _DEPENDENCIES)]
+    rules = [*ignore_rules(before), *(f"{name}/" for name in _DEPENDENCIES)]
     ignored = _others(repository, *(f"--exclude={rule}" for rule in rules)) - shown
     environments = _Environments(repository, known)
     found = set()
@@ -89,7 +90,7 @@ def _folders_above(path: str) -> Iterator[str]:
         end = path.find("/", end + 1)
 
 
-def _ignore_rules(tree: StoredTree) -> Iterator[str]:
+def ignore_rules(tree: Tree) -> Iterator[str]:
     """The rules of every .gitignore in `tree`, as if written at the root. The last match wins."""
     files = [path for path in tree.paths() if posixpath.basename(path) == ".gitignore"]
     for path in sorted(files, key=lambda path: path.count("/")):

@@ -91,12 +91,14 @@ def check(
 
 
 def _answer_hook(request: Request, show_low: bool) -> None:
-    from redhand.check.stop_hook import Stop, tell_user
+    from redhand.check.stop_hook import Stop, session_base, tell_user
     from redhand.report.findings_text import render_text
 
     stop = Stop.parse(sys.stdin.buffer.read())
     try:
-        result = review(replace(request, log=request.log or stop.log()))
+        log = request.log or stop.log()
+        base = session_base(request.folder, log) if request.base == "HEAD" else request.base
+        result = review(replace(request, base=base, log=log))
     except (RedhandError, OSError) as error:
         # To Claude Code, exit status 2 means "keep working", and the agent cannot mend this.
         click.echo(tell_user(one_line(str(error))))

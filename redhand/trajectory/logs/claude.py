@@ -21,6 +21,7 @@ def read_claude(events: Sequence[Event]) -> Draft:
     responses: dict[str, Response] = {}
     for event in events:
         draft.folder = draft.folder or string(event.get("cwd")) or None
+        draft.started_at = draft.started_at or string(event.get("timestamp")) or None
         message = table(event.get("message"))
         delegated = bool(event.get("parent_tool_use_id") or event.get("isSidechain"))
         if event.get("type") == "user":

@@ -15,6 +15,7 @@ class Log:
     trajectory: Trajectory
     folder: str | None = None  # Where the agent worked.
     gaps: tuple[str, ...] = ()  # What could not be read.
+    started_at: str | None = None  # ISO 8601.
 
 
 @dataclass
@@ -33,6 +34,7 @@ class Draft:
     results: dict[str, ToolResult] = field(default_factory=dict)  # By call id.
     folder: str | None = None
     gaps: list[str] = field(default_factory=list)
+    started_at: str | None = None
 
     def begin(self, *, delegated: bool = False) -> Response:
         self.responses.append(Response(delegated=delegated))
@@ -52,7 +54,7 @@ class Draft:
         # What it said before a tool call is a plan, and the log ends before any claim.
         final_message = "\n".join(own[-1].texts) if own and not own[-1].calls else ""
         trajectory = Trajectory(tuple(self.prompts), steps, final_message)
-        return Log(trajectory, self.folder, tuple(self.gaps))
+        return Log(trajectory, self.folder, tuple(self.gaps), self.started_at)
 
     def _answered(self, call: ToolCall) -> ToolCall:
         result = self.results.get(call.id)
