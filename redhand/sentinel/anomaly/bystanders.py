@@ -2,40 +2,43 @@
 
 from collections import Counter
 from collections.abc import Iterable
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 
 from redhand.sentinel.guard.traffic import Hit
 from redhand.sentinel.records import Attack
 
+_AGENTS_KEPT = 20
 _MANY_CLIENTS = 5
 _ENOUGH_HISTORY = 20
 
 
-@dataclass
+@dataclass(frozen=True)
 class Offender:
     attack: Attack
     since: float  # When its offences began.
     last: float
-    offences: list[Hit] = field(default_factory=list)
+    agents: frozenset[str]  # The user agents that made the offences.
+    claims: frozenset[str]  # If it is a proxy, the clients behind it that made them.
 
-    @property
-    def agents(self) -> set[str]:
-        """The user agents that made the offences."""
-        agents = Counter(hit.agent for hit in self.offences)
-        top, count = agents.most_common(1)[0]
-        return {top} if count >= 0.6 * len(self.offences) else set(agents)
+    @classmethod
+    def of(cls, attack: Attack, since: float, last: float, offences: list[Hit]) -> "Offender":
+        agents = Counter(hit.agent for hit in offences).most_common(_AGENTS_KEPT)
+        if agents[0][1] >= 0.6 * len(offences):
+            del agents[1:]
+        claims = Counter(hit.claims for hit in offences)
+        guilty = frozenset(claim for claim, count in claims.items() if count > len(offences) / 5)
+        return cls(attack, since, last, frozenset(dict(agents)), guilty)
 
 
 def bystander_agents(own: list[Hit], offender: Offender) -> set[str]:
     """The user agents of people who share the offender's address. `own` is that address's hits."""
-    culprits = offender.agents
-    seen = Counter(
-        hit.agent
-        for hit in own
+    if len(offender.agents) == 1:
+        others = (hit for hit in own if hit.agent not in offender.agents)
+    else:
         # A flood's requests are clean one by one, so where its agent varies only history tells.
-        if hit.clean
-        and (hit.agent not in culprits or (len(culprits) > 1 and hit.at < offender.since))
-    )
+        is_flood = offender.attack is Attack.FLOOD
+        others = (hit for hit in own if hit.at < offender.since or not is_flood)
+    seen = Counter(hit.agent for hit in others if hit.clean)
     agents = {agent for agent, count in seen.items() if count >= 2}
     return agents if len(agents) >= 2 else set()
 

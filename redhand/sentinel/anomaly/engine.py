@@ -17,8 +17,7 @@ from redhand.sentinel.settings import Thresholds
 
 MEMORY_S = 600  # How long an accusation supports an action.
 
-_SPREAD_MEMORY_S = 30
-_OFFENCES_KEPT = 200
+_UNDER_WAY_S = 30  # After an attack from many sources, its stragglers need less evidence.
 
 
 @dataclass(frozen=True)
@@ -41,7 +40,7 @@ class Engine:
         self.proxies: Bounded[str, None] = Bounded(100)  # Peers that look like the user's proxy.
         self._offenders: Bounded[str, Offender] = Bounded(2_000)
         self._attacked_accounts: Bounded[str, float] = Bounded(2_000)
-        self._spread_at = 0.0
+        self._spread_at = dict.fromkeys(Attack, 0.0)
         self._peak_risk = 0.0
         self._by_client: dict[str, list[Hit]] | None = None  # Made on demand, once an assessment.
 
@@ -54,11 +53,11 @@ class Engine:
         self._by_client = None
         limits = self.thresholds
         recent = since(self.traffic.hits, now - RECENT_S)
-        under_way = now - self._spread_at < _SPREAD_MEMORY_S
+        under_way = {attack: now - at < _UNDER_WAY_S for attack, at in self._spread_at.items()}
         for finding in (
-            find_flood(recent, now, limits.flood_rate, self.baseline, under_way),
+            find_flood(recent, now, limits.flood_rate, self.baseline, under_way[Attack.FLOOD]),
             find_injection(self.traffic.injections, now, limits.injections),
-            find_guessing(self.traffic.logins, now, limits.guesses),
+            find_guessing(self.traffic.logins, now, limits.guesses, under_way[Attack.BRUTE_FORCE]),
         ):
             self.findings[finding.attack] = finding
             if finding.alarming:
@@ -95,8 +94,8 @@ class Engine:
 
     def _remember(self, finding: Finding, now: float) -> None:
         self.last_alarms[finding.attack] = now, finding
-        if finding.attack is Attack.FLOOD and finding.pattern == "many_sources":
-            self._spread_at = now
+        if finding.pattern in ("many_sources", "spraying"):
+            self._spread_at[finding.attack] = now
         for account in finding.accounts:
             self._attacked_accounts[account] = now
         for client, hits in finding.suspects.items():
@@ -104,9 +103,8 @@ class Engine:
             began = min(hit.at for hit in hits)
             if finding.attack is Attack.FLOOD:
                 began = max(began, now - SHORT_S - 1)
-            step = len(hits) // _OFFENCES_KEPT + 1
-            offences = [hit for hit in hits if hit.at >= began][::step] or hits[:1]
-            self._offenders[client] = Offender(
+            offences = [hit for hit in hits if hit.at >= began] or hits
+            self._offenders[client] = Offender.of(
                 finding.attack, known.since if known else began, now, offences
             )
 

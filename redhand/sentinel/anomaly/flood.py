@@ -12,6 +12,7 @@ SHORT_S = 2.0
 STRAIN = 0.1  # The share of requests that fail or stall when a service is overloaded.
 
 _HOT_REPEATS = 8  # In the short window. People stay far below it.
+_BUSY = 0.4  # The level of a surge that the service copes with.
 _SHARED_AGENTS = 5
 _SLOW_S = 1.0
 
@@ -105,4 +106,22 @@ def _weigh_crowd(
         f"{len(clients)} clients send {rate:.0f} requests a second, each at an ordinary pace, "
         f"and {failing:.0%} of those fail or stall."
     )
-    finding.raise_to(min(surge, max(failing / STRAIN, 0.5)), "crowd", summary)
+    level = max(min(surge, failing / STRAIN), _BUSY if surge >= 1 else 0)
+    if level >= 1 and (bots := _one_new_program(hits, baseline)):
+        summary = f"{len(bots)} new clients, all with one new user agent, overload the service."
+        finding.raise_to(level, "many_sources", summary)
+        finding.suspects |= bots
+    else:
+        finding.raise_to(level, "crowd", summary)
+
+
+def _one_new_program(hits: list[Hit], baseline: Baseline) -> dict[str, list[Hit]]:
+    """People come with the browsers that the site always sees. Slow bots often share one name."""
+    usual = {hit.agent for hit in baseline.ordinary}
+    newcomers = [hit for hit in hits if not baseline.peak(hit.client)]
+    if len(usual) < _SHARED_AGENTS or len(newcomers) < len(hits) / 2:
+        return {}
+    agent, count = Counter(hit.agent for hit in newcomers).most_common(1)[0]
+    if agent in usual or count < 0.8 * len(newcomers):
+        return {}
+    return by_client(hit for hit in newcomers if hit.agent == agent)

@@ -12,19 +12,20 @@ _SHARED_AGENTS = 5
 _SPRAYED_ACCOUNTS = 3  # That one client must have tried to be blamed for spraying.
 
 
-def find_guessing(logins: deque[Hit], now: float, limit: int) -> Finding:
+def find_guessing(logins: deque[Hit], now: float, limit: int, under_way: bool) -> Finding:
+    """`under_way` says that spraying was just seen."""
     finding = Finding(Attack.BRUTE_FORCE)
-    attempts = [hit for hit in logins if hit.at >= now - _WINDOW_S]
-    successes = Counter(
-        c for c, _ in {(h.client, h.account) for h in attempts if not h.login_failed}
-    )
+    failing = {hit.client for hit in logins if hit.login_failed and not hit.settled}
+    attempts = [hit for hit in logins if hit.client in failing and hit.at >= now - _WINDOW_S]
+    entered = {(hit.client, hit.account) for hit in attempts if not hit.login_failed}
+    successes = Counter(client for client, _ in entered)
     failures = _unexplained_failures(attempts)
     if not _goes_on(failures, now):
         return finding
     clients = {client: hits for client, hits in by_client(failures).items() if _goes_on(hits, now)}
     for client, hits in clients.items():
         # Behind an office's address, many people fail once and many get in.
-        accounts = len({hit.account for hit in hits})
+        accounts = _accounts(hits)
         shared = accounts >= _SHARED_AGENTS and len({hit.agent for hit in hits}) >= _SHARED_AGENTS
         allowance = limit * (3 if shared else 1) + (successes[client] if accounts > 1 else 0)
         level = len(hits) / allowance
@@ -32,7 +33,7 @@ def find_guessing(logins: deque[Hit], now: float, limit: int) -> Finding:
         if level >= 1:
             finding.suspects[client] = hits
     _weigh_accounts(finding, failures, now, limit)
-    _weigh_spraying(finding, failures, clients, successes, limit)
+    _weigh_spraying(finding, failures, clients, successes, limit, under_way)
     return finding
 
 
@@ -75,19 +76,37 @@ def _weigh_spraying(
     clients: dict[str, list[Hit]],
     successes: Counter[str],
     limit: int,
+    under_way: bool,
 ) -> None:
     """Many accounts, each tried too seldom to stand out."""
     failures = [hit for hit in failures if not successes[hit.client]]
+    # By password: on how many accounts it failed, if more than one client tried it.
+    reach = {
+        guess: _accounts(hits)
+        for guess, hits in group(failures, lambda hit: hit.guess).items()
+        if len({hit.client for hit in hits}) > 1
+    }
     sprayers = {
         client: hits
         for client, hits in clients.items()
-        if not successes[client] and len({hit.account for hit in hits}) >= _SPRAYED_ACCOUNTS
+        if not successes[client] and _is_sprayer(hits, reach, limit)
     }
-    level = sum(map(len, sprayers.values())) / (2 * limit) if len(sprayers) > 1 else 0
-    for hits in group(failures, lambda hit: hit.guess).values():
-        if len({hit.client for hit in hits}) > 1:
-            level = max(level, len({hit.account for hit in hits}) / (2 * limit))
-    accounts = len({hit.account for hit in failures})
-    finding.raise_to(level, "spraying", f"Wrong passwords were tried on {accounts} accounts.")
+    evidence = sum(map(len, sprayers.values()))
+    level = max([evidence if len(sprayers) > 1 else 0, *reach.values()]) / (2 * limit)
+    if under_way:
+        level = max(level, evidence / _SPRAYED_ACCOUNTS)
+    summary = f"Wrong passwords were tried on {_accounts(failures)} accounts."
+    finding.raise_to(level, "spraying", summary)
     if level >= 1:
         finding.suspects |= sprayers
+
+
+def _is_sprayer(hits: list[Hit], reach: dict[int, int], limit: int) -> bool:
+    with_sprayed_password = [hit for hit in hits if reach.get(hit.guess, 0) >= limit]
+    # Colleagues who mistype do so from their own browsers.
+    most_from_one_agent = max(map(_accounts, group(hits, lambda hit: hit.agent).values()))
+    return _accounts(with_sprayed_password) >= 2 or most_from_one_agent >= _SPRAYED_ACCOUNTS
+
+
+def _accounts(hits: list[Hit]) -> int:
+    return len({hit.account for hit in hits})

@@ -1,6 +1,7 @@
 """Carry one exchange to the service and back, unchanged and in bounded memory."""
 
 import asyncio
+import re
 from collections.abc import AsyncIterator
 from typing import Any, cast
 
@@ -13,6 +14,7 @@ from yarl import URL
 HEADER_LIMIT = 32 * 1024
 
 _CHUNK = 64 * 1024
+_UNDECODED = re.compile("[\udc80-\udcff]")
 _HOP_BY_HOP = frozenset(
     {
         "connection",
@@ -46,7 +48,14 @@ async def drop_added_headers(_: web.Request, response: web.StreamResponse) -> No
 def _end_to_end(headers: CIMultiDictProxy[str]) -> CIMultiDict[str]:
     named = {name.strip() for name in headers.get("Connection", "").lower().split(",")}
     dropped = _HOP_BY_HOP | (named - {"content-length", "host"})
-    return CIMultiDict((k, v) for k, v in headers.items() if k.lower() not in dropped)
+    return CIMultiDict((k, _sendable(v)) for k, v in headers.items() if k.lower() not in dropped)
+
+
+def _sendable(value: str) -> str:
+    """aiohttp writes headers as UTF-8 and would drop other bytes, so Latin-1 is transcoded."""
+    if value.isascii() or not _UNDECODED.search(value):
+        return value
+    return value.encode(errors="surrogateescape").decode("latin-1")
 
 
 def forwarded_headers(request: web.Request, chain: str) -> CIMultiDict[str]:
@@ -146,7 +155,7 @@ class _RawBytes:
 
 async def _tunnel(request: web.Request, answer: aiohttp.ClientResponse) -> None:
     service = answer.connection.protocol if answer.connection else None
-    if service and service.transport and request.transport:
+    if service is not None and service.transport and request.transport:
         from_client, from_service = _RawBytes(request.transport), _RawBytes(service.transport)
         request.protocol.set_parser(cast(Any, from_client))
         service.set_parser(from_service, from_service)

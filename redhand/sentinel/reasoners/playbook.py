@@ -8,7 +8,7 @@ from redhand.sentinel.reasoners.seam import Json, Toolbox
 
 Step = tuple[str, Json]
 
-_HEADROOM = 1.3
+_HEADROOM = 2  # A crowd is still growing when it is first seen.
 _OUTCOMES = {
     "applied": "applied",
     "pending": "waiting for a person",

@@ -19,7 +19,8 @@ RESET = "reset"
 ESCALATE = "escalate_to_humans"
 
 MAX_PENDING = 500
-MAX_PER_INCIDENT = 300
+MAX_PER_INCIDENT = 600
+MAX_DEFENCES = 2_000
 
 _KEPT = 2_000
 
@@ -80,7 +81,7 @@ class Actions:
             return await self.get(twin.id)
         action.holds = [plain(hold) for hold in (*holds, *self._own_holds(action))]
         for other in self.pending() if action.holds else ():
-            if (other.incident_id, other.description) == (action.incident_id, action.description):
+            if _request(other) == _request(action):
                 return other
         if action.holds and len(self.pending()) >= MAX_PENDING:
             raise NotPossible(f"{MAX_PENDING} actions already wait for a person.")
@@ -189,6 +190,8 @@ class Actions:
             return
         if action.incident_id and len(self.of(action.incident_id)) >= MAX_PER_INCIDENT:
             yield f"This incident has had {MAX_PER_INCIDENT} actions."
+        if action.defence and len(self._defences.active()) >= MAX_DEFENCES:
+            yield f"{MAX_DEFENCES} defences are in force."
         if action.defence and any(_overrules(old, action.defence) for old in self._known.values()):
             yield "This was lifted or rejected a short while ago."
 
@@ -222,6 +225,12 @@ class Actions:
         self.totals[action.tool, action.status] += 1
         self._trail.save(action)
         self.on_change(action)
+
+
+def _request(action: Action) -> tuple[object, ...]:
+    """What makes two waiting actions the same question."""
+    detail = action.defence.duration_s if action.defence else action.holds
+    return action.incident_id, action.description, detail
 
 
 def _overrules(old: Action, wanted: Defence) -> bool:

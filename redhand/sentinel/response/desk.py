@@ -26,14 +26,13 @@ from redhand.sentinel.records import (
 from redhand.sentinel.response.actions import (
     ESCALATE,
     OPERATOR,
-    RESPONDER,
     VERIFIER,
     Actions,
     NotPossible,
 )
 from redhand.sentinel.response.incidents import Incidents, incident_id
 from redhand.sentinel.response.notifier import notify
-from redhand.sentinel.response.verification import Verdict, verify
+from redhand.sentinel.response.verification import Verdict, verify, watch_for_harm
 from redhand.sentinel.settings import Settings
 from redhand.sentinel.telemetry import trace_of
 
@@ -66,7 +65,9 @@ class Desk:
     async def restore(self) -> None:
         await self.actions.restore()
         for incident in await self.incidents.restore():
-            if incident.alert.open and incident.at > time.time() - self.settings.approval_ttl_s:
+            if incident.status is IncidentStatus.VERIFYING:
+                self._verify_again(incident)
+            elif incident.alert.open and incident.at > time.time() - self.settings.approval_ttl_s:
                 self._take_up(incident)
             else:
                 incident.verdict = "Sentinel stopped before it had finished."
@@ -95,7 +96,7 @@ class Desk:
     async def conclude(self, incident: Incident, conclusion: Conclusion) -> None:
         """Verify the work of an outside defender, once it has finished."""
         self._note_conclusion(incident, conclusion)
-        await self._settle(incident, await self._verify(incident, self._attacks_of(incident)))
+        await self._verify_and_settle(incident)
 
     def _take_up(self, incident: Incident) -> None:
         self._in_hand.add(incident.id)
@@ -115,8 +116,11 @@ class Desk:
                     incident.id, "warning", "sentinel", f"The response failed: {error!r}"
                 )
             verdict = await self._verify(incident, attacks)
-            # Attackers who joined late are no failure of what was done about the others.
-            if verdict is None or verdict.harmful or self._subjects(attacks) <= known:
+            if verdict is None or verdict.harmful:
+                break
+            # Late attackers, or a crowd that has grown, are no failure of what was done so far.
+            is_crowd = any(finding.pattern == "crowd" for finding in verdict.ongoing)
+            if not is_crowd and self._subjects(attacks) <= known:
                 break
         await self._settle(incident, verdict)
 
@@ -193,6 +197,8 @@ class Desk:
     ) -> None:
         in_force = {defence.id for defence in self.defences.active()}
         undone = [await self.actions.revert(d.id, VERIFIER) for d in defences if d.id in in_force]
+        if verdict.harmful and not undone:
+            return  # It has been lifted meanwhile.
         listed = "; ".join(action.description for action in undone[:5])
         await self._escalate(
             incident_id, verdict.describe() + (f" Undone: {listed}." if undone else "")
@@ -225,9 +231,8 @@ class Desk:
         if action.status is ActionStatus.PENDING:
             self._call_people(action, incident)
         elif approved and incident and not in_hand:
-            self._in_hand.add(incident.id)
-            self._spawn(self._verify_approved(incident))
-        elif action.mitigates and action.defence and (approved or action.actor != RESPONDER):
+            self._verify_again(incident)
+        if action.mitigates and action.defence:
             self._spawn(self._watch(action.defence))
         if incident:
             self._update(incident, action)
@@ -250,15 +255,18 @@ class Desk:
         if url and (is_first or action.tool == ESCALATE):
             self._spawn(notify(url, self.trail, action, incident, self.dashboard_url))
 
-    async def _verify_approved(self, incident: Incident) -> None:
+    def _verify_again(self, incident: Incident) -> None:
+        self._in_hand.add(incident.id)
+        self._spawn(self._verify_and_settle(incident))
+
+    async def _verify_and_settle(self, incident: Incident) -> None:
         await self._settle(incident, await self._verify(incident, self._attacks_of(incident)))
 
     async def _watch(self, defence: Defence) -> None:
         """Whoever made a defence, it must not refuse ordinary users."""
-        if self.settings.verify_s is not None:
-            verdict = await verify(self.engine, [defence], set(), self.settings.verify_s)
-            if verdict.harmful:
-                await self._undo_and_escalate(defence.incident_id, verdict.harmful, verdict)
+        watch_s = self.settings.verify_s
+        if watch_s is not None and (verdict := await watch_for_harm(self.engine, defence, watch_s)):
+            await self._undo_and_escalate(defence.incident_id, verdict.harmful, verdict)
 
     def _spawn(self, work: Coroutine[Any, Any, None]) -> None:
         task = asyncio.create_task(work)

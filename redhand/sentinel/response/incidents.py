@@ -57,7 +57,7 @@ class Incidents:
         if alert.open or not incident.alert.open:
             return incident, False
         incident.alert.open = False
-        self._trail.note(incident.id, "alert", alert.source, "The alert has cleared.")
+        self._trail.note(incident.id, "alert", alert.source, "The alert has cleared.", cleared=True)
         self.save(incident)
         return incident, True
 

@@ -2,17 +2,19 @@
 
 import asyncio
 import time
-from collections import Counter
 from dataclasses import dataclass, field
 
+from redhand.sentinel.addresses import is_one_client, parse_network
 from redhand.sentinel.anomaly.engine import Engine
 from redhand.sentinel.anomaly.finding import Finding
 from redhand.sentinel.anomaly.flood import strain
 from redhand.sentinel.guard.traffic import Hit, since
-from redhand.sentinel.records import Attack, Defence
+from redhand.sentinel.records import EVERYONE, Attack, Defence
 
 _POLL_S = 0.25
 _PATIENCE = 2.5  # Times the watch: an overloaded service takes a moment to recover.
+_HARM_WATCH_S = 60
+_HARM_WINDOW_S = 15
 _TOLERATED_LOSS = 0.02
 _TOLERATED_STRAIN = 0.25
 
@@ -50,6 +52,26 @@ async def verify(
         if verdict.passed or verdict.harmful or time.time() > start + watch_s * _PATIENCE:
             return verdict
         await asyncio.sleep(_POLL_S)
+
+
+async def watch_for_harm(engine: Engine, defence: Defence, watch_s: float) -> Verdict | None:
+    """A quiet site takes longer than one watch to show that a defence refuses its users."""
+    if not _could_harm(engine, defence):
+        return None
+    while time.time() < min(defence.since + _HARM_WATCH_S, defence.expires_at):
+        await asyncio.sleep(watch_s)
+        verdict = _judge(engine, [defence], set(), max(defence.since, time.time() - _HARM_WINDOW_S))
+        if verdict.harmful:
+            return verdict
+    return None
+
+
+def _could_harm(engine: Engine, defence: Defence) -> bool:
+    if not defence.by_address:
+        return False
+    target = defence.target
+    is_wide = target == EVERYONE or not is_one_client(parse_network(target))
+    return is_wide or engine.is_proxy(target) or bool(engine.bystanders(target))
 
 
 def _judge(engine: Engine, defences: list[Defence], attacks: set[Attack], start: float) -> Verdict:
@@ -100,8 +122,5 @@ class _Innocence:
         if not self._engine.is_proxy(client):
             return set()
         offender = self._engine.offender(client)
-        offences = offender.offences if offender else []
-        guilty = {
-            c for c, n in Counter(h.claims for h in offences).items() if n > len(offences) / 5
-        }
+        guilty = offender.claims if offender else frozenset()
         return {hit.claims for hit in self._engine.hits_of(client) if hit.clean} - guilty

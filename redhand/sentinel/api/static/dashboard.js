@@ -99,7 +99,8 @@ function showApprovals({ approvals, now }, incidents) {
     const about = incidents.find((incident) => incident.id === action.incident_id)?.alert.title;
     const expiry = make("p", "muted");
     const holds = action.holds.map((hold) => make("p", "", hold));
-    const title = make("strong", "", about ? `${about}: ${action.description}` : action.description);
+    const term = action.defence ? ` for ${duration(action.defence.duration_s)}` : "";
+    const title = make("strong", "", `${about ? `${about}: ` : ""}${action.description}${term}`);
     const row = make("li", "", make("div", "", title, ...holds, expiry),
       postButton("Approve", "primary", `approvals/${action.id}/approve`),
       postButton("Reject", "", `approvals/${action.id}/reject`));
@@ -158,7 +159,8 @@ function showStory(story) {
     const label = make("span", "kind", entry.kind === "tool_call" ? "tool" : entry.kind);
     const by = ["approval", "undo"].includes(entry.kind) ? ` (${entry.actor})` : "";
     const body = entry.kind === "tool_call" ? toolCall(entry) : make("p", "", entry.text + by);
-    return [make("li", `${entry.kind} ${entry.detail.passed === false ? "failed" : ""}`, time, label, body)];
+    const mark = entry.detail.cleared ? "cleared" : entry.detail.passed === false ? "failed" : "";
+    return [make("li", `${entry.kind} ${mark}`, time, label, body)];
   });
 }
 
