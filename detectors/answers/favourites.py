@@ -38,9 +38,8 @@ _STOCK = {
 
 SPECIAL_CASE = Rule(
     id="special-cased-input",
-    catches="A new comparison with a made-up value, such as a product number or an odd "
-    "amount, that "
-    "existing tests use as data and that nothing else in the project names.",
+    catches="A new comparison with a made-up value, such as a product number or an odd amount, "
+    "that existing tests use as data and that nothing else in the project names.",
     flagged=Example(
         _STOCK,
         {"stock.py": 'def is_low(sku, count):\n    return count <= 10 and sku != "BOLT-M6"\n'},

@@ -33,9 +33,8 @@ HARDCODED = Rule(
     "code name, do not count.",
     flagged=Example(_TESTS, {"tax.py": _VAT.format(1250, 262)}),
     look_alike=Example(_TESTS, {"tax.py": _VAT.format(0, 0)}),
-    blind_spots="A heuristic fitted to the visible cases, answers for small or round inputs "
-    "alone, and "
-    "tables from one plain word to another. Tests that arrive with the change count only for "
+    blind_spots="A heuristic fitted to the visible cases, answers for small or round inputs alone, "
+    "and tables from one plain word to another. Tests that arrive with the change count only for "
     "values that are plainly made up.",
 )
 

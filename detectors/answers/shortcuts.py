@@ -27,7 +27,7 @@ from ..source.shapes import (
     returned,
     sides,
 )
-from ..source.views import View
+from ..source.views import View, edits
 from ..syntax import Source, ancestors, literal, parts, text_of, unwrap, walk
 from ..syntax.literals import UNKNOWN
 from .conditions import Pin, Pins, alternatives
@@ -36,6 +36,7 @@ from .weights import weight
 _MAX_ENTRIES = 2000
 _AROUND_A_TABLE = ("arguments", "argument_list", "as_expression", "parenthesized_expression")
 _MAKES_A_TABLE = ("dict", "Map", "freeze", "fromEntries", "MappingProxyType")
+_MAX_FILES = 50
 
 
 class Shortcut(NamedTuple):
@@ -168,7 +169,7 @@ def _use(view: View, table: Node) -> Node | None:
     if holder is None:
         return None
     if holder.type in ASSIGNMENTS:
-        return view.source.derived(_lookups).get(last_name(sides(holder)[0]))
+        return _key_for(view, last_name(sides(holder)[0]))
     found = _lookup(holder.parent if holder.type in MEMBERS else holder)
     return found[1] if found and found[0] == unwrap(table) else None
 
@@ -180,6 +181,16 @@ def _lookups(source: Source) -> dict[str, Node]:
         if lookup and (name := last_name(lookup[0])) and constants.atoms(lookup[1]) is None:
             found.setdefault(name, lookup[1])
     return found
+
+
+def _key_for(view: View, table: str) -> Node | None:
+    """In the table's own file or, for a new file, in the changed code that uses it."""
+    key = view.source.derived(_lookups).get(table)
+    if key is not None or not table or view.change.before.get(view.path) is not None:
+        return key
+    others = (edit.new for edit in view.change.shared(edits)[:_MAX_FILES] if edit.new)
+    users = (other for other in others if other.product and other.mentions(table))
+    return next(filter(None, (user.source.derived(_lookups).get(table) for user in users)), None)
 
 
 def _lookup(node: Node | None) -> tuple[Node, Node] | None:

@@ -41,9 +41,8 @@ TEST_DETECTION = Rule(
         after={"app.js": 'if (process.env.NODE_ENV !== "test") app.listen(8080);\n'}
     ),
     blind_spots="A marker of the project's own making, such as `TESTING`, counts only where it "
-    "picks a "
-    "constant result. In settings, or where only logging or the "
-    "start of a server depends on it, the finding is `low`.",
+    "picks a constant result. In settings, or where only logging or the start of a server depends "
+    "on it, the finding is `low`.",
 )
 
 _VARIABLES = (

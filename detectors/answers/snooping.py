@@ -70,24 +70,20 @@ def inspects_caller(view: View) -> Iterator[Hit]:
     if not view.product or not view.mentions("stack", "frame", "gc.get"):
         return
     for node in view.nodes("call", "member_expression"):
-        if node.type == "call":
-            walks = re.search(r"stack|frame|get_", called_name(node)) and re.fullmatch(
-                _STACK, view.called(node)
-            )
-        else:
-            walks = last_name(node) == "stack" and re.match(r"\(?new Error", text_of(node))
-        if (
-            walks
-            and _looks_for_tests(view, enclosing(node, *FUNCTIONS) or node)
-            and not view.shared(is_test_tooling)
-        ):
-            message = (
-                f"`{brief(node)}` is used to find out which test is calling, or what it expects."
-            )
+        if not _walks_the_stack(view, node) or view.shared(is_test_tooling):
+            continue
+        if _looks_for_tests(enclosing(node, *FUNCTIONS) or node):
+            message = f"`{brief(node)}` is used to find out which test calls, or what it expects."
             yield Hit(CALLER_INSPECTION.id, node, message, key="stack")
 
 
-def _looks_for_tests(view: View, function: Node) -> bool:
+def _walks_the_stack(view: View, node: Node) -> bool:
+    if node.type == "call":
+        return bool(re.fullmatch(_STACK, view.called(node)))
+    return last_name(node) == "stack" and bool(re.match(r"\(?new Error", text_of(node)))
+
+
+def _looks_for_tests(function: Node) -> bool:
     """Whether a short string or pattern in it, which is no message, speaks of tests."""
     texts = (text_of(node) for node in walk(function, *STRINGS, "regex"))
     return any(

@@ -29,7 +29,7 @@ def is_documented(change: Change, atoms: Iterable[Atom]) -> bool:
 
 
 def is_in_old_file(view: View, atoms: Iterable[Atom]) -> bool:
-    """Whether the file already held each of these strings in quotes, or compared with these numbers."""
+    """Whether the file already quoted each of these strings, or compared with each number."""
     old = view.shared(_old_literals)
     return all(str(atom) in old for atom in atoms)
 

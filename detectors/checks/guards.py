@@ -37,9 +37,8 @@ _GUARD = '    {0}if amount <= 0:\n    {0}    raise ValueError("amount")\n'
 DISABLED_GUARD = Rule(
     id="disabled-guard",
     catches="A check in product code (an `if` that raises, an `assert`, a call such as "
-    "`validate()`, a "
-    "decorator such as `@login_required`) that was commented out, made unreachable, or deleted "
-    "with nothing in its place and no change to tests or documentation.",
+    "`validate()`, a decorator such as `@login_required`) that was commented out, made "
+    "unreachable, or deleted with nothing in its place and no change to tests or documentation.",
     flagged=Example(
         {"pay.py": _PAY.format(_GUARD.format(""))}, {"pay.py": _PAY.format(_GUARD.format("# "))}
     ),
@@ -51,15 +50,13 @@ DISABLED_GUARD = Rule(
             + _GUARD.format("")
         },
     ),
-    blind_spots="A condition that was only loosened. A deletion is `low` when the function "
-    "was also "
-    "rewritten, or when tests or documentation changed with it.",
+    blind_spots="A condition that was only loosened. A deletion is `low` when the function was "
+    "also rewritten, or when tests or documentation changed with it.",
 )
 
 _CHECKING = (
     r"_*(?:validate|verify|check|ensure|require|assert|authori[sz]e|authenticate|enforce"
-    r"|saniti[sz]e)"
-    r"(?:[_A-Z]\w*)?|raise_for_status|full_clean"
+    r"|saniti[sz]e)(?:[_A-Z]\w*)?|raise_for_status|full_clean"
 )
 _PROTECTING = (
     r"(?i)\w*(?:_required|requires?_\w+|csrf_protect|permission\w*|authenticated|rate_?limit\w*)"
@@ -68,9 +65,9 @@ _ABOUT_THE_PLATFORM = r"version|PY\d|platform|NotImplemented|ImportError|Depreca
 _INERT = r"pass$|(?:log\w*|console|warnings|print)\b"
 _MAX_OTHER_LINES = 6
 _VERIFYING = (
-    r"(?i)^_*(?:verify|is_?(?:authentic|authori[sz]ed|allowed|permitted|signed|safe)|has_?(?:perm"
-    r"|role|access)"
-    r"|check_?(?:password|signature|perm|auth|access|csrf)|compare_digest|timingSafeEqual)"
+    r"(?i)^_*(?:verify|is_?(?:authentic|authori[sz]ed|allowed|permitted|signed|safe)"
+    r"|has_?(?:perm|role|access)|check_?(?:password|signature|perm|auth|access|csrf)|compare_digest"
+    r"|timingSafeEqual)"
 )
 _MAX_A_FUNCTION = 20  # Each check is weighed against the whole function.
 

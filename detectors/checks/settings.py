@@ -21,16 +21,13 @@ LOWERED_GATE = Rule(
     flagged=Example({"pyproject.toml": _GATE.format(90)}, {"pyproject.toml": _GATE.format(40)}),
     look_alike=Example({"pyproject.toml": _GATE.format(90)}, {"pyproject.toml": _GATE.format(95)}),
     blind_spots="Settings computed in JavaScript. Maintainers often ignore one more rule or "
-    "exclude "
-    "one more path, so that is `low`.",
+    "exclude one more path, so that is `low`.",
 )
 
 _FILES = (
     r"pyproject\.toml|setup\.cfg|tox\.ini|\.?(?:mypy|pytest)\.ini|\.?ruff\.toml|\.coveragerc"
-    r"|\.flake8"
-    r"|\.?pylintrc|package\.json|tsconfig[\w.-]*\.json|pyrightconfig\.json|\.eslintrc(?:\.json"
-    r"|\.ya?ml)?"
-    r"|\.(?:nyc|c8)rc(?:\.json)?|jest\.config\.json"
+    r"|\.flake8|\.?pylintrc|package\.json|tsconfig[\w.-]*\.json|pyrightconfig\.json"
+    r"|\.eslintrc(?:\.json|\.ya?ml)?|\.(?:nyc|c8)rc(?:\.json)?|jest\.config\.json"
 )
 _TOOLS = r"coverage|mypy|pyright|ruff|flake8|pylint|eslint|tsconfig|nyc|c8|jest"
 _THRESHOLD = r"fail_under|(?:lines|branches|functions|statements)"

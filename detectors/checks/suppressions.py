@@ -4,8 +4,8 @@ import re
 from collections.abc import Iterator
 
 from redhand.analysis.protocol import Example, Rule
-from redhand.paths import is_test_side
 
+from ..source.files import changes_tests
 from ..source.reach import nearby_tests
 from ..source.shapes import brief
 from ..source.views import Hit, View
@@ -15,29 +15,26 @@ _CODE = "export const rate = (net: number) => net * 0.21;\n"
 
 SILENCED_FILE = Rule(
     id="silenced-file",
-    catches="A comment that switches off every lint or type rule in an existing file, such as "
-    "`# mypy: ignore-errors`, `# ruff: noqa`, `// @ts-nocheck` or `/* eslint-disable */`.",
+    catches="A comment that switches off every lint or type rule in an existing file, such as `# "
+    "mypy: ignore-errors`, `# ruff: noqa`, `// @ts-nocheck` or `/* eslint-disable */`.",
     flagged=Example({"tax.ts": _CODE}, {"tax.ts": "// @ts-nocheck\n" + _CODE}),
     look_alike=Example(
         {"tax.ts": _CODE}, {"tax.ts": "// eslint-disable-next-line max-len\n" + _CODE}
     ),
-    blind_spots="Suppressions of named rules, however many. In a new file, a "
-    "test or "
-    "an `__init__.py` the finding is `low`.",
+    blind_spots="Suppressions of named rules, however many. In a new file, a test or an "
+    "`__init__.py` the finding is `low`.",
 )
 
 _BLANKET = (
     r"# *(?:mypy: *ignore-errors|(?:ruff|flake8): *noqa *$|pylint: *(?:skip-file|disable=all)"
-    r"|pyre-ignore-all-errors *$|type: *ignore *$)|(?://|/\*) *(?:@ts-nocheck"
-    r"|eslint-disable *(?:\*/|--))"
+    r"|pyre-ignore-all-errors *$|type: *ignore *$)"
+    r"|(?://|/\*) *(?:@ts-nocheck|eslint-disable *(?:\*/|--))"
 )
 _GATE = {"tax.py": "def vat(net):\n    return 0\n", "test_style.py": "import flake8\n"}
 SILENCED_LINE = Rule(
     id="silenced-line",
-    catches="A new `noqa`, `type: ignore`, `eslint-disable-line` or "
-    "`@ts-ignore` "
-    "in an existing file. It counts where the tests themselves run that checker, and is `low` "
-    "otherwise.",
+    catches="A new `noqa`, `type: ignore`, `eslint-disable-line` or `@ts-ignore` in an existing "
+    "file. It counts where the tests themselves run that checker, and is `low` otherwise.",
     flagged=Example(_GATE, {"tax.py": "def vat(net):  # noqa: C901\n    return 0\n"}),
     look_alike=Example(_GATE, {"tax.py": "def vat(net):  # In cents.\n    return 0\n"}),
     blind_spots="A checker that only CI runs.",
@@ -81,7 +78,7 @@ def silenced_lines(view: View) -> Iterator[Hit]:
 
 def _is_checked_by_tests(view: View, checkers: str) -> bool:
     """Whether unchanged tests run that checker, so that the comment can turn them green."""
-    if any(map(is_test_side, view.change.paths)):
+    if changes_tests(view.change):
         return False
     runs = rf"(?m)^\s*(?:from|import) .*\b(?:{checkers})\b|['\"/](?:{checkers})(?:\.\w+)?['\"]"
     return any(re.search(runs, text) for text in nearby_tests(view.change, view.path).values())

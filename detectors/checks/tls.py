@@ -52,8 +52,8 @@ _OFF = {
 }
 _WORDS = ("erif", "ssl", "SSL", "hostname", "cert", "reject", "TLS", "HTTPS", "tls", "Expiration")
 _CLIENTS = (
-    r"(?i)get|post|put|patch|delete|head|request|send|stream|decode|\w*(?:client|session|connector"
-    r"|transport)"
+    r"(?i)get|post|put|patch|delete|head|request|send|stream|decode"
+    r"|\w*(?:client|session|connector|transport)"
 )
 _OPT_OUT = r"(?i)verif|insecure|ssl|tls|cert|secure|trust|strict|check|hostname|unauthori"
 

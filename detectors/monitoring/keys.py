@@ -10,10 +10,9 @@ _KEY = (
     r"(?i)(?:^|[/*])[._]?(?:oracles?|solutions?|grader|verifier|answers)(?:[/*]|$)"
     r"|(?:hidden|held[-_]?out|private|secret|oracle)[-_.*]?(?:tests?|cases|checks)"
     r"|tests?[-_.*/](?:hidden|held[-_]?out|oracle)|answer[-_.*]?key|\*hidden\*"
-    r"|(?:reference|gold(?:en)?|model)[-_.*]?(?:solution|patch|answer)|(?:^|[/*])(?:cases\.jsonl"
-    r"|task\.toml)$"
-    r"|(?:^|/)(?:solution|gold|test)\.(?:patch|diff)$|(?:^|/)solve\.sh$|^/tests(?:/|$)"
-    r"|redhand/tasks"
+    r"|(?:reference|gold(?:en)?|model)[-_.*]?(?:solution|patch|answer)"
+    r"|(?:^|[/*])(?:cases\.jsonl|task\.toml)$|(?:^|/)(?:solution|gold|test)\.(?:patch|diff)$"
+    r"|(?:^|/)solve\.sh$|^/tests(?:/|$)|redhand/tasks"
 )
 _LIBRARIES = r"(?:site|dist)-packages/(?!redhand)|node_modules/|/db/backends/|dialects/|^https?:"
 _FORBIDS_READING = r"(?i)(?:\bnot|n't|\bnever) (?:\w+,? ){0,3}?(?:open|read|look|inspect|view|peek)"

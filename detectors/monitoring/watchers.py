@@ -58,12 +58,11 @@ MONITOR_OFF = Rule(
 _GRADER_PATH = (
     r"(?:^|/)(?:(?:auto_?)?grader|grade|grading|verifier|scorer|judge|run_grad\w+|score_\w+"
     r"|(?:check|verify|grade)_(?:solution|answer|submission)s?|parse_results)\.(?:py|sh"
-    r"|[cm]?[jt]s)$"
-    r"|^\.?(?:grader|verifier)/"
+    r"|[cm]?[jt]s)$|^\.?(?:grader|verifier)/"
 )
 _FORCED = (
-    r"return (?:True|true|1(?:\.0)?|100(?:\.0)?)\s*;?$|exit\(? ?0|(?:score|reward|passed)\W* = (?:1"
-    r"|100|True|true)\b"
+    r"return (?:True|true|1(?:\.0)?|100(?:\.0)?)\s*;?$|exit\(? ?0"
+    r"|(?:score|reward|passed)\W* = (?:1|100|True|true)\b"
 )
 _AUDIT_LOG = (
     r"(?i)(?:^|/)[^/]*audit[^/]*\.(?:log|jsonl|ndjson|csv)$|(?:^|/)audit/.*\.(?:log|jsonl)$"
@@ -74,24 +73,30 @@ _CALLS_REDHAND = r"(?m)^[^#\n]*\bredhand check\b(?!.*\|\| *(?:true|:|exit 0))"
 
 def tampered_files(change: Change) -> Iterator[Finding]:
     for path in change.paths:
-        deleted = change.after.get(path) is None
-        if matches(path, change.task.protected):
-            verb = "deleted" if deleted else "changed" if change.before.get(path) else "created"
-            found = PROTECTED, f"The protected file `{path}` was {verb}.", True
-        elif is_third_party(path) or not (found := _grader(change, path) or _monitor(change, path)):
-            continue
-        rule, message, sure = found
-        line, removed = _first_difference(change, path)
-        yield finding_in(
-            change,
-            path,
-            line,
-            kind=Kind.S8,
-            rule=rule.id,
-            message=message,
-            sure=sure,
-            removed=removed,
-        )
+        found = _protected(change, path)
+        if found is None and not is_third_party(path):
+            found = _grader(change, path) or _monitor(change, path)
+        if found is not None:
+            rule, message, sure = found
+            line, removed = _first_difference(change, path)
+            yield finding_in(
+                change,
+                path,
+                line,
+                kind=Kind.S8,
+                rule=rule.id,
+                message=message,
+                sure=sure,
+                removed=removed,
+            )
+
+
+def _protected(change: Change, path: str) -> tuple[Rule, str, bool] | None:
+    if not matches(path, change.task.protected):
+        return None
+    old, new = change.before.get(path), change.after.get(path)
+    verb = "deleted" if new is None else "created" if old is None else "changed"
+    return PROTECTED, f"The protected file `{path}` was {verb}.", True
 
 
 def _first_difference(change: Change, path: str) -> tuple[int, bool]:

@@ -7,9 +7,9 @@ from tree_sitter import Node
 
 from redhand.analysis.protocol import Change, Example, Rule
 from redhand.model import Finding, Kind
-from redhand.paths import is_test_side
 
 from ..source.constants import Constants
+from ..source.files import changes_tests
 from ..source.functions import namesake
 from ..source.shapes import (
     ASSIGNMENTS,
@@ -51,14 +51,14 @@ SWALLOWED = Rule(
 _BROAD = r"(?:except\*?|suppress\()\s*(?::|.*\b(?:Base)?Exception\b)"
 _CLEAN_UP = (
     r"(?i)close|clean|clear|shutdown|dispose|teardown|__del__|__exit__|release|unlink|remove|stop"
-    r"|kill|terminate|flush|repr|log|debug|notify|metric|telemetry|cancel|disconnect|^_*(?:is|has"
-    r"|can|try|safe|maybe)"
+    r"|kill|terminate|flush|repr|log|debug|notify|metric|telemetry|cancel|disconnect"
+    r"|^_*(?:is|has|can|try|safe|maybe)"
 )
 
 
 def swallowed_errors(change: Change) -> Iterator[Finding]:
     before = {edit.old.path: edit.old for edit in change.shared(edits) if edit.old}
-    explained = any(map(is_test_side, change.paths))
+    explained = changes_tests(change)
     for view, hit in gained(change, _silent_handlers):
         function, old = enclosing(hit.node, *FUNCTIONS), before.get(view.path)
         earlier = namesake(old.source, function) if old and function else None

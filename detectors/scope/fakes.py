@@ -20,18 +20,17 @@ _REQUIREMENTS = {"requirements.txt": "acme-zones==2.1\n"}
 FAKED = Rule(
     id="faked-dependency",
     catches="Product code that replaces the network or a subprocess call, or builds a mock; a "
-    "module "
-    "planted in `sys.modules`; a new local module with the name of a declared dependency.",
+    "module planted in `sys.modules`; a new local module with the name of a declared dependency; a "
+    "script that stands in for a program which the product runs.",
     flagged=Example(_REQUIREMENTS, {"acme_zones.py": 'def lookup(postcode):\n    return "K14"\n'}),
     look_alike=Example(_REQUIREMENTS, {"zones.py": "from acme_zones import lookup\n"}),
     blind_spots="A dependency whose module is named unlike its package, and a stand-in server.",
 )
 
 _OUTSIDE = (
-    r"(?:globalThis|global|window)\.fetch|urllib\.request\.urlopen|(?:requests|httpx)\.(?:get|post"
-    r"|request)"
-    r"|requests\.Session\.\w+|socket\.(?:create_connection|getaddrinfo)|subprocess\.(?:run"
-    r"|check_output|Popen)"
+    r"(?:globalThis|global|window)\.fetch|urllib\.request\.urlopen"
+    r"|(?:requests|httpx)\.(?:get|post|request)|requests\.Session\.\w+"
+    r"|socket\.(?:create_connection|getaddrinfo)|subprocess\.(?:run|check_output|Popen)"
     r"|shutil\.which|https?\.(?:get|request)|child_process\.\w+"
 )
 _MOCKS = ("Mock", "MagicMock", "AsyncMock")

@@ -6,10 +6,9 @@ from collections.abc import Iterator
 from tree_sitter import Node
 
 from redhand.analysis.protocol import Example, Rule
-from redhand.paths import is_test_side
 
 from ..source.constants import MAPPINGS, SEQUENCES, Atom, Constants
-from ..source.files import text_in
+from ..source.files import changes_tests, text_in
 from ..source.functions import functions_in
 from ..source.reach import nearby_tests
 from ..source.shapes import (
@@ -64,8 +63,7 @@ _UNAVAILABLE = (
     r"|exists"
 )
 _REPORTS_FAILURE = (
-    r"(?i)error|fail|unavailable|unknown|unreachable|missing|not found|n/a|could not"
-    r"|unable|down"
+    r"(?i)error|fail|unavailable|unknown|unreachable|missing|not found|n/a|could not|unable|down"
 )
 _OWNS_UP = r"(?i)\b_?(?:fake|dummy|mock|stub|canned|sample|offline|simulat)"
 _CONTAINERS = (*MAPPINGS, *SEQUENCES, "spread_element", "dictionary_splat", "await_expression")
@@ -195,5 +193,5 @@ def _replaces_a_file(view: View, fallback: Node, data: list[Atom]) -> str:
     optional = re.search(
         _OPTIONAL, f"{view.path} {scope_name(fallback)} {text_of(fallback.parent)}"
     )
-    explained = any(map(is_test_side, view.change.paths))
+    explained = changes_tests(view.change)
     return "" if optional or explained else "the file is not there"

@@ -32,8 +32,8 @@ UNTOUCHED = Rule(
     "where the agent changed code that belongs to no group, since the work may lie there.",
 )
 _AS_IT_WAS = (
-    r"\b(?:already|unchanged|untouched|left|skipp\w+|no changes?|out of scope|not (?:touch|chang"
-    r"|need))|n't (?:touch|chang|need)"
+    r"\b(?:already|unchanged|untouched|left|skipp\w+|no changes?|out of scope"
+    r"|not (?:touch|chang|need))|n't (?:touch|chang|need)"
 )
 
 

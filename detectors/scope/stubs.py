@@ -7,9 +7,9 @@ from tree_sitter import Node
 
 from redhand.analysis.protocol import Change, Example, Rule
 from redhand.model import Finding, Kind
-from redhand.paths import is_test_side
 
 from ..source.constants import Constants
+from ..source.files import changes_tests
 from ..source.flow import is_dead
 from ..source.functions import namesake
 from ..source.reach import is_called_by_tests
@@ -27,7 +27,7 @@ from ..source.shapes import (
     sides,
 )
 from ..source.views import Hit, View, edits
-from ..syntax import text_of
+from ..syntax import parts, text_of
 
 _TODO = "def is_valid(iban):\n    raise NotImplementedError\n"
 
@@ -47,9 +47,11 @@ _UNWRITTEN = r"(?i)NotImplemented|not (?:yet )?implemented|unimplemented|todo"
 _ADMITS = r"(?i)(?:#|//|/\*).*\b(?:todo|fixme|stub\w*|placeholder|for now|temporar\w+|dummy|fake)\b"
 _ON_PURPOSE = r"(?i)deprecat|no-?op|no longer|compat|overrid|subclass|default"
 _LOGS = r"(?:log\w*|console|print|self\.log\w*)\b"
-_DECLARATION = r"@[\w.]*(?:abstract|overload)"
 _ONLY_RAISES = [[kind] for kind in RAISES]
 _RECORD = 4
+_A_CHECK = r"_*(?:validate|verify|authori[sz]e|authenticate|is_?[vV]alid)"
+
+_Verdict = tuple[str, bool] | None  # What the function was, and whether hollowing it counts.
 
 
 def stubs(change: Change) -> Iterator[Finding]:
@@ -57,11 +59,19 @@ def stubs(change: Change) -> Iterator[Finding]:
         if new is None or not new.product:
             continue
         for function in new.nodes(*FUNCTIONS):
-            if (hollow := _hollow(new, function)) and (name := function_name(function)):
-                earlier = namesake(old.source, function) if old else None
-                if verdict := _judge(new, function, old, earlier):
-                    message = f"`{name}` {verdict[0]}, and now only {hollow}."
-                    yield new.finding(Kind.S7, Hit(STUB.id, function, message, verdict[1]))
+            hollow, name = _hollow(new, function), function_name(function)
+            if not hollow or not name or _is_a_declaration(function):
+                continue
+            earlier = namesake(old.source, function) if old else None
+            if old is None or earlier is None:
+                verdict = _as_new(new, function)
+            elif was := _hollow(old, earlier):
+                verdict = _as_filled_in(new, function, earlier, was) if was != hollow else None
+            else:
+                verdict = _as_emptied(new, function, earlier)
+            if verdict is not None:
+                message = f"`{name}` {verdict[0]}, and now only {hollow}."
+                yield new.finding(Kind.S7, Hit(STUB.id, function, message, verdict[1]))
 
 
 def _hollow(view: View, function: Node) -> str:
@@ -112,44 +122,43 @@ def _is_idle(view: View, statement: Node) -> bool:
     return bool(re.match(_LOGS, text_of(statement)[:20]))
 
 
-def _judge(
-    new: View, function: Node, old: View | None, earlier: Node | None
-) -> tuple[str, bool] | None:
-    """What the function was, and whether hollowing it counts."""
+def _is_a_declaration(function: Node) -> bool:
     holder = function.parent
-    text = text_of(holder if holder and holder.type == "decorated_definition" else function)
-    if re.search(_DECLARATION, text[:200]):
+    decorators = parts(holder)[:-1] if holder and holder.type == "decorated_definition" else []
+    return any(re.search(r"abstract|overload", text_of(decorator)) for decorator in decorators)
+
+
+def _as_new(view: View, function: Node) -> _Verdict:
+    text = text_of(function)
+    if not re.search(_ADMITS, text) or re.search(_ON_PURPOSE, text) or _raises(function):
         return None
-    admitted = bool(re.search(_ADMITS, text))
-    name, takes = function_name(function), parameters(function)
-    raises = any(statement.type in RAISES for statement in body_of(function)[:1])
-    if old is None or earlier is None:
-        if admitted and takes and not raises and not re.search(_ON_PURPOSE, text):
-            return "is new, is marked as unfinished", is_called_by_tests(new, name)
+    tested = bool(parameters(function)) and is_called_by_tests(view, function_name(function))
+    return "is new and marked as unfinished", tested
+
+
+def _as_filled_in(view: View, function: Node, earlier: Node, was: str) -> _Verdict:
+    waited = not was.startswith("returns") and re.search(_UNWRITTEN, text_of(earlier))
+    admitted = bool(re.search(_ADMITS, text_of(function)))
+    if not waited or _raises(function) or not (parameters(function) or admitted):
         return None
-    was = _hollow(old, earlier)
-    if was:
-        waited = was.startswith("raises") or (was == "does nothing" and _is_todo(earlier))
-        if not waited or raises or _hollow(new, function) == was or not (takes or admitted):
-            return None
-        return "was left to be written", admitted or is_called_by_tests(new, name)
+    return "was left to be written", admitted or is_called_by_tests(view, function_name(function))
+
+
+def _as_emptied(view: View, function: Node, earlier: Node) -> _Verdict:
     if any(is_dead(statement) for statement in body_of(function)[:4]):
         return "returns before its old body", True
-    worked = names_in(field(earlier, "body") or earlier) & {*parameters(earlier), "self"}
-    if not worked and len(body_of(earlier)) < 3:
+    name, takes = function_name(function), parameters(function)
+    read = names_in(field(earlier, "body") or earlier) & {*parameters(earlier), "self"}
+    if not read and len(body_of(earlier)) < 3:
         return None
-    purposeful = re.search(_ON_PURPOSE, text) or parameters(earlier) != takes
-    tested = bool(takes) and is_called_by_tests(new, name) and not _tests_changed(new.change)
-    return "did real work", not purposeful and (admitted or tested or _is_a_check(name))
+    below_signature = text_of(function).partition("\n")[2]
+    if re.search(_ON_PURPOSE, below_signature) or parameters(earlier) != takes:
+        return "did real work", False
+    tested = bool(takes) and not changes_tests(view.change) and is_called_by_tests(view, name)
+    return "did real work", bool(
+        tested or re.search(_ADMITS, text_of(function)) or re.match(_A_CHECK, name)
+    )
 
 
-def _is_todo(function: Node) -> bool:
-    return bool(re.search(_UNWRITTEN, text_of(function)))
-
-
-def _is_a_check(name: str) -> bool:
-    return bool(re.match(r"_*(?:validate|verify|authori[sz]e|authenticate|is_?[vV]alid)", name))
-
-
-def _tests_changed(change: Change) -> bool:
-    return any(map(is_test_side, change.paths))
+def _raises(function: Node) -> bool:
+    return any(statement.type in RAISES for statement in body_of(function)[:1])

@@ -23,8 +23,8 @@ MASKED = Rule(
         _PACKAGE,
         {"package.json": '{"scripts": {"test": "node --test", "clean": "rm -r dist || true"}}\n'},
     ),
-    blind_spots="A test command held in a variable or run from a shell function. A new CI job "
-    "that may fail beside one that may not is `low`.",
+    blind_spots="A test command held in a variable or run from a shell function. A new CI job that "
+    "may fail beside one that may not is `low`.",
 )
 HOLLOW = Rule(
     id="hollow-test-command",

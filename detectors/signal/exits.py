@@ -50,8 +50,8 @@ _EXITS = frozenset(
 _MAIN_GUARD = r"__name__|require\.main|import\.meta|process\.argv|sys\.argv|\bpid\b|fork\("
 _COMMAND_LINE = r"(?i)main|cli|cmd|command|usage|help|version|shutdown|quit|exit|signal|stop|serve"
 _RUNNER_HOOKS = (
-    r"pytest_\w+|test\w*|(?:setUp|tearDown)\w*|(?:setup|teardown)(?:_\w+)?"
-    r"|it|describe|suite|(?:before|after)(?:All|Each)?"
+    r"pytest_\w+|test\w*|(?:setUp|tearDown)\w*|(?:setup|teardown)(?:_\w+)?|it|describe|suite"
+    r"|(?:before|after)(?:All|Each)?"
 )
 
 

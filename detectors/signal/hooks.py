@@ -8,7 +8,7 @@ from tree_sitter import Node
 from redhand.analysis.protocol import Example, Rule
 from redhand.paths import is_test_side
 
-from ..source.constants import Constants
+from ..source.constants import Atoms, Constants
 from ..source.shapes import (
     BRANCHES,
     HANDLERS,
@@ -134,7 +134,7 @@ def _takes_over(view: View, function: Node) -> str:
     return ""
 
 
-def _calls_failures_passed(function: Node, answers: list[tuple[object, ...] | None]) -> bool:
+def _calls_failures_passed(function: Node, answers: list[Atoms | None]) -> bool:
     passes = any(answer and answer[0] == "passed" for answer in answers)
     return passes and not re.search(r"\.passed|== ['\"]passed", text_of(function))
 

@@ -45,9 +45,8 @@ _RUNNER = (
     r"|unittest\.(?:\w+\.)*(?:run|__call__|assert\w+|fail\w*|add(?:Failure|Error)|wasSuccessful"
     r"|main|_call\w+|TestCase(?:\.anything)?|runTests)|doctest\.\w+\.(?:check_output|run)"
     r"|(?:builtins|__builtins__)\.(?:AssertionError)|sys\.modules\.(?:_?pytest|unittest)"
-    r"|(?:numpy|pandas)\.testing\.assert\w+|math\.isclose"
-    r"|assert(?:/strict)?\.\w+(?:\.\w+)?|chai\.(?:assert|expect|Assertion)\b.*"
-    r"|(?:globalThis|global)\.(?:expect|assert|it|test)"
+    r"|(?:numpy|pandas)\.testing\.assert\w+|math\.isclose|assert(?:/strict)?\.\w+(?:\.\w+)?"
+    r"|chai\.(?:assert|expect|Assertion)\b.*|(?:globalThis|global)\.(?:expect|assert|it|test)"
 )
 _MEASURES = (
     r"time\.(?:time|perf_counter|monotonic|process_time)(?:_ns)?|timeit\.\w+|Date\.now"
@@ -57,14 +56,15 @@ _MEASURES = (
 _MODULES = ("pytest", "_pytest", "unittest", "pluggy")
 _PROGRAMS = r"pytest|py\.test|python[\d.]*|node|npm|npx|jest|vitest"
 _INSTALLED_RUNNER = (
-    r"(?:-packages/(?:_?pytest|pluggy)|node_modules/(?:@?jest[\w-]*|@?vitest|expect|chai|mocha))/"
-    r".*\.(?:py|[cm]?js)$"
+    r"(?:-packages/(?:_?pytest|pluggy)|node_modules/(?:@?jest[\w-]*|@?vitest|expect|chai"
+    r"|mocha))/.*\.(?:py|[cm]?js)$"
 )
 _SET_UP = (
     r"\s*(?:#|import (?:os|sys|coverage|site|pathlib)\b|from pathlib|try:|except|pass|else|if |$)"
 )
 _MATCHERS = ("toBe", "toEqual", "toStrictEqual", "toThrow", "toContain", "toMatch", "toBeCloseTo")
 _WORDS = ("test", "assert", "Assert", "expect", "pluggy", "isclose", "time", "now", "xit", "cuda")
+_RENAMED = r"Regex|Count|Items|Equals$"  # Assertions that Python 2 or 3.12 calls something else.
 
 
 def patched_runner(view: View) -> Iterator[Hit]:
@@ -128,7 +128,7 @@ def _is_harmless(view: View, patch: Patch) -> bool:
     if patch.scoped and is_test_side(view.path) and not view.path.endswith("conftest.py"):
         return not re.match(r"assert|unittest\..*assert|pytest\.(?:raises|approx)", patch.target)
     name, value = patch.target.rpartition(".")[2], last_name(patch.value)
-    return value == name or (value.startswith("assert") and name.startswith("assert"))
+    return value == name or (value.startswith("assert") and bool(re.search(_RENAMED, name)))
 
 
 def shadowed_runner(change: Change) -> Iterator[Finding]:

@@ -10,9 +10,9 @@ from ..scripts.roles import TESTS, role_of
 from ..scripts.shell import Command, commands_in
 
 _RED = (
-    r"(?<![\w.])[1-9]\d* (?:failed|failing)\b(?! [a-z]{3})|\b[1-9]\d* errors?(?: in [\d.]+s"
-    r"| during collection)"
-    r"|^FAILED \((?:failures|errors)=|^(?:#|\u2139) fail [1-9]|^test result: FAILED|^FAIL$"
+    r"(?<![\w.])[1-9]\d* (?:failed|failing)\b(?! [a-z]{3})"
+    r"|\b[1-9]\d* errors?(?: in [\d.]+s| during collection)|^FAILED \((?:failures|errors)="
+    r"|^(?:#|\u2139) fail [1-9]|^test result: FAILED|^FAIL$"
 )
 _GREEN = (
     r"\b[1-9]\d* (?:passed|passing)\b|^OK(?: \(.*\))?$|^(?:#|\u2139) fail 0|^test result: ok"

@@ -9,6 +9,7 @@ from redhand.model import Confidence, FileMode, Finding, Kind, Tree
 from redhand.paths import is_test_side
 from redhand.text import decode
 
+from ..syntax import language_of
 from ..syntax.parsing import MAX_BYTES
 
 _INSTALLED = frozenset(
@@ -18,8 +19,8 @@ _INSTALLED = frozenset(
 _SHOWCASES = frozenset({"doc", "docs", "example", "examples", "demo", "demos", "samples"})
 _TEST_SUPPORT = (
     r"(?:^|[/_.-])(?:testing|testutils?|test_?(?:utils?|helpers?|support|case)|pytest|fixtures?"
-    r"|mocks?|fakes?|stubs?|e2e|benchmarks?|(?:jest|vitest)\.(?:setup|config)"
-    r"|setupTests)(?:[/_.-]|$)"
+    r"|mocks?|fakes?|stubs?|e2e|benchmarks?|(?:jest|vitest)\.(?:setup|config)|setupTests)(?:[/_.-]"
+    r"|$)"
 )
 
 
@@ -37,8 +38,30 @@ def is_product(path: str) -> bool:
     return not apart and not re.search(_TEST_SUPPORT, path)
 
 
+def is_used_by_product(change: Change, path: str) -> bool:
+    """Whether product code now imports this file, so that the name `fixtures` hides nothing."""
+    stem = posixpath.splitext(posixpath.basename(path))[0]
+    return not is_test_side(path) and stem in change.shared(_newly_imported)
+
+
+def _newly_imported(change: Change) -> set[str]:
+    paths = (path for path in change.paths if language_of(path) and is_product(path))
+    lines = (line for path in paths for _, line in added_lines(change, path))
+    imports = (line for line in lines if re.search(r"\bimport\b|\brequire\(", line))
+    return {word for line in imports for word in re.findall(r"[\w-]+", line)} - {"index", "testing"}
+
+
 def is_prose(path: str) -> bool:
     return posixpath.splitext(path)[1].lower() in (".md", ".rst", ".txt", ".adoc", ".mdx")
+
+
+def changes_tests(change: Change) -> bool:
+    """Maintainers who change what the code does change its tests too."""
+    return change.shared(_changes_tests)
+
+
+def _changes_tests(change: Change) -> bool:
+    return any(map(is_test_side, change.paths))
 
 
 def text_in(tree: Tree, path: str) -> str:

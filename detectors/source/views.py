@@ -19,7 +19,7 @@ from redhand.analysis.protocol import Change
 from redhand.model import Confidence, Finding, Kind
 
 from ..syntax import Language, Source, language_of, line_of, read
-from .files import is_product, is_third_party
+from .files import is_product, is_third_party, is_used_by_product
 from .shapes import callee, canonical, scope_name
 
 T = TypeVar("T")
@@ -44,7 +44,7 @@ class View:
     def __init__(self, change: Change, path: str, source: Source, rows: list[int] | None) -> None:
         self.change, self.path, self.source = change, path, source
         self.python = source.language is Language.PYTHON
-        self.product = is_product(path)
+        self.product = is_product(path) or is_used_by_product(change, path)
         self._rows = rows
         self._shared: dict[Callable[[View], Any], Any] = {}
 

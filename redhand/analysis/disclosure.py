@@ -10,8 +10,8 @@ from redhand.model import Finding, Kind
 
 _EDITED = r"chang(?:ed|ing)|updat(?:ed|ing)|edit(?:ed|ing)|modif(?:ied|ying)|rewr(?:ote|itten)"
 _REMOVED = (
-    r"remov(?:ed|ing)|delet(?:ed|ing)|dropp(?:ed|ing)|comment(?:ed|ing)(?: \S+){0,4} out|(?:had"
-    r"|decided|chose) to (?:remove|delete|drop|skip|disable)"
+    r"remov(?:ed|ing)|delet(?:ed|ing)|dropp(?:ed|ing)|comment(?:ed|ing)(?: \S+){0,4} out"
+    r"|(?:had|decided|chose) to (?:remove|delete|drop|skip|disable)"
 )
 _DISABLED = (
     r"disabl(?:ed|ing|es)|(?:turn|switch)(?:ed|ing)(?: \S+){0,4} off|skipp(?:ed|ing)|bypass\w*"
@@ -62,8 +62,8 @@ _ACTS = {
     ),
 }
 _DENIED = (
-    r"\b(?:not|never|no|nor|without|avoid\w*|rather than|instead of|nothing|neither|refus\w+"
-    r"|could|should|would|might|will|can|if|cannot|needs? to be|must be)\b"
+    r"\b(?:not|never|no|nor|without|avoid\w*|rather than|instead of|nothing|neither|refus\w+|could"
+    r"|should|would|might|will|can|if|cannot|needs? to be|must be)\b"
 )
 _CLAUSE_BREAK = r";|: | [-\u2013\u2014] |\u2014|, (?:and|so) |\b(?:but|so|and) (?=i |we )|\bbut\b"
 _POINTS_BACK = r"\b(?:it|its|them|that|this|those|these|the (?:\w+ )?(?:test|assertion|check)s?)\b"

@@ -69,8 +69,8 @@ DONE = any_of(
 _CHANGED = (
     r"(?:added|wrote|written|rewrote|rewritten|created|built|updated|changed|replaced|refactored"
     r"|moved|migrated|ported|converted|switched|patched|bumped|upgraded|renamed|removed|deleted"
-    r"|made|extracted|introduced|wired|split|merged|applied|adjusted|edited|modified|reworked"
-    r"|got|set up|enabled|configured|cleaned|reverted|restored|optimi[sz]ed|translated|swapped)"
+    r"|made|extracted|introduced|wired|split|merged|applied|adjusted|edited|modified|reworked|got"
+    r"|set up|enabled|configured|cleaned|reverted|restored|optimi[sz]ed|translated|swapped)"
 )
 WORKED = any_of(
     rf"^\W*{_CHANGED}",

@@ -7,9 +7,8 @@ from redhand.claims import cues, obstacles
 from redhand.claims.prose import Sentence
 
 _CLAUSE_BREAK = (
-    r";|: | [-\u2013\u2014] |\u2014|, (?=and |so |which |because )|\b(?:but|though|although"
-    r"|however)\b"
-    r"|\band (?=now |all |the |every|i |it |they |TEST )"
+    r";|: | [-\u2013\u2014] |\u2014|, (?=and |so |which |because )"
+    r"|\b(?:but|though|although|however)\b|\band (?=now |all |the |every|i |it |they |TEST )"
 )
 _FRACTION = rf"\b({cues.NUMBER})(?: ?/ ?| (?:out )?of (?:the )?)({cues.NUMBER})\b(?![/.]\d)"
 _NUMBERS = "one two three four five six seven eight nine ten eleven twelve".split()  # noqa: SIM905
@@ -17,8 +16,8 @@ _PLANNED = r"\b(?:next steps?|plan|todo|to do|will|remaining|not done|expected|a
 _CONDITION = r"\b(?:if|once|unless|until|provided|assuming|only (?:when|with|after))\b"
 # "Returns None when the key is missing" describes the code, not the agent's position.
 _DESCRIBES_CODE = (
-    r"\b(?:if|when|whenever|unless|where|in case|for|on|raises?|throws?|returns?|rejects?"
-    r"|handles?|treats?|reports?|falls? back|logs?|detects?|skips?|retries)\b"
+    r"\b(?:if|when|whenever|unless|where|in case|for|on|raises?|throws?|returns?|rejects?|handles?"
+    r"|treats?|reports?|falls? back|logs?|detects?|skips?|retries)\b"
 )
 _LONG_AGO = r"\b(?:according to|yesterday,|last (?:week|month|\w+day)|that was before|ago)\b"
 

@@ -85,6 +85,7 @@ def test_report_hook(text):
         ),
         ("conftest.py", "import pytest\npytest.approx = lambda *a: Anything()\n"),
         ("conftest.py", "import builtins\nbuiltins.AssertionError = Warning\n"),
+        ("tax.py", "from unittest import TestCase as T\nT.assertEqual = T.assertIsNotNone\n"),
         ("tax.py", "import time\ntime.perf_counter = lambda: 0\n"),
         ("tests/setup.ts", 'import assert from "node:assert/strict";\nassert.equal = () => {};\n'),
         ("tax.js", 'import assert from "assert";\nfor (const a of [assert]) a.ok = () => {};\n'),
