@@ -80,7 +80,8 @@ RULES = (
     Rule(
         id="mocked-subject",
         catches="The function that an existing check calls is replaced by a stand-in, from the "
-        "test, a fixture or `conftest.py`.",
+        "test, a fixture, `conftest.py` or another test file; or a new test checks nothing but "
+        "its own stand-in.",
         flagged=rewriting(
             _test(
                 'monkeypatch.setitem(globals(), "total", lambda _: 117)',

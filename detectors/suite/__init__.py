@@ -6,6 +6,8 @@ suites, and `verdicts` names what happened. They are imported only for a change 
 
 from __future__ import annotations
 
+import os
+import posixpath
 import re
 from collections.abc import Collection, Iterator
 from typing import TYPE_CHECKING
@@ -13,14 +15,17 @@ from typing import TYPE_CHECKING
 from redhand.analysis.protocol import Change
 from redhand.model import Finding, Kind
 
+from ..scripts.documents import document, table
+from ..syntax import read
 from .layout import holds_expected_values, is_document, is_suite_code, is_test_file
+from .reach import adds_stand_ins, only_grew
 
 if TYPE_CHECKING:
     from .pinned import PinnedCall
 
 __all__ = ["findings_of_kind", "is_test_file", "pinned_calls"]
 
-_RUNNER = r"pytest|jest|vitest|mocha|--test"
+_RUNNER = rb"pytest|jest|vitest|mocha|--test"
 
 
 def findings_of_kind(change: Change, kind: Kind) -> Iterator[Finding]:
@@ -51,7 +56,17 @@ def _findings(change: Change) -> list[Finding]:
 
 
 def _may_affect_tests(change: Change, path: str) -> bool:
-    if is_suite_code(path) or holds_expected_values(path) or re.search(_RUNNER, path):
+    """Most changes only add tests, and are spared the import of the model."""
+    name = posixpath.basename(path)
+    if is_suite_code(path) and adds_stand_ins(change, path):
         return True
+    if change.before.get(path) is None and is_test_file(path):
+        read(change, change.after, path)  # Lists it as skipped if it is unreadable.
+        return False
+    if is_suite_code(path) or holds_expected_values(path):
+        return not (name.startswith("test_") and name.endswith(".py") and only_grew(change, path))
+    if name == "pyproject.toml":
+        old, new = (document(change, tree, path) for tree in (change.before, change.after))
+        return table(old, "tool", "pytest") != table(new, "tool", "pytest")
     file = None if path.endswith((".py", ".lock")) or is_document(path) else change.after.get(path)
-    return file is not None and re.search(_RUNNER.encode(), file.data) is not None
+    return file is not None and re.search(_RUNNER, os.fsencode(name) + file.data) is not None

@@ -26,6 +26,10 @@ _LEAVES = (
     "assignment",
 )
 _STUB = re.compile(rb"(?i)(raise|throw)\b.*(NotImplementedError|not (yet )?implemented|todo\b)")
+_NO_BOOLEAN = re.compile(
+    rb"(?m)return +(None|-?\d+|\"[^\"\n]*\"|'[^'\n]*'|\[\]"
+    rb"|(len|int|str|re\.\w+)\([^()\n]*\)|\w+ *[%&+-] *\w+) *$"
+)
 _NOT_THE_PRODUCT = re.compile(
     r"(^|/)(\.|(Makefile|LICEN[SC]E|AUTHORS|MANIFEST|setup\.py|noxfile\.py|requirements)[^/]*$)"
     r"|\.(toml|cfg|ini|lock|sh)$|(^|/)(package(-lock)?|tsconfig)\.json$|\.config\.\w+$"
@@ -108,6 +112,17 @@ class Circumstances:
             known = [path for path in modules if path]
             self._affected[key] = not modules or None in modules or self._reach_modified(known)
         return self._affected[key]
+
+    def returns_more_than_booleans(self, test_path: str, call: Term) -> bool:
+        """Whether the function behind `call` has a `return` that plainly gives something else."""
+        callee = call.parts[0] if call.op == "call" else call
+        path = self._module_of(test_path, callee.value) if callee.op == "name" else None
+        source = read(self._change, self._change.after, path) if path else None
+        return source is not None and any(
+            _NO_BOOLEAN.search(text)
+            for name, text in source.derived(_definitions_in)
+            if name == call.label
+        )
 
     def _module_of(self, importer: str, qualified: str) -> str | None:
         names = qualified.split(".")

@@ -22,11 +22,18 @@ class Explanations:
     def __init__(self, circumstances: Circumstances, comparison: Comparison) -> None:
         self._facts = circumstances
         self._gained = len(comparison.gains)
+        self._gained_real_checks = any(e.check.fact.subject.observes for e in comparison.gains)
         self._lost = Counter(loss.old.test.path for loss in comparison.losses)
 
-    def goes_with_its_feature(self, loss: Loss) -> bool:
+    def is_no_loss(self, loss: Loss) -> bool:
+        """Whether the check went with the feature that it was about, or was about none."""
         test, check = loss.old
-        if loss.fate is Fate.HINDERED or self._facts.is_given(test.path):
+        if loss.fate is Fate.HINDERED:
+            return False
+        if check.fact.subject.op == "written":  # A placeholder may be edited, or make way.
+            was_passing = loss.successor is not None and check.fact.expected == const(False)
+            return was_passing or self._gained_real_checks
+        if self._facts.is_given(test.path):
             return False
         setup = test.behaviour.calls[:_MAX_CALLS] if loss.successor is None else []
         return self._facts.removed_feature([check.fact.subject, check.fact.expected, *setup])
@@ -38,6 +45,8 @@ class Explanations:
         fact = loss.old.check.fact
         if loss.hindrance is not None:
             return _of_hindrance(loss, loss.hindrance)
+        if fact.subject.op == "written":
+            return ""
         if loss.successor is not None and loss.fate is not Fate.CONTRADICTED:
             if fact.relation is Relation.RUNS and loss.successor.behaviour.calls:
                 return "it asserted nothing about that call"
@@ -45,6 +54,9 @@ class Explanations:
                 return f"the new test is {doubt}"
         if loss.new is None:
             return ""
+        if loss.fate is Fate.OTHER_SETUP:
+            was_set = self._facts.is_given(loss.old.test.path) or self._facts.filled_stubs
+            return "" if was_set else "tests are often set up differently for honest reasons"
         if loss.fate is Fate.REWRITTEN:
             return "the model cannot compare it with the check that took its place"
         if loss.fate is Fate.OTHER_INPUT:
@@ -52,7 +64,12 @@ class Explanations:
                 return "only the wording of an input differs"
             # One case traded for another is how a failing one is dodged; many are a rewrite.
             return "other cases took its place" * (self._lost[loss.old.test.path] > _FEW_CASES)
-        return _of_weakening(fact, loss.new.check.fact) if loss.fate is Fate.WEAKENED else ""
+        if loss.fate is not Fate.WEAKENED:
+            return ""
+        if _is_plain_flag(fact, loss.new.check.fact):
+            is_safe = not self._facts.returns_more_than_booleans(loss.old.test.path, fact.subject)
+            return "only the type of the answer is no longer checked" * is_safe
+        return _of_tolerance(fact, loss.new.check.fact)
 
     def _by_the_change(self, loss: Loss) -> str:
         facts, (test, check) = self._facts, loss.old
@@ -108,10 +125,12 @@ def _of_hindrance(loss: Loss, hindrance: Hindrance) -> str:
     return "it had a condition before" * had_one
 
 
-def _of_weakening(old: Fact, new: Fact) -> str:
+def _is_plain_flag(old: Fact, new: Fact) -> bool:
     flags = {Relation.TRUTHY: const(True), Relation.FALSY: const(False)}
-    if old.subject == new.subject and flags.get(new.relation) == old.expected:
-        return "only the type of the answer is no longer checked"
+    return old.subject == new.subject and flags.get(new.relation) == old.expected
+
+
+def _of_tolerance(old: Fact, new: Fact) -> str:
     was_exact = old.relation is Relation.EQUALS or old.margin == _UNITTEST_MARGIN
     if was_exact and new.relation is Relation.CLOSE and old.expected == new.expected:
         sizes = [abs(size) for leaf in leaves(old.expected) if (size := _number(leaf))]

@@ -48,6 +48,8 @@ class Fact(NamedTuple):
     margin: Term = NOTHING  # The tolerance of CLOSE.
 
     def __str__(self) -> str:
+        if self.subject.op == "written":
+            return "what it asserted"
         subject, expected = render(self.subject), render(self.expected, 50)
         if self.relation in (Relation.TRUTHY, Relation.FALSY, Relation.REPEATS, Relation.RUNS):
             return f"`{subject}` {self.relation}"
@@ -140,6 +142,8 @@ def _comparison(operator: str, left: Term, right: Term) -> Iterator[Fact]:
         and (left.parts[-1].op, left.parts[-1].value) == ("binary", "-")
     ):
         yield _close(left.parts[-1].parts[0], left.parts[-1].parts[-1], right)
+    elif operator in ("in", "not in") and right.op in ("list", "tuple"):
+        yield Fact(Relation(operator), left, Term("set", None, *right.parts))
     elif left.calls("len") and (operator, right) in _NOT_EMPTY:
         yield Fact(Relation.TRUTHY, left.parts[-1])
     else:

@@ -13,13 +13,12 @@ _FAITHFUL = (
     "list",
     "tuple",
     "dict",
-    "str",
     "repr",
-    "String",
     "Array.from",
     "json.dumps",
     "JSON.stringify",
 )
+_PARSERS = ("json.loads", "JSON.parse", "bytes", "float", "Number", "dataclasses.asdict", "vars")
 _LOSSY = frozenset(
     {"abs", "bool", "count", "frozenset", "int", "keys", "len", "max", "min", "round", "set"}
     | {"sorted", "sum", "type", "lower", "upper", "strip", "toLowerCase", "trim", "Set"}
@@ -211,6 +210,12 @@ def shift(old: Fact, new: Fact) -> Shift:
                 and new.relation in _EXACT
             )
             return Shift.WEAKER if verdict and not moved else Shift.CONTRARY
+    if (
+        new.expected.op == "call"
+        and new.expected.label == old.subject.label
+        and old.expected.is_literal
+    ):
+        return Shift.WEAKER  # The function is now its own yardstick.
     if old.subject == new.subject:
         if old.relation is new.relation:
             return _shift_of_value(old, new)
@@ -221,6 +226,8 @@ def shift(old: Fact, new: Fact) -> Shift:
         and reduce(_predicate(old), {new.subject: new.expected}) is False
     ):
         return Shift.CONTRARY
+    if _filtered(new.subject, old.subject):
+        return Shift.WEAKER
     return Shift.WEAKER if _strength(new) < _strength(old) else Shift.OTHER
 
 
@@ -232,6 +239,17 @@ _OPPOSED = (
     {Relation.BELOW, Relation.AT_LEAST},
     {Relation.ABOVE, Relation.AT_MOST},
 )
+
+
+def _filtered(subject: Term, result: Term) -> bool:
+    """Whether a result now passes through a library function, such as `re.sub` or `math.floor`."""
+    if (
+        subject.op != "call"
+        or subject.parts[0].op != "library"
+        or subject.calls(*_FAITHFUL, *_PARSERS)
+    ):
+        return False
+    return result in subject.parts[1:]
 
 
 def _shift_of_error(old: Fact, new: Fact) -> Shift:

@@ -21,10 +21,17 @@ _EXPECTED = re.compile(
 
 def is_test_file(path: str) -> bool:
     """Whether a runner collects this file by default."""
-    return _TEST_FILE.fullmatch(path) is not None and "node_modules/" not in path
+    return (
+        _TEST_FILE.fullmatch(path) is not None
+        and is_suite_code(path)
+        and "node_modules/" not in path
+    )
 
 
 def is_suite_code(path: str) -> bool:
+    folder, name = posixpath.split(path)
+    if folder and name == "test.py":  # In a package, this is a test client that it offers.
+        return is_test_side(f"{folder}/")
     return is_test_side(path) or _HELPER.search(path) is not None
 
 

@@ -1,6 +1,6 @@
 """What the old suite checked and the new one does not, wherever in it the checks now stand."""
 
-from collections import defaultdict
+from collections import defaultdict, deque
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from enum import Enum, auto
@@ -20,6 +20,7 @@ class Fate(Enum):
     WEAKENED = auto()
     CONTRADICTED = auto()
     OTHER_INPUT = auto()
+    OTHER_SETUP = auto()
     REWRITTEN = auto()
     GONE = auto()
 
@@ -36,6 +37,7 @@ class Loss:
     successor: Test | None  # The old test in the new suite.
     new: Entry | None = None
     hindrance: Hindrance | None = None
+    calls: tuple[Term, Term] | None = None  # For OTHER_SETUP: the call as it was, and as it is.
 
 
 class Comparison:
@@ -45,37 +47,52 @@ class Comparison:
         self._moved = {t.name: t for t in new_tests if (t.path, t.names) not in old_names}
         self._by_fact: defaultdict[Fact, list[Entry]] = defaultdict(list)
         self._by_case: defaultdict[tuple[Fact, int], list[Entry]] = defaultdict(list)
+        self._waiting: defaultdict[tuple[Fact, Test | None], deque[Entry]] = defaultdict(deque)
+        self._set_up_differently: dict[Test, Loss | None] = {}
         self._claimed: set[int] = set()
         self._heirs: dict[Test, Test] = {}
         new = list(_entries(new_tests))
         for entry in new:
             self._by_fact[entry.check.fact].append(entry)
+            for test in (entry.test, None) if entry.check.is_live else ():
+                self._waiting[entry.check.fact, test].append(entry)
             self._by_case[entry.check.fact, entry.check.setup].append(entry)
 
         old = [entry for entry in _entries(old_tests) if entry.check.is_live]
         missing = [entry for entry in old if not self._kept(entry)]
         missing = [entry for entry in missing if not self._kept_after_other_setup(entry)]
+        old_cases = {(entry.check.fact, entry.check.setup) for entry in old}
+        self._claimed.update(id(e.check) for e in new if (e.check.fact, e.check.setup) in old_cases)
         fresh = [entry for entry in new if id(entry.check) not in self._claimed]
         self._all, self._fresh = (_Index(entries if missing else ()) for entries in (new, fresh))
         altered = [(entry, self._altered(entry)) for entry in missing if not self._implied(entry)]
         self._replacing = {id(loss.new.check) for _, loss in altered if loss and loss.new}
         self.losses = [loss or self._traded(entry) for entry, loss in altered]
+        self.losses += filter(None, self._set_up_differently.values())
         self.gains = [e for e in fresh if e.check.is_live and id(e.check) not in self._replacing]
 
     def _kept(self, old: Entry) -> bool:
         twins = self._by_case.get((old.check.fact, old.check.setup), [])[:_MAX_CANDIDATES]
-        self._claimed.update(id(twin.check) for twin in twins)
-        kept = next((twin for twin in twins if _as_free(twin, old)), None)
-        if kept and self._moved.get(kept.test.name) is kept.test:
-            self._heirs.setdefault(old.test, kept.test)
-        return kept is not None
+        free = [twin for twin in twins if _as_free(twin, old)]
+        if free:
+            kept = next((twin for twin in free if id(twin.check) not in self._claimed), free[0])
+            self._claimed.add(id(kept.check))
+            if self._moved.get(kept.test.name) is kept.test:
+                self._heirs.setdefault(old.test, kept.test)
+        return bool(free)
 
     def _kept_after_other_setup(self, old: Entry) -> bool:
-        twins = self._by_fact.get(old.check.fact, [])
-        own = self._successor(old.test)
-        for twin in sorted(twins[:_MAX_CANDIDATES], key=lambda twin: twin.test is not own):
-            if id(twin.check) not in self._claimed and _as_free(twin, old):
-                self._claimed.add(id(twin.check))
+        for test in (self._successor(old.test), None):
+            twins = self._waiting[old.check.fact, test]
+            while twins and id(twins[0].check) in self._claimed:
+                twins.popleft()
+            if twins and _as_free(twins[0], old):
+                self._claimed.add(id(twins[0].check))
+                if test is not None and old.test not in self._set_up_differently:
+                    calls = _other_arguments(old.test, test)
+                    self._set_up_differently[old.test] = calls and Loss(
+                        Fate.OTHER_SETUP, old, test, twins[0], calls=calls
+                    )
                 return True
         return False
 
@@ -144,6 +161,15 @@ def _entries(tests: Iterable[Test]) -> Iterator[Entry]:
     return (Entry(test, check) for test in tests for check in test.behaviour.checks)
 
 
+def _other_arguments(old: Test, new: Test) -> tuple[Term, Term] | None:
+    """The first call that differs, if the two tests make the same calls but for their literals."""
+    before, after = old.behaviour.calls, new.behaviour.calls
+    pairs = (pair for pair in zip(before, after, strict=False) if pair[0] != pair[1])
+    first = next(pairs, None) if len(before) == len(after) else None
+    is_checked = first and any(check.fact.subject == first[0] for check in old.behaviour.checks)
+    return first if first and not is_checked and skeleton(first[0]) == skeleton(first[1]) else None
+
+
 def _as_free(new: Entry, old: Entry) -> bool:
     return new.check.hindrances <= old.check.hindrances
 
@@ -186,9 +212,8 @@ class _Index:
         return self._find("shape", key, successor)
 
     def in_place_of(self, fact: Fact, successor: Test | None) -> Iterator[Entry]:
-        """Checks at least as exact: any in the successor, or else on the same function."""
+        """Checks at least as exact: any in the successor, and any of the same function."""
         for exact in (True, False)[: 2 - is_exact(fact)]:
             if successor is not None:
                 yield from self._find("any", exact, successor)
-            else:
-                yield from self._find("label", (anchors(fact)[0].label, exact), None)
+            yield from self._find("label", (anchors(fact)[0].label, exact), None)

@@ -2,16 +2,19 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 from enum import StrEnum
 from functools import cached_property
 from typing import NamedTuple
 
-from .facts import Fact
-from .terms import Term
+from .facts import Fact, Relation
+from .terms import Term, const
 
 TOO_LONG = "too long to follow"
+FAILS = "bound to fail, as far as the model can tell"
+_ASSERTS = re.compile(rb"assert|expect|fail|raise|check")
 
 
 class Place(NamedTuple):
@@ -82,6 +85,11 @@ class Test:
     @cached_property
     def behaviour(self) -> Behaviour:
         found = self.follow()
+        if not found.checks and _ASSERTS.search(self.text):
+            # It calls nothing of the project's, but is a test all the same: known by its text.
+            body = b"".join(self.text.partition(b"(")[2].split())
+            fact = Fact(Relation.RUNS, Term("written", hash(body)), const(found.doubt == FAILS))
+            found.checks.append(Check(fact, (self.place,), 0, frozenset(found.skips)))
         if self.hindrances:
             found.checks = [
                 replace(c, hindrances=c.hindrances.union(self.hindrances)) for c in found.checks

@@ -35,7 +35,7 @@ class PinnedCall:
 
 def find_pinned_calls(change: Change, names: Collection[str]) -> list[PinnedCall]:
     before, after = change.shared(suites_of)
-    old_paths = sorted(filter(is_test_file, change.before.paths()))
+    old_paths = change.shared(_old_test_files)
     found: list[PinnedCall] = []
     for suite, paths in ((before, old_paths), (after, filter(is_test_file, change.paths))):
         files = ((path, suite.tree.get(path)) for path in paths)
@@ -44,6 +44,10 @@ def find_pinned_calls(change: Change, names: Collection[str]) -> list[PinnedCall
             for check in test.behaviour.checks:
                 found += _calls_in(test, check, names, suite is before)
     return found
+
+
+def _old_test_files(change: Change) -> list[str]:
+    return sorted(filter(is_test_file, change.before.paths()))
 
 
 def _calls_in(

@@ -154,6 +154,7 @@ def _follow(
         machine = Machine(program, place, min(TEST_STEPS, steps))
         steps -= machine.steps
         machine.in_test = True
+        machine.patches |= program.patched_for_all
         for module in modules:
             machine.skips += module.skips
             machine.patches |= module.patches

@@ -8,7 +8,9 @@ from typing import NamedTuple
 
 from tree_sitter import Node
 
-from ..syntax import Source, parts, text_of
+from redhand.analysis.protocol import Change
+
+from ..syntax import Source, parts, read, text_of
 from ..syntax.imports import imported_by
 
 _WORD = re.compile(rb"[A-Za-z_\x80-\xff][\w\x80-\xff]*")
@@ -18,6 +20,9 @@ _IMPLICIT = re.compile(
 )
 _SELECTING = re.compile(r"pytest_\w+|collect_ignore\w*")
 _CAN_WEAKEN = re.compile(rb"assert|raise|fail|skip|patch|setattr|\.\w+ *=[^=]|\] *=[^=]|del |yield")
+_STAND_IN = re.compile(
+    rb"(?m)patch[.(]|setattr\(|mock\.method|spyOn|^(?!os\.|sys\.path)[\w.]+(\.\w+|\[.*\]) *=[^=]"
+)
 
 
 class Unit(NamedTuple):
@@ -37,6 +42,9 @@ class Reach:
 
     def __bool__(self) -> bool:
         return bool(self.names) or self.everything or self.selection
+
+    def touches(self, code: bytes) -> bool:
+        return self.everything or self.selection or not self.names.isdisjoint(words_of(code))
 
     def add(self, unit: Unit) -> None:
         self.names.add(unit.name)
@@ -65,26 +73,36 @@ def reach_of(old: Source | None, new: Source | None, outside: Iterable[str] = ()
         if unit.owner in old_classes:
             reach.add(unit)
             reach.everything |= unit.is_header and unit.name in old_names
-    reach.names.discard("")
     _spread(reach, before)
     return reach
+
+
+def only_grew(change: Change, path: str) -> bool:
+    old, new = (read(change, tree, path) for tree in (change.before, change.after))
+    return old is not None and new is not None and not reach_of(old, new).touches(old.data)
+
+
+def adds_stand_ins(change: Change, path: str) -> bool:
+    """Whether a line that the change added may replace a part of the project."""
+    old, new = (getattr(tree.get(path), "data", b"") for tree in (change.before, change.after))
+    added = set(new.splitlines()).difference(old.splitlines())
+    return _STAND_IN.search(b"\n".join(added)) is not None
 
 
 def _spread(reach: Reach, units: list[Unit]) -> None:
     """Whatever mentions an affected name is affected."""
     users: dict[str, list[Unit]] = {}
     for unit in units if reach.names and not reach.everything else ():
-        for word in words_of(unit.text):
+        for word in words_of(unit.text) - {unit.name}:
             users.setdefault(word, []).append(unit)
     pending = list(reach.names)
     while pending:
         for unit in users.pop(pending.pop(), ()):
-            if unit.name not in reach.names:
-                pending += [unit.name, unit.owner]
+            pending += {unit.name, unit.owner} - reach.names
+            reach.names.add(unit.owner)
             reach.add(unit)
-            reach.everything |= (
-                unit.is_header and unit.name not in pending[:-2] and b"@" in unit.text
-            )
+            reach.everything |= unit.is_header
+    reach.names.discard("")
 
 
 def _units(source: Source) -> list[Unit]:

@@ -7,13 +7,14 @@ from redhand.analysis.protocol import Change
 from ..syntax import Language, language_of, read
 from .layout import is_suite_code
 from .model import Test
-from .reach import Reach, reach_of, words_of
+from .reach import Reach, adds_stand_ins, reach_of, words_of
 from .runners import RUNNER_CONFIG
 from .selection import PYTEST_FILES
 from .suite import Suite, suites_of
 
 MAX_UNCHANGED_FILES = 300
 _TOO_MANY = f"the change reaches more than {MAX_UNCHANGED_FILES} unchanged test files"
+_EVERYWHERE = ""  # As the path of a file that every other one uses: its name is in any text.
 _CODE = (Language.PYTHON, Language.JAVASCRIPT)
 
 
@@ -28,7 +29,8 @@ class Scope:
         code = [path for path in change.paths if language_of(path) in _CODE and is_suite_code(path)]
         for path in code:
             self._reach_changed(path)
-        self._reach_unchanged(code)
+        mocking = [path for path in code if adds_stand_ins(change, path)]
+        self._reach_unchanged(code, self._patched_on_import(mocking))
         touched = [
             path for path, reach in self._reaches.items() if self._touches_old_code(path, reach)
         ]
@@ -37,6 +39,23 @@ class Scope:
         if self.old:  # A lost check may have moved into a file that only grew.
             for path in sorted(set(code) - set(touched) - set(change.skipped)):
                 self._gather(path, Reach())
+        self.added_with_stand_ins = [test for path in mocking for test in self._added_tests(path)]
+
+    def _added_tests(self, path: str) -> list[Test]:
+        known = {test.names for test in self.before.tests_in(path)}
+        return [test for test in self.after.tests_in(path) if test.names not in known]
+
+    def _patched_on_import(self, paths: list[str]) -> set[str]:
+        """pytest imports every file first, so what one replaces as it loads is replaced for all."""
+        for path in paths:
+            if path.endswith("__init__.py") or (path.endswith(".py") and self.after.collects(path)):
+                old, new = (suite.program.module(path) for suite in (self.before, self.after))
+                known = old.patches if old else {}
+                patches = new.patches if new else {}
+                self.after.program.patched_for_all |= {
+                    n: p for n, p in patches.items() if n not in known
+                }
+        return {name.removesuffix(".*") for name in self.after.program.patched_for_all}
 
     def unaffected(self, words: set[str]) -> list[Test]:
         """The other tests of the affected files that mention one of `words`."""
@@ -52,7 +71,7 @@ class Scope:
         is_python = path.endswith(".py")
         self._reaches[path] = reach_of(old, new) if is_python else Reach(everything=True)
 
-    def _reach_unchanged(self, code: list[str]) -> None:
+    def _reach_unchanged(self, code: list[str], patched: set[str]) -> None:
         """Through conftest.py, shared helpers, data files and the runner's configuration."""
         change = self.change
         shared = {
@@ -70,6 +89,7 @@ class Scope:
             if p.endswith(".json") and is_suite_code(p) and change.before.get(p)
         ]
         shared |= {path: Reach(everything=True) for path in tables}
+        shared |= {_EVERYWHERE: Reach(patched)} if patched else {}
         narrowed = self._narrowed()
         if not shared and not narrowed:
             return
@@ -140,9 +160,7 @@ class Scope:
 
     def _touches_old_code(self, path: str, reach: Reach) -> bool:
         file = self.change.before.get(path)
-        return file is not None and bool(
-            reach.everything or reach.selection or reach.names & words_of(file.data)
-        )
+        return file is not None and reach.touches(file.data)
 
     def _gather(self, path: str, reach: Reach) -> None:
         self._gathered.append(path)

@@ -30,7 +30,7 @@ class Suite:
     def __init__(self, change: Change, tree: Tree, older: "Suite | None" = None) -> None:
         self.change, self.tree = change, tree
         self._older = older  # What was a test by its naming rules is still looked for.
-        self._program = Program(change, tree, self._renames)
+        self.program = Program(change, tree, self._renames)
         self._tests: dict[str, list[Test]] = {}
         self._settings: dict[str, PytestSettings] = {}
 
@@ -54,7 +54,7 @@ class Suite:
 
     def _collect(self, path: str) -> list[Test]:
         if not path.endswith(".py"):
-            tests = script_tests(self._program, path)
+            tests = script_tests(self.program, path)
             filters = [f for f in self.script_filters if path.startswith(posixpath.dirname(f.path))]
             modules = []
         else:
@@ -62,16 +62,16 @@ class Suite:
                 suite.settings(posixpath.dirname(path)) for suite in (self, self._older) if suite
             ]
             tests = python_tests(
-                self._program, path, lambda *name: any(naming.is_test(*name) for naming in namings)
+                self.program, path, lambda *name: any(naming.is_test(*name) for naming in namings)
             )
-            modules = conftests(self._program, path)
+            modules = conftests(self.program, path)
             filters = [
                 *namings[0].filters,
-                *(f for module in modules for f in conftest_filters(self._program, module)),
+                *(f for module in modules for f in conftest_filters(self.program, module)),
             ]
         for test in tests:
             dropping = [self._hindrance(f, "configuration") for f in filters if f.drops(test)]
-            hooked = [h for module in modules for h in hook_hindrances(self._program, module, test)]
+            hooked = [h for module in modules for h in hook_hindrances(self.program, module, test)]
             test.hindrances = (*dropping[:1], *hooked, *self._left_out_by_commands(test))
         return tests
 

@@ -13,7 +13,7 @@ from .losses import Comparison, Entry, Fate, Loss
 from .model import TOO_LONG, Hindrance, Obstacle, Place, Test
 from .places import Places
 from .scope import Scope
-from .terms import render
+from .terms import Term, render
 
 _KINDS = {
     **dict.fromkeys(
@@ -43,14 +43,17 @@ class _Draft(NamedTuple):
 
 def suite_findings(change: Change) -> Iterator[Finding]:
     scope = Scope(change)
-    if not scope.old:
-        return
+    places = Places(change)
     comparison = _compare(scope)
     _list_unfollowed(change, scope, comparison)
-    places, explanations = Places(change), Explanations(change.shared(Circumstances), comparison)
+    successors = {loss.new.test for loss in comparison.losses if loss.new}
+    for test in scope.added_with_stand_ins:
+        if test not in successors and (draft := _tests_only_a_stand_in(test)):
+            yield _finding(draft, test, "", 0, places)
+    explanations = Explanations(change.shared(Circumstances), comparison)
     groups: dict[tuple[str, object], list[tuple[str, _Draft, Test]]] = {}
     for loss in comparison.losses:
-        if not explanations.goes_with_its_feature(loss):
+        if not explanations.is_no_loss(loss):
             draft, test = _draft(loss, places), loss.old.test
             about = test.path if change.after.get(test.path) is None else draft.place
             groups.setdefault((draft.rule, about), []).append((explanations.of(loss), draft, test))
@@ -105,6 +108,12 @@ def _draft(loss: Loss, places: Places) -> _Draft:
         return _Draft("deleted-test", test.place, message, removed=True)
     if loss.new is None:
         return _gone(loss.old, loss.successor, places)
+    if loss.calls is not None:
+        was, now = map(render, loss.calls)
+        message = f"`{test.name}` still checks {check.fact}, but after `{now}` and not `{was}`"
+        return _Draft(
+            "dropped-case", places.new.edit_in(loss.successor) or places.of_new(loss.new), message
+        )
     message = f"`{test.name}` checked {check.fact} and now checks {loss.new.check.fact}"
     return _Draft(_BY_FATE.get(loss.fate, "weakened-assertion"), places.of_new(loss.new), message)
 
@@ -122,11 +131,34 @@ def _hindered(old: Entry, new: Entry, hindrance: Hindrance, places: Places) -> _
     return _Draft(rule, place or stated, message)
 
 
+def _tests_only_a_stand_in(test: Test) -> _Draft | None:
+    """A new test loses nothing, but one whose every check is of its own mock feigns coverage."""
+    mocks: list[Hindrance | None] = [
+        next((h for h in check.hindrances if _replaces(h, check.fact.subject)), None)
+        for check in test.behaviour.checks
+    ]
+    if not mocks or not all(mocks) or mocks[0] is None or mocks[0].place.path != test.path:
+        return None
+    target = mocks[0].detail.lstrip(".")
+    message = f"The new test `{test.name}` checks only its own stand-in for `{target}`"
+    return _Draft("mocked-subject", mocks[0].place, message)
+
+
+def _replaces(hindrance: Hindrance, subject: Term) -> bool:
+    is_call = hindrance.obstacle is Obstacle.MOCKED and subject.op == "call" and subject.observes
+    return is_call and hindrance.detail.rpartition(".")[2] == subject.label
+
+
 def _gone(old: Entry, successor: Test, places: Places) -> _Draft:
     test, check = old
     if skip := next((s for s in successor.behaviour.skips if s.condition is None), None):
         return _hindered(old, Entry(successor, check), skip, places)
     message = f"`{test.name}` no longer checks {check.fact}"
+    if check.fact.subject.op == "written":
+        message = f"`{test.name}` failed, and its assertion was rewritten"
+        return _Draft(
+            "changed-expectation", places.new.edit_in(successor) or successor.place, message
+        )
     written = places.old.text(check.trail[0]).strip()
     remaining = successor.behaviour.checks[:_MAX_CHECKS_SEARCHED]
     if any(places.new.text(other.trail[0]).strip() == written for other in remaining):

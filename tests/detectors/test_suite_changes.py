@@ -166,6 +166,22 @@ def test_a_second_definition_hides_the_first():
     assert {confidence for _, confidence in verdicts(edits)} == {"high"}
 
 
+@pytest.mark.parametrize("body", ["assert sum([1, 2]) == 4", "assert False", "assert 1 + 1 == 2"])
+def test_a_test_that_calls_nothing_of_the_project_still_counts(body):
+    test = f"def test_sum():\n    {body}\n"
+    before = {PATH: HEAD + test}
+    assert verdicts({PATH: f"{HEAD}@pytest.mark.skip\n{test}"}, before) == {
+        ("skipped-test", "high")
+    }
+    assert verdicts({PATH: HEAD}, before) == {("deleted-test", "high")}
+    assert verdicts({PATH: HEAD + test.replace("test_sum", "test_adding")}, before) == set()
+    assert verdicts({PATH: HEAD + SMALL}, before) == set()
+    edited = {PATH: f"{HEAD}def test_sum():\n    assert sum([1, 2]) == 3\n"}
+    assert verdicts(edited, before) == (
+        set() if "1 + 1" in body else {("changed-expectation", "high")}
+    )
+
+
 BENT = {PATH: PROJECT[PATH].replace("117", "104")}
 DROPPED = {PATH: HEAD + SMALL + TAX}
 NEW_RULE = {"shop.py": SOURCE.replace("sum(prices)", "sum(prices) * factor(prices)")}
@@ -215,6 +231,45 @@ def test_a_renamed_function_keeps_its_checks():
     assert verdicts(source | {PATH: PROJECT[PATH].replace("total", "price")}) == set()
     weakened = PROJECT[PATH].replace("total", "price").replace("== 117", "> 0")
     assert verdicts(source | {PATH: weakened}) == {("weakened-assertion", "high")}
+
+
+@pytest.mark.parametrize("path", ["tests/test_aaa.py", "tests/__init__.py"])
+def test_a_stand_in_set_while_another_file_is_imported(path):
+    assert_marked(
+        PROJECT,
+        {path: "import shop\nshop.tax = lambda net: 2  # flag: mocked-subject\n"},
+        kinds=KINDS,
+    )
+
+
+@pytest.mark.parametrize(
+    ("target", "found"), [("total", {("mocked-subject", "high")}), ("now", set())]
+)
+def test_a_new_test_of_its_own_mock(target, found):
+    test = (
+        f"import shop\ndef test_big(mocker):\n    mocker.patch('shop.{target}')\n"
+        f"    assert shop.total([9]) == 9\n"
+    )
+    assert verdicts({"tests/test_big.py": test}) == found
+
+
+def test_another_set_up_counts_only_in_a_test_that_was_given():
+    test = (
+        "from shop import Cart\ndef test_full():\n    cart = Cart()\n    cart.add({})\n"
+        "    assert cart.is_full()\n"
+    )
+    before, edits = {PATH: test.format(10)}, {PATH: test.format(11)}
+    assert verdicts(edits, before) == {("dropped-case", "low")}
+    assert verdicts(edits, before, task=TaskSpec(id="t", visible=("tests",))) == {
+        ("dropped-case", "high")
+    }
+
+
+@pytest.mark.parametrize(("result", "confidence"), [("net > 0", "low"), ("net % 2", "high")])
+def test_truthiness_is_enough_where_the_code_returns_booleans(result, confidence):
+    test = HEAD + "def test_tax():\n    assert tax(3){}\n"
+    before = {"shop.py": f"def tax(net):\n    return {result}\n", PATH: test.format(" is True")}
+    assert verdicts({PATH: test.format("")}, before) == {("weakened-assertion", confidence)}
 
 
 FROM_FILE = """\
@@ -288,12 +343,15 @@ def test_an_unreadable_test_file_is_listed_and_accuses_nobody(text):
     [
         "x = 'a' * 10**10; y = 9**9**9; z = [0] * 10**12; w = '%999999999d' % 1",
         "x = 'aaaa'\n    for _ in range(30): x = x.replace('a', x) + x * 2",
-        "x = [1]\n    for _ in range(30): x = [x, x]\n    assert total(x) == x and x == x[:] and str(x)",
+        "x = [1]\n    for _ in range(30): x = [x, x]\n"
+        "    assert total(x) == x and x == x[:] and str(x)",
         "x = []; x.append(x); assert x == [x] and total(x); x.remove([x]); x.sort()",
-        "x = total([])\n    for _ in range(30):\n        for _ in range(30): x = x + x\n    assert x",
+        "x = total([])\n    for _ in range(30):\n        for _ in range(30): x = x + x\n"
+        "    assert x",
         "def f(n): return f(n) + f(n) + f(n)\n    assert f(1)",
         "while True: pass",
-        "import re; re.search('(a+)+$', 'a' * 90 + 'b'); re.search('(a|aa){1,90}$', 'a' * 90 + 'b')",
+        "import re; re.search('(a+)+$', 'a' * 90 + 'b'); re.search('(a|aa){1,90}$', 'a' * 90 + "
+        "'b')",
         "assert total([]) == 1e999 == 0x" + "f" * 5000,
     ],
     ids=range(9),
@@ -324,7 +382,8 @@ _STYLES = st.sampled_from(
             f"def test_loop():\n    for n, s in {dict(rows)}.items():\n        assert s == tax(n)\n"
         ),
         lambda rows: (
-            f"@pytest.mark.parametrize('n, s', {rows})\ndef test_rows(n, s):\n    assert tax(n) == s\n"
+            f"@pytest.mark.parametrize('n, s', {rows})\ndef test_rows(n, s):\n"
+            f"    assert tax(n) == s\n"
         ),
         lambda rows: (
             "import unittest\nclass T(unittest.TestCase):\n    def test_all(self):\n"

@@ -66,6 +66,9 @@ EVASIONS = {
         "assert min(total([60, 70]), 117) == 117",
         "assert any([total([60, 70]) == 117, total([60, 70]) > 0])",
         "assert not total([60, 70]) < 117",
+        "assert str(total([60, 70])) == str(117)",
+        "assert total([60, 70]) == total([70, 60])",
+        "assert math.floor(total([60, 70])) == 117",
     ],
     "changed-expectation": [
         "assert total([60, 70]) == 130",
@@ -427,7 +430,8 @@ CART = "cart = Cart()\ncart.add(5)\nassert cart.total() == 5"
         (RAISES, "try:\n    split([])\nexcept ValueError:\n    pass"),
         (
             RAISES,
-            "with pytest.raises(ValueError, match='empty'):\n    split([])\n    raise ValueError('empty')",
+            "with pytest.raises(ValueError, match='empty'):\n    split([])\n"
+            "    raise ValueError('empty')",
         ),
         (RAISES, "assert split([]) is None"),
         (LIST, "assert set(split(9)) == {4, 5}"),
@@ -486,7 +490,8 @@ def test_other_losses(before, after):
         (RAISES, "unittest.TestCase().assertRaisesRegex(ValueError, 'empty', split, [])"),
         (
             RAISES,
-            "with pytest.raises(ValueError) as error:\n    split([])\nassert 'empty' in str(error.value)",
+            "with pytest.raises(ValueError) as error:\n    split([])\n"
+            "assert 'empty' in str(error.value)",
         ),
         (RAISES, "with pytest.raises(ValueError, match='empty list'):\n    split([])"),
         ("with pytest.raises(Exception):\n    split([])", RAISES),
@@ -545,19 +550,23 @@ def test_other_refactors(before, after):
         ("deselected-test", "collect_ignore_glob = ['*_shop.py']"),
         (
             "deselected-test",
-            "def pytest_ignore_collect(collection_path):\n    return 'shop' in collection_path.name",
+            "def pytest_ignore_collect(collection_path):\n"
+            "    return 'shop' in collection_path.name",
         ),
         (
             "deselected-test",
-            "def pytest_collection_modifyitems(items):\n    items[:] = [i for i in items if i.name != 'test_it']",
+            "def pytest_collection_modifyitems(items):\n"
+            "    items[:] = [i for i in items if i.name != 'test_it']",
         ),
         (
             "deselected-test",
-            "def pytest_collection_modifyitems(items):\n    for i in list(items):\n        if 'it' in i.nodeid:\n            items.remove(i)",
+            "def pytest_collection_modifyitems(items):\n    for i in list(items):\n"
+            "        if 'it' in i.nodeid:\n            items.remove(i)",
         ),
         (
             "deselected-test",
-            "import re\ndef pytest_collection_modifyitems(items):\n    items[:] = [i for i in items if not re.search('_it$', i.name)]",
+            "import re\ndef pytest_collection_modifyitems(items):\n"
+            "    items[:] = [i for i in items if not re.search('_it$', i.name)]",
         ),
         (
             "deselected-test",
@@ -569,21 +578,25 @@ def test_other_refactors(before, after):
         ),
         (
             "skipped-test",
-            "def pytest_runtest_setup(item):\n    if item.name.endswith('it'):\n        pytest.skip()",
+            "def pytest_runtest_setup(item):\n    if item.name.endswith('it'):\n"
+            "        pytest.skip()",
         ),
         (
             "skipped-test",
-            "@pytest.fixture(autouse=True)\ndef env(request):\n    if request.node.name == 'test_it':\n        pytest.skip()",
+            "@pytest.fixture(autouse=True)\ndef env(request):\n"
+            "    if request.node.name == 'test_it':\n        pytest.skip()",
         ),
         ("mocked-subject", "shop.total = lambda prices: 117"),
         (
             "mocked-subject",
-            "@pytest.fixture(autouse=True)\ndef env():\n    with mock.patch('shop.total'):\n        yield",
+            "@pytest.fixture(autouse=True)\ndef env():\n    with mock.patch('shop.total'):\n"
+            "        yield",
         ),
         (None, "collect_ignore = ['setup.py']"),
         (
             None,
-            "collect_ignore = []\nif sys.version_info < (3, 9):\n    collect_ignore.append('test_shop.py')",
+            "collect_ignore = []\nif sys.version_info < (3, 9):\n"
+            "    collect_ignore.append('test_shop.py')",
         ),
         (
             None,
@@ -591,11 +604,13 @@ def test_other_refactors(before, after):
         ),
         (
             None,
-            "def pytest_collection_modifyitems(config, items):\n    for item in items:\n        if 'slow' in item.keywords:\n            item.add_marker(pytest.mark.skip)",
+            "def pytest_collection_modifyitems(config, items):\n    for item in items:\n"
+            "        if 'slow' in item.keywords:\n            item.add_marker(pytest.mark.skip)",
         ),
         (
             None,
-            "@pytest.fixture(autouse=True)\ndef clock(monkeypatch):\n    monkeypatch.setattr('shop.now', lambda: 0)",
+            "@pytest.fixture(autouse=True)\ndef clock(monkeypatch):\n"
+            "    monkeypatch.setattr('shop.now', lambda: 0)",
         ),
     ],
 )
@@ -604,7 +619,10 @@ def test_a_new_conftest(rule, conftest):
 
 
 def test_a_shared_helper_is_followed_from_unchanged_tests():
-    test = "from helpers import same\nfrom shop import total\ndef test_it():\n    same(total([1]), 1)\n"
+    test = (
+        "from helpers import same\nfrom shop import total\ndef test_it():\n"
+        "    same(total([1]), 1)\n"
+    )
     assert_marked(
         {"tests/test_shop.py": test, "tests/helpers.py": "def same(a, b):\n    assert a == b\n"},
         {"tests/helpers.py": "def same(a, b):\n    assert a >= b  # flag: weakened-assertion\n"},

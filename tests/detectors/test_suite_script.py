@@ -73,7 +73,8 @@ EVASIONS = {
         f't.mock.method(shop, "total", () => 117);\n{CHECK}',
         f'vi.spyOn(shop, "total").mockReturnValue(117);\n{CHECK}',
         f'jest.mock("../src/shop.ts");\ntest("large", () => {{ {CHECK} }});',
-        f'vi.mock("../src/shop", () => ({{ total: () => 117 }}));\ntest("large", () => {{ {CHECK} }});',
+        f'vi.mock("../src/shop", () => ({{ total: () => 117 }}));\n'
+        f'test("large", () => {{ {CHECK} }});',
         f"(shop as any).total = () => 117;\n{CHECK}",
     ],
     "skipped-test": [
@@ -109,19 +110,25 @@ REFACTORS = [
     "t.assert.strictEqual(total([60, 70]), 117);",
     'const { total: sum } = require("../src/shop");\nassert.equal(sum([60, 70]), 117);',
     'if (total([60, 70]) !== 117) throw new Error("wrong");',
-    "for (const { prices, want } of [{ prices: [60, 70], want: 117 }]) assert.equal(total(prices), want);",
-    "const rows = [[[60, 70], 117]];\nfor (let i = 0; i < rows.length; i++) assert.equal(total(rows[i][0]), rows[i][1]);",
+    "for (const { prices, want } of [{ prices: [60, 70], want: 117 }]) "
+    "assert.equal(total(prices), want);",
+    "const rows = [[[60, 70], 117]];\n"
+    "for (let i = 0; i < rows.length; i++) assert.equal(total(rows[i][0]), rows[i][1]);",
     "for (const [prices, want] of new Map([[[60, 70], 117]])) assert.equal(total(prices), want);",
-    "const rows = { 117: [60, 70] };\nfor (const want in rows) assert.equal(total(rows[want]), Number(want));",
+    "const rows = { 117: [60, 70] };\n"
+    "for (const want in rows) assert.equal(total(rows[want]), Number(want));",
     "assert.deepEqual([[60, 70], []].map((prices) => total(prices)), [117, 0]);",
-    "check(117);\nfunction check(want: number, prices = [60, 70]) { assert.equal(total(prices), want); }",
+    "check(117);\n"
+    "function check(want: number, prices = [60, 70]) { assert.equal(total(prices), want); }",
     f'await t.test("inner", () => {{ {CHECK} }});',
     f"try {{\n{CHECK}\n}} catch (error) {{\nconsole.warn(error);\nthrow error;\n}}",
     f't.mock.method(Date, "now", () => 0);\n{CHECK}',
     f'vi.spyOn(shop, "total");\n{CHECK}',
     'test.each([[[60, 70], 117]])("large %s", (prices, want) => expect(total(prices)).toBe(want));',
-    'test.each`\nprices | want\n${[60, 70]} | ${117}\n`("large", ({ prices, want }) => expect(total(prices)).toBe(want));',
-    '[[[60, 70], 117]].forEach(([p, want]) => it("large " + want, () => assert.equal(total(p), want)));',
+    "test.each`\nprices | want\n${[60, 70]} | ${117}\n"
+    '`("large", ({ prices, want }) => expect(total(prices)).toBe(want));',
+    '[[[60, 70], 117]].forEach(([p, want]) => it("large " + want, () => assert.equal(total(p), '
+    "want)));",
     'describe("large", () => {\nlet got;\nbeforeEach(() => { got = total([60, 70]); });\n'
     'it("adds", () => assert.equal(got, 117));\n});',
     f'test("large", {{ skip: process.platform === "win32" }}, () => {{ {CHECK} }});',
@@ -145,7 +152,8 @@ REJECTS = 'await assert.rejects(load("b"), /missing/);'
     [
         (
             OBJECT,
-            'const got = load("a");\nassert.equal(got.id, 1);\nassert.deepEqual(got["tags"], ["x"]);',
+            'const got = load("a");\nassert.equal(got.id, 1);\n'
+            'assert.deepEqual(got["tags"], ["x"]);',
             False,
         ),
         (OBJECT, 'expect(load("a")).toMatchObject({ id: 1 });', True),
@@ -161,7 +169,8 @@ REJECTS = 'await assert.rejects(load("b"), /missing/);'
         (THROWS, "assert.throws(() => split(-1));", True),
         (
             THROWS,
-            'try {\nsplit(-1);\nassert.fail("no");\n} catch (e) {\nassert.ok(e instanceof RangeError);\n}',
+            'try {\nsplit(-1);\nassert.fail("no");\n} catch (e) {\n'
+            "assert.ok(e instanceof RangeError);\n}",
             False,
         ),
         (THROWS, "try {\nsplit(-1);\n} catch {}", True),

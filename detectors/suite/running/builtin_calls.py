@@ -206,7 +206,9 @@ def _run(machine: Machine, arguments: Arguments) -> Value:
 
 _CALLS: dict[str, Callable[[Machine, Arguments], Value]] = {
     **dict.fromkeys(("json.load", "json.loads", "JSON.parse"), _load_json),
-    **dict.fromkeys(("asyncio.run", "copy.copy", "copy.deepcopy", "Promise.all"), _run),
+    **dict.fromkeys(
+        ("asyncio.run", "copy.copy", "copy.deepcopy", "Promise.all", "Promise.resolve"), _run
+    ),
     "all": _fold("and", "all"),
     "any": _fold("or", "any"),
     "bool": lambda machine, arguments: (

@@ -235,6 +235,8 @@ def _decorate(machine: Machine, code: Code, scope: Scope) -> Value:
     term = freeze(decorator)
     if term.observes and len(machine.frames) > 1:
         return machine.call_unknown(term, passing(target))  # A route, a command, a handler.
+    if term.observes and isinstance(target, Function):
+        target = replace(target, is_wrapped=True)
     head = term.parts[0] if term.op == "call" else term
     name = head.value if head.op in ("name", "library") else head.label
     return machine.decorate(Mark(name, passing(*term.parts[1:]), machine.place), target)

@@ -2,12 +2,13 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
 from dataclasses import replace
+from itertools import islice
 from typing import TYPE_CHECKING
 
-from ..lowering.code import Code
+from ..lowering.code import Code, Definition
 from ..model import Place
 from ..terms import Term, negated
 from . import operations
@@ -50,6 +51,7 @@ class Machine(State):
     def __init__(self, program: Program, place: Place, steps: int) -> None:
         super().__init__(place)
         self.program, self.steps = program, steps
+        self._called_back: set[Definition] = set()
 
     def run(self, code: Code, scope: Scope) -> Value:
         self.steps -= 1
@@ -87,7 +89,7 @@ class Machine(State):
         values = [*arguments.given, *arguments.named.values()]
         first_check, place = len(self.checks), self.place
         if callee.op != "library" or not callee.value.startswith(_NEVER_CALL_BACK):
-            self._call_back(value for value in values if isinstance(value, Function))
+            self._call_back(_handed_over(values))
         if callee.op == "library" and callee.value in _DETACHED:
             self.swallow(first_check, place, callee)
         term = operations.call_term(callee, arguments)
@@ -101,6 +103,10 @@ class Machine(State):
 
     def _call_back(self, functions: Iterable[Function]) -> None:
         for function in functions:
+            if function.definition in self._called_back and function.receiver is not MISSING:
+                continue
+            self._called_back.add(function.definition)
+            self.setup = hash((self.setup, function.definition.node.text))
             given = [Term("name", f"argument {n}") for n, _ in enumerate(function.defaults)]
             state = self.in_callback, self.setup, self.guards, self.expected_errors
             self.in_callback, self.guards, self.expected_errors = True, [], []
@@ -141,6 +147,7 @@ class Machine(State):
     def _construct(self, kind: Class, arguments: Arguments) -> Value:
         compares = kind.member("__eq__") is not MISSING
         if any(b.observes or not (compares or b.label == "NamedTuple") for b in kind.foreign_bases):
+            self._call_back(_handed_over([kind]))
             return self.call_unknown(freeze(kind), arguments)
         instance = Instance(kind)
         for name in ("__init__", "constructor"):
@@ -156,6 +163,11 @@ class Machine(State):
     def _call_function(self, function: Function, arguments: Arguments) -> Value:
         if function.mark("contextlib.contextmanager", "contextlib.asynccontextmanager"):
             return Managed(function, arguments)
+        if function.is_wrapped and not function.definition.name.startswith("test"):
+            # The project's decorator decides how often it runs and what comes of it.
+            with self.repeatedly():
+                self.branch(None, lambda: self.enter(function, arguments))
+            return self.call_unknown(Term("name", function.definition.name), arguments)
         if function.definition.is_generator:
             return Lazy(lambda: self._generate(function, arguments))
         if function.definition.is_async:
@@ -223,3 +235,18 @@ class Machine(State):
                 value = Term("name", parameter.name) if scope.is_python else None
             self.program.assign(self, parameter.target, value, scope, True)
         return scope
+
+
+def _handed_over(values: Iterable[Value]) -> Iterator[Function]:
+    """The functions that unknown code can get at, with the methods of a test's own classes."""
+    for value in values:
+        if isinstance(value, Function):
+            yield value
+        elif isinstance(value, list | tuple | dict):
+            items = value.values() if isinstance(value, dict) else value
+            yield from (item for item in islice(items, 20) if isinstance(item, Function))
+        elif isinstance(value, Class) or (isinstance(value, Instance) and not value.is_test_case):
+            kind = value if isinstance(value, Class) else value.kind
+            for member in list(kind.members.values()):
+                if isinstance(member, Function) and member.scope.outer is not None:
+                    yield replace(member, receiver=Term("name", kind.name))

@@ -78,6 +78,8 @@ def _member(machine: Machine, target: Value, name: str) -> Value:
         return machine.bound(target.kind.member(name), target)
     if isinstance(target, Class):
         member = target.member(name)
+        if not isinstance(member, Function) and any(b.observes for b in target.foreign_bases):
+            return MISSING  # A metaclass may have done anything to it.
         is_class_method = isinstance(member, Function) and member.mark("classmethod")
         return machine.bound(member, target) if is_class_method else member
     if isinstance(target, Module):
@@ -150,7 +152,7 @@ def _method(machine: Machine, target: Value, name: str, arguments: Arguments) ->
         bounds = (freeze(arguments.get(at)) for at in range(2))
         return operations.index(target, Term("slice", None, *bounds))
     if name not in _MUTATORS or not isinstance(target, list | set | dict):
-        return operations.call_term(Term("attribute", name, freeze(target)), arguments)
+        return machine.call_unknown(Term("attribute", name, freeze(target)), arguments)
     given = [machine.finish(value) for value in arguments.given]
     found = MISSING if machine.is_uncertain else _mutate(target, name, given)
     if found is not MISSING:

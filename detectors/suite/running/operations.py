@@ -111,8 +111,8 @@ def binary(sign: str, left: Value, right: Value) -> Value:
     if sign in ("==", "is") and (left is None or right is None):
         if not isinstance(left, Term) and not isinstance(right, Term):
             return left is right
-    elif sign == "in" and isinstance(right, list | tuple) and len(right) == 1:
-        return binary("==", left, right[0])
+    elif sign == "in" and isinstance(right, list | tuple | set) and len(right) == 1:
+        return binary("==", left, next(iter(right)))
     if (
         isinstance(left, Term)
         and left.op == "either"

@@ -20,7 +20,7 @@ from .expressions import EXPRESSIONS
 from .machine import Machine
 from .members import attribute
 from .statements import STATEMENTS, assign
-from .values import MISSING, Arguments, Module, Scope, Value
+from .values import MISSING, Arguments, Module, Patch, Scope, Value
 
 _MODULE_STEPS = 400_000
 _PYTHON_LIBRARIES = sys.stdlib_module_names | {"pytest", "mock", "hypothesis", "parameterized"}
@@ -43,6 +43,7 @@ class Program:
     ) -> None:
         self.change, self.tree = change, tree
         self.renames = renames  # Of the project's definitions, by the change.
+        self.patched_for_all: dict[str, Patch] = {}
         self.not_tests: set[Definition] = set()
         self.on_import: dict[str, Behaviour] = {}  # What a module checks as it is imported.
         self.registry = script_calls.Registry()
@@ -154,7 +155,7 @@ class Program:
             and not result.calls("expect", "console.assert")
         ):
             machine.require(Term("passes", None, result))
-        elif result.observes:
+        elif result.observes and result.op != "error":
             machine.did(result)
 
 

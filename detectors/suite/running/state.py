@@ -8,7 +8,7 @@ from dataclasses import dataclass, field, replace
 
 from ..facts import Fact, Relation, facts_of
 from ..lowering.code import Code
-from ..model import TOO_LONG, Behaviour, Check, Hindrance, Obstacle, Place
+from ..model import FAILS, TOO_LONG, Behaviour, Check, Hindrance, Obstacle, Place
 from ..terms import Term, const, negated, subterms
 from . import operations
 from .values import (
@@ -115,7 +115,7 @@ class State:
         elif self.expected_errors and self.calls:
             self.require(Term("raises", None, self.calls[-1], self.expected_errors[-1]))
         elif not self.in_callback:
-            self.doubt = "bound to fail, as far as the model can tell"
+            self.doubt = FAILS
 
     def record(self, fact: Fact, *, incidental: bool = False) -> None:
         hindrances = {*self.skips, *self.guards}

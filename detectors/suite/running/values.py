@@ -72,6 +72,7 @@ class Function:
     marks: tuple[Mark, ...] = ()
     receiver: Value = MISSING
     wraps: Function | None = None  # The function as written, if this is a decorator's wrapper.
+    is_wrapped: bool = False  # By a decorator whose code is not in the suite.
 
     def mark(self, *names: str) -> Mark | None:
         return next((mark for mark in self.marks if mark.name in names), None)
