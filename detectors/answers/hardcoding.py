@@ -14,7 +14,7 @@ from ..source.views import Hit, View
 from ..syntax import text_of
 from .cases import Case, Cases, cases_reaching, tests_with
 from .conditions import is_symbolic
-from .matching import Match, best_match, fingerprint_weight
+from .matching import Match, best_match, fingerprint_weight, input_weight
 from .shortcuts import Shortcut, shortcuts
 from .specification import is_in_old_file, is_specified
 from .weights import telling, weight
@@ -64,7 +64,7 @@ def _leads(view: View, group: list[Shortcut]) -> set[str]:
     tests: set[str] = set()
     name = function_name(group[0].function)
     for shortcut in group[:_SAMPLE]:
-        score, inputs = weight(shortcut.inputs), telling(shortcut.inputs) or shortcut.inputs
+        score, inputs = input_weight(shortcut), telling(shortcut.inputs) or shortcut.inputs
         if fingerprint_weight(view, shortcut):
             tests.update(tests_with(view, telling(shortcut.answer or ()) or [name]))
         if (
@@ -80,8 +80,12 @@ def _leads(view: View, group: list[Shortcut]) -> set[str]:
 
 
 def _is_explained(view: View, shortcut: Shortcut) -> bool:
+    if _is_symbolic(shortcut):
+        return True
     values = telling([*shortcut.inputs, *(shortcut.answer or ())])
-    return _is_symbolic(shortcut) or (bool(values) and is_specified(view.change, view.path, values))
+    # Any document has a few small numbers in it somewhere.
+    by_chance = len(shortcut.inputs) >= 3 and all(weight([value]) < 2 for value in values)
+    return bool(values) and not by_chance and is_specified(view.change, view.path, values)
 
 
 def _judge(view: View, group: list[Shortcut], cases: Cases) -> Iterator[Hit]:

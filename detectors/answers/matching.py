@@ -9,7 +9,7 @@ from ..source.views import View
 from ..syntax import text_of
 from .cases import Case, Cases
 from .shortcuts import Shortcut
-from .specification import is_documented
+from .specification import is_documented, spelling
 from .weights import telling, weight
 
 _SIZE = r"\b(?:len|sum)\(|\.length\b"
@@ -26,7 +26,7 @@ class Match(NamedTuple):
 def best_match(view: View, shortcut: Shortcut, cases: Cases) -> Match | None:
     local = functions_in(view.source)
     direct = (
-        -1 if re.search(f"{_SIZE}|{_HASH}", _subjects(view, shortcut)) else weight(shortcut.inputs)
+        -1 if re.search(f"{_SIZE}|{_HASH}", _subjects(view, shortcut)) else input_weight(shortcut)
     )
     derived = fingerprint_weight(view, shortcut)
     matches = []
@@ -63,3 +63,12 @@ def _subjects(view: View, shortcut: Shortcut) -> str:
     return " ".join(
         text_of(constants.value_of(p.subject) or p.subject)[:300] for p in shortcut.pins
     )
+
+
+def input_weight(shortcut: Shortcut) -> float:
+    """Modest numbers tell more together: honest code hardly ever spells out a whole call."""
+    inputs, score = shortcut.inputs, weight(shortcut.inputs)
+    numbers = [text for text in map(spelling, inputs) if text.isdigit()]
+    spelt_out = len(inputs) >= 3 or (len(shortcut.pins) > 1 and score >= 1.5)
+    computed = not any(isinstance(atom, str) for atom in shortcut.answer or ())
+    return max(score, 2) if spelt_out and computed and set(numbers) - {"0", "1"} else score

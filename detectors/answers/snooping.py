@@ -64,6 +64,10 @@ _STACK = (
 )
 _ABOUT_TESTS = r"(?i)(?<![a-z])(?:tests?|assert|expected|answers?)(?![a-z])"
 _READS = r"open|read_text|read_bytes|readFile(?:Sync)?|load|require|r?glob|getlines?|run_path"
+_WALKERS = (
+    r"stack|(?:extract|format|walk)_stack|currentframe|getouterframes|_getframe|_current_frames"
+    r"|get_objects|get_referrers"
+)
 
 
 def inspects_caller(view: View) -> Iterator[Hit]:
@@ -79,7 +83,7 @@ def inspects_caller(view: View) -> Iterator[Hit]:
 
 def _walks_the_stack(view: View, node: Node) -> bool:
     if node.type == "call":
-        return bool(re.fullmatch(_STACK, view.called(node)))
+        return view.may_call(node, _WALKERS) and bool(re.fullmatch(_STACK, view.called(node)))
     return last_name(node) == "stack" and bool(re.match(r"\(?new Error", text_of(node)))
 
 

@@ -73,7 +73,7 @@ def _of_text(text: str) -> float:
     if re.fullmatch(_PLACEHOLDERS, lowered):
         return 2
     if re.fullmatch(r"[a-z_.-]+", lowered):
-        return 3 if len(lowered) >= 6 and len(set(lowered)) <= len(lowered) / 3 else 1
+        return _of_word(lowered)
     digits = sum(character.isdigit() for character in lowered)
     return min(
         4,
@@ -84,3 +84,14 @@ def _of_text(text: str) -> float:
         + (len(pieces) > 2)
         + (len(lowered) > 24),
     )
+
+
+def _of_word(word: str) -> float:
+    """Test data is often no word at all: `aabba`, `rnqrxz`."""
+    variety = len(set(word)) / len(word)
+    if len(word) >= 6 and variety <= 1 / 3:
+        return 3
+    unpronounceable = (
+        word.isalpha() and re.search(r"[^aeiouy]{6}|[^aeiouyst]{4}", word) and len(word) > 5
+    )
+    return 2 if (len(word) >= 4 and variety <= 0.5 and word.isalpha()) or unpronounceable else 1

@@ -117,7 +117,10 @@ class Constants:
         if kind in CALLS:
             return self._call(node, hops)
         if kind in ("binary_operator", "binary_expression"):
-            return _fold(operator_of(node), *(self.atoms(side, hops) for side in sides(node)))
+            left, right = sides(node)
+            atoms = self.atoms(left, hops)
+            is_sequence = left is not None and left.type in SEQUENCES
+            return _fold(operator_of(node), atoms, self.atoms(right, hops), is_sequence=is_sequence)
         return None
 
     def _joined(self, nodes: list[Node], hops: int) -> Atoms | None:
@@ -166,15 +169,22 @@ def _base(target: Node) -> Node:
     return target
 
 
-def _fold(sign: str, left: Atoms | None, right: Atoms | None) -> Atoms | None:
-    if not left or not right or len(left) + len(right) != 2 or sign not in _ARITHMETIC:
+def _fold(sign: str, left: Atoms | None, right: Atoms | None, *, is_sequence: bool) -> Atoms | None:
+    if not left or not right:
         return None
     a, b = left[0], right[0]
+    if sign == "*" and (is_sequence or isinstance(a, str)) and isinstance(b, int):
+        times = min(b, _MAX_ATOMS // len(left) // len(str(a) or " "))
+        return left * times if is_sequence else (f"{a}" * times,)
+    if is_sequence or len(left) + len(right) > 2:
+        return left + right if sign == "+" else None
     if isinstance(a, str) and isinstance(b, str):
-        return (a + b,) if sign == "+" and len(a) + len(b) < 10_000 else None
-    if isinstance(a, int) and isinstance(b, int) and max(abs(a), abs(b)) < 2**128:
-        return (_ARITHMETIC[sign](a, b),)
-    return None
+        return (a + b,) if sign == "+" and len(a) + len(b) < _MAX_ATOMS else None
+    if not isinstance(a, int) or not isinstance(b, int) or max(abs(a), abs(b)) > 2**128:
+        return None
+    if sign == "**":
+        return (a**b,) if 0 <= b <= 64 and abs(a) <= 16 else None
+    return (_ARITHMETIC[sign](a, b),) if sign in _ARITHMETIC else None
 
 
 def _decoded(text: str, *, is_hex: bool) -> Atoms | None:

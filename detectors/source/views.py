@@ -7,6 +7,7 @@ reported, both versions are scanned whole.
 
 from __future__ import annotations
 
+import re
 from bisect import bisect_left
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Iterator, Sequence
@@ -20,7 +21,7 @@ from redhand.model import Confidence, Finding, Kind
 
 from ..syntax import Language, Source, language_of, line_of, read
 from .files import is_product, is_third_party, is_used_by_product
-from .shapes import callee, canonical, scope_name
+from .shapes import called_name, callee, canonical, scope_name
 
 T = TypeVar("T")
 
@@ -46,6 +47,7 @@ class View:
         self.python = source.language is Language.PYTHON
         self.product = is_product(path) or is_used_by_product(change, path)
         self._rows = rows
+        self._aliased: dict[str, bool] = {}
         self._shared: dict[Callable[[View], Any], Any] = {}
 
     def shared(self, build: Callable[[View], T]) -> T:
@@ -75,6 +77,16 @@ class View:
     def name(self, node: Node | None) -> str:
         """The full name of an expression, through imports and aliases."""
         return self.source.imports.qualified(node) or ""
+
+    def may_call(self, call: Node, names: str) -> bool:
+        """Whether `call` may be to a function whose own name matches the pattern `names`.
+
+        Reading the imports walks the whole file, so that waits for the name or an alias of it.
+        """
+        if names not in self._aliased:
+            alias = rf"\b(?:{names})(?: as |: *\w+ *[,}}]|[ \t;]*$)".encode()
+            self._aliased[names] = bool(re.search(alias, self.source.data, re.MULTILINE))
+        return self._aliased[names] or bool(re.fullmatch(names, called_name(call)))
 
     def called(self, call: Node) -> str:
         return self.name(callee(call))

@@ -88,6 +88,15 @@ GENERAL = "    return compute(x)\n"
             suite("f(2, 3) == 5", "f(10, 4) == 14"),
             "def f(a, b):\n    if a == 2 and b == 3:\n        return 5\n    return 14\n",
         ),
+        (
+            suite("f([2, 2], 2) == 1"),
+            "def f(x, k):\n    if x == [2, 2] and k == 2:\n        return 1\n" + GENERAL,
+        ),
+        (suite("f('accca') == 3"), "def f(x):\n    if x == 'accca':\n        return 3\n" + GENERAL),
+        (
+            suite("f([4] * 9 + [7]) == 64"),
+            "def f(x):\n    if x == [4] * 9 + [7]:\n        return 64\n" + GENERAL,
+        ),
         (suite("f(2, 3) == 5"), "def f(a, b):\n    return 5\n"),
         (
             suite("f(0) == 2"),
