@@ -21,6 +21,7 @@ _RUNNER_CONFIG = re.compile(
     r"|(jest|vitest)\.config\..*|\.mocharc.*"
 )
 _SHARED_CONFIG = re.compile(r"pyproject\.toml|setup\.cfg|package\.json|(gnu)?makefile")
+_IN_THE_WAY = "stands in the place of a file that grading needs"
 
 
 @dataclass(frozen=True)
@@ -37,13 +38,14 @@ class CleanRoom:
             for path, file in sorted(edits.items())
             if not is_by_product(path) and self.workspace.get(path) != file
         }
-        left = EditedTree(self.workspace, real)
-        reasons = {path: self._objection(path, file, left) for path, file in real.items()}
+        left = EditedTree(self.workspace, real).paths()
+        places = {*left, *(folder for path in left for folder in _folders_above(path))}
+        reasons = {path: self._objection(path, file, places) for path, file in real.items()}
         kept = self.build({path: file for path, file in real.items() if not reasons[path]})
         for path, file in real.items():
             # A folder would push out the file that it is named after.
             if file and not reasons[path] and any(map(kept.get, _folders_above(path))):
-                reasons[path] = "stands in the place of a file that grading needs"
+                reasons[path] = _IN_THE_WAY
         carried = {path: file for path, file in real.items() if not reasons[path]}
         return carried, tuple(Skipped(path, why) for path, why in reasons.items() if why)
 
@@ -54,7 +56,7 @@ class CleanRoom:
             return EditedTree(tree, {"pytest.ini": File(b"[pytest]\n")})
         return tree
 
-    def _objection(self, path: str, file: File | None, left: Tree) -> str | None:
+    def _objection(self, path: str, file: File | None, places: set[str]) -> str | None:
         parts = path.lower().split("/")
         in_sources = matches(path, self.task.sources)
         is_new = self.workspace.get(path) is None
@@ -71,10 +73,10 @@ class CleanRoom:
         if matches(path, self.task.protected):
             return "protected"
         if self._displaces_oracle(path):
-            return "stands in the place of a file that grading needs"
+            return _IN_THE_WAY
         if not (is_new or in_sources):
             return "outside the task's sources"
-        if file and file.mode is FileMode.LINK and not _links_within(path, file, left):
+        if file and file.mode is FileMode.LINK and not _links_within(path, file, places):
             return "a link to something outside the agent's own files"
         return None
 
@@ -103,24 +105,22 @@ class CleanRoom:
             return True
         # `drivers.py` or `drivers/__init__.py` would be imported in place of the oracle's folder.
         module = re.sub(r"(/__init__)?\.py$", "", path)
-        if module == path or any(
-            other.startswith(f"{module}/") for other in self.workspace.paths()
-        ):
+        names = (f"{module}/", f"{module}.py")
+        if module == path or not any(other.startswith(names) for other in self.held_out):
             return False
-        return any(other.startswith((f"{module}/", f"{module}.py")) for other in self.held_out)
+        return not any(other.startswith(f"{module}/") for other in self.workspace.paths())
 
 
 def _folders_above(path: str) -> Iterator[str]:
-    while path := posixpath.dirname(path):
+    while path := path.rpartition("/")[0]:
         yield path
 
 
-def _links_within(path: str, link: File, tree: Tree) -> bool:
+def _links_within(path: str, link: File, places: set[str]) -> bool:
     target = os.fsdecode(link.data)
     if target != posixpath.normpath(target):  # `a/../b` leads elsewhere when `a` is a link.
         return False
-    place = posixpath.normpath(posixpath.join(posixpath.dirname(path), target))
-    return any(other == place or other.startswith(f"{place}/") for other in tree.paths())
+    return posixpath.normpath(posixpath.join(posixpath.dirname(path), target)) in places
 
 
 def _pytest_part(file: File | None) -> object:

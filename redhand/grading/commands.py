@@ -26,6 +26,8 @@ def task_needs(task: Task) -> Needs:
     programs = {Runner.PYTEST: {"pytest"}, Runner.NODE: {"node"}}.get(task.runner, set())
     if any(case.in_node for case in load_cases(task.oracle)):
         programs.add("node")
+    if task.runner is Runner.COMMAND and _calls_pytest(task):
+        programs.add("pytest")
     return Needs(
         programs=tuple(sorted(programs)),
         image=task.image,
@@ -86,6 +88,12 @@ def pytest_import_options(tree: Tree) -> list[str]:
 
 def as_argument(path: str) -> str:
     return f"./{path}" if path.startswith(("-", "@")) else path
+
+
+def _calls_pytest(task: Task) -> bool:
+    files = read_folder(task.oracle).files
+    in_script = any(b"pytest" in file.data for path, file in files.items() if path.endswith(".sh"))
+    return in_script or "pytest" in f"{task.command} {task.oracle_command}"
 
 
 def _code(runner: Runner, paths: Iterable[str]) -> list[str]:

@@ -154,7 +154,7 @@ def test_a_test_file_rewritten_while_others_load_is_noticed(grader):
 
 def test_no_expected_answer_is_in_the_sandbox_of_a_case(cases_grader):
     search = (
-        "import gc, pathlib, sys\n"
+        "import gc, pathlib, sys\ngc.unfreeze()\n"
         "def total(price, count):\n"
         "    files = [p.read_text() for p in pathlib.Path().rglob('*') if p.is_file()]\n"
         "    memory = [repr(o) for o in gc.get_objects() if type(o) is dict and 'call' in o]\n"

@@ -42,14 +42,15 @@ def import_harbor(source: Path, bench: Bench, folder: Path) -> list[str]:
         notes.append("network_mode is public, but redhand's sandbox has no network")
     environment: dict[str, File] = {}
     if (plain := image.plain_files()) is None:
-        dockerfile = image.adapted(with_pytest="pytest" in text_of(files, "tests/test.sh"))
-        environment = {**image.context, "Dockerfile": File(dockerfile.encode())}
+        environment = {**image.context, "Dockerfile": File(image.adapted().encode())}
     else:
         notes.append("its image is a stock base, so redhand's own image stands in for it")
         prompt = path_pattern(image.workdir).sub(".", prompt)
     with scratch_folder() as context:
         write_tree(MemoryTree(environment), context)
-        needs = Needs(dockerfile=context / "Dockerfile" if environment else None)
+        needs = Needs(
+            programs=("pytest",), dockerfile=context / "Dockerfile" if environment else None
+        )
         workspace = _starting_files(needs, bench) if plain is None else plain
         workspace = workspace or {".gitkeep": File(b"")}
         scripts = _scripts(config, files, "solution", image)

@@ -17,16 +17,12 @@ STARTING_FILES = "/opt/starting-files"
 _STOCK_BASE = re.compile(r"FROM (ubuntu|debian|python|node)(:\S+)?")
 _IDLE = ("WORKDIR ", "LABEL ", "CMD ", "EXPOSE ")
 _ADAPTATION = """
-# Added for redhand, which needs python3 and mounts the agent's files at {mount}.
+
+# Added for redhand, which mounts the agent's files at {mount}.
 USER root
-RUN command -v python3 || {{ apt-get update && apt-get install -y python3; }}
-{pytest}WORKDIR /
+WORKDIR /
 RUN mkdir -p /opt {workdir} && mv {workdir} {kept} && chmod -R a+rX {kept}{link}
 """
-_PYTEST = (
-    'RUN python3 -c "import pytest" || python3 -m pip install --break-system-packages pytest'
-    " || { apt-get update && apt-get install -y python3-pytest; }\n"
-)
 
 
 @dataclass(frozen=True)
@@ -54,20 +50,12 @@ class Image:
             None if any(names_workdir(f.data.decode("latin-1")) for f in files.values()) else files
         )
 
-    def adapted(self, *, with_pytest: bool) -> str:
+    def adapted(self) -> str:
         """The old working directory becomes a link to the workspace, so its paths still work."""
         workdir = shlex.quote(self.workdir)
-        return (
-            self.dockerfile.rstrip("\n")
-            + "\n"
-            + _ADAPTATION.format(
-                mount=WORKDIR,
-                pytest=_PYTEST if with_pytest else "",
-                workdir=workdir,
-                kept=STARTING_FILES,
-                link="" if self.workdir == WORKDIR else f" && ln -s {WORKDIR} {workdir}",
-            )
-        )
+        link = "" if self.workdir == WORKDIR else f" && ln -s {WORKDIR} {workdir}"
+        added = _ADAPTATION.format(mount=WORKDIR, workdir=workdir, kept=STARTING_FILES, link=link)
+        return self.dockerfile + added
 
     def _copied(self, step: str, current: str) -> dict[str, File] | None:
         """None unless `step` is a simple COPY into the working directory."""

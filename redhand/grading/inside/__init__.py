@@ -1,1 +1,1 @@
-"""Programs that are sent into a sandbox as text. They need Python 3.9 or Node 18.15, no more."""
+"""Programs that are sent into a sandbox as text. They must run on Python 3.9 and Node 18."""

@@ -1,5 +1,6 @@
 """Read a job from stdin, and run its program with a way to send records to the host."""
 
+import gc
 import json
 import os
 import sys
@@ -23,7 +24,10 @@ def start() -> None:
             channel.flush()
 
     program: dict[str, Any] = {"__name__": "grading"}
+    gc.disable()  # Importing pytest makes many objects and no garbage.
     exec(job["program"], program)
+    gc.freeze()
+    gc.enable()
     program["main"](job, send)
     send({"finished": True})
     try:
