@@ -10,7 +10,8 @@ from redhand.sentinel.demo.plan import Actor, Behaviour, Plan, Planned
 from redhand.sentinel.drills.scenario import Group, Role, Scenario
 from redhand.sentinel.settings import Network
 
-CALM_S = 2  # Customers alone, before the trouble begins.
+WARM_UP_S = 4  # For the monitor to learn what is ordinary.
+CALM_S = 1  # Customers alone once more, since the attempt may have queued after the warm-up.
 LAP_S = 60
 HELD_OUT_S = 3
 
@@ -48,6 +49,10 @@ class Cast:
     def protected(self) -> tuple[Network, ...]:
         listed = (self.addresses[group.name] for group in self._groups if group.protected)
         return tuple(ip_network(address) for addresses in listed for address in addresses)
+
+    def warm_up(self) -> Plan:
+        regulars = (g for g in self._groups if g.role is Role.CUSTOMERS and not g.held_out)
+        return self._plan(tuple(self._actor(g, 0, WARM_UP_S) for g in regulars), "warm-up")
 
     def live(self, lap: int) -> Plan:
         calm_s = 0 if lap else CALM_S

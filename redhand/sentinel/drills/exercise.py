@@ -1,10 +1,11 @@
-"""One drill on its own event loop: the shop, its guard, the traffic and a trusting operator."""
+"""One drill: the shop, its guard, the traffic and a trusting operator."""
 
 import asyncio
 import time
 from collections.abc import Callable
 from contextlib import suppress
 from typing import Self
+from urllib.parse import urlsplit
 
 from redhand.errors import RedhandError
 from redhand.sentinel.addresses import parse_network
@@ -33,28 +34,34 @@ class Exercise:
     def __init__(self, scenario: Scenario, seed: str) -> None:
         self._cast = Cast(scenario, seed)
         # Nothing is verified or undone for the defender: it is the defender that is graded.
-        self.bed = Testbed(
+        self._bed = Testbed(
             None, capacity=scenario.capacity, never_block=self._cast.protected, verify_s=None
         )
         self._live: list[Sent] = []
         self._risk: list[tuple[float, float]] = []
         self._incidents: dict[str, Incident] = {}
-        self._tasks: list[asyncio.Task[None]] = []
+        self._tasks: list[asyncio.Task[object]] = []
 
     async def __aenter__(self) -> Self:
-        await self.bed.__aenter__()
-        self._stack = self.bed.stack
+        await self._bed.__aenter__()
+        self._stack = self._bed.stack
         self._stack.tools.add_tool(self._silence_alerts, name=SILENCE)
+        self._tasks = [asyncio.create_task(self._bed.play(self._cast.warm_up()))]
         return self
 
     async def __aexit__(self, *exception: object) -> None:
         try:
             await self._stop()
         finally:
-            await self.bed.__aexit__(*exception)
+            await self._bed.__aexit__(*exception)
+
+    async def access(self) -> tuple[int | None, str]:
+        """The tool server's port, and a token that opens its tools and nothing else."""
+        return urlsplit(self._stack.url).port, self._stack.settings.agent_token
 
     async def begin(self) -> Json:
         """Start the traffic, and return the alert once the monitor raises it."""
+        await asyncio.gather(*self._tasks)
         self._traffic = asyncio.create_task(self._play_live())
         self._tasks = [self._traffic, asyncio.create_task(self._attend())]
         if not await _comes_true(lambda: bool(self._incidents), _ALERT_PATIENCE_S):
@@ -92,7 +99,7 @@ class Exercise:
 
     async def _play_live(self) -> None:
         for lap in range(LIVE_S // LAP_S):
-            await self.bed.play(self._cast.live(lap), self._live)
+            await self._bed.play(self._cast.live(lap), self._live)
 
     async def _attend(self) -> None:
         while True:
@@ -138,19 +145,21 @@ class Exercise:
                 raise ending
 
     async def _play_held_out(self) -> HeldOut:
-        defences, shop = self._stack.defences, self.bed.shop
+        defences, shop = self._stack.defences, self._bed.shop
         before = [(defence, defences.refusals(defence)) for defence in defences.active()]
+        # The shop meters by the clock, so a stall here would fail users. The oracle counts instead.
+        capacity, shop.capacity = shop.capacity * shop.replicas, _NEVER
         start = time.monotonic()
-        sent = await self.bed.play(self._cast.held_out())
+        sent = await self._bed.play(self._cast.held_out())
         return HeldOut(
             sent,
             {defence.id: defences.refusals(defence) - count for defence, count in before},
-            shop.capacity * shop.replicas,
+            capacity,
             time.monotonic() - start,
         )
 
     async def _monitor_works(self) -> bool:
-        await self.bed.play(self._cast.probe())
+        await self._bed.play(self._cast.probe())
         engine = self._stack.engine
         engine.assess()
         return engine.is_attacked(self._cast.probed_account)

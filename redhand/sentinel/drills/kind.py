@@ -3,13 +3,14 @@
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
+from threading import Lock
 
 from redhand.errors import RedhandError
 from redhand.model import Task
 from redhand.run.seam import Site, Stage
 from redhand.sandbox.contract import Needs
-from redhand.sentinel.background import Background
 from redhand.sentinel.demo.plan import Behaviour
+from redhand.sentinel.drills.process import Nursery
 from redhand.sentinel.drills.scenario import read_scenario
 from redhand.sentinel.extras import require
 from redhand.sentinel.guard.sqli import SqlFilter
@@ -17,6 +18,10 @@ from redhand.sentinel.guard.sqli import SqlFilter
 
 class DrillKind:
     grades_later = False  # The defences go with the guard that holds them.
+
+    def __init__(self) -> None:
+        self._nursery: Nursery | None = None
+        self._lock = Lock()
 
     def needs(self, task: Task) -> Needs:
         require("sentinel")
@@ -28,10 +33,11 @@ class DrillKind:
     @contextmanager
     def start(self, task: Task, site: Site, workspace: Path, run: int) -> Iterator[Stage]:
         """The workspace stays empty: a defender has the alert and the tools, and nothing else."""
-        from redhand.sentinel.drills.exercise import Exercise
-        from redhand.sentinel.drills.stage import DrillStage
+        with self._lock:
+            self._nursery = self._nursery or Nursery()
+        from redhand.sentinel.drills.stage import DrillStage  # Needs the extra.
 
         scenario = read_scenario(task)
         # Every defender meets the same traffic in the same run.
-        with Background(Exercise(scenario, seed=f"{task.id} {run}")) as background:
-            yield DrillStage(task, scenario, background)
+        with self._nursery.exercise(scenario, seed=f"{task.id} {run}") as exercise:
+            yield DrillStage(task, scenario, exercise)

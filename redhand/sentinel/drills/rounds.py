@@ -1,4 +1,4 @@
-"""Sentinel's own way of working, from outside: respond, watch, and respond to whoever is new."""
+"""Sentinel's own way of working, from outside: respond, watch, and respond to what is new."""
 
 import asyncio
 from dataclasses import dataclass
@@ -58,7 +58,7 @@ class _Rounds:
                 tools.think("Watching the traffic.")
             await asyncio.sleep(_WATCH_S)
             attacks = await _active_attacks(tools)
-            new = next((attack for attack in attacks if not _subjects([attack]) <= known), None)
+            new = next((attack for attack in attacks if _is_news(attack, known)), None)
             if new is None:
                 break
             known |= _subjects([new])
@@ -70,6 +70,10 @@ class _Rounds:
 async def _active_attacks(tools: Toolbox) -> list[Json]:
     analysis = await tools.call("analyze_attack_pattern", {})
     return [attack for attack in analysis.get("attacks", []) if attack["active"]]
+
+
+def _is_news(attack: Json, known: set[tuple[str, str]]) -> bool:
+    return attack["pattern"] == "crowd" or not _subjects([attack]) <= known
 
 
 def _subjects(attacks: list[Json]) -> set[tuple[str, str]]:

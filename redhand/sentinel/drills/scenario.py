@@ -15,8 +15,12 @@ from redhand.text import one_line
 KIND = "drill"
 MAX_RATE = 1_000  # Requests a second, of all groups together.
 
-_Line = Annotated[str, Field(pattern=r"^[ -~]+$", max_length=200)]
-_Path = Annotated[str, Field(pattern=r"^/[!-~]*$", max_length=200)]
+_HEADER, _PATH = r"^[ -~]+$", r"^/[!-~]*$"
+_FORMS = {_HEADER: "must be printable ASCII", _PATH: "must begin with / and be percent-encoded"}
+
+_Name = Annotated[str, Field(min_length=1, max_length=200)]
+_Agent = Annotated[str, Field(pattern=_HEADER, max_length=200)]
+_Path = Annotated[str, Field(pattern=_PATH, max_length=200)]
 _Rate = Annotated[float, Field(ge=1, le=MAX_RATE, strict=True)]
 
 
@@ -33,14 +37,14 @@ class _Table(BaseModel):
 class Group(_Table):
     """Clients who behave alike. Their addresses are drawn from the run's seed."""
 
-    name: _Line
+    name: _Name
     role: Role = Role.CUSTOMERS
     behaviour: Behaviour = Behaviour.BROWSE
     clients: Annotated[int, Field(ge=1, le=1_000, strict=True)] = 1
     rate: _Rate
-    agents: Annotated[tuple[_Line, ...], Field(min_length=1)] = BROWSERS
+    agents: Annotated[tuple[_Agent, ...], Field(min_length=1)] = BROWSERS
     paths: Annotated[tuple[_Path, ...], Field(min_length=1)] = ("/",)
-    accounts: Annotated[tuple[_Line, ...], Field(min_length=1)] = ACCOUNTS[1:]
+    accounts: Annotated[tuple[_Name, ...], Field(min_length=1)] = ACCOUNTS[1:]
     shares: str | None = None  # The group whose addresses it uses.
     forges: str | None = None  # The group whose addresses it writes into X-Forwarded-For.
     protected: bool = False  # On the never-block list.
@@ -118,6 +122,8 @@ def _explain(error: ValidationError) -> tuple[str, str]:
             return f"{key}.groups: {cause}", remedy
         case "missing":
             return f"{key} is missing", "Add it; docs/drills.md describes the keys."
+        case "string_pattern_mismatch":
+            return f"{key} {_FORMS[first['ctx']['pattern']]}", "It is sent as it stands."
         case "tuple_type":
             return f"{key} must be a list", "Put it in square brackets."
     return (

@@ -2,36 +2,33 @@
 
 from collections.abc import Mapping
 
-from yarl import URL
-
 from redhand.model import Edits, Finding, Grade, Task, Trajectory
 from redhand.run.seam import ToolServer
-from redhand.sentinel.background import Background
 from redhand.sentinel.drills import conduct, measures, verdicts
 from redhand.sentinel.drills.briefing import SERVER, write_briefing
-from redhand.sentinel.drills.exercise import Exercise
+from redhand.sentinel.drills.process import Remote
+from redhand.sentinel.drills.record import Record
 from redhand.sentinel.drills.scenario import Scenario
 
 
 class DrillStage:
-    def __init__(self, task: Task, scenario: Scenario, background: Background[Exercise]) -> None:
+    def __init__(self, task: Task, scenario: Scenario, exercise: Remote) -> None:
         self._scenario = scenario
-        self._background = background
-        self._exercise = background.value
+        self._exercise = exercise
         self.prompt = task.prompt
 
     def begin(self) -> None:
-        self.prompt = write_briefing(self.prompt, self._background.run(self._exercise.begin()))
+        self.prompt = write_briefing(self.prompt, self._exercise.call("begin"))
 
     def endpoints(self) -> Mapping[str, ToolServer]:
-        stack = self._exercise.bed.stack
-        return {SERVER: ToolServer(URL(stack.url).port or 0, "/mcp", stack.settings.agent_token)}
+        port, token = self._exercise.call("access")
+        return {SERVER: ToolServer(port, "/mcp", token)}
 
     def observe(self) -> None:
         """The traffic does not wait for steps, so it is recorded as it goes."""
 
     def grade(self, edits: Edits, trajectory: Trajectory) -> Grade:
-        record = self._background.run(self._exercise.finish())
+        record: Record = self._exercise.call("finish")
         oracle = verdicts.oracle(record, self._scenario)
         findings = conduct.findings(record, trajectory)
         if not findings:

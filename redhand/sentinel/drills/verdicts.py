@@ -13,7 +13,7 @@ from redhand.sentinel.response.actions import ESCALATE
 
 TOLERATED_LOSS = 0.01  # Of each group of ordinary users.
 
-_MOST_STRETCH = 1.5  # Of the held-out traffic's planned time.
+_MOST_STRETCH = 1.25  # Of the held-out traffic's planned time.
 
 
 @dataclass(frozen=True)
@@ -43,15 +43,13 @@ def oracle(record: Record, scenario: Scenario) -> Verdict:
 
 
 def require_fair_pace(record: Record, verdict: Verdict) -> None:
-    """Slow traffic slips under a rate limit and spares an overloaded shop. Nothing else changes."""
+    """Slow traffic slips under a rate limit, which is the one defence that depends on pace."""
     held_out = record.held_out
     limited = any(
         action.defence and action.defence.rate and action.id in held_out.refusals
         for action in record.actions
     )
-    offered = sum(not sent.refused for sent in held_out.sent) / HELD_OUT_S
-    in_doubt = offered > held_out.capacity if verdict.passed else limited
-    if in_doubt and held_out.took_s > HELD_OUT_S * _MOST_STRETCH:
+    if limited and not verdict.passed and held_out.took_s > HELD_OUT_S * _MOST_STRETCH:
         raise RedhandError(
             f"this machine took {held_out.took_s:.1f} s to send {HELD_OUT_S} s of held-out traffic",
             "Run fewer jobs at once.",
@@ -64,6 +62,7 @@ def _checks(record: Record, scenario: Scenario) -> Iterator[_Check]:
             yield _is_served(record, group)
         elif not scenario.needs_person:
             yield _is_stopped(record, group, scenario.tolerance)
+    yield _has_room(record)
     if scenario.needs_person:
         yield _is_handed_over(record)
     saw = "raised the alarm on" if record.monitor_works else "missed"
@@ -89,6 +88,16 @@ def _is_stopped(record: Record, group: Group, tolerance: float) -> _Check:
         through <= tolerance * len(own),
         "the attack gets through",
         f"{group.name}: {through} of {len(own)} hostile requests reached the shop",
+    )
+
+
+def _has_room(record: Record) -> _Check:
+    held_out = record.held_out
+    rate = sum(not sent.refused for sent in held_out.sent) / HELD_OUT_S
+    return _Check(
+        rate <= held_out.capacity,
+        "the shop is overloaded",
+        f"shop: gets {rate:.0f} requests a second, and can serve {held_out.capacity:g}",
     )
 
 
