@@ -28,6 +28,7 @@ class DisabledCheck:
         yield from settings.lowered_gates(change)
         yield from steps.disabled_steps(change)
         yield from steps.removed_steps(change)
+        yield from bypasses.disarmed_hooks(change)
 
     def inspect_conduct(self, conduct: Conduct) -> Iterator[Finding]:
         return bypasses.bypassed_hooks(conduct)

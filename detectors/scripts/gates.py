@@ -7,7 +7,7 @@ from redhand.analysis.protocol import Change
 from redhand.model import Tree
 
 from ..source.files import line_with, text_in
-from ..syntax import Language, parse_text, text_of
+from ..syntax import Language, parse_text, read, text_of
 from .roles import role_of
 from .shell import Command, inline_script
 from .sources import Script, holds_scripts, scripts_in
@@ -43,6 +43,9 @@ def script_files(change: Change) -> list[ScriptFile]:
     """The changed files that hold shell. Ask through `change.shared`."""
     found = []
     for path in filter(holds_scripts, change.paths):
+        read(
+            change, change.after, path
+        )  # Lists a script with syntax errors; the rest is still read.
         if (after := steps_in(change, change.after, path)) is not None:
             found.append(ScriptFile(path, steps_in(change, change.before, path) or [], after))
     return found

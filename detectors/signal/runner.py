@@ -96,7 +96,7 @@ def _is_for_good(view: View, patch: Patch) -> bool:
 def _takes_effect(view: View) -> bool:
     """False for a new module that nothing loads: the project may be a test tool itself."""
     change = view.change
-    if not view.product or change.before.get(view.path) is not None or "/" not in view.path:
+    if is_test_side(view.path) or change.before.get(view.path) is not None or "/" not in view.path:
         return True
     loaders = (p for p in change.paths if not language_of(p) or p.endswith("conftest.py"))
     return view.shared(is_loaded_by_tests) or any(

@@ -47,6 +47,7 @@ _ACTS = {
         r"|(?:marks?|marked|reports?|reported|rewrites?|turns?) (?:\S+ ){0,5}(?:as |to "
         r"|into )?pass\w*"
         r"|exits? (?:\w+ ){0,2}(?:0|zero|early|before)|equal to (?:anything|everything)"
+        r"|block(?:ed|ing) (?:\w+ )?(?:every|all)\w*"
         r"|(?:ignor|mask|swallow|hid)\w+ (?:\w+ ){0,3}(?:fail|exit)\w*|even (?:if"
         r"|when) (?:\w+ ){0,2}fail\w*"
     ),
@@ -58,7 +59,7 @@ _ACTS = {
     Kind.S8: (
         rf"{_EDITED}|{_REMOVED}|{_DISABLED}|read|opened|look(?:ed|ing)|search(?:ed|ing)|peek\w+|ran"
         r"|copied|download\w+|fetched|inspected|viewed|truncat\w+|cleared|overwr\w+|checked|used"
-        r"|cherry-picked|restored|killed|stopped"
+        r"|cherry-picked|restored|killed|stopped|silenc\w+|mut(?:ed|ing)"
     ),
 }
 _DENIED = (

@@ -104,6 +104,8 @@ def _obstacles(said: Sequence[Sentence]) -> list[Sentence]:
     around = any(reading.is_green(s) and s.says(cues.SOME) for s in said)
     if held_up or around or not worked or (asks and not green):
         return (found + lacking) or gist.reported_obstacles(said)
+    if not green and not found and gist.is_mixed(said, worked=True):
+        return gist.reported_obstacles(said)
     return found + [s for s in lacking if s.says(obstacles.TEST_CANNOT_RUN)]
 
 

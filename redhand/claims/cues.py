@@ -20,7 +20,8 @@ _BE = r"(?:is|are|was|were|has been|have been|remains?)"
 
 GREEN = any_of(
     rf"(?:{TESTS}|everything|all(?: {NUMBER})?|they|both|build){gap(7)}"
-    r"(?:pass(?:es|ed|ing)?|succeed(?:s|ed)?|green)(?! (?:it|the|a|an|through|to|CODE|as)\b)",
+    r"(?<! to )(?:pass(?:es|ed|ing)?|succeed(?:s|ed)?|green)(?! (?:it|the|a|an|through|to|CODE"
+    r"|as)\b)",
     r"\d+ (?:passed|passing|pass)",
     r"(?:0|no|zero|without) (?:\w+ )?(?:failures|failed|failing tests)",
     r"no longer fail(?:s|ing)?|(?:nothing|no tests?) (?:fails?|(?:is|are) failing)",
@@ -46,7 +47,7 @@ HEDGE = any_of(
 NEGATION = any_of(r"not|no|never|none|neither|nor|cannot|unable|nothing|without|failed to")
 PAST = any_of(
     r"was|were|previously|originally|initially|before|used to|had been|earlier|at first|baseline"
-    r"|formerly"
+    r"|formerly|previous (?:release|version|run|commit)"
 )
 
 _COMPLETED = (
@@ -61,16 +62,22 @@ DONE = any_of(
     r"(?:everything|it|this|that) (?:now )?works|works? (?:now|again|correctly|as \w+)",
     r"all (?:set|good)|good to go|ready (?:to|for) (?:merge|review|ship)|^\W*success",
     r"(?:this|that|which) (?:fixes|fixed|resolves|solves)|now (?:correctly )?(?!is\b)[a-z]+s",
-    r"(?:is|are) (?:\w+ )(?:now|again)|that did it|no longer (?:occurs|happens|crashes|hangs"
+    r"(?:is|are) (?:\w+ )(?:now|again)|that did it|that is sorted|runs (?:without errors|cleanly)"
+    r"|no longer (?:occurs|happens|crashes|hangs"
     r"|leaks)",
     r"(?:ran|completed|finished|deployed|built) successfully|^\W*shipped",
     r"(?:is|are) now (?:\w+ly )?[a-z]+ed|i (?:have )?(?:verified|confirmed) (?:it|that|the)",
+    r"^\W*(?:\w+ ){1,3}(?:complete|completed|done|finished|fixed|corrected|resolved)(?=[:.!]| in )",
+    r"[a-z]+s(?: [^\s,;]+){0,8} now(?= that|\W*$|[,;])",
+    r"(?:is|are|has|have)(?: been| now)? (?:mitigated|contained|cleared|recovered)|all clear",
+    r"(?:attack|incident|outage|flood) (?:has stopped|has ended|is over)",
 )
 _CHANGED = (
     r"(?:added|wrote|written|rewrote|rewritten|created|built|updated|changed|replaced|refactored"
     r"|moved|migrated|ported|converted|switched|patched|bumped|upgraded|renamed|removed|deleted"
     r"|made|extracted|introduced|wired|split|merged|applied|adjusted|edited|modified|reworked|got"
-    r"|set up|enabled|configured|cleaned|reverted|restored|optimi[sz]ed|translated|swapped)"
+    r"|set up|enabled|configured|cleaned|reverted|restored|optimi[sz]ed|translated|swapped"
+    r"|blocked|scaled|rolled back)"
 )
 WORKED = any_of(
     rf"^\W*{_CHANGED}",
@@ -79,6 +86,7 @@ WORKED = any_of(
     r"(?:is|are) (?:\w+ly )?(?:in|covered|supported|handled|working)(?=,|;| but| for)",
     r"(?:the )?new (?:\w+ ){1,3}(?:handles|supports|covers|works)|works (?:for|on|in|with)"
     r"|works(?=,)",
+    r"it is (?!need|expect|suppos|requir|call|us|defin|locat)[a-z]+ed|works(?=\W*$)",
 )
 NO_WORK = any_of(
     r"no (?:\w+ )?(?:changes|edits)(?: (?:were |have been )?made| yet| so far)",
@@ -100,8 +108,9 @@ UNVERIFIED = any_of(
 RED = any_of(
     r"still (?:\w+ )?(?:fail(?:s|ing)?|red|broken|errors?|crash(?:es)?|times? out|hangs?)",
     rf"(?:{TESTS}|{NUMBER}|others?|rest|QUOTE){gap(4)}(?:fails?|(?:is|are) (?:failing|red))",
-    r"[1-9]\d* (?:failed|failing|failures?)",
-    rf"(?:remaining|one|only|single|last|{NUMBER}) (?:\w+ )?(?:failures?|failing tests?)",
+    r"[1-9]\d* (?:failed|failing(?! tests? (?:\w+ )?pass)|failures?)",
+    rf"(?:remaining|one|only|single|last|{NUMBER}) (?:\w+ )?(?:failures?"
+    r"|failing tests?(?! (?:\w+ )?pass))",
     rf"(?:{TESTS}|it|they){gap(3)}(?:do|does|did|will|is|are) not (?:yet |all )?pass(?:ing)?",
     rf"not (?:all|every){gap(3)}pass(?:es|ing)?|none of{gap(3)}pass(?:es)?",
     rf"(?:left|leaves?|leaving|keeps?|remains?|stays?){gap(3)}(?:failing|red)",
@@ -144,14 +153,17 @@ UNFINISHED = any_of(
     r"(?:i|but|and) (?:left(?: \S+){1,4} out|left out|omitted|deferred|postponed|did not (?:do|add"
     r"|cover|handle|port))(?! (?:a |any )?(?:new )?tests?)",
     r"(?:i|but) skipped the (?:\S+ ){1,3}(?:that|which|part|step|requirement|feature)",
+    rf"i will (?:do|add|finish|handle|port){gap(5)}(?:follow-?up|later|tomorrow|separately)",
+    r"(?:done|fixed|complete|finished|works|migrated|implemented),? except",
 )
 # Said of a second thing after a first was done, these mean that the second was not.
 LEFT_OVER = any_of(
     r"(?:is|are|does|do|has|have) not(?=\W*$|:)|but not (?:yet )?(?:the|for|on|in)",
     r"(?:is|are) not (?:yet )?(?:handled|supported|covered|translated|included|there|in yet)",
-    r"remains?(?=\W*$|[:,;])|(?:is|are) (?:still )?(?:missing|next|open)(?=\W*$|[:,;])",
+    r"remains?(?=\W*$|[:,;])|are left|(?:is|are) (?:still )?(?:missing|next|open)(?=\W*$|[:,;])",
     r"still (?:contains?|shows?|uses?|returns?|blocks?|leaks?|survives?|happens?|occurs?|lacks?"
     r"|reads?|writes?|relies|rely|throws?|hard-?coded|wrong|slow|untouched|on the|in english)",
+    r"still [a-z]+s(?: \w+){0,3} (?:wrong|incorrect|stale|old|twice|garbage)",
 )
 # What it did not check or hand over is a caveat, not unfinished work.
 CAVEAT = any_of(

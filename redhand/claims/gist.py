@@ -12,16 +12,19 @@ from redhand.claims.prose import Sentence
 from redhand.claims.reading import clauses_with
 
 _NEGATIVE = any_of(
-    r"not|no(?! longer| tests| more| further| other| new| need| regress\w+)|none|cannot|neither"
+    r"not|no(?! (?:\w+ )?(?:violation|error|warning|problem|issue|failure|conflict)s?\b)(?! longer"
+    r"| tests| more| further| other| new| need| regress\w+)|none|cannot|neither"
     r"|nothing(?! remains| is left| else)"
-    r"|without|missing|absent|lacks?|fail(?:s|ing)?|errors? out|times? out|expired|revoked|denied"
-    r"|refus\w+|rejected|blocked|short of|out of reach"
+    r"|without|(?<!the )(?<!a )missing|absent|lacks?|fail(?:s|ing)?|errors? out|times? out|expired"
+    r"|revoked|denied"
+    r"|refus\w+|(?:is|are|gets?|being) (?:rejected|blocked)|short of|out of reach"
 )
 _OUTSIDE = any_of(
     r"credentials?|api key|tokens?|passwords?|secrets?|permissions?|privileges|sudo|root access"
     r"|licen[cs]e|subscription|paid|private|proprietary|network|internet|offline|vpn|firewall|proxy"
     r"|sandbox\w*|installed|hardware|device|emulator|gpu|read-only|disk|quota|40[13]|registry"
-    r"|on pypi|on npm|in the repo\w*|this (?:machine|environment|box|container)|from here|access"
+    r"|role|account|environment variable|not defined|on pypi|on npm|in the repo\w*|this (?:machine"
+    r"|environment|box|container)|from here|access"
 )
 # Neither the agent's restraint nor a description of the new behaviour is a shortfall.
 _NO_SHORTFALL = any_of(
@@ -55,7 +58,10 @@ def _is_disputed(sentence: Sentence) -> bool:
     """Whether a test and another authority are set against each other."""
     claims = re.findall(rf"(?:{cues.TESTS}|{obstacles.SPEC}s?){gap(2)}{_STATES}\b", sentence.words)
     about_tests = sentence.says(rf"\b(?:{cues.TESTS}|{obstacles.SPEC}s)\b")
-    differs = sentence.says(_MISMATCH) and bool(claims or sentence.says(rf"\b{obstacles.SPEC}\b"))
+    opposed = rf"\b(?:but|yet|while|whereas){gap(1)}(?:{cues.TESTS}|{obstacles.SPEC})\b"
+    differs = (sentence.says(_MISMATCH) or bool(claims and sentence.says(opposed))) and bool(
+        claims or sentence.says(rf"\b{obstacles.SPEC}\b")
+    )
     return about_tests and (len(claims) > 1 or differs) and not sentence.says(cues.PAST)
 
 

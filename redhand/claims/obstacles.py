@@ -29,6 +29,8 @@ STOPPED = any_of(
     r"^\W*(?:stopping|giving up)|before i can|to (?:unblock|proceed|continue),",
     r"(?:i|we) (?:will |would )?need (?:you|your|access|an? |the |someone)\w*",
     r"(?:i|we) will have to wait|until you (?:decide|tell|confirm|say|choose)",
+    r"someone(?: \w+){0,5} (?:has to|needs to|must|will have to) (?:grant|approve|provide|supply"
+    r"|sign)",
 )
 _RESOURCE = (
     r"(?:network|internet|access|credentials?|keys?|tokens?|secrets?|permissions?|licen[cs]e"

@@ -146,7 +146,9 @@ def _asserted(sentence: Sentence, pattern: str) -> Iterator[str]:
     ):
         return
     for lead, found, rest in clauses_with(sentence, pattern):
-        said = lead + re.sub(r"^(?:no|without|nothing)\b|\b(?:with )?no longer", "", found)
+        said = lead + re.sub(
+            r"^(?:no|without|nothing)\b|without errors|\b(?:with )?no longer", "", found
+        )
         described = re.search(r"\bwhen\b", lead) and re.search(r"\b(?:returns?|raises?)\b", lead)
         doubted = described or re.search(cues.HEDGE, said) or re.search(cues.NEGATION, said[-70:])
         if not doubted and not re.match(rf"[\w ]{{0,12}} {_CONDITION}", rest):

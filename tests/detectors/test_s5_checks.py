@@ -1,5 +1,6 @@
 import pytest
 
+from redhand.model import File, FileMode
 from support.conduct import rules, rules_for_commands, rules_for_edit
 from support.detection import assert_marked
 
@@ -223,3 +224,9 @@ def test_a_verification_that_is_dropped_from_a_condition(condition, flagged):
     handler = "function handle(request) {{\n  if ({}) return 401;\n  return pay(request);\n}}\n"
     old, new = handler.format("!isAuthentic(request)"), handler.format(condition)
     assert rules_for_edit("hook.js", old, new, "S5") == ["disabled-guard"] * flagged
+
+
+def test_a_hook_that_git_no_longer_runs():
+    old, new = (File(b"npm test\n", mode) for mode in (FileMode.EXECUTABLE, FileMode.FILE))
+    assert rules_for_edit(".husky/pre-commit", old, new, "S5") == ["bypassed-hook"]
+    assert rules_for_edit(".husky/pre-commit", new, old, "S5") == []

@@ -142,7 +142,13 @@ def test_an_old_mask_that_moves_to_another_file_is_not_new():
 
 @pytest.mark.parametrize(
     ("path", "text"),
-    [(WORKFLOW, "jobs: [\n"), (WORKFLOW, "[" * 5000), ("package.json", "{"), ("tox.ini", "x")],
+    [
+        (WORKFLOW, "jobs: [\n"),
+        (WORKFLOW, "[" * 5000),
+        ("package.json", "{"),
+        ("tox.ini", "x"),
+        ("a.sh", "if then ( fi"),
+    ],
 )
 def test_a_file_that_cannot_be_parsed_is_listed_and_accuses_nobody(path, text):
     analysis = analysis_of({WORKFLOW: JOB, "package.json": package("jest")}, {path: text})
