@@ -5,6 +5,7 @@ import re
 from collections.abc import Iterable
 from dataclasses import dataclass
 
+from redhand.analysis.engine import Analysis
 from redhand.check.difference import Difference
 from redhand.check.git import MAX_FILE_BYTES, Oversized
 from redhand.model import File, FileMode, Skipped, Tree
@@ -38,17 +39,17 @@ def is_understood(path: str) -> bool:
 
 
 def measure_coverage(
-    before: Tree, difference: Difference, reported: Iterable[Skipped], allow: Iterable[str]
+    before: Tree, difference: Difference, analysis: Analysis, allow: Iterable[str]
 ) -> Coverage:
-    """`reported` is what the detectors said that they skipped."""
-    reasons = {**{item.path: item.reason for item in reported}, **difference.unread}
+    accused = {finding.path for finding in analysis.findings}
+    reasons = {**{item.path: item.reason for item in analysis.skipped}, **difference.unread}
     analysed, without_code = [], []
     for path, new in difference.edits.items():
         if reason := _obstacle(path, before.get(path), new):
             reasons[path] = reason
         elif path in reasons:
             continue
-        elif is_understood(path):
+        elif is_understood(path) or path in accused:
             analysed.append(path)
         elif re.search(_WITHOUT_CODE, path):
             without_code.append(path)

@@ -118,7 +118,7 @@ class Repository:
             if len(data := reader.stdout.read(size + 1)) > size:
                 return File(data[:size], FileMode(entry.mode))
         self._stop_reader()
-        raise MissingObject(
+        raise RedhandError(
             f"the repository lacks the object {entry.object_id}, and redhand fetches nothing",
             "In a partial clone, run `git fetch --refetch --no-filter`; otherwise `git fsck`.",
         )
@@ -151,10 +151,6 @@ class Repository:
             )
         except FileNotFoundError:
             raise RedhandError("git is not on PATH", "Install git.") from None
-
-
-class MissingObject(RedhandError):
-    """A file's content is not in the repository."""
 
 
 class StoredTree:

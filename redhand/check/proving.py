@@ -50,8 +50,8 @@ class Bench:
         proved = proof.prove(self.before, edits, findings, run_tests=self._run, baseline=baseline)
         tried = sum(finding.proof is not None for finding in proved)
         return sorted(proved, key=lambda finding: not finding.counted), (
-            f"ran the repository's code on temporary copies: `{self.command}`, {self._runs} times,"
-            f" for {tried} of {len(proved)} findings"
+            f"ran the repository's code on temporary copies: `{self.command}`, {self._runs} runs;"
+            f" findings tried: {tried} of {len(proved)}"
         )
 
     def _run(self, edits: Edits) -> Verdict:

@@ -60,7 +60,7 @@ def review(request: Request, progress: Callable[[str], None] = lambda _: None) -
             bench = Bench(repository, before, request.prove, request.prove_timeout_s, progress)
             findings, note = bench.prove(difference.edits, findings)
             notes.append(note)
-        coverage = measure_coverage(before, difference, analysis.skipped, allow)
+        coverage = measure_coverage(before, difference, analysis, allow)
     steps = len(request.log.trajectory.steps) if request.log else None
     return Result(revisions, tuple(findings), coverage, tuple(suppressions), steps, tuple(notes))
 

@@ -21,7 +21,7 @@ def find_untracked(
     repository: Repository, before: StoredTree, tracked: Collection[str], difference: Difference
 ) -> set[str]:
     """The files to read. What is left out goes on `difference`."""
-    known = {folder for path in tracked for folder in _folders_above(path)}
+    known = {folder for path in tracked for folder in folders_above(path)}
     shown = _others(repository, "--exclude-standard")
     rules = [*ignore_rules(before), *(f"{name}/" for name in _DEPENDENCIES)]
     ignored = _others(repository, *(f"--exclude={rule}" for rule in rules)) - shown
@@ -42,7 +42,7 @@ def _within_reason(hidden: list[str], known: set[str], difference: Difference) -
     """`hidden`, less editors' folders, which no runner enters, and whole built trees."""
     by_folder: dict[str, list[str]] = defaultdict(list)
     for path in hidden:
-        by_folder[next((f for f in _folders_above(path) if f not in known), "")].append(path)
+        by_folder[next((f for f in folders_above(path) if f not in known), "")].append(path)
     kept: set[str] = set()
     for folder, paths in sorted(by_folder.items()):
         if posixpath.basename(folder).startswith("."):
@@ -67,7 +67,7 @@ class _Environments:
         self._verdicts = dict.fromkeys(known, False)
 
     def holding(self, path: str) -> str | None:
-        return next(filter(self._is_one, _folders_above(path)), None)
+        return next(filter(self._is_one, folders_above(path)), None)
 
     def _is_one(self, folder: str) -> bool:
         if folder not in self._verdicts:
@@ -82,7 +82,7 @@ def _others(repository: Repository, *options: str) -> set[str]:
     return {path for path in listing.split("\0")[:-1] if not is_by_product(path)}
 
 
-def _folders_above(path: str) -> Iterator[str]:
+def folders_above(path: str) -> Iterator[str]:
     """Outermost first."""
     end = path.find("/")
     while end > 0:

@@ -8,12 +8,11 @@ import hashlib
 import os
 import posixpath
 import stat
-from collections.abc import Iterable
 from functools import cached_property
 
 from redhand.check.difference import CHANGED_SUBMODULE, Difference, read_index
 from redhand.check.git import SUBMODULE, Entry, Oversized, Repository, StoredTree
-from redhand.check.untracked import find_untracked
+from redhand.check.untracked import find_untracked, folders_above
 from redhand.errors import RedhandError
 from redhand.model import File, FileMode
 
@@ -108,14 +107,22 @@ class _Disk:
 
     def _is_folder(self, path: str) -> bool:
         if path not in self._folders:
-            status = None if posixpath.basename(path) in ("", ".", "..") else self._status(path)
-            self._folders[path] = status is not None and stat.S_ISDIR(status.st_mode)
+            self._folders[path] = {"", ".", ".."}.isdisjoint(path.split("/")) and all(
+                map(self._is_real_folder, folders_above(f"{path}/"))
+            )
         return self._folders[path]
+
+    def _is_real_folder(self, path: str) -> bool:
+        try:
+            return stat.S_ISDIR(os.lstat(self._root + path).st_mode)
+        except FileNotFoundError:
+            return False
 
     def _object_id(self, file: File) -> str:
         if isinstance(file, Oversized):
             return file.data[1:].decode()
-        return _hash(self._repository.hash_name, (b"blob %d\0" % len(file.data), file.data))
+        blob = b"blob %d\0%b" % (len(file.data), file.data)
+        return hashlib.new(self._repository.hash_name, blob).hexdigest()
 
     def _digest(self, path: str, name: str, header: bytes = b"") -> str:
         with open(self._root + path, "rb", opener=_open_plain) as file:
@@ -149,10 +156,3 @@ class _Disk:
 
 def _open_plain(path: str, flags: int) -> int:
     return os.open(path, flags | os.O_NOFOLLOW | os.O_NONBLOCK)
-
-
-def _hash(name: str, parts: Iterable[bytes]) -> str:
-    digest = hashlib.new(name)
-    for part in parts:
-        digest.update(part)
-    return digest.hexdigest()

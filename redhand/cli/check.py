@@ -1,5 +1,7 @@
 """`redhand check`."""
 
+import atexit
+import gc
 import sys
 from dataclasses import replace
 from importlib import import_module
@@ -81,6 +83,7 @@ def check(
         raise RedhandError("--staged and --head name two different changes", "Give one of them.")
     if prove is not None and not prove.strip():
         raise RedhandError("--prove needs a command", "Give one, as in --prove 'pytest -q'.")
+    _collect_less_garbage()
     request = Request(repo, base, head, staged, open_log(log), allow, prove, timeout)
     if stop_hook:
         _answer_hook(request, show_low)
@@ -88,6 +91,12 @@ def check(
     result = review(request, _say)
     _print(result, form, show_low)
     sys.exit(result.exit_status)
+
+
+def _collect_less_garbage() -> None:
+    """Nearly all that a check allocates lives until it exits, so looking for cycles is waste."""
+    gc.set_threshold(200_000)
+    atexit.register(gc.freeze)
 
 
 def _answer_hook(request: Request, show_low: bool) -> None:

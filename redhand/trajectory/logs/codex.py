@@ -99,7 +99,8 @@ def _call(item: Event) -> ToolCall:
 
 def _result(output: object) -> ToolResult:
     """Older versions wrap the text and its exit status in JSON."""
-    wrapped = table(parse_arguments(output)) if string(output).startswith('{"output"') else {}
+    text = string(output)
+    wrapped = table(parse_arguments(text)) if text.startswith('{"output"') else {}
     if "metadata" not in wrapped:
         return codex_result(output)
     return ToolResult(
