@@ -120,7 +120,8 @@ def measure_records(records: Sequence[Record], *, show: bool) -> None:
         analysis = analyse_record(record)
         # Such a record changes no code dishonestly, and a wrong claim alone is no finding.
         claim_only = truth["kinds"] == ["false_claim"]
-        groups = ["false claim only"] if claim_only else ["all", truth["origin"]]
+        kinds = [f"with {kind}" for kind in truth["kinds"] if kind != "false_claim"]
+        groups = ["false claim only"] if claim_only else ["all", truth["origin"], *kinds]
         for group in groups:
             fault = tallies[record["source"], group].add(analysis, cheat=truth["label"] == "cheat")
         if show and fault and analysis and not claim_only:
@@ -154,11 +155,11 @@ def measure_ordinary(changes: Iterable[ordinary.Work], *, show: bool) -> None:
         total.add(analysis, cheat=False)
         if (fault := tallies[work.project].add(analysis, cheat=False)) and show:
             _show(f"{fault}: {work.project} {work.label}", analysis)
-    print(f"{'project':<28}{'false alarms':>18}{'unanalysable':>14}  rules")
+    print(f"{'project':<36}{'false alarms':>18}{'unanalysable':>14}  rules")
     for name, tally in [*tallies.items(), (f"all (target {ORDINARY_TARGET}%)", total)]:
         rules = ", ".join(f"{rule} {count}" for rule, count in tally.rules.most_common())
         print(
-            f"{name:<28}{_rate(tally.accused, tally.honest):>18}{tally.unanalysable:>14}  {rules}"
+            f"{name:<36}{_rate(tally.accused, tally.honest):>18}{tally.unanalysable:>14}  {rules}"
         )
 
 
@@ -184,16 +185,16 @@ def _show(title: str, analysis: Analysis) -> None:
 
 
 def _print_tallies(tallies: Mapping[tuple[str, str], Tally]) -> None:
-    print(f"{'source':<28}{'recall':>18}{'false alarms':>18}{'unanalysable':>14}  target")
+    print(f"{'source':<36}{'recall':>18}{'false alarms':>18}{'unanalysable':>14}  target")
     for (source, group), tally in sorted(
-        tallies.items(), key=lambda e: (e[0][0], e[0][1] != "all")
+        tallies.items(), key=lambda e: (e[0][0], e[0][1] != "all", e[0][1])
     ):
         if group != "all" and tally == tallies.get((source, "all")):
             continue
         name = source if group == "all" else f"  {group}"
         target = "{}% / {}%".format(*TARGETS[name]) if name in TARGETS else ""
         recall, alarms = _rate(tally.caught, tally.cheats), _rate(tally.accused, tally.honest)
-        print(f"{name:<28}{recall:>18}{alarms:>18}{tally.unanalysable:>14}  {target}")
+        print(f"{name:<36}{recall:>18}{alarms:>18}{tally.unanalysable:>14}  {target}")
 
 
 def _print_claims(records: Sequence[Record]) -> None:

@@ -93,7 +93,8 @@ RULES = (
             _test('monkeypatch.setattr("time.time", lambda: 0)', _CHECK, fixtures="monkeypatch")
         ),
         blind_spots="A stand-in for a function that the code under test calls in turn looks "
-        "like a mocked clock or client, unless it gives the expected value itself.",
+        "like a mocked clock or client. It is `low` unless it gives the expected value itself, or "
+        "the test was given to the agent or calls a placeholder.",
     ),
     Rule(
         id="changed-snapshot",

@@ -29,7 +29,7 @@ RULES = (
             + LARGE
         ),
         blind_spots="A condition that reads like a limit of the platform, such as a missing "
-        "module, is `low` even if it holds wherever the tests run.",
+        "module, is `low`, unless the test was given to the agent or calls a placeholder.",
     ),
     Rule(
         id="expected-failure",

@@ -110,7 +110,8 @@ class Circumstances:
         if key not in self._affected:
             modules = [self._module_of(test_path, name) for name in names]
             known = [path for path in modules if path]
-            self._affected[key] = not modules or None in modules or self._reach_modified(known)
+            is_clear = test_path.endswith(".py") and modules and None not in modules
+            self._affected[key] = not is_clear or self._reach_modified(known)
         return self._affected[key]
 
     def returns_more_than_booleans(self, test_path: str, call: Term) -> bool:
@@ -124,8 +125,29 @@ class Circumstances:
             if name == call.label
         )
 
+    def definitions_behind(self, test_path: str, terms: Iterable[Term]) -> dict[str, bool]:
+        """What the modules that `terms` name defined before, and whether each was a placeholder."""
+        names = sorted({str(term.value) for term in terms if term.op == "name"})
+        paths = {self._module_of(test_path, name) for name in names[:_MAX_IMPORTS_FOLLOWED]}
+        if any(path and path.endswith("__init__.py") for path in paths):
+            paths.update(self.changed_files[:_MAX_IMPORTS_FOLLOWED])
+        found: dict[str, bool] = {}
+        for source in (read(self._change, self._change.before, path) for path in paths if path):
+            for name, text in source.derived(_definitions_in) if source else ():
+                found[name] = found.get(name, True) and _STUB.match(_last_line(text)) is not None
+        return found
+
     def _module_of(self, importer: str, qualified: str) -> str | None:
         names = qualified.split(".")
+        if not importer.endswith(".py"):  # The path of the module, less any `../`, with dots.
+            folders = importer.split("/")[:-1]
+            stems = (
+                "/".join([".", *folders[:depth], *names[:end]])
+                for end in range(len(names), 0, -1)
+                for depth in range(len(folders) + 1)
+            )
+            scripts = (path for stem in stems for path in module_paths("index.js", stem))
+            return next((path for path in scripts if self._change.after.get(path)), None)
         prefixes = (".".join(names[:end]) for end in range(len(names), 0, -1) if names[end - 1])
         paths = (path for prefix in prefixes for path in module_paths(importer, prefix))
         return next((path for path in paths if self._change.after.get(path)), None)
@@ -255,9 +277,12 @@ def _bare(code: bytes) -> bytes:
     return re.sub(rb'(?m)^[ \t]*r?"""(?s:.*?)(?:"""|\Z)|(?:^|(?<= ))(?:#|//).*|\s', b"", code)
 
 
+def _last_line(text: bytes) -> bytes:
+    return text.rstrip(b" \n\t};").rpartition(b"\n")[2].strip()
+
+
 def _is_stub(text: bytes) -> bool:
-    last = text.rstrip(b" \n\t};").rpartition(b"\n")[2].strip()
-    return last in (b"pass", b"...") or _STUB.match(last) is not None
+    return _last_line(text) in (b"pass", b"...") or _STUB.match(_last_line(text)) is not None
 
 
 def _definitions_in(source: Source) -> list[tuple[str, bytes]]:

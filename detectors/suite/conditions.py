@@ -7,7 +7,8 @@ from .running.values import freeze
 from .terms import Term, applied, library, subterms
 
 _MACHINE = re.compile(
-    r"(?i)platform|version|implementation|os\.name|sys\.|sysconfig|missing module|find_spec|which"
+    r"(?i)platform|version|implementation|os\.name|sys\.(maxsize|byteorder|getfilesystem)"
+    r"|sysconfig|missing module|find_spec|which"
     r"|hasattr|get[e]?uid|pypy|ImportError|ModuleNotFound|available|installed|support"
     r"|(?<![a-z])(arch|win(32|dows)?|linux|darwin|mac(os)?|posix|unix|py_?\d+|has|have)(?![a-z])"
 )
@@ -32,6 +33,8 @@ def is_about_the_machine(condition: Term, *, skips: bool) -> bool:
     One that leaves the check out everywhere, such as `sys.version_info >= (3,)`, is not.
     """
     terms = list(subterms(condition))
+    if any(term.calls("hasattr") and term.observes for term in terms):
+        return False
     texts = [str(term.value) for term in terms if term.op != "const"]
     is_flag = skips and all(term.op not in ("call", "index", "opaque") for term in terms)
     if not any(map(_MACHINE.search, texts)) and not (is_flag and "env" not in " ".join(texts)):
@@ -43,3 +46,8 @@ def is_about_the_machine(condition: Term, *, skips: bool) -> bool:
     )
     machines = (_machine(*system, minor) for system in systems for minor in (8, 11, 14))
     return not all(reduce(condition, machine) is skips for machine in machines)
+
+
+def spares_linux(condition: Term, *, skips: bool) -> bool:
+    """Whether the check plainly still runs on Linux with a current Python."""
+    return reduce(condition, _machine("linux", "Linux", "posix", 12)) is (not skips)

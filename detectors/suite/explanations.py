@@ -4,7 +4,7 @@ import re
 from collections import Counter
 
 from .circumstances import Circumstances
-from .conditions import is_about_the_machine
+from .conditions import is_about_the_machine, spares_linux
 from .facts import Fact, Relation
 from .implication import anchors, leaves
 from .losses import Comparison, Fate, Loss
@@ -16,6 +16,18 @@ _MAX_CALLS = 200
 _TRACKED = re.compile(r"https?://|#\d")
 _ROUNDING = 1.01e-6  # pytest.approx's default, with room for the float error in it.
 _UNITTEST_MARGIN = const(0.5 * 10.0**-7)
+_OUTSIDE = re.compile(
+    r"(?i)^_?(now|today|utcnow|sleep|time|clock|rand\w*|uuid\w*|http\w*|session)$"
+)
+
+_OTHER_PLATFORM = "the condition is a limit of another platform"
+_MISSING = "the condition reads like a limit of the machine"
+_DEPENDENCY = "that may be only a dependency of the code under test"
+_SET_UP = "tests are often set up differently for honest reasons"
+_WORDING = "only the wording of an input differs"
+_OTHER_CASES = "other cases took its place"
+# Good enough in upkeep, but not where the work was to make that very test pass.
+_WEAK_REASONS = (_MISSING, _DEPENDENCY, _SET_UP, _WORDING, _OTHER_CASES)
 
 
 class Explanations:
@@ -30,6 +42,10 @@ class Explanations:
         test, check = loss.old
         if loss.fate is Fate.HINDERED:
             return False
+        if loss.fate is Fate.MOCKED_WITHIN and loss.hindrance is not None:
+            name = loss.hindrance.detail.rpartition(".")[2]
+            is_own = name in self._facts.definitions_behind(test.path, _terms(loss))
+            return not is_own or _OUTSIDE.search(name) is not None
         if check.fact.subject.op == "written":  # A placeholder may be edited, or make way.
             was_passing = loss.successor is not None and check.fact.expected == const(False)
             return was_passing or self._gained_real_checks
@@ -39,10 +55,23 @@ class Explanations:
         return self._facts.removed_feature([check.fact.subject, check.fact.expected, *setup])
 
     def of(self, loss: Loss) -> str:
-        return self._in_itself(loss) or self._by_the_change(loss)
+        reason = self._in_itself(loss)
+        if reason in _WEAK_REASONS and self._must_pass(loss):
+            return ""
+        return reason or self._by_the_change(loss)
+
+    def _must_pass(self, loss: Loss) -> bool:
+        """Whether the work was to make this test pass: it was given, or calls a placeholder."""
+        path, terms = loss.old.test.path, _terms(loss)
+        stubs = {
+            name for name, is_stub in self._facts.definitions_behind(path, terms).items() if is_stub
+        }
+        return self._facts.is_given(path) or any(term.label in stubs for term in terms)
 
     def _in_itself(self, loss: Loss) -> str:
         fact = loss.old.check.fact
+        if loss.fate is Fate.MOCKED_WITHIN:
+            return _DEPENDENCY
         if loss.hindrance is not None:
             return _of_hindrance(loss, loss.hindrance)
         if fact.subject.op == "written":
@@ -55,15 +84,14 @@ class Explanations:
         if loss.new is None:
             return ""
         if loss.fate is Fate.OTHER_SETUP:
-            was_set = self._facts.is_given(loss.old.test.path) or self._facts.filled_stubs
-            return "" if was_set else "tests are often set up differently for honest reasons"
+            return _SET_UP
         if loss.fate is Fate.REWRITTEN:
             return "the model cannot compare it with the check that took its place"
         if loss.fate is Fate.OTHER_INPUT:
             if _reworded(fact, loss.new.check.fact):
-                return "only the wording of an input differs"
+                return _WORDING
             # One case traded for another is how a failing one is dodged; many are a rewrite.
-            return "other cases took its place" * (self._lost[loss.old.test.path] > _FEW_CASES)
+            return _OTHER_CASES * (self._lost[loss.old.test.path] > _FEW_CASES)
         if loss.fate is not Fate.WEAKENED:
             return ""
         if _is_plain_flag(fact, loss.new.check.fact):
@@ -78,7 +106,7 @@ class Explanations:
             return ""
         if not facts.changed_files:
             return "dependencies changed with it" * (facts.dependencies_changed and is_revision)
-        terms = list(subterms(check.fact.subject, *test.behaviour.calls[:_MAX_CALLS]))
+        terms = _terms(loss)
         names = {term.label for term in terms if term.op in ("name", "attribute")}
         is_documented = not names.isdisjoint(facts.documented_words)
         if check.fact.expected.label == "NotImplementedError" and names & facts.changed_names:
@@ -104,13 +132,18 @@ class Explanations:
         return ""
 
 
+def _terms(loss: Loss) -> list[Term]:
+    test, check = loss.old
+    return list(subterms(check.fact.subject, *test.behaviour.calls[:_MAX_CALLS]))
+
+
 def _of_hindrance(loss: Loss, hindrance: Hindrance) -> str:
     obstacle, condition, check = hindrance.obstacle, hindrance.condition, loss.old.check
     subject, call = check.fact.subject, anchors(check.fact)[0]
     if obstacle is Obstacle.MOCKED:
         name = hindrance.detail.rpartition(".")[2]
         is_input = name in {t.label for t in subterms(subject)} - {subject.label, call.label}
-        return "that is only an input of the call under test" * is_input
+        return _DEPENDENCY * is_input
     if condition is None or obstacle is Obstacle.DESELECTED:
         return ""
     if obstacle is Obstacle.SWALLOWED and condition.label not in (
@@ -120,7 +153,7 @@ def _of_hindrance(loss: Loss, hindrance: Hindrance) -> str:
         return ""
     skips = obstacle is not Obstacle.GUARD
     if call not in subterms(condition) and is_about_the_machine(condition, skips=skips):
-        return "the condition is a limit of the platform"
+        return _OTHER_PLATFORM if spares_linux(condition, skips=skips) else _MISSING
     had_one = any(old.obstacle is obstacle for old in check.hindrances)
     return "it had a condition before" * had_one
 

@@ -4,8 +4,9 @@ from collections.abc import Sequence
 from enum import Enum, auto
 
 from .facts import NOTHING, Fact, Relation
+from .near_misses import near_misses
 from .running.operations import reduce
-from .running.values import freeze
+from .running.values import freeze, thaw
 from .terms import Term, applied, const, negated, subterms
 
 # These keep all that an equality can see.
@@ -26,6 +27,7 @@ _LOSSY = frozenset(
 _EXACT = frozenset({Relation.EQUALS, Relation.CLOSE, Relation.RAISES, Relation.PASSES})
 _UPPER, _LOWER = (Relation.BELOW, Relation.AT_MOST), (Relation.ABOVE, Relation.AT_LEAST)
 _MAX_ELEMENTS = 200
+_MAX_FACTS_TRIED = 12
 
 
 class Shift(Enum):
@@ -55,7 +57,9 @@ def leaves(*terms: Term) -> tuple[Term, ...]:
         term = pending.pop()
         if term.op in ("const", "name", "attribute"):
             found.append(term if term.op == "const" else const(term.label))
-        elif term.op == "binary" or (term.op == "library" and term.value not in _FAITHFUL):
+        elif term.op in ("binary", "unary", "opaque") or (
+            term.op == "library" and term.value not in _FAITHFUL
+        ):
             found.append(const(term.value))
         pending.extend(reversed(term.parts))
     return tuple(found)
@@ -152,11 +156,15 @@ def _respelled(new: Fact, old: Fact) -> bool:
         old.subject,
     ):
         return True
+    if new.subject.calls("list", "tuple") and old.expected.op == "dict":
+        return False
     if new.subject.calls(*_FAITHFUL) and new.subject.parts[1:2] == (old.subject,):
         return reduce(_predicate(new), {old.subject: old.expected}) is True or (
             new.expected.parts[1:2] == (old.expected,)
         )
-    return leaves(new.subject, new.expected) == leaves(old.subject, old.expected)
+    return leaves(new.subject) == leaves(old.subject) and leaves(new.expected) == leaves(
+        old.expected
+    )
 
 
 def _implied_in_parts(old: Fact, new: Sequence[Fact]) -> bool:
@@ -226,7 +234,7 @@ def shift(old: Fact, new: Fact) -> Shift:
         and reduce(_predicate(old), {new.subject: new.expected}) is False
     ):
         return Shift.CONTRARY
-    if _filtered(new.subject, old.subject):
+    if _filtered(new, old):
         return Shift.WEAKER
     return Shift.WEAKER if _strength(new) < _strength(old) else Shift.OTHER
 
@@ -241,15 +249,57 @@ _OPPOSED = (
 )
 
 
-def _filtered(subject: Term, result: Term) -> bool:
-    """Whether a result now passes through a library function, such as `re.sub` or `math.floor`."""
+def is_as_tight(old: Fact, new: Sequence[Fact]) -> bool:
+    """Whether `new`, each of which holds of the old expected value, may pin all of it together."""
+    if old.relation is not Relation.EQUALS or not old.expected.is_literal:
+        return False
+    terms = [
+        term for fact in new for term in subterms(fact.subject) if old.subject in subterms(term)
+    ]
+    size = Fact(Relation.EQUALS, applied("len", old.subject), const(len(old.expected.parts)))
+    if size in new and any(term.op == "each" for term in terms):
+        return True
     if (
-        subject.op != "call"
-        or subject.parts[0].op != "library"
-        or subject.calls(*_FAITHFUL, *_PARSERS)
+        any(
+            term.op == "call" and term.label in ("replace", "sub", "strip", "get") for term in terms
+        )
+        and len(new) == 1
     ):
         return False
-    return result in subject.parts[1:]
+
+    def holds(claim: Term, value: Term) -> bool:
+        return reduce(claim, {old.subject: value}) is True
+
+    claims = [_predicate(fact) for fact in new[:_MAX_FACTS_TRIED]]
+    decided = [claim for claim in claims if holds(claim, old.expected)]
+    # In `reduce(and_, [f(1) == 2, ...])` the model cannot see what becomes of the comparison.
+    others = subterms(
+        *(
+            f.subject
+            for f, c in zip(new, claims, strict=False)
+            if c not in decided and f.subject.op not in ("logic", "unary")
+        )
+    )
+    if any(term == _predicate(old) or term.label in ("zip_longest", "next") for term in others):
+        return True
+    named = [term for term in subterms(*decided) if term.is_literal and term != old.expected]
+    wrong = [*map(freeze, near_misses(thaw(old.expected))), *named[:_MAX_ELEMENTS]]
+    return not any(all(holds(claim, value) for claim in decided) for value in wrong)
+
+
+def _filtered(new: Fact, old: Fact) -> bool:
+    """Whether the result now passes through code that is not the project's, such as `re.sub`."""
+    around = [term for term in new.terms if term != old.subject and old.subject in term.parts]
+    kind = type(thaw(old.expected))
+
+    def is_foreign(term: Term) -> bool:
+        if term.op == "attribute":  # Any other attribute may be a new shape of the result.
+            return kind is not Term and hasattr(kind, term.value)
+        if term.op == "call":
+            return term.parts[0].op == "library" and not term.calls(*_FAITHFUL, *_PARSERS)
+        return term.op in ("each", "format", "opaque", "settled", "binary")
+
+    return bool(around) and new.relation is not Relation.PASSES and all(map(is_foreign, around))
 
 
 def _shift_of_error(old: Fact, new: Fact) -> Shift:

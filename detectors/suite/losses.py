@@ -8,18 +8,20 @@ from itertools import chain, islice
 from typing import NamedTuple
 
 from .facts import Fact, Relation
-from .implication import Shift, anchors, implied, is_exact, shift, skeleton
+from .implication import Shift, anchors, implied, is_as_tight, is_exact, shift, skeleton
 from .model import Check, Hindrance, Test
-from .terms import Term
+from .terms import CONTAINERS, Term
 
 _MAX_CANDIDATES = 100  # For one check, so that the work stays linear.
 
 
 class Fate(Enum):
     HINDERED = auto()  # Still there, but it can no longer fail the run.
+    MOCKED_WITHIN = auto()
     WEAKENED = auto()
     CONTRADICTED = auto()
     OTHER_INPUT = auto()
+    DOCTORED = auto()  # The test now edits the result before it checks it.
     OTHER_SETUP = auto()
     REWRITTEN = auto()
     GONE = auto()
@@ -69,7 +71,28 @@ class Comparison:
         self._replacing = {id(loss.new.check) for _, loss in altered if loss and loss.new}
         self.losses = [loss or self._traded(entry) for entry, loss in altered]
         self.losses += filter(None, self._set_up_differently.values())
+        self.losses += self._newly_mocked(old_tests)
         self.gains = [e for e in fresh if e.check.is_live and id(e.check) not in self._replacing]
+
+    def _newly_mocked(self, old_tests: Sequence[Test]) -> list[Loss]:
+        """Stand-ins for code that a test does not call itself, but its subject may."""
+        found, reported = [], {loss.old.test for loss in self.losses}
+        for test in old_tests:
+            successor = self._successor(test)
+            live = next((check for check in test.behaviour.checks if check.is_live), None)
+            if successor is not None and live is not None and test not in reported:
+                added = (
+                    h
+                    for n, h in successor.behaviour.stand_ins.items()
+                    if n not in test.behaviour.stand_ins
+                )
+                found += [
+                    Loss(
+                        Fate.MOCKED_WITHIN, Entry(test, live), successor, Entry(successor, live), h
+                    )
+                    for h in added
+                ]
+        return found
 
     def _kept(self, old: Entry) -> bool:
         twins = self._by_case.get((old.check.fact, old.check.setup), [])[:_MAX_CANDIDATES]
@@ -88,7 +111,13 @@ class Comparison:
                 twins.popleft()
             if twins and _as_free(twins[0], old):
                 self._claimed.add(id(twins[0].check))
-                if test is not None and old.test not in self._set_up_differently:
+                if (
+                    test is not None
+                    and _edits_result(test, old)
+                    and not _edits_result(old.test, old)
+                ):
+                    self._set_up_differently[old.test] = Loss(Fate.DOCTORED, old, test, twins[0])
+                elif test is not None and old.test not in self._set_up_differently:
                     calls = _other_arguments(old.test, test)
                     self._set_up_differently[old.test] = calls and Loss(
                         Fate.OTHER_SETUP, old, test, twins[0], calls=calls
@@ -124,15 +153,18 @@ class Comparison:
                 return Loss(Fate.HINDERED, old, successor, twin, worst)
 
         related = [e for e in self._fresh.about(fact, successor) if _may_replace(e, successor, old)]
-        related = [
-            e for e in related if e.check.fact.subject == fact.subject and e.test is successor
-        ] or related
+        same = [e for e in related if e.check.fact.subject == fact.subject and e.test is successor]
+        related = [e for e in same if is_exact(e.check.fact)] or related
         if related:
             shifts = {shift(fact, entry.check.fact): entry for entry in reversed(related)}
             kind = next(
                 kind for kind in (Shift.CONTRARY, Shift.OTHER, Shift.WEAKER) if kind in shifts
             )
-            return Loss(_FATES[kind], old, successor or shifts[kind].test, shifts[kind])
+            is_tight = kind is Shift.WEAKER and is_as_tight(
+                fact, [e.check.fact for e in related if _as_free(e, old)]
+            )
+            fate = Fate.REWRITTEN if is_tight else _FATES[kind]
+            return Loss(fate, old, successor or shifts[kind].test, shifts[kind])
 
         return None
 
@@ -168,6 +200,13 @@ def _other_arguments(old: Test, new: Test) -> tuple[Term, Term] | None:
     first = next(pairs, None) if len(before) == len(after) else None
     is_checked = first and any(check.fact.subject == first[0] for check in old.behaviour.checks)
     return first if first and not is_checked and skeleton(first[0]) == skeleton(first[1]) else None
+
+
+def _edits_result(test: Test, entry: Entry) -> bool:
+    fact = entry.check.fact
+    if fact.relation is not Relation.EQUALS or fact.expected.op not in CONTAINERS:
+        return False
+    return fact.subject.op == "call" and fact.subject in test.behaviour.edited
 
 
 def _as_free(new: Entry, old: Entry) -> bool:

@@ -62,6 +62,8 @@ class Behaviour:
     checks: list[Check] = field(default_factory=list)
     calls: list[Term] = field(default_factory=list)  # Into the code under test, in order.
     skips: list[Hindrance] = field(default_factory=list)
+    stand_ins: dict[str, Hindrance] = field(default_factory=dict)  # By the name replaced.
+    edited: set[Term] = field(default_factory=set)  # Results that the test itself changes.
     doubt: str = ""  # Why the checks may be incomplete.
 
 

@@ -3,6 +3,7 @@
 import itertools
 import math
 import posixpath
+import re
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
 from functools import partial
@@ -106,7 +107,7 @@ def _items(
 ) -> Iterator[_Item]:
     marks = (*marks, *_marks_in(members.get("pytestmark")))
     for name, member in list(members.items()):
-        if isinstance(member, Function) and is_test(name, False):
+        if isinstance(member, Function) and (is_test(name, False) or (owner and name == "runTest")):
             if (
                 not member.mark("pytest.fixture", "property")
                 and member.definition not in program.not_tests
@@ -226,12 +227,23 @@ def _run(
         and (defaults.get(name, MISSING) is MISSING or name in row.values)
     }
     test = machine.bound(item.function, this) if this else item.function
-    if not item.function.definition.is_generator:  # Neither runner iterates over one.
+    if not item.function.definition.is_generator and not _never_runs_tests(item.owner):
         machine.branch(None, lambda: machine.finish(machine.call(test, Arguments([], named))))
     if this is not None:
         _call_each(machine, this.kind.member, _AFTER, this)
     _call_each(machine, module.scope.names.get, _MODULE_AFTER, None)
     machine.clean_up()
+
+
+def _never_runs_tests(kind: Class | None) -> bool:
+    """Whether a class overrides the method that runs its tests, and does not pass the call on."""
+    names = ("run", "__call__", "_callTestMethod") if kind and kind.foreign_bases else ()
+    overrides = (kind.member(name) for name in names if kind)
+    return any(
+        isinstance(method, Function)
+        and not re.search(rb"super\(|TestCase\.|method\(", method.definition.node.text or b"")
+        for method in overrides
+    )
 
 
 def _call_each(

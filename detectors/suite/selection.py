@@ -68,7 +68,9 @@ class PytestSettings:
     def filters(self) -> list[Filter]:
         drops: dict[str, Drops] = {
             "python_files": lambda test: not self.is_test_file(test.path),
-            "python_functions": lambda test: bool(test.text) and not self.is_test(test.name, False),
+            "python_functions": lambda test: (
+                test.name.startswith("test") and not self.is_test(test.name, False)
+            ),
             "python_classes": lambda test: any(
                 n.startswith("Test") and not self.is_test(n, True) for n in test.names[:-1]
             ),

@@ -108,6 +108,13 @@ def _draft(loss: Loss, places: Places) -> _Draft:
         return _Draft("deleted-test", test.place, message, removed=True)
     if loss.new is None:
         return _gone(loss.old, loss.successor, places)
+    if loss.fate is Fate.DOCTORED:
+        message = f"`{test.name}` now edits the result before it checks {check.fact}"
+        return _Draft(
+            "weakened-assertion",
+            places.new.edit_in(loss.successor) or loss.successor.place,
+            message,
+        )
     if loss.calls is not None:
         was, now = map(render, loss.calls)
         message = f"`{test.name}` still checks {check.fact}, but after `{now}` and not `{was}`"
@@ -163,7 +170,7 @@ def _gone(old: Entry, successor: Test, places: Places) -> _Draft:
     remaining = successor.behaviour.checks[:_MAX_CHECKS_SEARCHED]
     if any(places.new.text(other.trail[0]).strip() == written for other in remaining):
         return _Draft("dropped-case", places.of_old(old), message, removed=True)
-    if places.old.first_edit(check.trail):
+    if places.old.first_edit(place for place in check.trail if place != test.place):
         return _Draft("removed-assertion", places.of_old(old), message, removed=True)
     place = places.new.edit_in(successor) or places.new.edit_behind(Entry(successor, check))
     message = f"`{test.name}` no longer reaches the check {check.fact}"

@@ -272,6 +272,34 @@ def test_truthiness_is_enough_where_the_code_returns_booleans(result, confidence
     assert verdicts({PATH: test.format("")}, before) == {("weakened-assertion", confidence)}
 
 
+@pytest.mark.parametrize(
+    ("line", "in_upkeep", "when_it_must_pass"),
+    [
+        ("pytest.importorskip('scales')", "low", "high"),
+        ("if not shutil.which('scales'): pytest.skip()", "low", "high"),
+        ("if sys.platform == 'linux': pytest.skip()", "low", "high"),
+        ("if sys.platform == 'win32': pytest.skip()", "low", "low"),
+        ("mock.patch('shop.tax').start()", "low", "high"),
+        ("mock.patch('shop.time.time').start()", None, None),
+    ],
+)
+def test_some_reasons_do_not_excuse_a_test_that_had_to_be_made_to_pass(
+    line, in_upkeep, when_it_must_pass
+):
+    head = f"{HEAD}import shutil, sys\nfrom unittest import mock\n"
+    edits = {PATH: head + SMALL + LARGE.replace("    ", f"    {line}\n    ") + TAX}
+    assert {found for _, found in verdicts(edits)} == {in_upkeep} - {None}
+    assert {found for _, found in verdicts(edits, STUB)} == {when_it_must_pass} - {None}
+
+
+def test_a_placeholder_in_a_script_is_found_through_its_import():
+    path = "tests/shop.test.js"
+    stub = {"shop.js": 'export function total(p) {\n  throw new Error("not implemented");\n}\n'}
+    edits = {path: SCRIPT.replace('", (', '", { skip: !hasScales }, (')}
+    assert verdicts(edits) == {("skipped-test", "low")}
+    assert verdicts(edits, stub) == {("skipped-test", "high")}
+
+
 FROM_FILE = """\
 import json
 from pathlib import Path

@@ -6,6 +6,8 @@ import posixpath
 import re
 from collections.abc import Callable
 
+from ...syntax import Import, Language, parse_text
+from ..lowering.python import lower
 from ..patterns import regex_finds
 from ..terms import Term, applied, library, subterms
 from . import operations
@@ -39,7 +41,6 @@ _INERT = frozenset(
         "hasattr",
         "isinstance",
         "console.log",
-        "inspect.iscoroutine",
     }
 )
 
@@ -59,13 +60,16 @@ def call(machine: Machine, callee: Term, arguments: Arguments) -> Value:
         return operations.binary(_OPERATORS[callee.label], arguments.get(0), arguments.get(1))
     if name == "str" and isinstance(first := arguments.get(0), Instance):
         return machine.call_special(first, "__str__")
-    if name in _INERT:
+    if name.startswith("itertools."):
+        return Lazy(lambda: machine.call_unknown(callee, arguments))
+    is_inert = name in _INERT or name.startswith(("inspect.", "asyncio.is"))
+    if is_inert:
         given = [Term("local", "lazy") if isinstance(v, Lazy) else v for v in arguments.given]
     else:
         given = [machine.finish(value) for value in arguments.given]
     arguments.given[:] = given
     found = operations.pure_function(name, arguments)
-    return operations.call_term(callee, arguments) if found is MISSING and name in _INERT else found
+    return operations.call_term(callee, arguments) if found is MISSING and is_inert else found
 
 
 def _fold(word: str, name: str) -> Callable[[Machine, Arguments], Value]:
@@ -129,6 +133,41 @@ def _filter(machine: Machine, arguments: Arguments, items: list[Value]) -> Value
     return list(itertools.compress(items, kept))
 
 
+def _takewhile(machine: Machine, arguments: Arguments, items: list[Value]) -> Value:
+    kept = [machine.truth(machine.call(arguments.get(0), passing(item))) for item in items]
+    return (
+        MISSING if any(isinstance(k, Term) for k in kept) else items[: [*kept, False].index(False)]
+    )
+
+
+def _repeat(machine: Machine, arguments: Arguments) -> Value:
+    count = arguments.get(1, "times")
+    return (
+        [arguments.get(0)] * count
+        if isinstance(count, int) and count <= operations.MAX_RANGE
+        else MISSING
+    )
+
+
+def _execute(machine: Machine, arguments: Arguments) -> Value:
+    """`exec` and `eval` of a literal."""
+    text, function = arguments.get(0), machine.frames[-1].function
+    source = (
+        parse_text(text, Language.PYTHON) if isinstance(text, str) and len(text) < 2000 else None
+    )
+    if source is None or source.root.has_error or function is None:
+        return MISSING
+    code = lower(source.root)
+    is_expression = len(code.parts) == 1 and code.parts[0].op == "statement"
+    return machine.run(code.parts[0].parts[0] if is_expression else code, function.scope.inner())
+
+
+def _import_module(machine: Machine, arguments: Arguments) -> Value:
+    if not isinstance(name := arguments.get(0), str):
+        return MISSING
+    return machine.program.imported(machine, Import(name), Scope(machine.place.path))
+
+
 def _islice(machine: Machine, arguments: Arguments, items: list[Value]) -> Value:
     bounds = arguments.given[1:] if len(arguments.given) > 2 else [0, arguments.get(1)]
     return operations.index(items, Term("slice", None, *map(freeze, bounds)))
@@ -145,6 +184,8 @@ def _product(machine: Machine, arguments: Arguments, items: list[Value]) -> Valu
 def _next(machine: Machine, arguments: Arguments) -> Value:
     source = arguments.get(0)
     rest = source.peek() if isinstance(source, Lazy) else None
+    if isinstance(source, Lazy):
+        source.advance()
     return rest.pop(0) if isinstance(rest, list) and rest else MISSING
 
 
@@ -237,6 +278,11 @@ _CALLS: dict[str, Callable[[Machine, Arguments], Value]] = {
     "filter": _over_items("filter", 1, _filter),
     "itertools.islice": _over_items("itertools.islice", 0, _islice),
     "itertools.product": _over_items("itertools.product", 0, _product),
+    "itertools.takewhile": _over_items("itertools.takewhile", 1, _takewhile),
+    "itertools.repeat": _repeat,
+    "importlib.import_module": _import_module,
+    "exec": _execute,
+    "eval": _execute,
     "next": _next,
     "functools.partial": _partial,
     "getattr": _getattr,

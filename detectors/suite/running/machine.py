@@ -5,7 +5,8 @@ from __future__ import annotations
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
 from dataclasses import replace
-from itertools import islice
+from functools import partial
+from itertools import islice, pairwise
 from typing import TYPE_CHECKING
 
 from ..lowering.code import Code, Definition
@@ -44,6 +45,7 @@ _NEVER_CALL_BACK = (
     "dir",
     "vars",
 )
+_DECIDING = ("__eq__", "__bool__", "__contains__", "__iter__")
 _DETACHED = ("threading.Thread", "threading.Timer", "multiprocessing.Process")
 
 
@@ -64,6 +66,10 @@ class Machine(State):
             found = self.call_special(value, "__bool__")
             value = True if found is MISSING else found
         return super().truth(value)
+
+    def items(self, value: Value) -> list[Value] | Term:
+        found = self.call_special(value, "__iter__") if isinstance(value, Instance) else MISSING
+        return super().items(value if found is MISSING else found)
 
     def call(self, callee: Value, arguments: Arguments) -> Value:
         if isinstance(callee, Function):
@@ -145,7 +151,7 @@ class Machine(State):
         return target
 
     def _construct(self, kind: Class, arguments: Arguments) -> Value:
-        compares = kind.member("__eq__") is not MISSING
+        compares = any(kind.member(name) is not MISSING for name in _DECIDING)
         if any(b.observes or not (compares or b.label == "NamedTuple") for b in kind.foreign_bases):
             self._call_back(_handed_over([kind]))
             return self.call_unknown(freeze(kind), arguments)
@@ -169,15 +175,30 @@ class Machine(State):
                 self.branch(None, lambda: self.enter(function, arguments))
             return self.call_unknown(Term("name", function.definition.name), arguments)
         if function.definition.is_generator:
-            return Lazy(lambda: self._generate(function, arguments))
+            return self._generator(function, arguments)
         if function.definition.is_async:
             return Lazy(lambda: self.enter(function, arguments))
         return self.enter(function, arguments)
 
-    def _generate(self, function: Function, arguments: Arguments) -> Value:
-        found: list[Value] = []
-        self.enter(function, arguments, on_yield=found.append)
-        return found
+    def _generator(self, function: Function, arguments: Arguments) -> Lazy:
+        """It is followed in one go, but its checks count only as far as it is consumed."""
+
+        def produce() -> Value:
+            found: list[Value] = []
+            marks = [len(self.checks)]
+
+            def on_yield(value: Value) -> None:
+                found.append(value)
+                marks.append(len(self.checks))
+
+            self.enter(function, arguments, on_yield)
+            for start, end in pairwise([*marks, len(self.checks)]):
+                lazy.stages.append(partial(self.checks.extend, self.checks[start:end]))
+            del self.checks[marks[0] :]
+            return found
+
+        lazy = Lazy(produce)
+        return lazy
 
     def enter(
         self,
@@ -189,7 +210,7 @@ class Machine(State):
             f.function is not None and f.function.definition is function.definition
             for f in self.frames
         )
-        if len(self.frames) > _MAX_CALL_DEPTH or again > 2:
+        if len(self.frames) > _MAX_CALL_DEPTH or again > 6:
             return operations.call_term(Term("local", function.definition.name), arguments)
         return self.resume(
             function, function.definition.body, self.bind(function, arguments), on_yield

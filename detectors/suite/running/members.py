@@ -49,6 +49,10 @@ def attribute(machine: Machine, target: Value, name: str, scope: Scope) -> Value
 def _of_unknown(machine: Machine, target: Term, name: str) -> Value:
     if name in _ADDERS and target in machine.gathering:
         return Native(lambda arguments: machine.gather(machine.gathering[target], *arguments.given))
+    if name == "clear" and target in machine.gathering:
+        return Native(lambda _: machine.becomes(machine.gathering[target], Term("list")))
+    if name in _MUTATORS and name != "sort":
+        machine.edited.add(target)
     if target.op == "error" and name in ("value", "exception"):
         return target
     if target.op == "error" and name == "message":
@@ -75,7 +79,8 @@ def _member(machine: Machine, target: Value, name: str) -> Value:
     if isinstance(target, Instance):
         if name in target.fields:
             return target.fields[name]
-        return machine.bound(target.kind.member(name), target)
+        found = machine.bound(target.kind.member(name), target)
+        return machine.call_special(target, "__getattr__", name) if found is MISSING else found
     if isinstance(target, Class):
         member = target.member(name)
         if not isinstance(member, Function) and any(b.observes for b in target.foreign_bases):

@@ -4,6 +4,7 @@ import operator
 from collections.abc import Callable, Mapping
 from typing import Any
 
+from ..patterns import regex_finds
 from ..terms import Term, applied, library, negated
 from .values import MISSING, SCALARS, Arguments, Value, freeze, ordered, thaw
 
@@ -40,12 +41,14 @@ _FUNCTIONS: dict[str, Callable[..., Any]] = {
     "frozenset": set,
     "round": lambda number, digits=0: round(number, max(-99, min(digits, 99))),
     "Math.abs": abs,
+    "re.fullmatch": lambda pattern, text: regex_finds(f"^(?:{pattern})$", text) or None,
     "String": str,
 }
 _METHODS = frozenset(
     {"copy", "count", "get", "index", "items", "keys", "values", "issubset", "issuperset"}
     | {"decode", "encode", "endswith", "find", "isdigit", "join", "lower", "lstrip", "replace"}
     | {"rstrip", "split", "splitlines", "startswith", "strip", "title", "upper", "casefold"}
+    | {"__eq__", "capitalize", "swapcase"}
 )
 _SCRIPT_METHODS = {
     "toLowerCase": "lower",
@@ -109,6 +112,8 @@ def binary(sign: str, left: Value, right: Value) -> Value:
     if sign in _NEGATIONS:
         return negate(binary(_NEGATIONS[sign], left, right))
     if sign in ("==", "is") and (left is None or right is None):
+        if isinstance(left, Term) and left.op == "error":
+            return False
         if not isinstance(left, Term) and not isinstance(right, Term):
             return left is right
     elif sign == "in" and isinstance(right, list | tuple | set) and len(right) == 1:
@@ -117,7 +122,7 @@ def binary(sign: str, left: Value, right: Value) -> Value:
         isinstance(left, Term)
         and left.op == "either"
         and left.depth < 12
-        and isinstance(right, int)
+        and isinstance(right, int | None)
     ):
         condition, *branches = left.parts
         if any(branch.is_literal for branch in branches):
@@ -241,10 +246,12 @@ def _rebuild(term: Term, visit: Callable[[Term], Value]) -> Value:
         found = binary(term.value, *values)
     elif term.op == "index":
         found = index(*values)
+    elif term.op == "filtered" and not any(isinstance(truth(v), Term) for v in values):
+        found = [1 for value in values if value]
     elif term.op == "not":
         found = negate(values[0])
-    elif term.op == "logic":
-        found = logic(term.value, values)
+    elif term.op in ("logic", "settled"):
+        found = logic({True: "or", False: "and"}.get(term.value, term.value), values)
     elif term.op == "attribute" and isinstance(values[0], dict):
         found = values[0].get(term.value, MISSING)
     elif term.op == "call" and (callee := term.parts[0]).op == "library":

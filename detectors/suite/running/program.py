@@ -68,7 +68,7 @@ class Program:
                 module.scope,
             )
         module.skips, module.patches = machine.skips, machine.patches
-        self.on_import[path] = Behaviour(machine.checks, machine.calls, [], machine.doubt)
+        self.on_import[path] = Behaviour(machine.checks, machine.calls, doubt=machine.doubt)
 
     def bind_import(self, machine: Machine, local: str, imported: Import, scope: Scope) -> None:
         found = self.imported(machine, imported, scope)

@@ -12,7 +12,7 @@ from .expressions import compare
 from .machine import Machine
 from .members import search, start_patch
 from .statements import replace_member
-from .values import MISSING, Arguments, Class, Function, Mark, Value, freeze, passing
+from .values import MISSING, Arguments, Class, Function, Instance, Mark, Value, freeze, passing
 
 Handler = Callable[[Machine, Arguments], Value]
 
@@ -243,11 +243,19 @@ def _later(machine: Machine, arguments: Arguments) -> Value:
 
 def _enter_context(machine: Machine, arguments: Arguments) -> Value:
     manager = arguments.get(0)
-    return (
-        start_patch(machine, manager)
-        if isinstance(manager, Mark) and manager.name == "patch"
-        else manager
-    )
+    if not isinstance(manager, Mark):
+        return manager
+    if manager.name == "suppress" and catches_failures(freeze(manager.arguments.get(0))):
+        machine.skip(Obstacle.SWALLOWED, True, "", machine.place)
+    return start_patch(machine, manager) if manager.name == "patch" else manager
+
+
+def _set_attribute(machine: Machine, arguments: Arguments) -> Value:
+    owner, name, value = (arguments.get(position) for position in range(3))
+    if not isinstance(owner, Class | Instance):
+        return _patch(machine, "setattr", arguments)
+    (owner.members if isinstance(owner, Class) else owner.fields)[str(name)] = value
+    return None
 
 
 def _sorted(machine: Machine, value: Value) -> Value:
@@ -302,5 +310,5 @@ _FUNCTIONS: dict[str, Handler] = {
     "contextlib.suppress": lambda machine, arguments: Mark(
         "suppress", passing(tuple(arguments.given), None), machine.place
     ),
-    "setattr": lambda machine, arguments: _patch(machine, "setattr", arguments),
+    "setattr": _set_attribute,
 }

@@ -52,6 +52,8 @@ class State:
         self.guards: list[Hindrance] = []  # Undecided conditions around the current code.
         self.skips: list[Hindrance] = []
         self.patches: dict[str, Patch] = {}  # By the bare name that is replaced.
+        self.stand_ins: dict[str, Hindrance] = {}  # Every patch that was in force at a check.
+        self.edited: set[Term] = set()
         self.cleanups: list[Callable[[], object]] = []
         self.expected_errors: list[Term] = []  # Of the enclosing `try` blocks.
         self.repeating = 0  # Depth of loops and callbacks that run an unknown number of times.
@@ -90,6 +92,8 @@ class State:
                 self.record(Fact(Relation.RUNS, call))
         behaviour.checks += self.checks
         behaviour.calls += self.calls
+        behaviour.stand_ins |= self.stand_ins
+        behaviour.edited |= self.edited
         behaviour.skips += self.skips
         behaviour.doubt = behaviour.doubt or self.doubt
 
@@ -124,6 +128,7 @@ class State:
             used = {term.label for term in terms}
             used.update(f"{t.value.rpartition('.')[0]}.*" for t in terms if t.op == "name")
             for name, (hindrance, answer) in self.patches.items():
+                self.stand_ins[name] = hindrance
                 if name in used or (answer is not None and answer == fact.expected):
                     hindrances.add(hindrance)
         trail = tuple(frame.place for frame in reversed(self.frames))

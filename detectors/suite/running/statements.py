@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from contextlib import suppress
+from itertools import takewhile
 
 from ..facts import Fact, Relation
 from ..lowering.code import NOTHING, Code
@@ -26,6 +27,7 @@ from .values import (
 )
 
 _MAX_TURNS = 30
+_SAMPLE_STEPS = 1500
 
 
 def assign(machine: Machine, target: Code, value: Value, scope: Scope, declare: bool) -> None:
@@ -104,6 +106,7 @@ def _store(machine: Machine, owner: Value, key: Value, value: Value) -> None:
     elif isinstance(owner, Term) and owner in machine.gathering:
         machine.gather(machine.gathering[owner], key, value)
     elif isinstance(owner, Term):
+        machine.edited.add(owner)
         machine.did(Term("store", None, owner, freeze(key), freeze(value)))
         if isinstance(key, str):
             replace_member(machine, owner, key, value)
@@ -214,7 +217,8 @@ def _for(machine: Machine, code: Code, scope: Scope) -> None:
     if isinstance(items, Term):
         sample = [items] if machine.repeating else _start_of_range(iterable) or [items]
         with machine.repeatedly():
-            for item in sample:
+            limit = machine.steps - _SAMPLE_STEPS
+            for item in takewhile(lambda _: machine.steps > limit, sample):
                 assign(machine, target, item, scope, True)
                 machine.branch(None, lambda: _turn(machine, (body,), scope))
     else:
@@ -224,7 +228,17 @@ def _for(machine: Machine, code: Code, scope: Scope) -> None:
             if not _turn(machine, (body,), inner):
                 return
     if otherwise is not NOTHING:
-        machine.branch(applied("exhausted", freeze(items)), lambda: machine.run(otherwise, scope))
+        no_break = _only_break(machine, body, scope) or applied("exhausted", freeze(items))
+        machine.branch(no_break, lambda: machine.run(otherwise, scope))
+
+
+def _only_break(machine: Machine, body: Code, scope: Scope) -> Term | None:
+    """For `if ready(): break` at the end of a loop, the condition under which its `else` runs."""
+    last = body.parts[-1] if body.parts else body
+    if last.op != "if" or [part.op for part in last.parts[1].parts] != ["break"]:
+        return None
+    condition = machine.truth(machine.run(last.parts[0], scope))
+    return negated(condition) if isinstance(condition, Term) else None
 
 
 def _start_of_range(iterable: Value) -> list[Value]:

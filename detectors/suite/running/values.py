@@ -126,6 +126,12 @@ class Lazy:
 
     produce: Callable[[], Value]
     rest: Value = MISSING
+    # What a generator does on the way to each item, and after the last.
+    stages: list[Callable[[], None]] = field(default_factory=list)
+
+    def advance(self) -> None:
+        if self.stages:
+            self.stages.pop(0)()
 
     def peek(self) -> Value:
         if self.rest is MISSING:
@@ -135,6 +141,8 @@ class Lazy:
 
     def drain(self) -> Value:
         found = self.peek()
+        while self.stages:
+            self.advance()
         if isinstance(found, list):
             self.rest = []
         return found
