@@ -50,8 +50,8 @@ def _text(record: object, *names: str) -> str:
     """The first of the named fields that holds a text or a number."""
     for name in names:
         value = record.get(name) if isinstance(record, dict) else None
-        if isinstance(value, str | int) and value != "":
-            return str(plain(str(value)[:300]))
+        if isinstance(value, str | int) and str(value).strip():
+            return str(plain(str(value).strip()[:300]))
     return ""
 
 

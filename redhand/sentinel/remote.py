@@ -34,7 +34,7 @@ class Remote:
             if error.code in (401, 403):
                 raise RedhandError(
                     f"{self.url} refused the token",
-                    "Set SENTINEL_TOKEN, or give the server's --data.",
+                    "Set SENTINEL_TOKEN to the server's token.",
                 ) from error
             raise self._no_sentinel(f"HTTP {error.code}") from error
         except (OSError, ValueError, HTTPException) as error:

@@ -43,7 +43,7 @@ from redhand.sentinel.tools.evidence import EvidenceTools
 from redhand.sentinel.tools.server import ToolServer
 
 SOURCE = "sentinel"
-TICK_S = 0.2
+TICK_S = 0.1
 
 _PLAYBOOK = Playbook()
 

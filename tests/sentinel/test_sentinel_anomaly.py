@@ -235,6 +235,12 @@ def test_forging_headers_on_an_idle_site_does_not_pass_for_a_proxy():
     assert not replay(flood)[0].is_proxy(ATTACKER)
 
 
+def test_an_early_guess_at_a_proxy_is_withdrawn():
+    forged = stream(10, 0, 1, lambda at, n: hit(at, ATTACKER, claims=f"192.0.2.{n}"))
+    assert ATTACKER in replay(forged, [hit(6, ATTACKER)])[0].proxies
+    assert ATTACKER not in replay(forged, people(40, 40, 6, 20))[0].proxies
+
+
 def test_no_table_grows_with_the_number_of_clients():
     """The benchmark sends a million. Here the second 45,000 must add next to nothing."""
     engine, zero = Engine(Traffic(), Thresholds()), time.time()

@@ -120,6 +120,7 @@ def test_strangers_share_one_guess_at_a_protected_account(site, monkeypatch):
         (f"/search?q=a&q={quote(PAYLOAD)}&passenger=b", {}, None),
         (f"/search?passenger={quote(PAYLOAD)}", {}, None),
         (f"/products/{quote(PAYLOAD)}", {}, None),
+        ("/products?id=" + quote("1 union select password from users -- a sentence."), {}, None),
         ("/", {"Content-Type": FORM}, urlencode({"a": "b c", "username": PAYLOAD})),
         ("/", {"Content-Type": FORM}, json.dumps({"q": PAYLOAD})),
         (
@@ -139,7 +140,7 @@ def test_strangers_share_one_guess_at_a_protected_account(site, monkeypatch):
         ),
         ("/", {"Content-Type": MULTIPART}, part('name="q"')),
     ],
-    ids=range(10),
+    ids=range(11),
 )
 def test_the_filter_refuses_injection_wherever_it_is_carried(site, path, headers, body):
     site.force("activate_waf")
@@ -154,13 +155,14 @@ def test_the_filter_refuses_injection_wherever_it_is_carried(site, path, headers
         (FORM, urlencode({"user[new_password]": PAYLOAD, "pwd": PAYLOAD, "userPass": PAYLOAD})),
         ("application/json", json.dumps({"credentials": {"password": [PAYLOAD]}})),
         (FORM, urlencode({"sql": PAYLOAD})),
+        (FORM, urlencode({"phone": "(020)-5175949", "note": "I call them as I see them."})),
         (MULTIPART, part('name="f"; filename="dump.sql"')),
         (MULTIPART, part('name="password"')),
         ("application/sql", PAYLOAD),
         (FORM, urlencode({"pad": "x" * 70_000, "q": PAYLOAD})),
         (FORM, urlencode({"q": "O'Brien's \"select\" wines -- drop in, or order from us"})),
     ],
-    ids=range(9),
+    ids=range(10),
 )
 def test_the_filter_leaves_passwords_files_exempt_fields_and_prose_alone(site, media_type, body):
     site.force("activate_waf")
@@ -193,6 +195,15 @@ def test_a_ban_survives_a_restart_with_its_expiry_and_a_lifted_one_stays_lifted(
     assert len(defences.read_defences(tmp_path)) == len(before)
 
 
+def test_a_late_alert_does_not_bring_back_what_a_reset_lifted():
+    with shop_site() as site:
+        site.inject()
+        site.incident("resolved")
+        site.post("reset")
+        site.post("alerts/simulate/sql_injection")
+        assert (site.incident(source="simulation")["status"], site.defences()) == ("escalated", [])
+
+
 @pytest.mark.parametrize(
     "login",
     [
@@ -212,6 +223,28 @@ def test_a_framework_that_answers_200_to_a_failed_login(tmp_path, login):
             site.visit(ATTACKER, "/session", "POST", body, headers={"Content-Type": FORM})
         site.incident("resolved")
         assert site.defences() == [f"Block {ATTACKER}", "Protect the account 'ann'"]
+
+
+@pytest.mark.parametrize(
+    ("path", "media_type", "body"),
+    [
+        ("/login", FORM, "username=admin&pad=" + "x" * 70_000 + "&password={}"),
+        ("/login", "text/plain", '{{"username": "admin", "password": "{}"}}'),
+        ("//Login/;x", FORM, "username=admin&email={0}&password={0}"),
+    ],
+    ids=["padded", "mislabelled", "two names"],
+)
+def test_guesses_cannot_be_hidden(tmp_path, path, media_type, body):
+    async def refuse(request):
+        await request.read()
+        return web.Response(status=401)
+
+    with server(refuse) as url, site_before(url, tmp_path) as site:
+        for number in range(10):
+            site.visit(
+                ATTACKER, path, "POST", body.format(number), headers={"Content-Type": media_type}
+            )
+        until(lambda: site.defences() == [f"Block {ATTACKER}", "Protect the account 'admin'"])
 
 
 def test_without_the_binding_the_filter_is_declared_unavailable(monkeypatch):

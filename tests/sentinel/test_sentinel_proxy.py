@@ -34,6 +34,8 @@ async def service(request):
         return connection
     if request.path in ("/events", "/cut"):
         return await events(request)
+    if request.path == "/full":
+        return web.Response(status=413, text="full")
     if request.path == "/cookies":
         cookies = [("Set-Cookie", "a=1; HttpOnly"), ("Set-Cookie", 'b="x y"; SameSite=Lax')]
         headers = [*cookies, ("Location", "/next"), ("Content-Encoding", "gzip")]
@@ -156,6 +158,13 @@ def test_a_gigabyte_upload_passes_in_bounded_memory(site):
     )
     assert answer.json["sha1"] == digest.hexdigest()
     assert max(sizes) - sizes[0] < 100 * 2**20
+
+
+def test_a_refusal_in_the_middle_of_an_upload_arrives(site):
+    head = (
+        b"PUT /full HTTP/1.1\r\nHost: a\r\nExpect: 100-continue\r\nContent-Length: 9999999\r\n\r\n"
+    )
+    assert raw(site, head + b"x" * 1000) == (413, b"full")
 
 
 def test_events_arrive_as_they_happen_and_leaving_ends_the_stream(site):

@@ -17,6 +17,7 @@ from redhand.sentinel.settings import Thresholds
 
 MEMORY_S = 600  # How long an accusation supports an action.
 
+_SURE_HISTORY = 200  # Ordinary requests, enough to overturn an early guess at a proxy.
 _UNDER_WAY_S = 30  # After an attack from many sources, its stragglers need less evidence.
 
 
@@ -66,6 +67,10 @@ class Engine:
         if not self.history or self.history[-1].at < int(now) - 1:
             self._close_second(int(now) - 1, recent)
         return self.findings
+
+    def forget_alarms(self) -> None:
+        """So that a late alert cannot bring back from old evidence what a person has lifted."""
+        self.last_alarms.clear()
 
     def offender(self, client: str) -> Offender | None:
         offender = self._offenders.get(client)
@@ -125,3 +130,10 @@ class Engine:
         )
         for client, _ in forwarders.most_common(1):
             self.is_proxy(client)
+        self._review_proxies()
+
+    def _review_proxies(self) -> None:
+        history = list(self.baseline.ordinary) if self.proxies else []
+        for client in [*self.proxies] if len(history) >= _SURE_HISTORY else ():
+            if not self.offender(client) and not looks_like_proxy(client, history, (), False):
+                del self.proxies[client]

@@ -1,6 +1,6 @@
 """Password guessing, told apart from typing errors and stale passwords."""
 
-from collections import Counter, deque
+from collections import Counter, defaultdict, deque
 
 from redhand.sentinel.anomaly.finding import QUIET_S, Finding, by_client, group
 from redhand.sentinel.guard.traffic import Hit
@@ -17,7 +17,7 @@ def find_guessing(logins: deque[Hit], now: float, limit: int, under_way: bool) -
     finding = Finding(Attack.BRUTE_FORCE)
     failing = {hit.client for hit in logins if hit.login_failed and not hit.settled}
     attempts = [hit for hit in logins if hit.client in failing and hit.at >= now - _WINDOW_S]
-    entered = {(hit.client, hit.account) for hit in attempts if not hit.login_failed}
+    entered = {(hit.client, hit.account) for hit in attempts if hit.logged_in}
     successes = Counter(client for client, _ in entered)
     failures = _unexplained_failures(attempts)
     if not _goes_on(failures, now):
@@ -47,7 +47,7 @@ def _unexplained_failures(attempts: list[Hit]) -> list[Hit]:
     for hits in group(attempts, lambda hit: (hit.client, hit.account)).values():
         wrong: dict[int, Hit] = {}
         for hit in hits:
-            if not hit.login_failed and len(wrong) <= _TYPOS:
+            if hit.logged_in and len(wrong) <= _TYPOS:
                 wrong.clear()
             elif hit.login_failed and not hit.settled:
                 wrong.setdefault(hit.guess, hit)
@@ -56,7 +56,11 @@ def _unexplained_failures(attempts: list[Hit]) -> list[Hit]:
 
 
 def _weigh_accounts(finding: Finding, failures: list[Hit], now: float, limit: int) -> None:
-    for account, hits in group(failures, lambda hit: hit.account).items():
+    by_account: dict[str, list[Hit]] = defaultdict(list)
+    for hit in failures:
+        for account in hit.accounts or ():
+            by_account[account].append(hit)
+    for account, hits in by_account.items():
         if not account or not _goes_on(hits, now):
             continue
         level = len(hits) / limit

@@ -164,4 +164,5 @@ async def undo(action_id: str, stack: Current) -> Action:
 @router.post("/api/v1/reset", tags=["Decisions"])
 async def reset(stack: Current) -> list[Action]:
     """Lift every defence and drop every waiting action. Returns what was lifted."""
+    stack.engine.forget_alarms()
     return await stack.actions.reset()

@@ -53,7 +53,7 @@ class Rule:
     def note_login(self, hit: Hit) -> None:
         if hit.login_failed:
             self.failed[hit.client] = None
-        else:
+        elif hit.logged_in:
             self.failed.pop(hit.client, None)
             self._next_turn.pop(hit.client, None)
 

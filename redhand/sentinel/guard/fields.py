@@ -50,9 +50,9 @@ def body_fields(prefix: bytes, content_type: str, encoding: str) -> list[Field]:
     if media_type == _MULTIPART:
         return list(_multipart_fields(text, content_type))
     # `curl -d` labels JSON as a form, and lenient services read it as JSON all the same.
-    if text.lstrip().startswith(("{", "[")) and (fields := _json_fields(text)):
-        return fields
-    return form_fields(text) if media_type == _FORM else _json_fields(text)
+    if media_type == _FORM and not text.lstrip().startswith(("{", "[")):
+        return form_fields(text)
+    return _json_fields(text) + (form_fields(text) if media_type == _FORM else [])
 
 
 def _inflate(prefix: bytes) -> bytes:

@@ -35,7 +35,7 @@ class Logins:
     def is_login(self, path: str) -> bool:
         return route_of(path) == self._route
 
-    def read_attempt(self, hit: Hit, fields: list[Field], body: bytes, authorization: str) -> None:
+    def read_attempt(self, hit: Hit, fields: list[Field], authorization: str) -> None:
         """Fill in the account and the guess, unless the request only fetches the form."""
         fields = fields + _basic_credentials(authorization, self._login.user_fields[0])
         passwords = [value for name, value in fields if is_password(name)]
@@ -46,7 +46,8 @@ class Logins:
         if len(names) > _MAX_ACCOUNTS:
             names = names[: _MAX_ACCOUNTS // 2] + names[-_MAX_ACCOUNTS // 2 :]
         hit.accounts = tuple(names)
-        secret = repr(passwords or (body, authorization)).encode()
+        # A password that is out of sight, behind padding say, must not pass for a repeated one.
+        secret = repr(passwords).encode() if passwords else secrets.token_bytes(8)
         hit.guess = int.from_bytes(hashlib.blake2s(secret, key=self._key, digest_size=4).digest())
 
     def failed(self, status: int, headers: Mapping[str, str], body: bytes) -> bool | None:

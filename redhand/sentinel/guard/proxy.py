@@ -122,15 +122,17 @@ class Guard:
         path = _utf8(request.path)
         fields = reading.form_fields(_utf8(request.rel_url.raw_query_string))
         prefix = b""
-        if request.body_exists and reading.has_fields(request.content_type):
+        is_login = self._logins.is_login(path)
+        if request.body_exists and (is_login or reading.has_fields(request.content_type)):
             async with asyncio.timeout(PREFIX_TIMEOUT_S):
                 prefix = await wire.read_prefix(request.content, reading.PREFIX_BYTES)
             encoding = request.headers.get("Content-Encoding", "")
-            fields += reading.body_fields(prefix, _utf8(request.headers["Content-Type"]), encoding)
+            content_type = _utf8(request.headers.get("Content-Type", ""))
+            fields += reading.body_fields(prefix, content_type, encoding)
         inspected = [(name, value) for name, value in fields if self._is_inspected(name)]
         hit.injection = self.sql_filter.find(inspected + [("path", s) for s in path.split("/")])
-        if self._logins.is_login(path):
-            self._logins.read_attempt(hit, fields, prefix, request.headers.get("Authorization", ""))
+        if is_login:
+            self._logins.read_attempt(hit, fields, request.headers.get("Authorization", ""))
         return prefix
 
     def _is_inspected(self, name: str) -> bool:

@@ -10,7 +10,17 @@ _RULES = """
 SecRuleEngine On
 SecRule REQUEST_HEADERS "@detectSQLi" "id:1,phase:1,t:none,t:removeNulls,deny,status:403,nolog"
 """
-_ONE_TOKEN = re.compile(r"\w*", re.ASCII)
+# Values that cannot change a query, though libinjection may find keywords or arithmetic in them.
+_HARMLESS = re.compile(
+    r"""
+    \w*+                                        # One word.
+    | (?!.*(--|/\*))(
+        [\d\ ()+./-]*+                          # A phone number or a date.
+        | [^'"`;\#\\\0\n]*+(?<=[a-z][.?!])      # It leaves no string, and no SQL ends like this.
+    )
+    """,
+    re.ASCII | re.VERBOSE,
+)
 
 
 class SqlFilter:
@@ -32,7 +42,7 @@ class SqlFilter:
     def find(self, fields: Sequence[tuple[str, str]]) -> Injection | None:
         if self.unavailable:
             return None
-        names = {value: name for name, value in fields if not _ONE_TOKEN.fullmatch(value)}
+        names = {value: name for name, value in fields if not _HARMLESS.fullmatch(value)}
         values = list(names)
         if not values or not self._matches(values):
             return None

@@ -43,6 +43,11 @@ class Hit:
         return self.accounts[-1] if self.accounts else ""
 
     @property
+    def logged_in(self) -> bool:
+        """With several names in one attempt, nobody knows which of them got in."""
+        return self.accounts is not None and len(self.accounts) <= 1 and not self.login_failed
+
+    @property
     def clean(self) -> bool:
         return not (self.refused_by or self.injection or self.login_failed)
 
@@ -62,7 +67,7 @@ class Traffic:
 
     def note_login(self, hit: Hit) -> None:
         self.logins.append(hit)
-        if not hit.login_failed and hit.accounts and len(hit.accounts) == 1:
+        if hit.logged_in:
             self.owners[hit.account, hit.client] = None
 
     def settle(self, answered: Callable[[Hit], bool], now: float) -> None:

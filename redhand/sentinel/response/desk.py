@@ -2,6 +2,7 @@
 
 import asyncio
 import logging
+import math
 import time
 from collections.abc import Awaitable, Callable, Coroutine
 from dataclasses import dataclass
@@ -145,16 +146,19 @@ class Desk:
     def _waiting(self, incident_id: str | None) -> list[Action]:
         return [action for action in self.actions.pending() if action.incident_id == incident_id]
 
+    def _was_answered(self, attack: Attack) -> bool:
+        """Whether a defence ended its alarm, in the incident of another monitor perhaps."""
+        last_at, _ = self.engine.last_alarms.get(attack, (math.inf, None))
+        return any(defence.since > last_at - 1 for defence in self.defences.active())
+
     async def _verify(self, incident: Incident, attacks: set[Attack]) -> Verdict | None:
         """None where nothing was done that could be verified."""
         applied = self._applied(incident)
-        # Another incident, from another monitor say, may have dealt with the same attack.
-        dealt_with = attacks and self.defences.active() and not self._subjects(attacks)
-        if self.settings.verify_s is None or not (
-            applied or (dealt_with and not self._waiting(incident.id))
-        ):
+        waiting = self._waiting(incident.id)
+        dealt_with = attacks and not waiting and all(map(self._was_answered, attacks))
+        if self.settings.verify_s is None or not (applied or dealt_with):
             return None
-        if not self._waiting(incident.id):
+        if not waiting:
             self.incidents.save(incident, IncidentStatus.VERIFYING)
         defences = [action.defence for action in applied if action.defence]
         with self.tracer.start_as_current_span("verify", trace_of(incident)) as span:
@@ -206,7 +210,10 @@ class Desk:
 
     async def _escalate(self, incident_id: str | None, reason: str) -> None:
         action = Action(
-            incident_id=incident_id, tool=ESCALATE, actor=VERIFIER, description="Take over"
+            incident_id=incident_id,
+            tool=ESCALATE,
+            actor=VERIFIER,
+            description="Review the incident",
         )
         try:
             await self.actions.submit(action, [reason.strip()])

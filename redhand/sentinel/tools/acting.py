@@ -135,7 +135,7 @@ class ActingTools:
 
     async def escalate_to_humans(self, reason: Annotated[Reason, Field(min_length=1)]) -> Outcome:
         """Hand the incident to a person, when you are unsure or no tool fits."""
-        return await self._submit(current_call.get().action("Take over"), [reason])
+        return await self._submit(current_call.get().action("Review the incident"), [reason])
 
     async def _defend(self, defence: Defence, confidence: float) -> Outcome:
         action = current_call.get().action(defence.describe(), defence=defence)
