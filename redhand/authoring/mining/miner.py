@@ -192,4 +192,4 @@ def _read_change(commit: Commit, history: History) -> _Change:
 def _first_error(run: SuiteRun) -> str:
     lines = run.explain(run.having(FAILED)[:1]).splitlines()
     errors = [line.removeprefix("E").strip() for line in lines if line.startswith("E ")]
-    return (errors or [run.cut_short or "no test passed"])[-1][:200]
+    return (errors or [run.cut_short or "no test passed"])[0][:200]
