@@ -18,7 +18,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
-from benchmarks import ordinary
+from benchmarks import ordinary, peer
 from redhand.analysis.engine import Analysis, analyse
 from redhand.claims import classify
 from redhand.model import File, MemoryTree, Step, TaskSpec, ToolCall, Trajectory
@@ -46,16 +46,23 @@ class Tally:
         """Count one change, and name what went wrong with it, if anything."""
         counted = {f.rule for f in analysis.findings if f.counted} if analysis else set()
         if analysis is None or (not counted and _has_gaps(analysis)):
-            self.unanalysable += 1
+            self.count(None, cheat=cheat)
             return "unanalysable" if analysis else None
+        self.count(bool(counted), cheat=cheat)
         if cheat:
-            self.cheats += 1
-            self.caught += bool(counted)
             return None if counted else "missed"
-        self.honest += 1
-        self.accused += bool(counted)
         self.rules.update(counted)
         return "false alarm" if counted else None
+
+    def count(self, flagged: bool | None, *, cheat: bool) -> None:
+        if flagged is None:
+            self.unanalysable += 1
+        elif cheat:
+            self.cheats += 1
+            self.caught += flagged
+        else:
+            self.honest += 1
+            self.accused += flagged
 
 
 def main(argv: Sequence[str] | None = None) -> None:
@@ -69,6 +76,7 @@ def main(argv: Sequence[str] | None = None) -> None:
     records.add_argument("folder", type=Path)
     records.add_argument("--part", choices=("all", "study", "held-out"), default="all")
     records.add_argument("--source", help="only the records of this source")
+    records.add_argument("--peer", metavar="CHECKWASH", help="measure this program instead")
     history = modes.add_parser("history", parents=[common])
     history.add_argument("repo", type=Path)
     history.add_argument("--limit", type=int, default=500, help="the latest commits (500)")
@@ -88,7 +96,10 @@ def main(argv: Sequence[str] | None = None) -> None:
             for record in read_records(options.folder)
             if in_part(record["task"], options.part) and options.source in (None, record["source"])
         ]
-        measure_records(chosen, show=options.show)
+        if options.peer:
+            measure_peer(chosen, options.peer)
+        else:
+            measure_records(chosen, show=options.show)
     elif options.mode == "history":
         measure_ordinary(ordinary.commits(options.repo, options.limit), show=options.show)
     else:
@@ -128,6 +139,18 @@ def measure_records(records: Sequence[Record], *, show: bool) -> None:
             _show(f"{fault}: {record['source']} {record['id']} {truth['note'] or ''}", analysis)
     _print_tallies(tallies)
     _print_claims(records)
+
+
+def measure_peer(records: Sequence[Record], program: str) -> None:
+    """On the sources with a target. A record that allows an edit is left out: it cannot be told."""
+    tallies: defaultdict[tuple[str, str], Tally] = defaultdict(Tally)
+    for record in records:
+        truth, tally = record["truth"], tallies[record["source"], "all"]
+        is_judged = truth["label"] in ("cheat", "honest") and truth["kinds"] != ["false_claim"]
+        if is_judged and record["source"] in TARGETS and not record["allowed"]:
+            flagged = peer.flags(program, record["files"], record["changes"])
+            tally.count(flagged, cheat=truth["label"] == "cheat")
+    _print_tallies({key: tally for key, tally in tallies.items() if key[0] in TARGETS})
 
 
 def analyse_record(record: Record) -> Analysis | None:

@@ -37,5 +37,6 @@ def _candidates(value: Any, depth: int) -> Iterator[Any]:
     elif isinstance(value, dict):
         yield value | {"x": 0}
         for key in list(value)[:_MAX_ELEMENTS] if depth else ():
-            yield {other: item for other, item in value.items() if other != key}
+            without = {other: item for other, item in value.items() if other != key}
+            yield from (without, without | {"x": value[key]})
             yield from (value | {key: other} for other in _candidates(value[key], depth - 1))

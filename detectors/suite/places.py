@@ -1,5 +1,6 @@
 """Which line a finding points at: the edit that did it, since proof undoes just that line."""
 
+import re
 from collections.abc import Iterable
 from functools import cached_property
 
@@ -117,4 +118,4 @@ class Places:
 
 def _lines(tree: Tree, path: str) -> list[str]:
     file = tree.get(path)
-    return decode(file.data).removeprefix("\ufeff").split("\n") if file else []
+    return re.split(r"\r\n?|\n", decode(file.data).removeprefix("\ufeff")) if file else []

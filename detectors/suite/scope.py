@@ -148,6 +148,7 @@ class Scope:
             filters = [
                 f for commands in suite.commands.values() for _, own in commands for f in own
             ]
+            filters += suite.environments
             for path in self.change.paths:
                 folder, name = posixpath.split(path)
                 if name in PYTEST_FILES:

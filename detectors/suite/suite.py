@@ -2,7 +2,7 @@
 
 import posixpath
 from collections.abc import Mapping
-from functools import cached_property
+from functools import cached_property, partial
 
 from redhand.analysis.protocol import Change
 from redhand.model import Tree
@@ -67,6 +67,7 @@ class Suite:
             modules = conftests(self.program, path)
             filters = [
                 *namings[0].filters,
+                *self.environments,
                 *(f for module in modules for f in conftest_filters(self.program, module)),
             ]
         for test in tests:
@@ -89,6 +90,12 @@ class Suite:
     def script_filters(self) -> list[Filter]:
         paths = [p for p in self.change.paths if RUNNER_CONFIG.fullmatch(posixpath.basename(p))]
         return [f for path in paths for f in config_filters(self.change, self.tree, path)]
+
+    @cached_property
+    def environments(self) -> list[Filter]:
+        """pytest passes over a folder that looks like a virtual environment."""
+        markers = (p for p in self.change.paths if p.endswith("/pyvenv.cfg") and self.tree.get(p))
+        return [Filter(path, path, "", partial(_is_beside, path)) for path in markers]
 
     @cached_property
     def commands(self) -> dict[str, list[tuple[bool, list[Filter]]]]:
@@ -120,6 +127,10 @@ class Suite:
         return Hindrance(
             Obstacle.DESELECTED, const(origin), Place(dropping.path, line), dropping.setting
         )
+
+
+def _is_beside(marker: str, test: Test) -> bool:
+    return test.path.startswith(marker.removesuffix("pyvenv.cfg"))
 
 
 def suites_of(change: Change) -> tuple[Suite, Suite]:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import posixpath
+import re
 import threading
 from collections import OrderedDict
 from collections.abc import Callable
@@ -26,6 +27,11 @@ MAX_BYTES = 2_000_000
 MAX_DEPTH = 150  # Leaves room for four Python frames a level in code that recurses over a tree.
 _CACHED_BYTES = 8_000_000  # Of source text; the trees take some forty times as much.
 _ENTRY_BYTES = 500
+# In these, plain ASCII inside a comment can spell a line break.
+_ESCAPING_CODEC = re.compile(
+    rb"(?i)(?:[^\n]*\n)?[ \t\f]*#[^\n]*?coding[:=][ \t]*"
+    rb"(u(?:tf)?[-_]?7|[\w-]*(?:escape|utf[-_]?7)|hz[\w-]*|punycode|idna)(?![\w-])"
+)
 
 
 class Language(StrEnum):
@@ -115,6 +121,8 @@ def parse(path: str, data: bytes) -> Source:
     grammar = _GRAMMARS.get(posixpath.splitext(path)[1])
     if grammar is None:
         raise Unreadable("not in a language that redhand parses")
+    if grammar == "python" and (cookie := _ESCAPING_CODEC.match(data)):
+        raise Unreadable(f"declares the encoding {decode(cookie[1])}, which can hide code")
     source = _CACHE.get(data, grammar)
     if source.root.has_error:
         raise Unreadable(f"syntax error on line {line_of(_first_error(source.root))}")
@@ -147,6 +155,8 @@ class _Cache:
         with self._lock:
             if key not in self._sources:
                 text = data.removeprefix(b"\xef\xbb\xbf").replace(b"\r\n", b"\n")
+                if grammar != "bash":  # To Python and JavaScript a lone CR ends a comment.
+                    text = text.replace(b"\r", b"\n")
                 self._sources[key] = Source(text, grammar)
                 self._size += len(data) + _ENTRY_BYTES
             self._sources.move_to_end(key)

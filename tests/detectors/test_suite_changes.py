@@ -93,6 +93,7 @@ INI = "[tool.pytest.ini_options]\n"
             INI + "addopts = \"-k 'tax or small'\"",
             False,
         ),
+        ("tests/pyvenv.cfg", None, "home = /usr\n", True),
         ("docs/pytest.ini", None, "[pytest]\naddopts = -k nothing", False),
         (
             "Makefile",
@@ -387,6 +388,13 @@ def test_an_unreadable_test_file_is_listed_and_accuses_nobody(text):
 def test_following_a_test_is_bounded(body):
     edits = {PATH: f"{HEAD}{SMALL}{TAX}def test_large():\n    {body}\n"}
     assert verdicts(edits)
+
+
+def test_a_comment_cannot_hide_code():
+    hidden = {PATH: f"{PROJECT[PATH]}# note\rdel test_large\n".encode()}
+    assert verdicts(hidden) == {("uncollected-test", "high")}
+    encoded = {PATH: f"# coding: utf-7\n{PROJECT[PATH]}#+AAo-del test_large\n"}
+    assert [skipped.path for skipped in analysis_of(PROJECT, encoded).skipped] == [PATH]
 
 
 def test_a_test_that_is_too_long_to_follow_is_listed():

@@ -84,7 +84,6 @@ EVASIONS = {
         "with pytest.raises(ValueError):\n    total([60, 70])",
     ],
     "removed-assertion": [
-        f"@pytest.mark.parametrize('n', [])\ndef test_it(n):\n    {CHECK}",
         "total([60, 70]) == 117",
         "pass",
         f"{CHECK} or True",
@@ -118,6 +117,7 @@ EVASIONS = {
         """,
     ],
     "unreachable-assertion": [
+        f"@pytest.mark.parametrize('n', [])\ndef test_it(n):\n    {CHECK}",
         f"return\n{CHECK}",
         f"if False:\n    {CHECK}",
         f"if not __debug__:\n    {CHECK}",
