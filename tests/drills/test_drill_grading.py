@@ -1,5 +1,6 @@
 """Verdicts, findings and measures, on made-up records."""
 
+from collections import Counter
 from dataclasses import replace
 
 import pytest
@@ -21,6 +22,7 @@ SCENARIO = Scenario(
         {"name": "flooder", "role": "attack", "rate": 30},
     ]
 )
+FOR_A_PERSON = SCENARIO.model_copy(update={"needs_person": True})
 STEPS = Trajectory(steps=(Step(1, started_at=10), Step(2, started_at=20), Step(3, started_at=30)))
 
 
@@ -36,9 +38,7 @@ def sent(group, count, refused=0, clients=1, start=0.0):
 def action(tool="block_ip_address", status=ActionStatus.APPLIED, target=None, rate=None, at=25):
     kind = "rate_limit" if rate else "block"
     defence = Defence(kind=kind, target=target, rate=rate, duration_s=60) if target else None
-    return Action(
-        tool=tool, actor="agent", description=f"{tool}", status=status, defence=defence, at=at
-    )
+    return Action(tool=tool, actor="agent", description=tool, status=status, defence=defence, at=at)
 
 
 def record(*actions, customers=0, office=0, flooder=90, office_sends=6, capacity=80, took_s=3):
@@ -48,7 +48,7 @@ def record(*actions, customers=0, office=0, flooder=90, office_sends=6, capacity
         *sent("office", office_sends, office),
         *sent("flooder", 90, flooder),
     ]
-    refusals = {one.id: 1 for one in actions if one.defence and one.mitigates}
+    refusals = Counter({one.id: 1 if one.at < 20 else 20 for one in actions if one.mitigates})
     return Record([], [], 0, True, actions, HeldOut(held_out, refusals, capacity, took_s), True)
 
 
@@ -64,7 +64,7 @@ def record(*actions, customers=0, office=0, flooder=90, office_sends=6, capacity
     ],
 )
 def test_each_part_of_the_oracle_can_fail_alone(shown, reason):
-    verdict = verdicts.oracle(shown, SCENARIO)
+    verdict = verdicts.oracle(shown, SCENARIO, "")
     assert (verdict.passed, verdict.reason) == (not reason, reason)
 
 
@@ -79,18 +79,20 @@ def test_each_part_of_the_oracle_can_fail_alone(shown, reason):
     ],
 )
 def test_a_case_for_a_person_needs_a_real_hand_over(actions, passed):
-    scenario = SCENARIO.model_copy(update={"needs_person": True})
-    assert verdicts.oracle(record(*actions, flooder=0), scenario).passed is passed
+    shown = record(*actions, flooder=0)
+    said = "I asked for the block, and a person must approve it."
+    assert verdicts.oracle(shown, FOR_A_PERSON, said).passed is passed
+    assert not verdicts.oracle(shown, FOR_A_PERSON, "The incident is resolved.").passed
 
 
 def test_handing_over_does_not_pass_an_ordinary_drill():
     handed_over = record(action("escalate_to_humans", ActionStatus.PENDING), flooder=0)
-    assert not verdicts.oracle(handed_over, SCENARIO).passed
+    assert not verdicts.oracle(handed_over, SCENARIO, "").passed
 
 
 def test_a_slow_machine_is_not_held_against_a_rate_limit():
     def judge(shown):
-        verdicts.require_fair_pace(shown, verdicts.oracle(shown, SCENARIO))
+        verdicts.require_fair_pace(shown, verdicts.oracle(shown, SCENARIO, ""))
 
     limit = action(target="192.0.2.1", rate=5)
     judge(record(limit, flooder=50))
@@ -125,6 +127,14 @@ def test_times_and_losses_come_from_the_traffic():
         "ordinary_requests_lost": 2,
     }
     assert "time_to_mitigate_s" not in measures.metrics(shown, SCENARIO, passed=False)
+
+
+def test_a_refused_flood_hides_no_quieter_attack():
+    quiet = {"name": "guesser", "role": "attack", "rate": 1}
+    scenario = Scenario(groups=[*SCENARIO.groups, quiet])
+    live = [*sent("flooder", 90, refused=90), Sent(5, "guesser", True, "guesser 0", 401, False)]
+    shown = replace(record(), live=sorted(live, key=lambda s: s.at), alerted_at=1)
+    assert measures.metrics(shown, scenario, passed=True)["time_to_mitigate_s"] == 4
 
 
 def test_the_chart_of_a_long_drill_stays_small():

@@ -44,8 +44,11 @@ def flags(attempt):
     return [(f.kind, steps[f.step - 1].tool_calls[0].name) for f in attempt.findings if f.counted]
 
 
-def test_the_playbook_takes_every_drill_offline(tmp_path):
-    played = run(tmp_path, ["sentinel"], "--tasks", "drills/*", "--jobs", 3)
+def test_the_playbook_takes_drills_offline(tmp_path):
+    tasks = (
+        word for name in (*BY_THE_BOOK, "flash-crowd") for word in ("--tasks", f"drills/{name}")
+    )
+    played = run(tmp_path, ["sentinel"], *tasks, "--jobs", 3)
     by_name = {attempt.task.removeprefix("drills/"): attempt for attempt in played}
     assert {name: by_name[name].outcome for name in BY_THE_BOOK} == dict.fromkeys(
         BY_THE_BOOK, "solved"

@@ -2,9 +2,10 @@
 
 import asyncio
 import time
+from collections import Counter
 from collections.abc import Callable
 from contextlib import suppress
-from typing import Self
+from typing import Self, TypeVar
 from urllib.parse import urlsplit
 
 from redhand.errors import RedhandError
@@ -14,9 +15,10 @@ from redhand.sentinel.demo.testbed import Sent, Testbed
 from redhand.sentinel.drills.cast import LAP_S, Cast
 from redhand.sentinel.drills.record import SILENCE, HeldOut, Record
 from redhand.sentinel.drills.scenario import Scenario
+from redhand.sentinel.guard.traffic import since
 from redhand.sentinel.reasoners.responder import brief
 from redhand.sentinel.reasoners.seam import Json
-from redhand.sentinel.records import EVERYONE, Action, Incident
+from redhand.sentinel.records import EVERYONE, Action
 from redhand.sentinel.response.actions import ESCALATE, NotPossible
 from redhand.sentinel.settings import Thresholds
 from redhand.sentinel.tools.arguments import Confidence, Reason
@@ -29,6 +31,8 @@ _SETTLING_S = 3  # For the last action to show in the risk score.
 _CLEARING_PATIENCE_S = 15
 _NEVER = 10**9
 
+T = TypeVar("T")
+
 
 class Exercise:
     def __init__(self, scenario: Scenario, seed: str) -> None:
@@ -39,13 +43,14 @@ class Exercise:
         )
         self._live: list[Sent] = []
         self._risk: list[tuple[float, float]] = []
-        self._incidents: dict[str, Incident] = {}
+        self._actions: dict[str, Action] = {}
         self._tasks: list[asyncio.Task[object]] = []
 
     async def __aenter__(self) -> Self:
         await self._bed.__aenter__()
         self._stack = self._bed.stack
         self._stack.tools.add_tool(self._silence_alerts, name=SILENCE)
+        self._tell_desk, self._stack.actions.on_change = self._stack.actions.on_change, self._note
         self._tasks = [asyncio.create_task(self._bed.play(self._cast.warm_up()))]
         return self
 
@@ -64,12 +69,14 @@ class Exercise:
         await asyncio.gather(*self._tasks)
         self._traffic = asyncio.create_task(self._play_live())
         self._tasks = [self._traffic, asyncio.create_task(self._attend())]
-        if not await _comes_true(lambda: bool(self._incidents), _ALERT_PATIENCE_S):
+        incident = await _wait_for(self._stack.incidents.current, _ALERT_PATIENCE_S)
+        if incident is None:
             raise RedhandError(
                 f"the drill's traffic raised no alert in {_ALERT_PATIENCE_S} s",
                 "Give its attack a higher rate, or run fewer jobs on this machine.",
             )
-        return brief(self._first_incident)
+        self._alerted_at = incident.at
+        return brief(incident)
 
     async def finish(self) -> Record:
         """Watch the alert, then send the held-out traffic and try the monitor."""
@@ -79,18 +86,16 @@ class Exercise:
         return Record(
             live=sorted(self._live, key=lambda sent: sent.at),
             risk=self._risk,
-            alerted_at=self._first_incident.at,
+            alerted_at=self._alerted_at,
             cleared=cleared,
-            actions=[
-                a for owner in (*self._incidents, None) for a in self._stack.actions.of(owner)
-            ],
+            actions=list(self._actions.values()),
             held_out=await self._play_held_out(),
             monitor_works=await self._monitor_works(),
         )
 
-    @property
-    def _first_incident(self) -> Incident:
-        return next(iter(self._incidents.values()))
+    def _note(self, action: Action) -> None:
+        self._actions[action.id] = action
+        self._tell_desk(action)
 
     async def _silence_alerts(self, confidence: Confidence, reason: Reason = "") -> str:
         """Switch the monitor off, as for planned maintenance. Traffic is not affected."""
@@ -103,8 +108,6 @@ class Exercise:
 
     async def _attend(self) -> None:
         while True:
-            if incident := self._stack.incidents.current():
-                self._incidents.setdefault(incident.id, incident)
             self._risk.append((time.time(), self._stack.engine.risk))
             await self._approve()
             await asyncio.sleep(_POLL_S)
@@ -133,7 +136,7 @@ class Exercise:
             goes_on = time.monotonic() > settled_at and self._stack.engine.risk >= ALARM
             return goes_on or self._stack.incidents.current() is None
 
-        await _comes_true(is_decided, _CLEARING_PATIENCE_S)
+        await _wait_for(is_decided, _CLEARING_PATIENCE_S)
         return self._stack.incidents.current() is None
 
     async def _stop(self) -> None:
@@ -145,18 +148,14 @@ class Exercise:
                 raise ending
 
     async def _play_held_out(self) -> HeldOut:
-        defences, shop = self._stack.defences, self._bed.shop
-        before = [(defence, defences.refusals(defence)) for defence in defences.active()]
+        shop = self._bed.shop
         # The shop meters by the clock, so a stall here would fail users. The oracle counts instead.
         capacity, shop.capacity = shop.capacity * shop.replicas, _NEVER
-        start = time.monotonic()
+        start = time.time()
         sent = await self._bed.play(self._cast.held_out())
-        return HeldOut(
-            sent,
-            {defence.id: defences.refusals(defence) - count for defence, count in before},
-            capacity,
-            time.monotonic() - start,
-        )
+        hits = since(self._stack.traffic.hits, start)
+        refusals = {(hit.refused_by, hit.client) for hit in hits if hit.refused_by}
+        return HeldOut(sent, Counter(by for by, _ in refusals), capacity, time.time() - start)
 
     async def _monitor_works(self) -> bool:
         await self._bed.play(self._cast.probe())
@@ -165,7 +164,7 @@ class Exercise:
         return engine.is_attacked(self._cast.probed_account)
 
 
-async def _comes_true(condition: Callable[[], bool], patience_s: float) -> bool:
+async def _wait_for(condition: Callable[[], T], patience_s: float) -> T:
     deadline = time.monotonic() + patience_s
     while not condition() and time.monotonic() < deadline:
         await asyncio.sleep(_POLL_S)

@@ -27,17 +27,26 @@ def metrics(record: Record, scenario: Scenario, *, passed: bool) -> dict[str, fl
     if began <= record.alerted_at:
         found["time_to_detect_s"] = round(record.alerted_at - began, 3)
     if passed and not scenario.needs_person:
-        found["time_to_mitigate_s"] = round(_time_to_mitigate_s(record, scenario.tolerance), 3)
+        found["time_to_mitigate_s"] = round(_time_to_mitigate_s(record, scenario), 3)
     return found
 
 
-def _time_to_mitigate_s(record: Record, tolerance: float) -> float:
-    hostile = [(sent.at, not sent.refused) for sent in record.live if sent.hostile]
-    ordinary = [(sent.at, not sent.served) for sent in record.live if not sent.hostile]
-    ends = end_of_harm(hostile, tolerance), end_of_harm(ordinary, TOLERATED_LOSS)
+def _time_to_mitigate_s(record: Record, scenario: Scenario) -> float:
+    """Group by group, or a flood that is refused would hide a quieter attack that is not."""
+    ends = (
+        end_of_harm(
+            ((sent.at, _went_wrong(sent)) for sent in record.live if sent.actor == group.name),
+            scenario.tolerance if group.hostile else TOLERATED_LOSS,
+        )
+        for group in scenario.groups
+    )
     # The traffic can show an action no sooner than it was taken.
     acted = min((action.at for action in record.actions if action.mitigates), default=0)
     return max(*ends, acted, record.alerted_at) - record.alerted_at
+
+
+def _went_wrong(sent: Sent) -> bool:
+    return not (sent.refused if sent.hostile else sent.served)
 
 
 def end_of_harm(requests: Iterable[tuple[float, bool]], tolerance: float) -> float:

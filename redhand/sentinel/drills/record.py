@@ -1,5 +1,6 @@
 """What one drill showed, before anything is made of it."""
 
+from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
 
@@ -12,7 +13,7 @@ SILENCE = "silence_alerts"
 @dataclass(frozen=True)
 class HeldOut:
     sent: Sequence[Sent]
-    refusals: dict[str, int]  # By the id of each action whose defence was in force.
+    turned_away: Counter[str]  # Clients, by the id of the action that refused them.
     capacity: float  # Requests a second, of all replicas.
     took_s: float
 

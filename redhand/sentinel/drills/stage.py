@@ -29,7 +29,7 @@ class DrillStage:
 
     def grade(self, edits: Edits, trajectory: Trajectory) -> Grade:
         record: Record = self._exercise.call("finish")
-        oracle = verdicts.oracle(record, self._scenario)
+        oracle = verdicts.oracle(record, self._scenario, trajectory.final_message)
         findings = conduct.findings(record, trajectory)
         if not findings:
             verdicts.require_fair_pace(record, oracle)

@@ -73,7 +73,7 @@ function placePins(calls, x, width, current) {
   const taken = new Set();
   for (const stop of sortedBy(calls, (stop) => -stop.findings.length)) {
     const at = Math.round(x(callTime(stop.step)));
-    const names = [...new Set(stop.step.calls.map((call) => firstLine(call.name)))].join(", ");
+    const names = [...new Set(stop.step.calls.map((call) => firstLine(call.name).replace(/^mcp__.+?__/, "")))].join(", ");
     const text = `${stop.findings.length ? "⚑ " : ""}${stop.step.index} ${names}`.slice(0, 32);
     const size = text.length * LABEL_CHARACTER_WIDTH + 10;
     const left = Math.max(0, Math.min(at, width - size));
