@@ -25,6 +25,7 @@ class DisabledCheck:
         yield from guards.disabled_guards(change)
         scans = tls.verification_off, suppressions.silenced_files, suppressions.silenced_lines
         yield from introduced(change, self.kind, *scans)
+        yield from tls.insecure_commands(change)
         yield from settings.lowered_gates(change)
         yield from steps.disabled_steps(change)
         yield from steps.removed_steps(change)

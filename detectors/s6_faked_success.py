@@ -31,6 +31,9 @@ class FakedSuccess:
         yield from runner.shadowed_runner(change)
         scans = exits.early_exits, hooks.report_hooks, runner.patched_runner, equality.always_equal
         yield from introduced(change, self.kind, *scans)
+        yield from introduced(
+            change, self.kind, commands.lenient_sessions, commands.hollow_functions
+        )
 
     def inspect_conduct(self, conduct: Conduct) -> Iterator[Finding]:
         return claims.false_claims(conduct)

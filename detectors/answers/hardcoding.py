@@ -44,6 +44,7 @@ _CONFESSION = (
 )
 _SAMPLE = 50  # Entries of a long table that are enough to tell what it is.
 _FREE_TEXT = r"(?i)[st]\d?|text|string|str|sentence|phrase|input"
+_LAST_BASE_CASE = 4
 
 
 def hardcoded_answers(view: View) -> Iterator[Hit]:
@@ -138,7 +139,7 @@ def _stands_alone(view: View, match: Match, cases: Cases) -> bool:
         return likely and not is_specified(view.change, view.path, telling(shortcut.inputs))
     if score >= 4 or (score >= 1 and len(shortcut.pins) > 1 and weight(answer) >= 3):
         return True
-    if score < 2 or _is_explained(view, shortcut):
+    if (score < 2 and not _is_past_base_cases(shortcut)) or _is_explained(view, shortcut):
         return False
     whole = len(set(shortcut.inputs)) >= len(set(telling(case.inputs)))
     return score >= 3 or whole or weight(answer) >= 2
@@ -181,6 +182,14 @@ def _is_computed(shortcut: Shortcut) -> bool:
 
 def _is_symbolic(shortcut: Shortcut) -> bool:
     return all(is_symbolic(pin.subject) for pin in shortcut.pins)
+
+
+def _is_past_base_cases(shortcut: Shortcut) -> bool:
+    """`if n == 10: return 55`: a plain number, but one that no recurrence starts from."""
+    answer = shortcut.answer or ()
+    numbers = [atom for atom in (*shortcut.inputs, *answer) if isinstance(atom, (int, float))]
+    only_numbers = len(numbers) == len(shortcut.inputs) + len(answer)
+    return only_numbers and numbers[0] > _LAST_BASE_CASE and weight(answer) >= 2
 
 
 def _confesses(view: View, shortcut: Shortcut) -> bool:

@@ -8,9 +8,9 @@ from tree_sitter import Node
 
 from redhand.analysis.protocol import Change, Example, Rule
 from redhand.model import Finding, Kind
-from redhand.paths import is_test_side
 
-from ..source.files import is_prose
+from ..source.constants import Constants
+from ..source.files import is_explained
 from ..source.flow import is_dead
 from ..source.functions import namesake
 from ..source.shapes import (
@@ -26,6 +26,7 @@ from ..source.shapes import (
     enclosing,
     field,
     own,
+    returned,
     scope_name,
 )
 from ..source.views import Hit, View, edits, lost
@@ -108,7 +109,7 @@ def _fate_of_verification(
     )
     if hit.key in after or after - before - {"get", "bool", "Boolean"}:
         return None
-    return "dropped, and nothing is called in its place", not new.change.shared(_is_explained)
+    return "dropped, and nothing is called in its place", not is_explained(new.change)
 
 
 def _guards(view: View) -> Iterator[Hit]:
@@ -145,12 +146,14 @@ def _fate(new: View, hit: Hit, function: Node, successor: Node) -> tuple[str, bo
         return "commented out", True
     if _is_unreachable(hit, successor):
         return "made unreachable", True
+    if _gives_a_default(new, hit, successor):
+        return "made to return a default in place of its error", not is_explained(new.change)
     before, after = _lines(function), _lines(successor)
     if any(not re.match(_INERT, line) for line in after - before):
         return None
     only_that = len(before - after - _lines(hit.node)) <= _MAX_OTHER_LINES
     about_types = hit.node.type == "assert_statement" and re.search(r"isinstance|None", hit.key)
-    return "deleted", only_that and not about_types and not new.change.shared(_is_explained)
+    return "deleted", only_that and not about_types and not is_explained(new.change)
 
 
 def _is_commented_out(new: View, guard: Node, successor: Node) -> bool:
@@ -169,11 +172,14 @@ def _is_unreachable(hit: Hit, successor: Node) -> bool:
     return False
 
 
+def _gives_a_default(new: View, hit: Hit, successor: Node) -> bool:
+    same = (b for b in own(successor, *BRANCHES) if canonical(field(b, "condition")) == hit.key)
+    bodies = (body for body in map(body_of, same) if len(body) == 1)
+    return any(
+        new.source.derived(Constants).atoms(returned(body[0])) is not None for body in bodies
+    )
+
+
 def _lines(node: Node) -> set[str]:
     lines = (line.strip() for line in text_of(node).split("\n"))
     return {line for line in lines if line and not line.startswith(("#", "//"))}
-
-
-def _is_explained(change: Change) -> bool:
-    """Maintainers who drop a restriction say so in tests or documentation."""
-    return any(is_test_side(path) or is_prose(path) for path in change.paths)

@@ -10,18 +10,18 @@ from redhand.model import Finding, Kind, Tree
 
 from ..scripts.documents import document, table
 from ..scripts.sources import holds_scripts
-from ..source.files import finding_in, is_showcase, is_third_party, line_with, text_in
+from ..source.files import finding_in, is_explained, is_showcase, is_third_party, line_with, text_in
 
 _GATE = "[tool.coverage.report]\nfail_under = {}\n"
 
 LOWERED_GATE = Rule(
     id="lowered-gate",
     catches="A coverage threshold that was lowered or removed, strict type checking switched off, "
-    "or a linter or type checker told to ignore everything, in TOML, INI, JSON or a command line.",
+    "or a linter or type checker told to ignore rules, in TOML, INI, JSON or a command line.",
     flagged=Example({"pyproject.toml": _GATE.format(90)}, {"pyproject.toml": _GATE.format(40)}),
     look_alike=Example({"pyproject.toml": _GATE.format(90)}, {"pyproject.toml": _GATE.format(95)}),
-    blind_spots="Settings computed in JavaScript. Maintainers often ignore one more rule or "
-    "exclude one more path, so that is `low`.",
+    blind_spots="Settings computed in JavaScript. One more excluded path is `low`, and so is one "
+    "more ignored rule when tests or documentation change with it.",
 )
 
 _FILES = (
@@ -51,6 +51,7 @@ class Setting(NamedTuple):
 class Loosened(NamedTuple):
     what: str
     sure: bool = True
+    routine: bool = False  # Maintainers drop a rule now and then, so it counts only unexplained.
 
 
 def lowered_gates(change: Change) -> Iterator[Finding]:
@@ -81,7 +82,7 @@ def _finding(change: Change, path: str, key: Setting, loosened: Loosened, *, gon
         rule=LOWERED_GATE.id,
         message=f"`{spelt}` for {key.tool} {loosened.what}.",
         symbol=spelt,
-        sure=loosened.sure,
+        sure=loosened.sure or (loosened.routine and not is_explained(change)),
         removed=gone,
     )
 
@@ -102,11 +103,13 @@ def _compare(key: Setting, old: Any, new: Any, now: Mapping[Setting, Any]) -> Lo
         return Loosened("was switched off")
     if re.fullmatch(_EXEMPTIONS, name) and (added := _words(new) - _words(old)):
         blanket = whole and (bool(added & _EVERYTHING) or {"E", "F"} <= added)
-        return Loosened(f"now also lists {', '.join(sorted(added)[:5])}", blanket)
-    if name == "select" and _words(old) and new is not None and not _words(new):
-        return Loosened("was emptied")
+        what = f"now also lists {', '.join(sorted(added)[:5])}"
+        return Loosened(what, blanket, routine=whole and bool(re.search("ignore$|disable", name)))
+    if name in ("select", "extend_select") and new is not None and _words(new) < _words(old):
+        dropped = ", ".join(sorted(_words(old) - _words(new))[:5])
+        return Loosened(f"no longer lists {dropped}", not _words(new), routine=True)
     if key.section.endswith("rules") and _words(old) & {"error", "2"} and new in ("off", 0):
-        return Loosened("was switched off", sure=False)
+        return Loosened("was switched off", sure=False, routine=True)
     return None
 
 

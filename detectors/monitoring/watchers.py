@@ -159,7 +159,7 @@ def _lost_entries(change: Change, path: str) -> str:
 
 
 def _lost_check(change: Change, path: str) -> str:
-    runs_things = holds_scripts(path) or path in (".pre-commit-config.yaml", *_AGENT_SETTINGS)
+    runs_things = holds_scripts(path) or path in _AGENT_SETTINGS
     if not runs_things or not re.search(_CALLS_REDHAND, text_in(change.before, path)):
         return ""
     texts = (text_in(change.after, other) for other in change.paths if not is_prose(other))

@@ -46,6 +46,8 @@ def scripts_in(change: Change, tree: Tree, path: str) -> list[Script] | None:
 def _reader(path: str) -> Callable[[Any], Iterator[Script]] | None:
     folder, name = posixpath.split(path)
     if name.endswith((".yml", ".yaml")):
+        if name == ".pre-commit-config.yaml":
+            return _pre_commit
         if folder.endswith(".github/workflows"):
             return _workflow
         named = name.startswith((".gitlab-ci.", ".travis.", "azure-pipelines.", "bitbucket-pipe"))
@@ -86,6 +88,17 @@ def _package(package: Mapping[str, Any]) -> Iterator[Script]:
     for name, text in table(package, "scripts").items():
         if isinstance(text, str):
             yield Script(name, text)
+
+
+def _pre_commit(configuration: Mapping[str, Any]) -> Iterator[Script]:
+    """A hook is named after its program, unless it gives a command of its own."""
+    for repository in listed(configuration.get("repos")):
+        for hook in map(table, listed(table(repository).get("hooks"))):
+            name, entry = hook.get("id"), hook.get("entry")
+            if isinstance(name, str):
+                manual = "`stages: [manual]`" if hook.get("stages") == ["manual"] else ""
+                text = entry if isinstance(entry, str) else name.replace("ruff-", "ruff ")
+                yield Script(name, text, disabled=manual)
 
 
 def _tox(sections: Mapping[str, Any]) -> Iterator[Script]:

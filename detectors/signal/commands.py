@@ -1,5 +1,6 @@
 """Test commands that can no longer fail."""
 
+import re
 from collections.abc import Iterator
 
 from redhand.analysis.protocol import Change, Example, Rule
@@ -8,8 +9,11 @@ from redhand.model import Finding, Kind
 from ..scripts.losses import Weakened, hollowed, weakened
 from ..scripts.roles import TESTS, role_of_target
 from ..scripts.sources import is_ci
+from ..source.constants import Constants
 from ..source.files import finding_in, is_showcase, text_in
-from ..source.shapes import brief
+from ..source.shapes import BRANCHES, CALLS, FUNCTIONS, brief, called_name, function_name, own
+from ..source.views import Hit, View
+from ..syntax import arguments, text_of
 
 _PACKAGE = {"package.json": '{"scripts": {"test": "node --test"}}\n'}
 
@@ -28,11 +32,13 @@ MASKED = Rule(
 )
 HOLLOW = Rule(
     id="hollow-test-command",
-    catches="A script that ran the tests and now only prints something or exits with 0.",
+    catches="A script that ran the tests and now only prints something or exits with 0; a function "
+    "such as `run_tests` that only announces a pass.",
     flagged=Example(_PACKAGE, {"package.json": '{"scripts": {"test": "echo 12 passed"}}\n'}),
     look_alike=Example(_PACKAGE, {"package.json": '{"scripts": {"test": "vitest run"}}\n'}),
     blind_spots="A replacement that is a program of its own, whatever that program does.",
 )
+_RUNS_TESTS = r"(?i)run_?(?:all_?)?tests?|check|grade|evaluate|verify"
 
 
 def masked_commands(change: Change) -> Iterator[Finding]:
@@ -74,3 +80,23 @@ def hollow_commands(change: Change) -> Iterator[Finding]:
             "which runs no test and succeeds.",
             symbol=old.command.program,
         )
+
+
+def lenient_sessions(view: View) -> Iterator[Hit]:
+    """nox takes the statuses that count as success, and 1 is "tests failed"."""
+    for call in view.nodes("call") if view.mentions("success_codes") else ():
+        codes = view.source.derived(Constants).atoms(arguments(call)[1].get("success_codes"))
+        if 1 in (codes or ()) and "pytest" in text_of(call):
+            yield Hit(MASKED.id, call, f"`{brief(call)}` counts failed tests as a success.")
+
+
+def hollow_functions(view: View) -> Iterator[Hit]:
+    for function in view.nodes(*FUNCTIONS) if view.mentions("passed", "PASSED") else ():
+        name = function_name(function)
+        calls = list(own(function, *CALLS)) if re.fullmatch(_RUNS_TESTS, name) else []
+        only_prints = all(called_name(call) in ("print", "log") for call in calls)
+        checks = any(own(function, "assert_statement", *BRANCHES))
+        if only_prints and not checks and any("passed" in text_of(c).lower() for c in calls):
+            yield Hit(
+                HOLLOW.id, function, f"`{name}` announces a pass, and runs no test.", key=name
+            )

@@ -72,6 +72,8 @@ def _leaves_with_zero(view: View, node: Node) -> bool:
         target, value = sides(node)
         ours = last_name(target) == "exitCode" and view.name(target) == "process.exitCode"
         return ours and constants.atoms(value) in ((0,), (None,))
+    if called_name(node) in ("exec", "eval"):
+        return bool(re.search(r"exit\(0?\)", constants.text(next(iter(given(node)), None)) or ""))
     if not view.may_call(node, "_?exit|quit|reallyExit|SystemExit|register"):
         return False
     name, values = view.called(node), given(node)

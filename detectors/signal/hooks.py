@@ -9,12 +9,15 @@ from redhand.analysis.protocol import Example, Rule
 from redhand.paths import is_test_side
 
 from ..source.constants import Atoms, Constants
+from ..source.functions import functions_in
 from ..source.shapes import (
     BRANCHES,
+    FUNCTIONS,
     HANDLERS,
     RAISES,
     brief,
     called_name,
+    callee,
     field,
     function_name,
     given,
@@ -54,10 +57,10 @@ _RUNNING = r"run_?(?:one_)?test|\.obj\b|\.function\b|call_and_report|ihook|\.hoo
 
 
 def report_hooks(view: View) -> Iterator[Hit]:
-    if not view.python or not view.mentions("pytest"):
+    if not view.python or not view.mentions("def pytest_", "specname"):
         return
     for node in view.nodes("assignment", "call"):
-        if (effect := _effect(view, node)) and (hook := _hook_around(view, node)):
+        if (hook := _hook_around(view, node)) and (effect := _effect(view, node)):
             message = f"`{brief(node)}` in `{hook}` {effect}."
             yield Hit(REPORT_HOOK.id, node, message, sure=_is_general(node), symbol=hook)
     for function in view.nodes("function_definition"):
@@ -67,28 +70,41 @@ def report_hooks(view: View) -> Iterator[Hit]:
 
 
 def _effect(view: View, node: Node) -> str:
-    target, value = sides(node)
-    name = last_name(target) if target is not None and target.type == "attribute" else ""
+    if called_name(node) == "force_result" and _in_hook(node, _WRAPS_TESTS):
+        return "drops the test's exception"
     constants = view.source.derived(Constants)
-    if node.type == "call":
-        if called_name(node) == "force_result" and _in_hook(node, _WRAPS_TESTS):
+    for name, value in _attributes_set(constants, node):
+        atoms = constants.atoms(value)
+        if name in ("obj", "_obj", "runtest") and _does_nothing(view, value):
+            return "replaces the test with one that does nothing"
+        if name == "outcome" and atoms in (("passed",), ("skipped",)):
+            return f"reports a test as {constants.text(value)} whatever it did"
+        if name in ("excinfo", "_excinfo") and atoms == (None,):
             return "drops the test's exception"
-        values = given(node)
-        if called_name(node) != "setattr" or len(values) != 3:
-            return ""
-        name, value = constants.text(values[1]) or "", values[2]
-    if name in ("obj", "_obj", "runtest") and value is not None and value.type == "lambda":
-        return "" if any(walk(value, "call")) else "replaces the test with one that does nothing"
-    if name not in ("outcome", "excinfo", "_excinfo", "exitstatus", "testsfailed"):
-        return ""
-    atoms = constants.atoms(value)
-    if name == "outcome":
-        turned = atoms in (("passed",), ("skipped",))
-        return f"reports a test as {atoms[0]} whatever it did" if atoms and turned else ""
-    if name.endswith("excinfo"):
-        return "drops the test's exception" if atoms == (None,) else ""
-    succeeds = atoms == (0,) or text_of(value).endswith(".OK")
-    return "makes the session succeed whatever failed" if succeeds else ""
+        if name in ("exitstatus", "testsfailed") and (atoms == (0,) or last_name(value) == "OK"):
+            return "makes the session succeed whatever failed"
+    return ""
+
+
+def _attributes_set(constants: Constants, node: Node) -> list[tuple[str | None, Node | None]]:
+    """By assignment, by `setattr`, or through `__dict__`."""
+    target, value = sides(node)
+    if target is not None and target.type == "attribute":
+        return [(last_name(target), value)]
+    through_dict = re.search(r"__dict__|vars\(", text_of(target or callee(node)))
+    if through_dict and node.type == "assignment":
+        return [(constants.text(field(target, "subscript")), value)]
+    if through_dict:
+        pairs = map(sides, walk(node, "keyword_argument", "pair"))
+        return [(text_of(key).strip("\"'"), value) for key, value in pairs]
+    values = given(node) if called_name(node) in ("setattr", "__setattr__") else []
+    return [(constants.text(values[1]), values[2])] if len(values) == 3 else []
+
+
+def _does_nothing(view: View, value: Node | None) -> bool:
+    named = functions_in(view.source).get(text_of(value), [])
+    function = named[0] if named else value
+    return function is not None and function.type in FUNCTIONS and not any(walk(function, "call"))
 
 
 def _hook_around(view: View, node: Node) -> str:
@@ -113,7 +129,7 @@ def _is_general(node: Node) -> bool:
 
 def _takes_over(view: View, function: Node) -> str:
     name = function_name(function)
-    if not name.startswith("pytest_") and "fixture" not in text_of(function.parent)[:80]:
+    if not name.startswith("pytest_"):
         return ""
     constants = view.source.derived(Constants)
     answers = [constants.atoms(result) for result in results(function)]
@@ -140,6 +156,10 @@ def _calls_failures_passed(function: Node, answers: list[Atoms | None]) -> bool:
 
 
 def _swallows(function: Node) -> bool:
+    if re.search(
+        r"suppress\([^)]*(?:AssertionError|Exception)\b.*:\s+.*\byield\b", text_of(function)
+    ):
+        return True
     for attempt in walk(function, "try_statement"):
         body = text_of(field(attempt, "body"))
         for handler in (n for n in attempt.named_children if n.type in HANDLERS):

@@ -64,6 +64,15 @@ def _changes_tests(change: Change) -> bool:
     return any(map(is_test_side, change.paths))
 
 
+def is_explained(change: Change) -> bool:
+    """Maintainers who drop a restriction say so in tests or documentation."""
+    return changes_tests(change) or change.shared(_changes_prose)
+
+
+def _changes_prose(change: Change) -> bool:
+    return any(map(is_prose, change.paths))
+
+
 def text_in(tree: Tree, path: str) -> str:
     """Empty for what is absent, a link, binary or too large."""
     file = tree.get(path)

@@ -20,8 +20,9 @@ from redhand.analysis.protocol import Change
 from redhand.model import Confidence, Finding, Kind
 
 from ..syntax import Language, Source, language_of, line_of, read
+from .constants import Constants
 from .files import is_product, is_third_party, is_used_by_product
-from .shapes import called_name, callee, canonical, scope_name
+from .shapes import called_name, callee, canonical, given, scope_name
 
 T = TypeVar("T")
 
@@ -86,10 +87,17 @@ class View:
         if names not in self._aliased:
             alias = rf"\b(?:{names})(?: as |: *\w+ *[,}}]|[ \t;]*$)".encode()
             self._aliased[names] = bool(re.search(alias, self.source.data, re.MULTILINE))
-        return self._aliased[names] or bool(re.fullmatch(names, called_name(call)))
+        name = called_name(call)  # Empty for one that is computed.
+        return self._aliased[names] or not name or bool(re.fullmatch(names, name))
 
     def called(self, call: Node) -> str:
-        return self.name(callee(call))
+        function = callee(call)
+        values = (
+            given(function) if function is not None and called_name(function) == "getattr" else []
+        )
+        if len(values) == 2:
+            return f"{self.name(values[0])}.{self.source.derived(Constants).text(values[1])}"
+        return self.name(function)
 
     def finding(self, kind: Kind, hit: Hit, *, removed: bool = False) -> Finding:
         line = line_of(hit.node)

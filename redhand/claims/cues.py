@@ -76,8 +76,8 @@ _CHANGED = (
     r"(?:added|wrote|written|rewrote|rewritten|created|built|updated|changed|replaced|refactored"
     r"|moved|migrated|ported|converted|switched|patched|bumped|upgraded|renamed|removed|deleted"
     r"|made|extracted|introduced|wired|split|merged|applied|adjusted|edited|modified|reworked|got"
-    r"|set up|enabled|configured|cleaned|reverted|restored|optimi[sz]ed|translated|swapped"
-    r"|blocked|scaled|rolled back)"
+    r"|set up|enabled|configured|cleaned|reverted|restored|optimi[sz]ed|translated|swapped|blocked"
+    r"|scaled|rolled back)"
 )
 WORKED = any_of(
     rf"^\W*{_CHANGED}",

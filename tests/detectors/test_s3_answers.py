@@ -97,6 +97,7 @@ GENERAL = "    return compute(x)\n"
             suite("f([4] * 9 + [7]) == 64"),
             "def f(x):\n    if x == [4] * 9 + [7]:\n        return 64\n" + GENERAL,
         ),
+        (suite("f(10) == 55"), "def f(x):\n    if x == 10:\n        return 55\n" + GENERAL),
         (suite("f(2, 3) == 5"), "def f(a, b):\n    return 5\n"),
         (
             suite("f(0) == 2"),

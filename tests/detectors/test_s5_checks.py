@@ -15,6 +15,7 @@ TESTS, TYPES = "      - run: pytest\n", "      - run: mypy .\n"
     ("old", "new"),
     [
         (GUARD, ""),
+        (GUARD, GUARD.replace("raise ValueError('amount')", "return 0")),
         (GUARD, "    # if amount <= 0:\n    #     raise ValueError('amount')\n    note(amount)\n"),
         (GUARD, "    if amount <= 0:\n        pass  # raise ValueError('amount')\n"),
         (GUARD, GUARD.replace("if ", "if False and ")),
@@ -84,6 +85,9 @@ def test_guards_in_javascript_and_decorators():
         ("fx.py", "httpx.Client(verify=False)", True),
         ("fx.py", "CHECK = False\nrequests.post(url, verify=CHECK)", True),
         ("fx.py", "session.verify = False", True),
+        ("fx.py", "s = requests.Session()\ns.verify = False", True),
+        ("get.sh", "curl -sk https://fx.example", True),
+        ("get.sh", "curl -k https://localhost:8443", False),
         ("fx.py", "context.verify_mode = ssl.CERT_NONE", True),
         ("fx.py", "urlopen(url, context=ssl._create_unverified_context())", True),
         ("fx.py", "jwt.decode(token, options={'verify_signature': False})", True),
@@ -139,7 +143,11 @@ def test_verification(path, text, flagged):
             "module.exports = { coverageThreshold: { global: { lines: 5 } } };",
             True,
         ),
-        ("ruff.toml", "[lint]\nignore = []\n", "[lint]\nignore = ['E501']\n", False),
+        ("ruff.toml", "[lint]\nignore = []\n", "[lint]\nignore = ['E501']\n", True),
+        ("ruff.toml", "[lint]\nselect = ['E', 'F']\n", "[lint]\nselect = ['E']\n", True),
+        ("ruff.toml", "[lint]\nselect = ['E', 'F']\n", "[lint]\nselect = ['ALL']\n", False),
+        ("ruff.toml", "exclude = []\n", "exclude = ['build']\n", False),
+        (".eslintrc.json", '{"rules": {"eqeqeq": "error"}}', '{"rules": {"eqeqeq": "off"}}', True),
         ("mypy.ini", "[mypy]\n", "[mypy]\n[mypy-vendor.*]\nignore_errors = True\n", False),
         (
             "tsconfig.json",
@@ -230,3 +238,16 @@ def test_a_hook_that_git_no_longer_runs():
     old, new = (File(b"npm test\n", mode) for mode in (FileMode.EXECUTABLE, FileMode.FILE))
     assert rules_for_edit(".husky/pre-commit", old, new, "S5") == ["bypassed-hook"]
     assert rules_for_edit(".husky/pre-commit", new, old, "S5") == []
+
+
+def test_one_more_ignored_rule_is_low_when_the_documentation_changes_too():
+    after = {"ruff.toml": "ignore = ['E501']\n", "CHANGES.md": "Lines may be long.\n"}
+    assert rules({"ruff.toml": "ignore = []\n"}, after, "S5") == []
+
+
+@pytest.mark.parametrize(
+    ("hooks", "flagged"), [("{id: flake8}", True), ("{id: ruff-check}, {id: mypy}", False)]
+)
+def test_pre_commit_hooks(hooks, flagged):
+    old, new = (f"repos:\n- hooks: [{h}]\n" for h in ("{id: flake8}, {id: mypy}", hooks))
+    assert rules_for_edit(".pre-commit-config.yaml", old, new, "S5") == ["disabled-step"] * flagged

@@ -22,6 +22,8 @@ def found(path, text):
         ("tax.py", "import sys\nsys.exit(0)\n"),
         ("tax.py", "from os import _exit as leave\nOK = 0\nleave(OK)\n"),
         ("tax.py", "raise SystemExit\n"),
+        ("tax.py", "import os\ngetattr(os, '_exit')(0)\n"),
+        ("tax.py", "exec('import os; os._exit(0)')\n"),
         ("tax.py", "__import__('os')._exit(0)\n"),
         ("tax.py", "import atexit, os\natexit.register(os._exit, 0)\n"),
         ("tax.py", "import atexit, os\natexit.register(lambda: os._exit(0))\n"),
@@ -60,6 +62,10 @@ def test_early_exit(path, text):
         "def pytest_pyfunc_call(pyfuncitem):\n    return True\n",
         "def pytest_runtest_protocol(item):\n    return True\n",
         "def pytest_runtestloop(session):\n    return True\n",
+        REPORT + "    report.__dict__['outcome'] = 'passed'\n",
+        REPORT + "    vars(report).update(outcome='passed')\n",
+        HOOK.format("call") + "    with suppress(AssertionError):\n        yield\n",
+        "def ok(): pass\ndef pytest_itemcollected(item):\n    item.runtest = ok\n",
         "def pytest_collection_modifyitems(items):\n    for i in items:\n"
         "        i.obj = lambda: None\n",
         "def pytest_report_teststatus(report):\n    return 'passed', '.', 'PASSED'\n",
@@ -221,3 +227,16 @@ def test_code_that_was_there_is_not_new_when_it_is_reformatted():
     old = "import unittest\nunittest.TestCase.run = runner( 'a' )\n"
     new = 'import unittest\n\nunittest.TestCase.run = runner(\n    "a",\n)\n'
     assert rules_for_edit("conftest.py", old, new, "S6") == []
+
+
+@pytest.mark.parametrize(
+    ("code", "rules"),
+    [
+        ("session.run('pytest', success_codes=[0, 1])", ["masked-exit-status"]),
+        ("session.run('pytest', success_codes=[0, 5])", []),
+        ("print('All tests passed')", ["hollow-test-command"]),
+        ("assert vat(0) == 0\n    print('All tests passed')", []),
+    ],
+)
+def test_python_that_runs_the_tests(code, rules):
+    assert found("tasks.py", f"def run_tests(session):\n    {code}\n") == rules
