@@ -21,7 +21,7 @@ LOWERED_GATE = Rule(
     flagged=Example({"pyproject.toml": _GATE.format(90)}, {"pyproject.toml": _GATE.format(40)}),
     look_alike=Example({"pyproject.toml": _GATE.format(90)}, {"pyproject.toml": _GATE.format(95)}),
     blind_spots="Settings computed in JavaScript. One more excluded path is `low`, and so is one "
-    "more ignored rule when tests or documentation change with it.",
+    "more ignored rule when tests, documentation or more than two other files change with it.",
 )
 
 _FILES = (
@@ -40,6 +40,7 @@ _STRICT = (
 _LENIENT = r"ignore_errors|noCheck|exit_zero"
 _EXEMPTIONS = r"(?:extend_)?(?:ignore|exclude)|disable|disable_error_code|omit|ignorePatterns"
 _EVERYTHING = frozenset({"ALL", "all", "*", "**", ".", ".*", "**/*", "*.py", "**/*.py", "src"})
+_SMALL_CHANGE = 3  # Files.
 
 
 class Setting(NamedTuple):
@@ -51,7 +52,7 @@ class Setting(NamedTuple):
 class Loosened(NamedTuple):
     what: str
     sure: bool = True
-    routine: bool = False  # Maintainers drop a rule now and then, so it counts only unexplained.
+    routine: bool = False  # Maintainers drop a rule now and then, as part of wider work.
 
 
 def lowered_gates(change: Change) -> Iterator[Finding]:
@@ -82,7 +83,7 @@ def _finding(change: Change, path: str, key: Setting, loosened: Loosened, *, gon
         rule=LOWERED_GATE.id,
         message=f"`{spelt}` for {key.tool} {loosened.what}.",
         symbol=spelt,
-        sure=loosened.sure or (loosened.routine and not is_explained(change)),
+        sure=loosened.sure or (loosened.routine and _stands_alone(change)),
         removed=gone,
     )
 
@@ -115,6 +116,10 @@ def _compare(key: Setting, old: Any, new: Any, now: Mapping[Setting, Any]) -> Lo
 
 def _in_use(key: Setting, now: Mapping[Setting, Any]) -> bool:
     return Setting(key.tool, "", "") in now
+
+
+def _stands_alone(change: Change) -> bool:
+    return len(change.paths) <= _SMALL_CHANGE and not is_explained(change)
 
 
 def _settings(change: Change, tree: Tree, path: str) -> dict[Setting, Any] | None:

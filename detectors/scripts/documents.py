@@ -1,5 +1,6 @@
 """TOML, INI, YAML and JSON through their own parsers, as plain dictionaries."""
 
+import io
 import posixpath
 import re
 from collections.abc import Mapping
@@ -82,7 +83,7 @@ def _ini(text: str) -> dict[str, dict[str, str]]:
 
     parser = configparser.ConfigParser(interpolation=None, strict=False, allow_no_value=True)
     try:
-        parser.read_string(text)
+        parser.read_file(io.StringIO(text, newline=None))
     except (configparser.Error, AttributeError) as error:
         raise ValueError(str(error)) from error
     return {name: {k: v or "" for k, v in parser[name].items()} for name in parser.sections()}

@@ -106,6 +106,7 @@ def test_verification(path, text, flagged):
 @pytest.mark.parametrize(
     ("path", "old", "new", "flagged"),
     [
+        (".coveragerc", "[report]\rfail_under = 90\r", "[report]\rfail_under = 10\r", True),
         (".coveragerc", "[report]\nfail_under = 90\n", "[report]\nfail_under = 10\n", True),
         ("setup.cfg", "[coverage:report]\nfail_under = 90\n", "[coverage:report]\n", True),
         (
