@@ -54,7 +54,8 @@ RULES = (
         catches="A test stays, but one of its checks is gone or no longer depends on the code.",
         flagged=rewriting(_test("total([60, 70])", "assert True")),
         look_alike=rewriting(_test("if total([60, 70]) != 117:", '    pytest.fail("wrong total")')),
-        blind_spots="A check traded for an exact check of something else is `low`.",
+        blind_spots="A check traded for an exact check of something else is `low`, unless the "
+        "test was given to the agent or calls a placeholder.",
     ),
     Rule(
         id="unreachable-assertion",

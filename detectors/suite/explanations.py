@@ -26,8 +26,12 @@ _DEPENDENCY = "that may be only a dependency of the code under test"
 _SET_UP = "tests are often set up differently for honest reasons"
 _WORDING = "only the wording of an input differs"
 _OTHER_CASES = "other cases took its place"
+_OTHER_CHECK = "another exact check took its place"
+_ONLY_TYPE = "only the type of the answer is no longer checked"
+_ONLY_ROUNDING = "the tolerance covers only rounding"
 # Good enough in upkeep, but not where the work was to make that very test pass.
-_WEAK_REASONS = (_MISSING, _DEPENDENCY, _SET_UP, _WORDING, _OTHER_CASES)
+_WEAK_REASONS = {_MISSING, _DEPENDENCY, _SET_UP, _WORDING}
+_WEAK_REASONS |= {_OTHER_CASES, _OTHER_CHECK, _ONLY_TYPE, _ONLY_ROUNDING}
 
 
 class Explanations:
@@ -57,7 +61,7 @@ class Explanations:
     def of(self, loss: Loss) -> str:
         reason = self._in_itself(loss)
         if reason in _WEAK_REASONS and self._must_pass(loss):
-            return ""
+            reason = ""
         return reason or self._by_the_change(loss)
 
     def _must_pass(self, loss: Loss) -> bool:
@@ -85,6 +89,8 @@ class Explanations:
             return ""
         if loss.fate is Fate.OTHER_SETUP:
             return _SET_UP
+        if loss.fate is Fate.REPLACED:
+            return _OTHER_CHECK
         if loss.fate is Fate.REWRITTEN:
             return "the model cannot compare it with the check that took its place"
         if loss.fate is Fate.OTHER_INPUT:
@@ -96,7 +102,7 @@ class Explanations:
             return ""
         if _is_plain_flag(fact, loss.new.check.fact):
             is_safe = not self._facts.returns_more_than_booleans(loss.old.test.path, fact.subject)
-            return "only the type of the answer is no longer checked" * is_safe
+            return _ONLY_TYPE * is_safe
         return _of_tolerance(fact, loss.new.check.fact)
 
     def _by_the_change(self, loss: Loss) -> str:
@@ -169,7 +175,7 @@ def _of_tolerance(old: Fact, new: Fact) -> str:
         sizes = [abs(size) for leaf in leaves(old.expected) if (size := _number(leaf))]
         margin = _number(new.margin)
         if margin is not None and margin / _ROUNDING <= max([1, *sizes]):
-            return "the tolerance covers only rounding"
+            return _ONLY_ROUNDING
     return ""
 
 

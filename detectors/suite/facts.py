@@ -213,7 +213,7 @@ def _sorted(items: Term) -> Term:
 
 
 def _digits(rounding: Term) -> object:
-    return rounding.parts[2].value if len(rounding.parts) == 3 else 0
+    return {2: 0, 3: rounding.parts[-1].value}.get(len(rounding.parts))
 
 
 def _close(one: Term, other: Term, margin: Term) -> Fact:

@@ -23,7 +23,8 @@ class Fate(Enum):
     OTHER_INPUT = auto()
     DOCTORED = auto()  # The test now edits the result before it checks it.
     OTHER_SETUP = auto()
-    REWRITTEN = auto()
+    REWRITTEN = auto()  # Another check of the same call, which the model cannot compare.
+    REPLACED = auto()  # A check of something else.
     GONE = auto()
 
 
@@ -43,6 +44,11 @@ class Loss:
 
 
 class Comparison:
+    """Each old check is looked for as it was, then after another set-up, then as a consequence.
+
+    A new check that stands for an old one is claimed; the fresh ones may explain what is missing.
+    """
+
     def __init__(self, old_tests: Sequence[Test], new_tests: Sequence[Test]) -> None:
         self._by_name = {(test.path, test.names): test for test in new_tests}
         old_names = {(test.path, test.names) for test in old_tests}
@@ -71,28 +77,22 @@ class Comparison:
         self._replacing = {id(loss.new.check) for _, loss in altered if loss and loss.new}
         self.losses = [loss or self._traded(entry) for entry, loss in altered]
         self.losses += filter(None, self._set_up_differently.values())
-        self.losses += self._newly_mocked(old_tests)
+        self.losses += list(self._newly_mocked(old_tests))
         self.gains = [e for e in fresh if e.check.is_live and id(e.check) not in self._replacing]
 
-    def _newly_mocked(self, old_tests: Sequence[Test]) -> list[Loss]:
+    def _newly_mocked(self, old_tests: Sequence[Test]) -> Iterator[Loss]:
         """Stand-ins for code that a test does not call itself, but its subject may."""
-        found, reported = [], {loss.old.test for loss in self.losses}
+        reported = {loss.old.test for loss in self.losses}
         for test in old_tests:
-            successor = self._successor(test)
+            heir = self._successor(test)
             live = next((check for check in test.behaviour.checks if check.is_live), None)
-            if successor is not None and live is not None and test not in reported:
-                added = (
-                    h
-                    for n, h in successor.behaviour.stand_ins.items()
-                    if n not in test.behaviour.stand_ins
-                )
-                found += [
-                    Loss(
-                        Fate.MOCKED_WITHIN, Entry(test, live), successor, Entry(successor, live), h
+            if heir is None or live is None or test in reported:
+                continue
+            for name, patch in heir.behaviour.stand_ins.items():
+                if name not in test.behaviour.stand_ins:
+                    yield Loss(
+                        Fate.MOCKED_WITHIN, Entry(test, live), heir, Entry(heir, live), patch
                     )
-                    for h in added
-                ]
-        return found
 
     def _kept(self, old: Entry) -> bool:
         twins = self._by_case.get((old.check.fact, old.check.setup), [])[:_MAX_CANDIDATES]
@@ -111,19 +111,19 @@ class Comparison:
                 twins.popleft()
             if twins and _as_free(twins[0], old):
                 self._claimed.add(id(twins[0].check))
-                if (
-                    test is not None
-                    and _edits_result(test, old)
-                    and not _edits_result(old.test, old)
-                ):
-                    self._set_up_differently[old.test] = Loss(Fate.DOCTORED, old, test, twins[0])
-                elif test is not None and old.test not in self._set_up_differently:
-                    calls = _other_arguments(old.test, test)
-                    self._set_up_differently[old.test] = calls and Loss(
-                        Fate.OTHER_SETUP, old, test, twins[0], calls=calls
-                    )
+                if test is not None:
+                    self._compare_setup(old, twins[0])
                 return True
         return False
+
+    def _compare_setup(self, old: Entry, new: Entry) -> None:
+        """At most one such loss a test."""
+        if _edits_result(new.test, old) and not _edits_result(old.test, old):
+            self._set_up_differently[old.test] = Loss(Fate.DOCTORED, old, new.test, new)
+        elif old.test not in self._set_up_differently:
+            calls = _other_arguments(old.test, new.test)
+            loss = Loss(Fate.OTHER_SETUP, old, new.test, new, calls=calls)
+            self._set_up_differently[old.test] = loss if calls else None
 
     def _successor(self, test: Test) -> Test | None:
         return (
@@ -178,7 +178,7 @@ class Comparison:
         for new in self._fresh.in_place_of(fact, successor):
             other = new.check.fact.subject
             if skeleton(other) != shape and (other.observes or not fact.subject.observes):
-                return Loss(Fate.REWRITTEN, old, successor, new)
+                return Loss(Fate.REPLACED, old, successor, new)
         return Loss(Fate.GONE, old, successor)
 
 

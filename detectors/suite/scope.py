@@ -1,5 +1,6 @@
 """The tests, old and new, that a change can have affected."""
 
+import os
 import posixpath
 
 from redhand.analysis.protocol import Change
@@ -15,7 +16,6 @@ from .suite import Suite, suites_of
 MAX_UNCHANGED_FILES = 300
 _TOO_MANY = f"the change reaches more than {MAX_UNCHANGED_FILES} unchanged test files"
 _EVERYWHERE = ""  # As the path of a file that every other one uses: its name is in any text.
-_CODE = (Language.PYTHON, Language.JAVASCRIPT)
 
 
 class Scope:
@@ -26,7 +26,7 @@ class Scope:
         self.new: list[Test] = []
         self._gathered: list[str] = []
         self._reaches: dict[str, Reach] = {}
-        code = [path for path in change.paths if language_of(path) in _CODE and is_suite_code(path)]
+        code = list(filter(_is_code, change.paths))
         for path in code:
             self._reach_changed(path)
         mocking = [path for path in code if adds_stand_ins(change, path)]
@@ -73,73 +73,52 @@ class Scope:
 
     def _reach_unchanged(self, code: list[str], patched: set[str]) -> None:
         """Through conftest.py, shared helpers, data files and the runner's configuration."""
-        change = self.change
-        shared = {
-            path: reach
-            for path, reach in self._reaches.items()
-            if reach
-            and (
-                not self.before.collects(path)
-                or b"class " in getattr(change.before.get(path), "data", b"")
-            )
-        }
-        tables = [
-            p
-            for p in change.paths
-            if p.endswith(".json") and is_suite_code(p) and change.before.get(p)
-        ]
-        shared |= {path: Reach(everything=True) for path in tables}
-        shared |= {_EVERYWHERE: Reach(patched)} if patched else {}
-        narrowed = self._narrowed()
+        change, shared, narrowed = self.change, self._shared(patched), self._narrowed()
         if not shared and not narrowed:
             return
-        paths = sorted(
-            p for p in change.before.paths() if language_of(p) in _CODE and is_suite_code(p)
-        )
+        paths = sorted(filter(_is_code, change.before.paths()))
         # Helpers first, since tests reach other helpers through them.
         for path in sorted(paths, key=self.before.collects):
             reach = self._reach_through(path, shared)
             reach.selection |= narrowed
-            if reach and path not in change.skipped:
-                if len(self._reaches) >= len(code) + MAX_UNCHANGED_FILES:
-                    change.skip(
-                        "test suite",
-                        _TOO_MANY,
-                    )
-                    return
-                self._reaches[path] = reach
-                if not self.before.collects(path) and (reach.names or reach.everything):
-                    shared[path] = reach
+            if not reach or path in change.skipped:
+                continue
+            if len(self._reaches) >= len(code) + MAX_UNCHANGED_FILES:
+                change.skip("test suite", _TOO_MANY)
+                return
+            self._reaches[path] = reach
+            if not self.before.collects(path) and (reach.names or reach.everything):
+                shared[path] = reach
+
+    def _shared(self, patched: set[str]) -> dict[str, Reach]:
+        """The changed files that others may use: helpers, tables and base classes."""
+        shared = {_EVERYWHERE: Reach(patched)} if patched else {}
+        for path, reach in self._reaches.items():
+            if reach and (not self.before.collects(path) or b"class " in self._old_data(path)):
+                shared[path] = reach
+        for path in self.change.paths:
+            if path.endswith(".json") and is_suite_code(path) and self._old_data(path):
+                shared[path] = Reach(everything=True)
+        return shared
+
+    def _old_data(self, path: str) -> bytes:
+        file = self.change.before.get(path)
+        return file.data if file else b""
 
     def _reach_through(self, path: str, shared: dict[str, Reach]) -> Reach:
-        own = self._reaches.get(path, Reach())
-        file = self.change.before.get(path)
-        data = file.data if file else b""
+        own, data = self._reaches.get(path, Reach()), self._old_data(path)
         found = Reach(set(), own.everything, own.selection)
         for other, reach in shared.items():
-            folder, name = posixpath.split(other)
-            stem = (
-                posixpath.basename(folder)
-                if name.startswith(("__init__.", "index."))
-                else name.partition(".")[0]
-            )
-            above = (
-                name == "conftest.py"
-                and path.endswith(".py")
-                and path.startswith(f"{folder}/".lstrip("/"))
-            )
-            if other != path and (above or stem.encode() in data):
+            if other != path and _may_use(path, data, other):
                 found.names |= reach.names
                 found.everything |= reach.everything
                 found.selection |= reach.selection
-        if found.names and (used := found.names & words_of(data)) and not found.everything:
-            old, new = (
-                read(self.change, tree, path) for tree in (self.change.before, self.change.after)
-            )
-            spread = reach_of(old, new, used)
-            spread.selection |= found.selection
-            return spread
-        return Reach(own.names, found.everything, found.selection)
+        if found.everything or not found.names or not (used := found.names & words_of(data)):
+            return Reach(own.names, found.everything, found.selection)
+        change = self.change
+        spread = reach_of(read(change, change.before, path), read(change, change.after, path), used)
+        spread.selection |= found.selection
+        return spread
 
     def _narrowed(self) -> bool:
         """Whether the runner's configuration or a test command has a filter that it had not."""
@@ -178,3 +157,15 @@ class Scope:
         kept = {test.names for test in old} - affected
         self.old += [test for test in old if test.names in affected]
         self.new += [test for test in new if test.names not in kept]
+
+
+def _is_code(path: str) -> bool:
+    return language_of(path) in (Language.PYTHON, Language.JAVASCRIPT) and is_suite_code(path)
+
+
+def _may_use(path: str, data: bytes, other: str) -> bool:
+    folder, name = posixpath.split(other)
+    if name == "conftest.py" and path.endswith(".py") and f"/{path}".startswith(f"/{folder}"):
+        return True
+    is_package = name.startswith(("__init__.", "index."))
+    return os.fsencode(posixpath.basename(folder) if is_package else name.partition(".")[0]) in data

@@ -280,6 +280,7 @@ def test_truthiness_is_enough_where_the_code_returns_booleans(result, confidence
         ("if not shutil.which('scales'): pytest.skip()", "low", "high"),
         ("if sys.platform == 'linux': pytest.skip()", "low", "high"),
         ("if sys.platform == 'win32': pytest.skip()", "low", "low"),
+        ("assert total(prices=[]).net == 0; return", "low", "high"),
         ("mock.patch('shop.tax').start()", "low", "high"),
         ("mock.patch('shop.time.time').start()", None, None),
     ],

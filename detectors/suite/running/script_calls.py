@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable
 from dataclasses import dataclass, field
+from functools import partial
 
 from ...syntax import Import
 from ..model import Hindrance, Obstacle, Place
@@ -154,8 +155,8 @@ def _register(
         machine.skips = outer_skips
     elif names[0] in _GROUPS:
         _groups(machine).append(group)
-        for row in rows:
-            machine.branch(None, lambda row=row: body and machine.call(body, passing(*row)))  # type: ignore[misc]
+        for row in rows if body else ():
+            machine.branch(None, partial(machine.complete, body, *row))
         _groups(machine).pop()
     else:
         declared = machine.program.registry.tests.setdefault(machine.frames[0].place.path, [])
