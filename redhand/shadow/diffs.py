@@ -2,8 +2,9 @@
 
 import difflib
 import io
-import os
+import operator
 from collections.abc import Iterator
+from itertools import takewhile
 
 from redhand.model import Edits, File, FileDiff, FileMode, Tree
 from redhand.paths import is_by_product
@@ -73,7 +74,7 @@ def _hunks(old: list[bytes], new: list[bytes]) -> Iterator[str]:
 
 
 def _shared(old: list[bytes], new: list[bytes]) -> int:
-    return len(os.path.commonprefix([old, new]))
+    return sum(takewhile(bool, map(operator.eq, old, new)))
 
 
 def _range(start: int, end: int) -> str:

@@ -21,7 +21,7 @@ class _Entry(NamedTuple):
 
 
 class PackWriter:
-    """Objects are readable after `flush`. Packs stay under 2 GiB, as the caller bounds its input."""
+    """Objects are readable after `flush`. The caller keeps a pack under 2 GiB."""
 
     def __init__(self, folder: Path) -> None:
         self.stored_bytes = 0
