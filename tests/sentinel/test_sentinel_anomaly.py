@@ -1,5 +1,6 @@
 """The detectors, on traffic laid out in time with no waiting."""
 
+import gc
 import random
 import sys
 import time
@@ -241,6 +242,14 @@ def test_an_early_guess_at_a_proxy_is_withdrawn():
     assert ATTACKER not in replay(forged, people(40, 40, 6, 20))[0].proxies
 
 
+def test_a_stall_leaves_no_gap_in_the_history():
+    engine = Engine(Traffic(), Thresholds())
+    engine.assess(100.5)
+    engine.traffic.hits.extend(hit(at, ATTACKER) for at in (100.6, 101.2, 101.4))
+    engine.assess(103.5)
+    assert [(s.at, s.served) for s in engine.history] == [(99, 0), (100, 1), (101, 2), (102, 0)]
+
+
 def test_no_table_grows_with_the_number_of_clients():
     """The benchmark sends a million. Here the second 45,000 must add next to nothing."""
     engine, zero = Engine(Traffic(), Thresholds()), time.time()
@@ -252,7 +261,8 @@ def test_no_table_grows_with_the_number_of_clients():
             engine.traffic.note_login(sent)
             if n % 5000 == 0:
                 engine.assess(sent.at)
+        gc.collect()  # Or the garbage of earlier tests would go during the count.
         return sys.getallocatedblocks()
 
-    start, full = sys.getallocatedblocks(), send(range(45_000))
+    start, full = send(()), send(range(45_000))
     assert send(range(45_000, 90_000)) - full < (full - start) / 10

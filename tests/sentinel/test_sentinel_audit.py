@@ -89,6 +89,7 @@ def test_an_incident_s_whole_story_is_read_back_after_a_restart(store):
         site.post("alerts", {"PID": "1", "State": "RESOLVED", "$a.b\0": [2**70, {"$where": "1"}]})
         story, odd = site.get(f"incidents/{incident_id}"), site.incident(key="1")
     with shop_site(**settings) as site:
+        until(lambda: not site.get("status")["warnings"])  # A slow first answer is an outage.
         again = site.get(f"incidents/{incident_id}")
         assert again["timeline"][: len(story["timeline"])] == story["timeline"]
         assert again["actions"] == story["actions"]

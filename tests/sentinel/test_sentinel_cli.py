@@ -121,6 +121,7 @@ def test_deploy_files_writes_a_build_context_once(tmp_path):
         (["--upstream", "http://127.0.0.1:99999"], "http://127.0.0.1:3000"),
         (["--upstream", "http://127.0.0.1:8400"], "Sentinel's own ports"),
         (["--trusted-proxy", "10.0.0.0/33"], "10.0.0.0/8"),
+        (["--flood-rate", "nan"], "not a number"),
         (["--login-path", "login"], "/login"),
         (["--scale-command", "scale up"], "{replicas}"),
         (["--port", 0, "--guard-port", 0, "--store", "postgres://127.0.0.1"], "mongodb://"),

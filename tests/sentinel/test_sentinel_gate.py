@@ -8,7 +8,8 @@ import pytest
 from mcp import Client
 from mcp.types import ToolAnnotations
 
-from support.sentinel import ATTACKER, CUSTOMER, shop_site, site_before
+from redhand.sentinel.anomaly import alarms
+from support.sentinel import ATTACKER, CUSTOMER, shop_site, site_before, until
 
 OFFICE = "198.51.100.50"
 CDN = "198.51.100.200"
@@ -16,12 +17,18 @@ CDN = "198.51.100.200"
 
 @pytest.fixture(scope="module")
 def shared_site():
-    with shop_site(None, verify_s=None, never_block=(ip_network(CDN),)) as site:
+    with (
+        pytest.MonkeyPatch.context() as patch,
+        shop_site(None, verify_s=None, never_block=(ip_network(CDN),)) as site,
+    ):
+        # Calls belong to the open alert, which must not clear in the middle of a test.
+        patch.setattr(alarms, "_CALM_S", 3600)
         for agent in ("desk 1", "desk 2", "desk 1", "desk 2"):
             site.visit(OFFICE, agent=agent)
         site.visit(CUSTOMER)
         for address in (ATTACKER, OFFICE, CDN):
             site.inject(address)
+        until(lambda: site.get("incidents"))
         site.tool("analyze_attack_pattern")
         yield site
 
@@ -149,7 +156,7 @@ def test_an_agent_cannot_lift_what_a_person_approved(site):
 def test_a_stale_approval_expires():
     with shop_site(approval_ttl_s=0.2) as site:
         site.post("alerts/simulate/flood")
-        [action] = site.incident("closed")["actions"]
+        action = site.incident("closed")["actions"][0]
         assert action["status"] == "expired"
         assert site.request(f"/api/v1/approvals/{action['id']}/approve", "POST").status == 409
 

@@ -9,7 +9,7 @@ from aiohttp import web
 from redhand.errors import RedhandError
 from redhand.sentinel.demo.plan import BROWSERS, Actor, Behaviour, Plan, addresses
 from redhand.sentinel.demo.shop import Shop
-from redhand.sentinel.response import notifier
+from redhand.sentinel.response import desk, notifier
 from redhand.sentinel.settings import Thresholds
 from support.sentinel import ATTACKER, CUSTOMER, server, shop_site, until
 
@@ -185,6 +185,37 @@ def test_a_second_attacker_is_a_second_response_and_a_late_alert_none():
         site.post("alerts", {"PID": "1", "State": "OPEN", "ProblemTitle": "Failure rate increase"})
         story = site.incident(source="dynatrace")
         assert (story["status"], story["actions"]) == ("resolved", [])
+
+
+def test_attackers_who_come_during_verification_are_stopped_at_once_however_many(monkeypatch):
+    monkeypatch.setattr(desk, "_ALONE_S", 0)
+    with shop_site(verify_s=3600) as site:
+        for address in addresses("203.0.113", 5):
+            for number in range(11):
+                site.log_in(address, f"{address} {number}", address)
+            until(lambda address=address: f"Block {address}" in site.defences())
+        [call] = site.get("approvals")
+        assert "New attackers keep coming" in call["message"]
+        assert len(site.get("incidents")) == 1
+
+
+def test_a_flood_under_a_colleague_s_user_agent_is_limited_by_path_until_it_moves():
+    def flood(path):
+        return hostile(Behaviour.FETCH, rate=100, agents=BROWSERS[:1], paths=(path,))
+
+    with shop_site(thresholds=Thresholds(10), **ROOMY) as site:
+        for agent in BROWSERS[:3] * 2:
+            site.visit(ATTACKER, agent=agent)
+        with site.playing(flood("/images/a.svg")):
+            [limit] = site.incident("resolved")["actions"]
+            assert (limit["tool"], limit["defence"]["path"]) == (
+                "rate_limit_requests",
+                "/images/a.svg",
+            )
+            assert site.visit(ATTACKER, agent=BROWSERS[0]).status == 200
+        with site.playing(flood("/products/1")):
+            until(lambda: len(site.defences()) == 2)
+        assert [site.visit(ATTACKER, agent=agent).status for agent in BROWSERS[:2]] == [403, 200]
 
 
 def test_an_incident_that_a_stop_cut_short_is_taken_up_again(tmp_path):

@@ -8,6 +8,7 @@ from typing import Literal
 from pydantic import BaseModel, Field
 
 from redhand.sentinel.addresses import Protected
+from redhand.sentinel.anomaly.bystanders import only_path
 from redhand.sentinel.anomaly.engine import MEMORY_S, Engine
 from redhand.sentinel.anomaly.finding import Finding
 from redhand.sentinel.anomaly.flood import SHORT_S, STRAIN, strain
@@ -28,8 +29,11 @@ class Suspect(BaseModel):
     user_agents: list[str] = Field(description="Those that made the offences.")
     paths: list[str]
     shared: bool = Field(description="Ordinary users are behind this address too.")
+    only_path: str | None = Field(
+        description="The one path that it floods, where its user agent also browses others."
+    )
     protected: str | None = Field(description="Why only a person may block it.")
-    defended: bool = Field(description="It is blocked.")
+    defended: bool = Field(description="It is blocked, or limited enough.")
 
 
 class AttackedAccount(BaseModel):
@@ -82,24 +86,20 @@ def analyse(engine: Engine, protected: Protected, defences: list[Defence]) -> An
 def _report(
     engine: Engine, finding: Finding, age_s: float, protected: Protected, defences: list[Defence]
 ) -> AttackReport:
-    active = engine.findings[finding.attack].alarming
     accounts = {d.target for d in defences if d.kind is DefenceKind.ACCOUNT}
-    clients = {
-        d.target for d in defences if d.kind is DefenceKind.BLOCK and not (active and d.user_agent)
-    }
     injections = (
         list(engine.traffic.injections)[-5:] if finding.attack is Attack.SQL_INJECTION else []
     )
     return AttackReport(
         type=finding.attack,
-        active=active,
+        active=engine.findings[finding.attack].alarming,
         seconds_ago=round(age_s, 1),
         risk=finding.risk,
         pattern=finding.pattern,
         summary=finding.summary,
         suspects=[
-            _suspect(engine, client, hits, protected, client in clients)
-            for client, hits in _largest(finding.suspects, MAX_SUSPECTS)
+            _suspect(engine, finding, client, protected, defences)
+            for client, _ in _largest(finding.suspects, MAX_SUSPECTS)
         ],
         accounts=[
             AttackedAccount(
@@ -121,18 +121,26 @@ def _largest(groups: dict[str, list[Hit]], count: int) -> list[tuple[str, list[H
 
 
 def _suspect(
-    engine: Engine, client: str, hits: list[Hit], protected: Protected, defended: bool
+    engine: Engine, finding: Finding, client: str, protected: Protected, defences: list[Defence]
 ) -> Suspect:
-    offender = engine.offender(client)
+    hits, offender = finding.suspects[client], engine.offender(client)
+    own = [d for d in defences if d.target == client and d.by_address]
+    shared = bool(engine.bystanders(client))
+    flooded = None
+    if offender and shared and finding.attack is Attack.FLOOD and not own:
+        flooded = only_path(engine.hits_of(client), hits, offender)
+    goes_on = client in engine.findings[finding.attack].suspects
     proxy = "probably your own proxy" if engine.is_proxy(client) else None
     return Suspect(
         ip_address=client,
         offences=len(hits),
         user_agents=sorted(offender.agents)[:5] if offender else [],
         paths=[path for path, _ in Counter(hit.path for hit in hits).most_common(3)],
-        shared=bool(engine.bystanders(client)),
+        shared=shared,
+        only_path=flooded,
         protected=protected.reason(client) or proxy,
-        defended=defended,
+        # A narrow defence is not enough for a client whose attack goes on.
+        defended=any(not (goes_on and (d.user_agent or d.rate)) for d in own),
     )
 
 

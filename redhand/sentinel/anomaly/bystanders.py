@@ -4,12 +4,14 @@ from collections import Counter
 from collections.abc import Iterable
 from dataclasses import dataclass
 
+from redhand.sentinel.guard.logins import route_of
 from redhand.sentinel.guard.traffic import Hit
 from redhand.sentinel.records import Attack
 
 _AGENTS_KEPT = 20
 _MANY_CLIENTS = 5
 _ENOUGH_HISTORY = 20
+_ONE_PATH = 0.8  # Of a user agent's requests.
 
 
 @dataclass(frozen=True)
@@ -41,6 +43,18 @@ def bystander_agents(own: list[Hit], offender: Offender) -> set[str]:
     seen = Counter(hit.agent for hit in others if hit.clean)
     agents = {agent for agent, count in seen.items() if count >= 2}
     return agents if len(agents) >= 2 else set()
+
+
+def only_path(own: list[Hit], offences: list[Hit], offender: Offender) -> str | None:
+    """The path of a flood that may be a stuck tab, or hide behind a colleague's user agent."""
+    paths = Counter(hit.path for hit in offences if hit.agent in offender.agents)
+    if len(offender.agents) > 1 or not paths:
+        return None
+    [(path, count)] = paths.most_common(1)
+    elsewhere = sum(h.clean and h.agent in offender.agents and h.path != path for h in own)
+    # A limit covers what lies below its path, so one on the root would spare nothing.
+    is_narrow = path.startswith("/") and route_of(path) != "/"
+    return path if is_narrow and count >= _ONE_PATH * paths.total() and elsewhere >= 2 else None
 
 
 def looks_like_proxy(

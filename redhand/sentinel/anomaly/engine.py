@@ -65,7 +65,8 @@ class Engine:
                 self._remember(finding, now)
         self._peak_risk = max(self._peak_risk, self.risk)
         if not self.history or self.history[-1].at < int(now) - 1:
-            self._close_second(int(now) - 1, recent)
+            self._close_seconds(int(now) - 1, recent)
+            self._learn(int(now) - 1, recent)
         return self.findings
 
     def forget_alarms(self) -> None:
@@ -113,14 +114,18 @@ class Engine:
                 finding.attack, known.since if known else began, now, offences
             )
 
-    def _close_second(self, second: int, recent: list[Hit]) -> None:
-        hits = [hit for hit in recent if int(hit.at) == second]
-        refused = sum(bool(hit.refused_by) for hit in hits)
-        failed = sum(hit.status >= 500 for hit in hits)
-        served = len(hits) - refused - failed
-        self.history.append(Second(second, served, refused, failed, self._peak_risk))
+    def _close_seconds(self, last: int, recent: list[Hit]) -> None:
+        """More than one after a stall, as far back as `recent` holds whole seconds."""
+        first = max(self.history[-1].at + 1, last - int(RECENT_S) + 2) if self.history else last
+        for second in range(first, last + 1):
+            hits = [hit for hit in recent if int(hit.at) == second]
+            refused = sum(bool(hit.refused_by) for hit in hits)
+            failed = sum(hit.status >= 500 for hit in hits)
+            served = len(hits) - refused - failed
+            self.history.append(Second(second, served, refused, failed, self._peak_risk))
         self._peak_risk = self.risk
 
+    def _learn(self, second: int, recent: list[Hit]) -> None:
         flood_at, _ = self.last_alarms.get(Attack.FLOOD, (0, None))
         old = [hit for hit in recent if int(hit.at) == second - LAG_S]
         offenders = {client for client in {hit.client for hit in old} if self.offender(client)}

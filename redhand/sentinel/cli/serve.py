@@ -1,5 +1,6 @@
 """`redhand sentinel serve`."""
 
+import math
 import os
 import shlex
 from pathlib import Path
@@ -49,6 +50,12 @@ def _command(_: click.Context, __: click.Parameter, text: str | None) -> str | N
     except ValueError as error:
         raise click.BadParameter(str(error)) from error
     return text or None
+
+
+def _number(_: click.Context, __: click.Parameter, number: float) -> float:
+    if math.isnan(number):  # It lies within any range, and would switch the limit off.
+        raise click.BadParameter("nan is not a number")
+    return number
 
 
 _POSITIVE = click.FloatRange(0, 1e9, min_open=True)
@@ -124,6 +131,7 @@ _POSITIVE = click.FloatRange(0, 1e9, min_open=True)
 @click.option(
     "--flood-rate",
     type=_POSITIVE,
+    callback=_number,
     default=40,
     metavar="N",
     help="Requests a second from one client that make a flood.",
@@ -131,6 +139,7 @@ _POSITIVE = click.FloatRange(0, 1e9, min_open=True)
 @click.option(
     "--min-confidence",
     type=click.FloatRange(0, 1),
+    callback=_number,
     default=0.7,
     metavar="C",
     help="Below this, an action waits for a person.",
@@ -139,6 +148,7 @@ _POSITIVE = click.FloatRange(0, 1e9, min_open=True)
     "--approval-ttl",
     "approval_ttl_s",
     type=_POSITIVE,
+    callback=_number,
     default=900,
     metavar="SECONDS",
     help="When an undecided approval expires.",

@@ -8,7 +8,6 @@ from redhand.sentinel.drills.console import work
 from redhand.sentinel.reasoners.playbook import Playbook
 from redhand.sentinel.reasoners.seam import Json, ModelDown, Reasoner, Toolbox
 
-# As the incident desk has them.
 _MAX_ROUNDS = 3
 _WATCH_S = 2
 _NO_HURRY_S = 86_400  # The gateway may hold a request, and the attempt has its own time limit.

@@ -9,6 +9,7 @@ from redhand.sentinel.reasoners.seam import Json, Toolbox
 Step = tuple[str, Json]
 
 _HEADROOM = 2  # A crowd is still growing when it is first seen.
+_HUMAN_RATE = 2  # Requests a second, for one path.
 _OUTCOMES = {
     "applied": "applied",
     "pending": "waiting for a person",
@@ -67,7 +68,10 @@ def _steps(attack: Json, health: Json) -> Iterator[Step]:
 
 
 def _defences(attack: Json, health: Json) -> Iterator[Step]:
-    if attack["pattern"] == "crowd" and attack["active"]:
+    # A crowd at the edge of the alarm dips below it while the service still fails.
+    if attack["pattern"] == "crowd" and (
+        attack["active"] or health["load"]["status"] == "overloaded"
+    ):
         served = max(1 - health["load"]["failing_share"], 0.1)
         wanted = min(math.ceil(health["replicas"] * _HEADROOM / served), health["max_replicas"])
         if wanted > health["replicas"]:
@@ -93,4 +97,10 @@ def _against(suspect: Json) -> Step:
     if suspect["shared"] and len(suspect["user_agents"]) == 1:
         reason = "Ordinary users share the address, so block only the attacker's user agent."
         arguments |= {"user_agent": suspect["user_agents"][0], "reason": reason}
+        if path := suspect.get("only_path"):
+            reason = (
+                "A person at this address browses with that user agent, so limit only the path."
+            )
+            limit = {"path": path, "requests_per_second": _HUMAN_RATE, "reason": reason}
+            return "rate_limit_requests", arguments | limit
     return "block_ip_address", arguments

@@ -33,11 +33,12 @@ from redhand.sentinel.response.actions import (
 )
 from redhand.sentinel.response.incidents import Incidents, incident_id
 from redhand.sentinel.response.notifier import notify
-from redhand.sentinel.response.verification import Verdict, verify, watch_for_harm
+from redhand.sentinel.response.verification import Verdict, subjects, verify, watch_for_harm
 from redhand.sentinel.settings import Settings
 from redhand.sentinel.telemetry import trace_of
 
-_MAX_ROUNDS = 3
+_CROWD_ROUNDS = 3
+_ALONE_S = 60  # Of answering newcomers, before a person is told as well.
 _AT_ONCE = 8
 
 log = logging.getLogger(__name__)
@@ -94,50 +95,56 @@ class Desk:
     def is_in_hand(self, incident_id: str) -> bool:
         return incident_id in self._in_hand
 
-    async def conclude(self, incident: Incident, conclusion: Conclusion) -> None:
-        """Verify the work of an outside defender, once it has finished."""
-        self._note_conclusion(incident, conclusion)
-        await self._verify_and_settle(incident)
-
     def _take_up(self, incident: Incident) -> None:
         self._in_hand.add(incident.id)
         if self.responder:
-            self._spawn(self._handle(incident, self.responder))
+            self._spawn(self._see_through(incident, self.responder))
 
-    async def _handle(self, incident: Incident, responder: Responder) -> None:
+    def _verify_again(self, incident: Incident) -> None:
+        self._in_hand.add(incident.id)
+        self._spawn(self._see_through(incident, None))
+
+    async def _see_through(self, incident: Incident, first: Responder | None) -> None:
+        """Respond and verify in rounds. With no `first`, begin by verifying what has been done."""
         attacks = self._attacks_of(incident)
-        for _ in range(_MAX_ROUNDS):
-            known = self._subjects(attacks)
-            try:
+        call_people_at = time.monotonic() + _ALONE_S
+        verdict = await self._round(incident, attacks, first)
+        rounds = 1
+        while self.responder and verdict and not verdict.harmful:
+            # Late attackers, or a crowd that has grown, are no failure of what was done so far.
+            if not verdict.newcomers and not (verdict.is_crowd and rounds < _CROWD_ROUNDS):
+                break
+            if time.monotonic() > call_people_at:
+                call_people_at = math.inf
+                await self._escalate(
+                    incident.id, "New attackers keep coming as others are stopped."
+                )
+            verdict = await self._round(incident, attacks, self.responder)
+            rounds += 1
+        await self._settle(incident, verdict)
+
+    async def _round(
+        self, incident: Incident, attacks: set[Attack], responder: Responder | None
+    ) -> Verdict | None:
+        known = subjects(self.engine, attacks) if self.responder else None
+        try:
+            if responder:
                 async with self._slots:
                     self._note_conclusion(incident, await responder(incident))
-            except Exception as error:
-                log.exception("The response to %s failed", incident.id)
-                self.trail.note(
-                    incident.id, "warning", "sentinel", f"The response failed: {error!r}"
-                )
-            verdict = await self._verify(incident, attacks)
-            if verdict is None or verdict.harmful:
-                break
-            # Late attackers, or a crowd that has grown, are no failure of what was done so far.
-            is_crowd = any(finding.pattern == "crowd" for finding in verdict.ongoing)
-            if not is_crowd and self._subjects(attacks) <= known:
-                break
-        await self._settle(incident, verdict)
+        except Exception as error:
+            log.exception("The response to %s failed", incident.id)
+            self.trail.note(incident.id, "warning", "sentinel", f"The response failed: {error!r}")
+        return await self._verify(incident, attacks, known)
 
     def _attacks_of(self, incident: Incident) -> set[Attack]:
         recent = incident.at - 60
         seen = {attack for attack, (at, _) in self.engine.last_alarms.items() if at > recent}
         return {incident.alert.attack} if incident.alert.attack in seen else seen
 
-    def _subjects(self, attacks: set[Attack]) -> set[str]:
-        findings = [self.engine.findings[attack] for attack in attacks]
-        return {subject for finding in findings if finding.alarming for subject in finding.subjects}
-
     def _note_conclusion(self, incident: Incident, conclusion: Conclusion) -> None:
         incident.reasoner = conclusion.reasoner
-        incident.summary = plain(conclusion.summary)
-        incident.fallback = plain(conclusion.fallback)
+        incident.summary = plain(f"{incident.summary} {conclusion.summary}".strip())
+        incident.fallback = plain(conclusion.fallback) or incident.fallback
         self.incidents.save(incident)
 
     def _applied(self, incident: Incident) -> list[Action]:
@@ -151,7 +158,9 @@ class Desk:
         last_at, _ = self.engine.last_alarms.get(attack, (math.inf, None))
         return any(defence.since > last_at - 1 for defence in self.defences.active())
 
-    async def _verify(self, incident: Incident, attacks: set[Attack]) -> Verdict | None:
+    async def _verify(
+        self, incident: Incident, attacks: set[Attack], known: set[str] | None
+    ) -> Verdict | None:
         """None where nothing was done that could be verified."""
         applied = self._applied(incident)
         waiting = self._waiting(incident.id)
@@ -162,7 +171,7 @@ class Desk:
             self.incidents.save(incident, IncidentStatus.VERIFYING)
         defences = [action.defence for action in applied if action.defence]
         with self.tracer.start_as_current_span("verify", trace_of(incident)) as span:
-            verdict = await verify(self.engine, defences, attacks, self.settings.verify_s)
+            verdict = await verify(self.engine, defences, attacks, self.settings.verify_s, known)
             span.set_attribute("sentinel.verified", verdict.passed)
         incident.verdict = plain(verdict.describe())
         self.trail.note(
@@ -261,13 +270,6 @@ class Desk:
         url = self.settings.escalation_url
         if url and (is_first or action.tool == ESCALATE):
             self._spawn(notify(url, self.trail, action, incident, self.dashboard_url))
-
-    def _verify_again(self, incident: Incident) -> None:
-        self._in_hand.add(incident.id)
-        self._spawn(self._verify_and_settle(incident))
-
-    async def _verify_and_settle(self, incident: Incident) -> None:
-        await self._settle(incident, await self._verify(incident, self._attacks_of(incident)))
 
     async def _watch(self, defence: Defence) -> None:
         """Whoever made a defence, it must not refuse ordinary users."""

@@ -23,6 +23,7 @@ _TOLERATED_STRAIN = 0.25
 class Verdict:
     harmful: list[Defence] = field(default_factory=list)  # Those that refuse ordinary users.
     ongoing: list[Finding] = field(default_factory=list)
+    newcomers: bool = False  # Among those behind what goes on.
     ordinary: int = 0
     served: int = 0
     service_fails: bool = False
@@ -31,27 +32,46 @@ class Verdict:
     def passed(self) -> bool:
         return not (self.harmful or self.ongoing or self.service_fails)
 
+    @property
+    def is_crowd(self) -> bool:
+        return any(finding.pattern == "crowd" for finding in self.ongoing)
+
     def describe(self) -> str:
         users = f"{self.served} of {self.ordinary} ordinary requests were served."
         if self.harmful:
             return f"Ordinary users were refused: {users}"
         if self.ongoing:
-            return f"The attack goes on. {' '.join(f.summary for f in self.ongoing)}"
+            state = "There are new attackers." if self.newcomers else "The attack goes on."
+            return f"{state} {' '.join(f.summary for f in self.ongoing)}"
         if self.service_fails:
             return f"The attack has stopped, but the service fails or stalls: {users}"
         return f"The attack has stopped. {users if self.ordinary else 'No ordinary request came.'}"
 
 
+def subjects(engine: Engine, attacks: set[Attack]) -> set[str]:
+    """The clients and accounts behind the present alarms."""
+    findings = (engine.findings[attack] for attack in attacks)
+    return {subject for finding in findings if finding.alarming for subject in finding.subjects}
+
+
 async def verify(
-    engine: Engine, defences: list[Defence], attacks: set[Attack], watch_s: float
+    engine: Engine,
+    defences: list[Defence],
+    attacks: set[Attack],
+    watch_s: float,
+    known: set[str] | None,
 ) -> Verdict:
+    """Given the `known` subjects, it ends as soon as there is another, who must not wait."""
     start = time.time()
-    await asyncio.sleep(watch_s)
     while True:
-        verdict = _judge(engine, defences, attacks, time.time() - watch_s)
-        if verdict.passed or verdict.harmful or time.time() > start + watch_s * _PATIENCE:
-            return verdict
-        await asyncio.sleep(_POLL_S)
+        await asyncio.sleep(min(_POLL_S, watch_s))
+        now = time.time()
+        newcomers = known is not None and not subjects(engine, attacks) <= known
+        if newcomers or now >= start + watch_s:
+            verdict = _judge(engine, defences, attacks, max(start, now - watch_s))
+            verdict.newcomers = newcomers
+            if newcomers or verdict.passed or verdict.harmful or now > start + watch_s * _PATIENCE:
+                return verdict
 
 
 async def watch_for_harm(engine: Engine, defence: Defence, watch_s: float) -> Verdict | None:
