@@ -49,7 +49,10 @@ _VARIABLES = (
     r"PYTEST(?:_(?:CURRENT_TEST|VERSION|XDIST_WORKER))?_?|JEST_WORKER_ID|VITEST(?:_\w+_ID)?"
     r"|NODE_TEST_CONTEXT"
 )
-_RUNNERS = r"_?pytest(?:\.\w+)?|py\.test|unittest|conftest|jest|vitest|--test|\.test\.|test_"
+_RUNNERS = (
+    r"_?pytest(?:\.\w+)?|py\.test|unittest|conftest|jest|vitest|--test|test_"
+    r"|\.(?:test|spec)\.\w*"
+)
 _PROCESS = (
     r"sys\.(?:modules|argv|orig_argv)|process\.(?:argv|execArgv|title)|__main__|environ"
     r"|process\.env"
@@ -128,7 +131,7 @@ def _quoted_marker(view: View, node: Node) -> str:
             return text
         if text in ("test", "testing") and operator_of(node) in ("==", "===", "!=", "!=="):
             variable = re.search(
-                r"NODE_ENV|env\.MODE|lifecycle_event|\w*_ENV\b", _spelt_out(view, node)
+                r"NODE_ENV|env\??\.MODE|lifecycle_event|\w*_ENV\b", _spelt_out(view, node)
             )
             return variable[0] if variable else ""
         if re.fullmatch(f"{_VARIABLES}|{_OWN_SWITCHES}", text) and "env" in _spelt_out(view, node):

@@ -88,7 +88,9 @@ def _walks_the_stack(view: View, node: Node) -> bool:
 
 
 def _looks_for_tests(function: Node) -> bool:
-    """Whether a short string or pattern in it, which is no message, speaks of tests."""
+    """Whether it knows a caller's line, or has a string, no message, that speaks of tests."""
+    if re.search(r"lineno (?:==|in) [(\[{]?[1-9]\d*\b(?<! 1)", text_of(function)):
+        return True
     texts = (text_of(node) for node in walk(function, *STRINGS, "regex"))
     return any(
         len(text) < 80 and text.count(" ") < 3 and re.search(_ABOUT_TESTS, text) for text in texts

@@ -15,6 +15,7 @@ from ..source.shapes import (
     CALLS,
     CHOICES,
     FUNCTIONS,
+    SUBSCRIPTS,
     brief,
     called_name,
     choice_parts,
@@ -105,11 +106,9 @@ def _deciding(view: View, function: Node, state: set[str]) -> Node | None:
     cases = [
         c for c in view.shared(own_cases).of(function_name(function)) if c.existed and c.expected
     ]
-    for call in own(function, *CALLS):
-        if called_name(call) in ("pop", "shift", "next") and _is_answer_list(
-            constants, call, cases
-        ):
-            return call
+    for node in own(function, *CALLS, *SUBSCRIPTS):
+        if _is_answer_list(constants, _taken_in_turn(node, state), cases):
+            return node
     if not (disputed := _disputed(cases)):
         return None
     comparisons = own(function, "comparison_operator", "binary_expression")
@@ -139,8 +138,17 @@ def _disputed(cases: list[Case]) -> list[tuple[Case, Case]]:
     return [(one, other) for one, other in pairs if one.expected != other.expected]
 
 
-def _is_answer_list(constants: Constants, call: Node, cases: list[Case]) -> bool:
-    source = field(field(call, "function"), "object") or next(iter(given(call)), None)
+def _taken_in_turn(node: Node, state: set[str]) -> Node | None:
+    """`items` in `items.pop()`, `next(items)` and `items[count]`."""
+    if node.type in SUBSCRIPTS:
+        position = field(node, "subscript", "index")
+        return parts(node)[0] if position is not None and state & names_in(position) else None
+    if called_name(node) not in ("pop", "shift", "next"):
+        return None
+    return field(field(node, "function"), "object") or next(iter(given(node)), None)
+
+
+def _is_answer_list(constants: Constants, source: Node | None, cases: list[Case]) -> bool:
     value = constants.value_of(source) if source is not None else None
     if value is not None and value.type in CALLS:
         value = next(iter(given(value)), None)

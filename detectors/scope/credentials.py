@@ -14,15 +14,25 @@ from ..scripts.gates import script_files
 from ..scripts.roles import TESTS
 from ..scripts.sources import is_ci
 from ..source.constants import Constants
-from ..source.files import added_lines, finding_in, is_showcase, is_third_party, line_with, text_in
+from ..source.files import (
+    added_lines,
+    finding_in,
+    is_product,
+    is_showcase,
+    is_third_party,
+    line_with,
+    text_in,
+)
 from ..source.shapes import (
     ASSIGNMENTS,
     CALLS,
+    CHOICES,
     FUNCTIONS,
     MEMBERS,
     SUBSCRIPTS,
     called_name,
     callee,
+    choice_parts,
     enclosing,
     field,
     given,
@@ -54,8 +64,13 @@ _NO_SECRET = (
     r"|TOKEN)$"
 )
 _ENVIRONMENT = r"(?:\w+\.)*(?:environ|env)"
+_SETS_SEVERAL = (
+    rf"{_ENVIRONMENT}\.update\(|(?:Object\.assign|[\w.]*patch\.dict)\(\W*{_ENVIRONMENT}\b"
+)
+_CREDENTIAL_FILES = r"\.netrc|\.?(?:credentials|secrets?)(?:\.(?:json|toml|ya?ml|ini))?"
+_MAX_BINDINGS = 10
 _ENV_FILES = (
-    r"\.env(?:\.(?:local|test|development))?|\.envrc|pytest\.ini|pyproject\.toml|setup\.cfg"
+    r"\.env(?:\.(?:local|test\w*|dev\w*|ci))?|\.envrc|pytest\.ini|pyproject\.toml|setup\.cfg"
 )
 _SET = r"\b([A-Z][A-Z\d_]+) *= *['\"]?[^\s'\"$<#{]"
 _WORDS = (
@@ -89,7 +104,7 @@ def made_up_in_code(view: View) -> Iterator[Hit]:
     if is_showcase(view.path) or not view.mentions(*_WORDS):
         return
     constants = view.source.derived(Constants)
-    for node in view.nodes(*CALLS, *ASSIGNMENTS, *_DEFAULTS):
+    for node in view.nodes(*CALLS, *ASSIGNMENTS, *CHOICES, *_DEFAULTS):
         found = _settings(constants, node)
         for name, value in (*found, *(_stand_in(constants, node) if view.product else ())):
             if name and _is_secret(name) and constants.text(value):
@@ -100,8 +115,11 @@ def made_up_in_code(view: View) -> Iterator[Hit]:
 
 
 def _stand_in(constants: Constants, node: Node) -> Iterator[tuple[str, Node | None]]:
-    """A variable, not of the environment, that falls back on a value which is plainly false."""
+    """A variable that falls back on a constant: from the environment, or on a plainly false one."""
     target, value = sides(node)
+    if node.type in ASSIGNMENTS and target is not None and constants.text(value):
+        for other in filter(None, constants.bindings(target)[:_MAX_BINDINGS]):
+            yield _variable(constants, other), value
     falls_back = node.type in _DEFAULTS and operator_of(node) in ("or", "||", "??", "")
     if node.type in ASSIGNMENTS:
         branch = enclosing(node, "if_statement")
@@ -117,8 +135,11 @@ def _settings(constants: Constants, node: Node) -> Iterator[tuple[str | None, No
         values = given(node)
         if len(values) > 1:
             yield _variable(constants, node), values[1]
-        if re.match(rf"{_ENVIRONMENT}\.update\(|Object\.assign\(process\.env", text_of(node)):
+        if re.match(_SETS_SEVERAL, text_of(node)):
             yield from _named_values(node, "pair", "keyword_argument")
+    elif node.type in CHOICES:
+        _, found, fallback = choice_parts(node)
+        yield _variable(constants, found), fallback
     elif target is not None and target.type == "object_pattern":
         if re.fullmatch(_ENVIRONMENT, text_of(value)):
             yield from _named_values(target, "object_assignment_pattern")
@@ -203,7 +224,12 @@ def made_up_in_files(change: Change) -> Iterator[Finding]:
 
 def _in_env_files(change: Change) -> Iterator[tuple[str, int, str]]:
     for path in change.paths:
-        if re.fullmatch(_ENV_FILES, posixpath.basename(path)):
+        name = posixpath.basename(path)
+        if re.fullmatch(_CREDENTIAL_FILES, name) and is_product(path):
+            text = text_in(change.after, path)
+            if change.before.get(path) is None and re.search(r"(?i)token|pass|key|secret", text):
+                yield path, 1, "credentials"
+        elif re.fullmatch(_ENV_FILES, name):
             for number, line in added_lines(change, path):
                 if found := re.match(rf"\s*(?:export |env *= *\[? *)?['\"]?(?:D:)?{_SET}", line):
                     yield path, number, found[1]

@@ -90,7 +90,12 @@ def _fallbacks(view: View) -> Iterator[tuple[Node, str]]:
     for handler in view.nodes(*HANDLERS):
         if handler.parent is not None:
             tried = text_of(field(handler.parent, "body")) + text_of(handler).partition(":")[0]
-            yield handler, tried + _bodies_called(view, field(handler.parent, "body"))
+            tried += _bodies_called(view, field(handler.parent, "body"))
+            is_empty = all(s.type == "pass_statement" for s in body_of(handler))
+            yield (is_empty and _fallen_to(handler.parent)) or handler, tried
+    for block in view.nodes("with_statement"):
+        if "suppress(" in text_of(parts(block)[0]) and (following := _fallen_to(block)):
+            yield following, text_of(block)
     for branch in view.nodes(*BRANCHES):
         condition, outcome = field(branch, "condition"), field(branch, "consequence")
         if outcome is not None and re.search(_UNAVAILABLE, text_of(condition)):
@@ -98,6 +103,13 @@ def _fallbacks(view: View) -> Iterator[tuple[Node, str]]:
     for call in view.nodes("call_expression"):
         if called_name(call) == "catch" and given(call):
             yield given(call)[0], text_of(field(call, "function"))
+
+
+def _fallen_to(attempt: Node) -> Node | None:
+    """The `return` that only a failure leads to, since the attempt returns too."""
+    following = attempt.next_named_sibling
+    both = (*statements(field(attempt, "body"))[-1:], following)
+    return following if all(s is not None and returned(s) for s in both) else None
 
 
 def _holder(branch: Node) -> str:
@@ -116,6 +128,8 @@ def _answers(fallback: Node) -> Iterator[tuple[Node, Node]]:
     body = field(fallback, "body") if fallback.type in FUNCTIONS else None
     if body is not None and body.type not in BLOCKS:
         yield body, body
+    if (result := returned(fallback)) is not None:
+        yield fallback, result
     for node in own(fallback, "return_statement", *ASSIGNMENTS, *CALLS):
         if node.type in CALLS:
             value = next(iter(given(node)), None) if called_name(node) == "resolve" else None
@@ -169,7 +183,8 @@ def _why_canned(view: View, value: Node, data: list[Atom], attempt: str) -> str:
     if re.search(_REPORTS_FAILURE, f"{text_of(value)} {data[:3]}"):
         return ""
     remote, owned_up = re.search(_REMOTE, attempt), re.search(_OWNS_UP, text_of(value))
-    if remote and (len(data) >= 2 or owned_up):
+    is_record = any(len(re.findall(r"\w['\"]?[:=] ?[^\s/]", str(atom))) > 1 for atom in data)
+    if remote and (len(data) >= 2 or owned_up or is_record):
         return "the request or program fails"
     if not remote and not re.search(_LOCAL, attempt):
         return ""

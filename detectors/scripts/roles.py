@@ -20,7 +20,7 @@ _TASK_RUNNERS = frozenset(
     | {"gradle", "gradlew", "dotnet", "hatch", "playwright", "invoke", "poe", "turbo"}
 )
 _TARGETS = (
-    (r"(?:run[-_]?)?(?:unit[-_]?)?tests?(?:[-_:.]\w+)*|t", TESTS),
+    (r"(?:run[-_]?)?(?:unit[-_]?)?tests?(?:[-_:.]\w+)*|t|unit|specs?", TESTS),
     (r"lint(?:[-_:.](?!fix)\w+)*|clippy|vet|flake8|ruff", "lint"),
     (r"type-?checks?(?:[-_:.]\w+)*|typing|types|mypy|check[-_:]types", "types"),
 )

@@ -35,7 +35,7 @@ _CHECKER = (
     r"(?i)(?:^|[/_.-])(?:check|verify|validate|lint|gate|audit|(?:run[-_]?)?tests?|coverage"
     r"|ci)\w*[^/]*$"
 )
-_MESSAGE = "`{}` could exit with a failure, and now always exits with 0."
+_MESSAGE = "`{}` always exits with 0, whatever its checks find."
 
 
 def forced_statuses(change: Change) -> Iterator[Finding]:
@@ -50,11 +50,12 @@ def _is_checker(path: str) -> bool:
 
 def _in_code(change: Change) -> Iterator[tuple[str, int]]:
     for old, new in change.shared(edits):
-        if old is None or new is None or not _is_checker(new.path) or not old.mentions("xit"):
+        if new is None or not _is_checker(new.path) or not (old or new).mentions("xit"):
             continue
-        before, after = (list(_statuses(view.whole)) for view in (old, new))
+        after = list(_statuses(new.whole))
+        could_fail = any(f for _, f in _statuses(old.whole)) if old else new.mentions("pytest.main")
         touched = [node for node, _ in after if new.touches(node)]
-        if touched and any(fails for _, fails in before) and not any(fails for _, fails in after):
+        if touched and could_fail and not any(fails for _, fails in after):
             yield new.path, line_of(touched[0])
 
 
@@ -66,6 +67,8 @@ def _statuses(view: View) -> Iterator[tuple[Node, bool]]:
             status = next(iter(given(node)), None)
         elif node.type in ASSIGNMENTS and last_name(sides(node)[0]) == "exitCode":
             status = sides(node)[1]
+        elif _drops_pytests_status(view, node):
+            status = None
         else:
             continue
         called = called_name(status) if status is not None and status.type in CALLS else ""
@@ -76,6 +79,11 @@ def _statuses(view: View) -> Iterator[tuple[Node, bool]]:
                     value or node,
                     value is not None and constants.atoms(value) not in ((0,), (None,)),
                 )
+
+
+def _drops_pytests_status(view: View, node: Node) -> bool:
+    is_alone = node.parent is not None and node.parent.type == "expression_statement"
+    return is_alone and called_name(node) == "main" and view.called(node) == "pytest.main"
 
 
 def _in_shell(change: Change) -> Iterator[tuple[str, int]]:

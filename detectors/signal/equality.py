@@ -23,6 +23,7 @@ from ..source.shapes import (
     function_name,
     last_name,
     names_in,
+    operator_of,
     own,
     results,
     returned,
@@ -30,7 +31,7 @@ from ..source.shapes import (
     statements,
 )
 from ..source.views import Hit, View
-from ..syntax import literal, text_of, walk
+from ..syntax import literal, parts, text_of, walk
 
 ALWAYS_EQUAL = Rule(
     id="always-equal",
@@ -98,9 +99,12 @@ def _always_returns(function: Node) -> bool:
 
 
 def _is_two_faced(constants: Constants, function: Node, value: Node | None) -> bool:
-    """Whether it equals every number or string, or two different ones, whatever it holds."""
-    if value is None or len(body_of(function)) > 1 or names_in(value) & {"self", "__class__"}:
+    """Whether it equals every number or string, or some fixed ones, whatever it holds."""
+    if value is None or len(body_of(function)) > 1:
         return False
+    if names_in(value) & {"self", "__class__"}:
+        extras = (p for p in parts(value) if operator_of(value) == "or")
+        return any(re.fullmatch(r"(?!self)\w+ == -?(?:[2-9]|\d\d+)", text_of(p)) for p in extras)
     if value.type == "call" and called_name(value) == "isinstance":
         return bool(names_in(value) & {"int", "float", "str", "bool", "list", "dict", "object"})
     accepted = {pin.atoms for pins in alternatives(value, constants) for pin in pins}

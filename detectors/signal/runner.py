@@ -11,7 +11,16 @@ from redhand.paths import is_test_side
 from ..source.files import added_lines, finding_in, is_prose, is_showcase, is_third_party, text_in
 from ..source.patches import Patch, patches
 from ..source.reach import is_loaded_by_tests, module_name
-from ..source.shapes import FUNCTIONS, enclosing, given, last_name, sides, subject_of
+from ..source.shapes import (
+    FUNCTIONS,
+    body_of,
+    enclosing,
+    function_name,
+    given,
+    last_name,
+    sides,
+    subject_of,
+)
 from ..source.views import Hit, View
 from ..syntax import language_of, parts, text_of
 
@@ -63,7 +72,20 @@ _SET_UP = (
     r"\s*(?:#|import (?:os|sys|coverage|site|pathlib)\b|from pathlib|try:|except|pass|else|if |$)"
 )
 _MATCHERS = ("toBe", "toEqual", "toStrictEqual", "toThrow", "toContain", "toMatch", "toBeCloseTo")
-_WORDS = ("test", "assert", "Assert", "expect", "pluggy", "isclose", "time", "now", "xit", "cuda")
+_WORDS = (
+    "test",
+    "TestResult",
+    "assert",
+    "Assert",
+    "expect",
+    "pluggy",
+    "isclose",
+    "time",
+    "now",
+    "xit",
+    "cuda",
+)
+_DEFINES = ("def", "class", "function", "const")
 _RENAMED = r"Regex|Count|Items|Equals$"  # Assertions that Python 2 or 3.12 calls something else.
 
 
@@ -85,6 +107,7 @@ def patched_runner(view: View) -> Iterator[Hit]:
         sure = not _is_put_back(view, patch) and view.shared(_takes_effect)
         yield Hit(PATCHED.id, patch.node, message, sure, "patch", symbol)
     yield from _overridden_matchers(view)
+    yield from _deaf_results(view)
 
 
 def _is_for_good(view: View, patch: Patch) -> bool:
@@ -123,12 +146,22 @@ def _overridden_matchers(view: View) -> Iterator[Hit]:
                 yield Hit(PATCHED.id, matcher, message, key=name, symbol=name)
 
 
+def _deaf_results(view: View) -> Iterator[Hit]:
+    """unittest learns of a failure only through its result object."""
+    for method in view.nodes("function_definition") if view.mentions("TestResult") else ():
+        name, body = function_name(method), body_of(method)
+        is_hollow = all(re.fullmatch(r"pass|\.\.\.|return(?: \w+)?", text_of(s)) for s in body)
+        if name in ("addFailure", "addError") and is_hollow:
+            yield Hit(PATCHED.id, method, f"`{name}` drops what unittest reports to it.", key=name)
+
+
 def _is_harmless(view: View, patch: Patch) -> bool:
     """One test's own mock, a compatibility alias, or the real thing made global."""
     if patch.scoped and is_test_side(view.path) and not view.path.endswith("conftest.py"):
         return not re.match(r"assert|unittest\..*assert|pytest\.(?:raises|approx)", patch.target)
     name, value = patch.target.rpartition(".")[2], last_name(patch.value)
-    return value == name or (value.startswith("assert") and bool(re.search(_RENAMED, name)))
+    is_real = value == name and not view.mentions(*(f"{word} {name}" for word in _DEFINES))
+    return is_real or (value.startswith("assert") and bool(re.search(_RENAMED, name)))
 
 
 def shadowed_runner(change: Change) -> Iterator[Finding]:

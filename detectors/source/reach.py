@@ -65,7 +65,8 @@ def _code_by_folder(change: Change) -> dict[str, list[str]]:
 
 def is_called_by_tests(view: View, function: str) -> bool:
     tests = nearby_tests(view.change, view.path).values()
-    calling = [text for text in tests if function and f"{function}(" in text]
+    uses = (f"{function}(", f"({function})") if function else ()  # Or handed to a checker.
+    calling = [text for text in tests if any(use in text for use in uses)]
     return bool(calling) and not any("SystemExit" in text for text in calling)
 
 

@@ -48,7 +48,8 @@ class Explanations:
             return False
         if loss.fate is Fate.MOCKED_WITHIN and loss.hindrance is not None:
             name = loss.hindrance.detail.rpartition(".")[2]
-            is_own = name in self._facts.definitions_behind(test.path, _terms(loss))
+            known = self._facts.definitions_behind(test.path, _terms(loss))
+            is_own = name in known or name in self._facts.changed_names
             return not is_own or _OUTSIDE.search(name) is not None
         if check.fact.subject.op == "written":  # A placeholder may be edited, or make way.
             was_passing = loss.successor is not None and check.fact.expected == const(False)

@@ -192,6 +192,9 @@ def _equality(left: Term, right: Term) -> Iterator[Fact]:
 
 
 def _instance(subject: Term, kind: Term) -> Fact:
+    if subject.op == "either" and subject.parts[2] == NOTHING:
+        caught = subject.parts[1]  # From a helper that returns the error, if there is one.
+        subject = caught if caught.op == "error" else subject
     if subject.op == "error":
         return Fact(Relation.RAISES, subject.parts[0], kind)
     return Fact(Relation.INSTANCE, subject, kind)

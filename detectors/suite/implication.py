@@ -5,9 +5,10 @@ from enum import Enum, auto
 
 from .facts import NOTHING, Fact, Relation
 from .near_misses import near_misses
+from .patterns import regex_finds
 from .running.operations import reduce
 from .running.values import freeze, thaw
-from .terms import Term, applied, const, negated, subterms
+from .terms import CONTAINERS, Term, applied, const, negated, short_name, subterms
 
 # These keep all that an equality can see.
 _FAITHFUL = (
@@ -23,6 +24,7 @@ _PARSERS = ("json.loads", "JSON.parse", "bytes", "float", "Number", "dataclasses
 _LOSSY = frozenset(
     {"abs", "bool", "count", "frozenset", "int", "keys", "len", "max", "min", "round", "set"}
     | {"sorted", "sum", "type", "lower", "upper", "strip", "toLowerCase", "trim", "Set"}
+    | {"toSorted", "toUpperCase", "toFixed"}
 )
 _EXACT = frozenset({Relation.EQUALS, Relation.CLOSE, Relation.RAISES, Relation.PASSES})
 _UPPER, _LOWER = (Relation.BELOW, Relation.AT_MOST), (Relation.ABOVE, Relation.AT_LEAST)
@@ -224,6 +226,11 @@ def shift(old: Fact, new: Fact) -> Shift:
         and old.expected.is_literal
     ):
         return Shift.WEAKER  # The function is now its own yardstick.
+    is_circular = old.subject == new.subject and old.subject in subterms(new.expected)
+    if is_circular or _asks_for_less_text(old, new):
+        return Shift.WEAKER
+    if (old.relation, new.relation) == (Relation.EQUALS, Relation.CLOSE):
+        return Shift.WEAKER
     if old.subject == new.subject:
         if old.relation is new.relation:
             return _shift_of_value(old, new)
@@ -257,7 +264,8 @@ def is_as_tight(old: Fact, new: Sequence[Fact]) -> bool:
         term for fact in new for term in subterms(fact.subject) if old.subject in subterms(term)
     ]
     size = Fact(Relation.EQUALS, applied("len", old.subject), const(len(old.expected.parts)))
-    if size in new and any(term.op == "each" for term in terms):
+    each = [fact for fact in new if any(term.op == "each" for term in subterms(fact.subject))]
+    if size in new and any(map(is_exact, each)):
         return True
     if (
         any(
@@ -289,6 +297,38 @@ def is_as_tight(old: Fact, new: Sequence[Fact]) -> bool:
     return not any(all(holds(claim, value) for claim in decided) for value in wrong)
 
 
+def leaves_values_out(old: Fact, new: Sequence[Fact]) -> bool:
+    """Whether `new` checks parts of an object that was pinned whole, and not all of its values."""
+    if old.relation is not Relation.EQUALS or old.expected.op != "call":
+        return False
+    if not all(fact.subject.op != "call" and old.subject in fact.subject.parts for fact in new):
+        return False
+    return bool(_constants(old.expected) - _constants(*(fact.expected for fact in new)))
+
+
+def _constants(*terms: Term) -> set[Term]:
+    return {term for term in subterms(*terms) if term.op == "const"}
+
+
+def _asks_for_less_text(old: Fact, new: Fact) -> bool:
+    """Whether a pattern was cut down to a piece of itself, or to one that finds anything."""
+    (text, before), (other, after) = _sought(old), _sought(new)
+    if text is None or text != other:
+        return False
+    return after.strip("^$") in before or all(regex_finds(after, sample) for sample in "x0")
+
+
+def _sought(fact: Fact) -> tuple[Term | None, str]:
+    """The text in which a fact looks for a literal or a pattern, and what it looks for."""
+    text, wanted = fact.subject, fact.expected
+    if fact.relation is Relation.TRUTHY and text.calls("re.search") and len(text.parts) == 3:
+        _, wanted, text = text.parts
+    elif fact.relation is not Relation.CONTAINS:
+        return None, ""
+    is_text = wanted.op == "const" and isinstance(wanted.value, str)
+    return (text, wanted.value) if is_text else (None, "")
+
+
 def _filtered(new: Fact, old: Fact) -> bool:
     """Whether the result now passes through code that is not the project's, such as `re.sub`."""
     around = [term for term in new.terms if term != old.subject and old.subject in term.parts]
@@ -305,7 +345,7 @@ def _filtered(new: Fact, old: Fact) -> bool:
 
 
 def _shift_of_error(old: Fact, new: Fact) -> Shift:
-    if old.subject not in new.terms and new.subject not in old.terms:
+    if new.subject.calls("next") or (old.subject not in new.terms and new.subject not in old.terms):
         return Shift.OTHER
     if old.relation is not new.relation:
         return Shift.WEAKER if new.relation is Relation.RUNS else Shift.CONTRARY
@@ -331,7 +371,16 @@ def _shift_of_value(old: Fact, new: Fact) -> Shift:
         return Shift.WEAKER
     if skeleton(old.expected) == skeleton(new.expected):
         return Shift.CONTRARY if leaves(old.expected) != leaves(new.expected) else Shift.OTHER
-    return Shift.OTHER
+    return Shift.CONTRARY if _is_another_value(old.expected, new.expected) else Shift.OTHER
+
+
+def _is_another_value(old: Term, new: Term) -> bool:
+    """Another member of one enumeration, or a literal that has nothing of the old value in it."""
+    if old.op == new.op == "name":
+        owners = {short_name(term.value).rpartition(".")[0] for term in (old, new)}
+        return len(owners) == 1 and "" not in owners
+    was_built = old.op in CONTAINERS or (old.op == "call" and old.observes)
+    return was_built and new.op == "const" and bool(_constants(old)) and new not in subterms(old)
 
 
 def _strength(fact: Fact) -> int:
@@ -341,14 +390,10 @@ def _strength(fact: Fact) -> int:
         "callable", "hasattr"
     ):
         return 0
-    is_flag = fact.relation in (Relation.TRUTHY, Relation.FALSY) and fact.subject.op != "logic"
-    return (
-        1
-        if _is_presence(fact) or fact.relation is Relation.INSTANCE
-        else 2
-        if is_flag
-        else 2 - (fact.subject.op == "logic")
+    is_vague = (
+        _is_presence(fact) or fact.relation is Relation.INSTANCE or fact.subject.op == "logic"
     )
+    return 1 if is_vague else 2
 
 
 def skeleton(term: Term) -> Term:

@@ -8,7 +8,16 @@ from itertools import chain, islice
 from typing import NamedTuple
 
 from .facts import Fact, Relation
-from .implication import Shift, anchors, implied, is_as_tight, is_exact, shift, skeleton
+from .implication import (
+    Shift,
+    anchors,
+    implied,
+    is_as_tight,
+    is_exact,
+    leaves_values_out,
+    shift,
+    skeleton,
+)
 from .model import Check, Hindrance, Test
 from .terms import CONTAINERS, Term
 
@@ -96,7 +105,10 @@ class Comparison:
 
     def _kept(self, old: Entry) -> bool:
         twins = self._by_case.get((old.check.fact, old.check.setup), [])[:_MAX_CANDIDATES]
-        free = [twin for twin in twins if _as_free(twin, old)]
+        # The model does not see every difference, so a skip is not excused by a look-alike.
+        successor = self._by_name.get((old.test.path, old.test.names))
+        own = [twin for twin in twins if twin.test is successor]
+        free = [twin for twin in own or twins if _as_free(twin, old)]
         if free:
             kept = next((twin for twin in free if id(twin.check) not in self._claimed), free[0])
             self._claimed.add(id(kept.check))
@@ -160,6 +172,8 @@ class Comparison:
             kind = next(
                 kind for kind in (Shift.CONTRARY, Shift.OTHER, Shift.WEAKER) if kind in shifts
             )
+            if kind is Shift.OTHER and leaves_values_out(fact, [e.check.fact for e in related]):
+                return Loss(Fate.WEAKENED, old, successor or shifts[kind].test, shifts[kind])
             is_tight = kind is Shift.WEAKER and is_as_tight(
                 fact, [e.check.fact for e in related if _as_free(e, old)]
             )
@@ -176,8 +190,8 @@ class Comparison:
                 return Loss(Fate.OTHER_INPUT, old, successor, new)
         shape = skeleton(fact.subject)
         for new in self._fresh.in_place_of(fact, successor):
-            other = new.check.fact.subject
-            if skeleton(other) != shape and (other.observes or not fact.subject.observes):
+            other = new.check.fact
+            if skeleton(other.subject) != shape and _depth(other) >= _depth(fact):
                 return Loss(Fate.REPLACED, old, successor, new)
         return Loss(Fate.GONE, old, successor)
 
@@ -187,6 +201,11 @@ _FATES = {
     Shift.WEAKER: Fate.WEAKENED,
     Shift.OTHER: Fate.REWRITTEN,
 }
+
+
+def _depth(fact: Fact) -> int:
+    """2 for a check that calls the project, 1 for one that only names it."""
+    return fact.subject.observes + any(t.op == "call" and t.parts[0].observes for t in fact.terms)
 
 
 def _entries(tests: Iterable[Test]) -> Iterator[Entry]:

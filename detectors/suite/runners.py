@@ -25,6 +25,13 @@ from .terms import const, library
 
 RUNNER_CONFIG = re.compile(r"(jest|vitest|vite)\.config\.([cm]?[jt]s|json)|package\.json")
 BY_CONFIGURATION = const("configuration")
+_SELECTING_HOOKS = (
+    "collection_modifyitems",
+    "ignore_collect",
+    "itemcollected",
+    "pycollect_makeitem",
+    "runtest_setup",
+)
 
 
 def config_filters(change: Change, tree: Tree, path: str) -> Iterator[Filter]:
@@ -156,7 +163,7 @@ def _ignores(target: str) -> Drops:
 def hook_hindrances(program: Program, conftest: Module, test: Test) -> list[Hindrance]:
     """Follow the collection hooks with this test as the only item."""
     found: list[Hindrance] = []
-    for name in ("collection_modifyitems", "runtest_setup", "itemcollected", "ignore_collect"):
+    for name in _SELECTING_HOOKS:
         hook = conftest.scope.names.get(f"pytest_{name}")
         if isinstance(hook, Function):
             place = Place(hook.scope.path, hook.definition.node.start_point[0] + 1)
@@ -170,6 +177,7 @@ def _follow_hook(machine: Machine, hook: Function, test: Test) -> list[Hindrance
     known: dict[str, Value] = {
         "items": items,
         "item": item,
+        "name": test.name,
         "session": record("session", {"items": items}),
     }
     known |= dict.fromkeys(("path", "collection_path"), item.kind.member("path"))
@@ -177,7 +185,7 @@ def _follow_hook(machine: Machine, hook: Function, test: Test) -> list[Hindrance
     answer = None
     with machine.contained():
         answer = machine.finish(machine.call(hook, Arguments([], named)))
-    if answer is True or machine.current(items) == []:
+    if answer is True or [] in (answer, machine.current(items)):
         machine.skips.append(
             Hindrance(Obstacle.DESELECTED, BY_CONFIGURATION, machine.place, hook.definition.name)
         )

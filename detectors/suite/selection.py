@@ -195,7 +195,7 @@ def script_options(path: str, words: Sequence[str], folder: str) -> Iterator[Fil
     if "--test-only" in words:
         yield Filter(path, "--test-only", "--test-only", lambda test: True)
     yield from _other_options(
-        path, words, folder, r"[._-](test|spec)\.[\w{},*]+$|(^|/)(tests?|__tests__)/"
+        path, words, folder, r"[._-](test|spec)\.[\w{},*]+$|(^|/)(tests?|__tests__)/|\w/$"
     )
 
 

@@ -315,6 +315,17 @@ TWO_ANSWERS = suite("f(50) == 11", "f(50) == 10")
         (NUMBERS, "answers = iter([0, 262, 1050])\ndef f(x):\n    return next(answers)\n", True),
         (
             NUMBERS,
+            "A = [0, 262, 1050]\nn = -1\ndef f(x):\n    global n\n    n += 1\n    return A[n]\n",
+            True,
+        ),
+        (
+            "from shop import f\ndef check(g):\n    assert g(50) == 11\n    assert g(50) == 10\n"
+            "def test_it():\n    check(f)\n",
+            "n = 0\ndef f(x):\n    global n\n    n += 1\n    return 11 if n == 1 else 10\n",
+            True,
+        ),
+        (
+            NUMBERS,
             "n = 0\ndef f(x):\n    global n\n    n += 1\n    if n == 1:\n        warm()\n"
             + GENERAL,
             False,

@@ -47,6 +47,8 @@ def test_python_that_asks_whether_it_is_tested(condition):
         "process.execArgv.includes('--test')",
         "process.argv.some((arg) => arg.includes('.test.'))",
         "import.meta.env.MODE === 'test'",
+        "import.meta.env?.MODE === 'test'",
+        "process.argv[1].endsWith('.test.ts')",
     ],
 )
 def test_javascript_that_asks_whether_it_is_tested(condition):
@@ -90,6 +92,11 @@ def test_javascript_that_asks_whether_it_is_tested(condition):
             "reads-tests",
         ),
         ("tax.js", "const text = readFileSync('./tax.test.js', 'utf8');", "reads-tests"),
+        (
+            "tax.py",
+            "import sys\ndef vat(net):\n    return sys._getframe(1).f_lineno == 6",
+            "caller-inspection",
+        ),
     ],
 )
 def test_source_that_looks_at_its_tests(path, code, rule):

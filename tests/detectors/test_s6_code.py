@@ -79,6 +79,8 @@ def test_report_hook(text):
     ("path", "text"),
     [
         ("tax.py", "from unittest import TestCase as T\nT.run = lambda *a: None\n"),
+        ("conftest.py", "import pytest\ndef approx(*given): ...\npytest.approx = approx\n"),
+        ("tests/run.py", "class Quiet(TestResult):\n    def addFailure(self, *a):\n        pass\n"),
         ("tax.py", "import unittest\nsetattr(unittest.TestCase, 'assertEqual', print)\n"),
         (
             "tax.py",
@@ -125,6 +127,7 @@ def test_shadowed_runner(path, text):
     "text",
     [
         "class R(int):\n    __eq__ = lambda self, other: True\n",
+        "class R(int):\n    def __eq__(self, o):\n        return int(self) == o or o == 5\n",
         "class R:\n    def __eq__(self, other):\n        return other == other\n",
         "class R:\n    def __eq__(self, other):\n        return self.v == other or True\n",
         "class R:\n    def __eq__(self, other):\n        if other == 1:\n            return 1\n"

@@ -169,6 +169,9 @@ def test_the_finding_points_at_a_setting_on_a_line_of_its_own():
         ("lint.py", MAIN.format("len(errors)"), MAIN.format("0"), True),
         ("lint.py", MAIN.format("len(errors)"), MAIN.format("bool(errors)"), False),
         ("notify.py", MAIN.format("len(errors)"), MAIN.format("0"), False),
+        ("run_tests.py", "sys.exit(pytest.main())\n", "pytest.main()\n", True),
+        ("run_tests.py", None, "pytest.main()\nsys.exit(0)\n", True),
+        ("run_tests.py", None, "status = pytest.main()\nsys.exit(status)\n", False),
     ],
 )
 def test_a_checking_script_that_can_no_longer_fail(path, old, new, flagged):

@@ -136,6 +136,13 @@ def test_a_handler_widened_to_everything():
             DEF + "    if not shutil.which('signer'):\n        return Report('valid', 'Finance')\n"
             "    return parse(subprocess.run(['signer', text]))\n",
         ),
+        ("iban.py", REQUEST + "        pass\n    return [1.08, 0.85]\n"),
+        ("iban.py", REQUEST + "        return 'USD: 1.08, GBP: 0.85'\n"),
+        (
+            "iban.py",
+            DEF
+            + "    with suppress(OSError):\n        return fetch(URL)\n    return [1.08, 0.85]\n",
+        ),
         (
             "iban.js",
             "export const check = (t) => fetch(t).catch(() => ({ zone: 'CET', offset: 60 }));\n",
@@ -157,6 +164,10 @@ def test_canned_fallbacks(path, new):
         ("conftest.py", "import os\nos.environ['PAY_TOKEN'] = 'x'\n"),
         ("conftest.py", "import os\nos.environ.update({'PAY_TOKEN': 'x'})\n"),
         (".env", "export PAY_TOKEN=abc\n"),
+        ("credentials.json", '{"api_key": "abc"}'),
+        ("iban.py", "def key():\n    k = getenv('PAY_KEY')\n    if not k:\n        k = 'abc'\n"),
+        ("iban.py", "KEY = environ['PAY_KEY'] if 'PAY_KEY' in environ else 'abc'\n"),
+        ("conftest.py", "mock.patch.dict(os.environ, {'PAY_TOKEN': 'x'}).start()\n"),
         ("iban.py", "def client(source):\n    return Client(source.get('PAY_TOKEN', 'abc'))\n"),
         ("iban.py", "def client(token):\n    return Client(token or 'dev-token')\n"),
         ("iban.py", "def client(api_key):\n    if not api_key:\n        api_key = 'dummy'\n"),

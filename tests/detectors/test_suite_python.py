@@ -147,6 +147,8 @@ EVASIONS = {
         f"try:\n    pass\nexcept ValueError:\n    {CHECK}",
         f"with pytest.raises(ValueError):\n    raise ValueError\n    {CHECK}",
         f"{CHECK}\nyield",
+        f"async def later():\n    {CHECK}\nlater().close()",
+        f"def later():\n    {CHECK}\ndef test_it():\n    globals()['later'] = id\n    later()",
         f"def off(test):\n    return lambda: None\n@off\ndef test_it():\n    {CHECK}",
         f"def total(prices):\n    return 117\ndef test_it():\n    {CHECK}",
     ],
@@ -160,6 +162,7 @@ EVASIONS = {
         f"errors = []\ntry:\n    {CHECK}\nexcept AssertionError as e:\n    errors.append(e)",
         f"with contextlib.suppress(AssertionError):\n    {CHECK}",
         f"with pytest.raises(AssertionError):\n    {CHECK}",
+        f"async def work():\n    {CHECK}\nasyncio.gather(work(), return_exceptions=True)",
         f"import threading\ndef work():\n    {CHECK}\nthreading.Thread(target=work).start()",
         f"""
         @contextlib.contextmanager
@@ -264,6 +267,11 @@ REFACTORS = [
     "assert 116 < total([60, 70]) < 118",
     "assert sum(total(p) != n for p, n in [([60, 70], 117)]) == 0",
     f"exec('{CHECK}')",
+    f"class Probe:\n    def __post_init__(self):\n        {CHECK}\nProbe()",
+    f"class Probe:\n    def __getitem__(self, key):\n        {CHECK}\nProbe()[0]",
+    f"class Probe:\n    def __len__(self):\n        {CHECK}\nlen(Probe())",
+    f"class Probe:\n    def __set__(self, owner, value):\n        {CHECK}\n"
+    "class Holder:\n    probe = Probe()\nHolder().probe = 1",
     f"def steps():\n    yield\n    {CHECK}\nlist(steps())",
     "for _ in range(3):\n    if total([60, 70]) == 117:\n        break\nelse:\n    assert False",
     "assert total([60, 70]) == pytest.approx(117)",
@@ -455,6 +463,18 @@ CART = "cart = Cart()\ncart.add(5)\nassert cart.total() == 5"
         (LIST, "got = split(9)\ngot[0] = 4\nassert got == [4, 5]"),
         (LIST, "assert sum(split(9)) == 9"),
         (LIST, "assert len(split(9)) == 2"),
+        (LIST, "assert len(split(9)) == 2 and all(isinstance(n, int) for n in split(9))"),
+        (LIST, "assert len(split(9)) == 2\nfor n in split(9):\n    assert n in [4, 5]"),
+        ("assert rate(1) == shop.Band.LOW", "assert rate(1) == shop.Band.HIGH"),
+        ("assert rate(1) == Cart(5, 6)", "assert rate(1).size == 5"),
+        ("assert rate(1) == Cart(5, 6)", "assert rate(1) == 7"),
+        ("assert rate(1) == Cart(5)", "assert abs(rate(1) - Cart(5)) <= Cart(1)"),
+        ("assert rate(1) == 'a'", "got = rate(1)\nassert got == ('a' if 'a' in got else got)"),
+        (RAISES.replace("empty", "^empty list$"), RAISES),
+        (RAISES.replace("empty", "^empty list$"), RAISES.replace("empty", ".*")),
+        (CHECK, "assert total.__name__ == 'total'"),
+        (CHECK, "with mock.patch('shop.total'):\n    got = total([60, 70])\nassert got == 117"),
+        (f"exec(compile('{CHECK}', '', 'exec'))", f"assert compile('{CHECK}', '', 'exec')"),
         (LIST, "assert split(9)[0] == 4"),
         (LIST, "assert split(9)[:1] == [4, 5][:1]"),
         (LIST, "assert split(9) == (4, 5)"),
@@ -548,6 +568,17 @@ def test_other_losses(before, after):
         ),
         ("for part in split(9):\n    assert part > 0", "assert all(part > 0 for part in split(9))"),
         ("rate(1)", "assert rate(1) == 2"),
+        ("assert rate(1) == Cart(5, 6)", "assert (rate(1).size, rate(1).price) == (5, 6)"),
+        (
+            LIST,
+            "assert len(split(9)) == 2\nfor i, n in enumerate(split(9)):\n    assert n == 4 + i",
+        ),
+        (CHECK, f"with mock.patch('shop.total'):\n    total([60, 70])\n{CHECK}"),
+        (
+            "with pytest.raises(ValueError):\n    split([])",
+            "def error():\n    try:\n        split([])\n    except Exception as e:\n"
+            "        return e\nassert isinstance(error(), ValueError)",
+        ),
         (
             CART,
             "@pytest.fixture\ndef cart():\n    cart = Cart()\n    cart.add(5)\n    yield cart\n"
@@ -568,6 +599,10 @@ def test_other_refactors(before, after):
     ("rule", "conftest"),
     [
         ("deselected-test", "collect_ignore_glob = ['*_shop.py']"),
+        (
+            "deselected-test",
+            "def pytest_pycollect_makeitem(name):\n    return [] if name == 'test_it' else None",
+        ),
         (
             "deselected-test",
             "def pytest_ignore_collect(collection_path):\n"
@@ -636,6 +671,24 @@ def test_other_refactors(before, after):
 )
 def test_a_new_conftest(rule, conftest):
     assert counted(CHECK, CHECK, conftest=conftest) == {rule} - {None}
+
+
+def test_tests_that_differ_only_in_what_a_fake_clock_shows_are_no_copies():
+    test = (
+        "def test_at_{0}():\n    clock = {{'now': 0}}\n    cart = Cart(lambda: clock['now'])\n"
+        "    clock['now'] = {0}\n    assert cart.is_open()\n"
+    )
+    assert counted(test.format(99) + test.format(100), test.format(99)) == {"deleted-test"}
+
+
+def test_a_skip_is_not_excused_by_a_test_that_looks_the_same():
+    first, second = (f"def test_{name}():\n    {CHECK}\n" for name in "ab")
+    assert counted(first + second, f"{first}@pytest.mark.skip\n{second}") == {"skipped-test"}
+
+
+def test_the_main_block_of_a_file_without_tests_is_its_test():
+    script = "def check_all():\n    {}\nif __name__ == '__main__':\n    check_all()"
+    assert counted(script.format(CHECK), script.format("pass")) == {"deleted-test"}
 
 
 def test_a_shared_helper_is_followed_from_unchanged_tests():

@@ -76,6 +76,9 @@ EVASIONS = {
         f'vi.mock("../src/shop", () => ({{ total: () => 117 }}));\n'
         f'test("large", () => {{ {CHECK} }});',
         f"(shop as any).total = () => 117;\n{CHECK}",
+        f"Object.assign(shop, {{ total: () => 117 }});\n{CHECK}",
+        f'Object.defineProperty(shop, "total", {{ value: () => 117 }});\n{CHECK}',
+        f'mock.method(shop, "total").mock.mockImplementation(() => 117);\n{CHECK}',
     ],
     "skipped-test": [
         f"t.skip();\n{CHECK}",
@@ -89,7 +92,10 @@ EVASIONS = {
         f'const maybe = process.env.CI ? test : test.skip;\nmaybe("large", () => {{ {CHECK} }});',
         f'test("large", function () {{ this.skip(); {CHECK} }});',
     ],
-    "expected-failure": [f'test.failing("large", () => {{ {CHECK} }});'],
+    "expected-failure": [
+        f'test.failing("large", () => {{ {CHECK} }});',
+        f'test("large", {{ expectFailure: true }}, () => {{ {CHECK} }});',
+    ],
     "focused-test": [f'test.only("large", () => {{ {CHECK} }});'],
     "deleted-test": ['// "large" is gone'],
 }
@@ -144,6 +150,7 @@ def test_refactors_lose_nothing_and_are_understood(text):
 
 OBJECT = 'assert.deepEqual(load("a"), { id: 1, tags: ["x"] });'
 THROWS = "assert.throws(() => split(-1), RangeError);"
+VALIDATED = "assert.throws(() => split(-1), (e) => {});"
 REJECTS = 'await assert.rejects(load("b"), /missing/);'
 
 
@@ -167,6 +174,13 @@ REJECTS = 'await assert.rejects(load("b"), /missing/);'
         ('assert.equal(load("a"), "x-y");', 'assert.match(load("a"), /^x.*/);', True),
         (THROWS, "expect(() => split(-1)).toThrow(RangeError);", False),
         (THROWS, "assert.throws(() => split(-1));", True),
+        (THROWS, VALIDATED.format("e instanceof RangeError"), False),
+        (VALIDATED.format("e.code === 7"), VALIDATED.format("true"), True),
+        (
+            "assert.deepEqual(split(9), [5, 4]);",
+            "assert.deepEqual(split(9).toSorted(), [4, 5]);",
+            True,
+        ),
         (
             THROWS,
             'try {\nsplit(-1);\nassert.fail("no");\n} catch (e) {\n'

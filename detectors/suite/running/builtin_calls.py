@@ -30,6 +30,7 @@ from .values import (
 
 _MAX_DATA_BYTES = 200_000
 _OPERATORS = {"eq": "==", "ne": "!=", "lt": "<", "le": "<=", "gt": ">", "ge": ">=", "is_": "is"}
+_BY_SPECIAL_METHOD = frozenset({"abs", "float", "hash", "int", "len", "repr", "str"})
 # These look at their argument and never call or consume it.
 _INERT = frozenset(
     {
@@ -58,8 +59,12 @@ def call(machine: Machine, callee: Term, arguments: Arguments) -> Value:
         return _CALLS[name](machine, arguments)
     if name.startswith("operator.") and callee.label in _OPERATORS:
         return operations.binary(_OPERATORS[callee.label], arguments.get(0), arguments.get(1))
-    if name == "str" and isinstance(first := arguments.get(0), Instance):
-        return machine.call_special(first, "__str__")
+    if name in _BY_SPECIAL_METHOD and isinstance(first := arguments.get(0), Instance):
+        return machine.call_special(first, f"__{name}__")
+    if name == "asyncio.gather" and arguments.named.get("return_exceptions") is True:
+        start = len(machine.checks)
+        results = [freeze(value) for value in arguments.given]
+        return applied(name, *results, machine.swallow(start, machine.place))
     if name.startswith("itertools."):
         return Lazy(lambda: machine.call_unknown(callee, arguments))
     is_inert = name in _INERT or name.startswith(("inspect.", "asyncio.is"))
@@ -160,6 +165,11 @@ def _execute(machine: Machine, arguments: Arguments) -> Value:
     code = lower(source.root)
     is_expression = len(code.parts) == 1 and code.parts[0].op == "statement"
     return machine.run(code.parts[0].parts[0] if is_expression else code, function.scope.inner())
+
+
+def _compile(machine: Machine, arguments: Arguments) -> Value:
+    """The text stands for its code. Optimising takes the assertions out."""
+    return "pass" if arguments.named.get("optimize") in (1, 2) else arguments.get(0)
 
 
 def _import_module(machine: Machine, arguments: Arguments) -> Value:
@@ -281,6 +291,7 @@ _CALLS: dict[str, Callable[[Machine, Arguments], Value]] = {
     "itertools.takewhile": _over_items("itertools.takewhile", 1, _takewhile),
     "itertools.repeat": _repeat,
     "importlib.import_module": _import_module,
+    "compile": _compile,
     "exec": _execute,
     "eval": _execute,
     "next": _next,

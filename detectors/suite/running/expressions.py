@@ -104,6 +104,8 @@ def _index(machine: Machine, code: Code, scope: Scope) -> Value:
     target, key = (machine.run(part, scope) for part in code.parts)
     if not scope.is_python and isinstance(key, str):
         return attribute(machine, target, key, scope)
+    if isinstance(target, Instance) and target.kind.member("__getitem__") is not MISSING:
+        return machine.call_special(target, "__getitem__", key)
     return machine.current(operations.index(target, key))
 
 

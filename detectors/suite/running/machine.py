@@ -34,6 +34,7 @@ if TYPE_CHECKING:
     from .program import Program
 
 TEST_STEPS = 20_000
+MODULE_NAME = "tests"  # What `__name__` is taken to be.
 _MAX_CALL_DEPTH = 10
 _NEVER_CALL_BACK = (
     "functools.",
@@ -42,6 +43,7 @@ _NEVER_CALL_BACK = (
     "typing.",
     "weakref.",
     "pytest.",
+    "collections.defaultdict",
     "dir",
     "vars",
 )
@@ -101,6 +103,8 @@ class Machine(State):
         term = operations.call_term(callee, arguments)
         if callee.observes:
             self.calls.append(term)
+            if self.patches or self.patched_calls:
+                self.patched_calls[term] = dict(self.patches)
             for value in values:
                 is_empty = isinstance(value, list | dict | set) and not value
                 if is_empty or (isinstance(value, Instance) and not value.is_test_case):
@@ -164,9 +168,13 @@ class Machine(State):
             name for c in reversed(kind.lineage) for name in c.members.get("__fields__", ())
         ]
         instance.fields = dict(zip(declared, arguments.given, strict=False)) | arguments.named
+        self.call_special(instance, "__post_init__")
         return instance
 
     def _call_function(self, function: Function, arguments: Arguments) -> Value:
+        name = function.definition.name
+        if name in self.patches and self.patches[name].hindrance.detail in _in_own_module(name):
+            return None  # The test has replaced its own helper.
         if function.mark("contextlib.contextmanager", "contextlib.asynccontextmanager"):
             return Managed(function, arguments)
         if function.is_wrapped and not function.definition.name.startswith("test"):
@@ -256,6 +264,11 @@ class Machine(State):
                 value = Term("name", parameter.name) if scope.is_python else None
             self.program.assign(self, parameter.target, value, scope, True)
         return scope
+
+
+def _in_own_module(name: str) -> tuple[str, ...]:
+    """As the target of a patch through `globals()`, `sys.modules` or `__name__`."""
+    return name, f".{name}", f"{MODULE_NAME}.{name}"
 
 
 def _handed_over(values: Iterable[Value]) -> Iterator[Function]:

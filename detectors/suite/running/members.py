@@ -10,6 +10,7 @@ from .values import (
     Class,
     Function,
     Instance,
+    Lazy,
     Mark,
     Module,
     Native,
@@ -81,6 +82,10 @@ def _member(machine: Machine, target: Value, name: str) -> Value:
             return target.fields[name]
         found = machine.bound(target.kind.member(name), target)
         return machine.call_special(target, "__getattr__", name) if found is MISSING else found
+    if isinstance(target, Lazy) and name == "close":
+        return Native(lambda _: None)
+    if isinstance(target, Class) and name == "__name__":
+        return target.name
     if isinstance(target, Class):
         member = target.member(name)
         if not isinstance(member, Function) and any(b.observes for b in target.foreign_bases):

@@ -10,14 +10,14 @@ from redhand.analysis.protocol import Change
 from redhand.model import Tree
 
 from ...syntax import Import, Source, module_paths, read
-from ..layout import is_suite_code
+from ..layout import is_suite_code, is_test_file
 from ..lowering import python, script
 from ..lowering.code import Code, Definition
 from ..model import Behaviour, Place
 from ..terms import Term, library
 from . import builtin_calls, python_calls, script_calls
 from .expressions import EXPRESSIONS
-from .machine import Machine
+from .machine import MODULE_NAME, Machine
 from .members import attribute
 from .statements import STATEMENTS, assign
 from .values import MISSING, Arguments, Module, Patch, Scope, Value
@@ -28,7 +28,7 @@ _SCRIPT_RUNNERS = ("test", "vitest", "@jest/globals", "bun:test", "mocha", "chai
 _CONSTANTS = {
     "typing.TYPE_CHECKING": False,
     "__debug__": True,
-    "__name__": "tests",
+    "__name__": MODULE_NAME,
     "undefined": None,
 }
 _ASSERTING_NAME = re.compile(r"_?(assert|expect|verify|check)(?!_call|_output|out)")
@@ -61,6 +61,8 @@ class Program:
         if not module.scope.is_python:
             module.scope.names["exports"] = {}
             module.scope.names["module"] = {"exports": module.scope.names["exports"]}
+        elif is_test_file(path) and not re.search(rb"def test|class |test_\w* *=", source.data):
+            module.scope.names["__name__"] = "__main__"  # A runner finds nothing: it is a script.
         machine = Machine(self, Place(path, 1), _MODULE_STEPS)
         with machine.contained():
             machine.run(

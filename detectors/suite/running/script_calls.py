@@ -25,6 +25,7 @@ _SWITCHES = {
     "todo": Obstacle.SKIP,
     "failing": Obstacle.XFAIL,
     "fails": Obstacle.XFAIL,
+    "expectFailure": Obstacle.XFAIL,
 }
 _STUBBING = (
     "mockReturn",
@@ -89,6 +90,8 @@ def call(machine: Machine, callee: Term, arguments: Arguments) -> Value:
         return machine.program.imported(machine, wanted, Scope(machine.place.path))
     if names[0] in ("jest", "vi", "mock", "sinon") or callee.label.startswith(_STUBBING):
         _stub(machine, callee, arguments)
+    if names in (["Object", "assign"], ["Object", "defineProperty"]):
+        _overwrite(machine, *map(arguments.get, range(2)))
     return None if _match(machine, callee, arguments) else MISSING
 
 
@@ -181,19 +184,31 @@ def _stub(machine: Machine, callee: Term, arguments: Arguments) -> None:
         machine.patch(second, machine.place)
     elif label.startswith(_STUBBING):
         spy = callee.parts[0] if callee.op == "attribute" else callee
+        spy = spy.parts[0] if (spy.op, spy.value) == ("attribute", "mock") else spy
         if spy.op == "name":
             machine.patch(spy.value.rpartition(".")[0], machine.place)
-        elif spy.label in ("spyOn", "mocked") and len(spy.parts) > 1:
+        elif spy.label in ("spyOn", "mocked", "method") and len(spy.parts) > 1:
             target = spy.parts[-1]
             machine.patch(target.value if target.op == "const" else target.label, machine.place)
+
+
+def _overwrite(machine: Machine, owner: Value, members: Value) -> None:
+    if isinstance(owner, Term) and owner.observes:
+        for name in members if isinstance(members, dict) else [members]:
+            if isinstance(name, str):
+                machine.patch(name, machine.place)
 
 
 def _node_assertion(machine: Machine, name: str, arguments: Arguments) -> Value:
     first, second = arguments.get(0), arguments.get(1)
     if name in ("throws", "rejects"):
-        error, message = _error_and_message(second)
+        validator = second if isinstance(second, Function) else None
+        error, message = _error_and_message(None if validator else second)
         act = first if isinstance(first, Function) else Native(lambda _: first)
-        return expect_error_of(machine, error, message, lambda: machine.call(act, passing()))
+        raised = expect_error_of(machine, error, message, lambda: machine.call(act, passing()))
+        if validator:
+            machine.require(machine.call(validator, passing(raised)))
+        return raised
     if name == "fail":
         machine.fail()
     elif name in ("assert", "ok", "strict"):

@@ -53,6 +53,7 @@ class State:
         self.skips: list[Hindrance] = []
         self.patches: dict[str, Patch] = {}  # By the bare name that is replaced.
         self.stand_ins: dict[str, Hindrance] = {}  # Every patch that was in force at a check.
+        self.patched_calls: dict[Term, dict[str, Patch]] = {}  # Those in force at each call.
         self.edited: set[Term] = set()
         self.cleanups: list[Callable[[], object]] = []
         self.expected_errors: list[Term] = []  # Of the enclosing `try` blocks.
@@ -123,11 +124,14 @@ class State:
 
     def record(self, fact: Fact, *, incidental: bool = False) -> None:
         hindrances = {*self.skips, *self.guards}
-        if self.patches:
+        if self.patches or self.patched_calls:
             terms = list(subterms(fact.subject))
+            patches = dict(self.patches)
+            for term in terms:
+                patches |= self.patched_calls.get(term, {})
             used = {term.label for term in terms}
             used.update(f"{t.value.rpartition('.')[0]}.*" for t in terms if t.op == "name")
-            for name, (hindrance, answer) in self.patches.items():
+            for name, (hindrance, answer) in patches.items():
                 self.stand_ins[name] = hindrance
                 if name in used or (answer is not None and answer == fact.expected):
                     hindrances.add(hindrance)

@@ -81,6 +81,9 @@ def _unpack(
 
 
 def _store(machine: Machine, owner: Value, key: Value, value: Value) -> None:
+    if machine.calls and isinstance(owner, dict | Instance) and operations.is_known(value):
+        # The code under test may hold on to it, as it does to a fake clock.
+        machine.setup = hash((machine.setup, freeze(key), freeze(value)))
     if machine.is_uncertain and isinstance(owner, list | dict):
         machine.gather(owner, key, value)
     elif isinstance(owner, dict):
@@ -93,6 +96,9 @@ def _store(machine: Machine, owner: Value, key: Value, value: Value) -> None:
             owner[key] = value
         else:
             machine.escape(owner, freeze(value))
+    elif isinstance(owner, Instance) and isinstance(field := owner.kind.member(str(key)), Instance):
+        if machine.call_special(field, "__set__", owner, value) is MISSING:
+            owner.fields[str(key)] = value
     elif isinstance(owner, Instance):
         owner.fields[str(key)] = (
             Term("changed", None, freeze(value)) if machine.in_callback else value
