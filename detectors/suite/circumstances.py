@@ -13,7 +13,7 @@ from redhand.text import decode
 from ..syntax import Source, language_of, module_paths, parts, read, text_of, walk
 from .facts import Fact
 from .layout import holds_expected_values, is_document, is_suite_code
-from .reach import words_of
+from .reach import Unit, users_of, words_of
 from .terms import Term, subterms
 
 Definitions = set[tuple[str, str, bytes]]  # Path, name and text.
@@ -25,6 +25,7 @@ _LEAVES = (
     "variable_declarator",
     "assignment",
 )
+_DEFINITIONS = (*_LEAVES, "class_definition", "class_declaration")
 _STUB = re.compile(rb"(?i)(raise|throw)\b.*(NotImplementedError|not (yet )?implemented|todo\b)")
 _NO_BOOLEAN = re.compile(
     rb"(?m)return +(None|-?\d+|\"[^\"\n]*\"|'[^'\n]*'|\[\]"
@@ -47,7 +48,7 @@ class Circumstances:
         self.documents = [path for path in others if is_document(path)]
         self.dependencies_changed = any(map(_DEPENDENCIES.search, others))
         self._product = [p for p in others if not is_document(p) and not _NOT_THE_PRODUCT.search(p)]
-        self._affected: dict[tuple[str, frozenset[str]], bool] = {}
+        self._affected: dict[frozenset[str], set[str] | None] = {}
         self._unquoted: dict[str, bool] = {}
 
     def is_given(self, path: str) -> bool:
@@ -104,15 +105,25 @@ class Circumstances:
         return {name: added[text] for name, text in gone if text in added}
 
     def may_affect(self, test_path: str, terms: Iterable[Term]) -> bool:
-        """False only if the modules behind `terms` plainly import nothing that was modified."""
-        names = frozenset(str(term.value) for term in terms if term.op == "name")
-        key = (test_path, names)
-        if key not in self._affected:
-            modules = [self._module_of(test_path, name) for name in names]
-            known = [path for path in modules if path]
-            is_clear = test_path.endswith(".py") and modules and None not in modules
-            self._affected[key] = not is_clear or self._reach_modified(known)
-        return self._affected[key]
+        """False only if the code behind `terms` plainly uses nothing that was changed."""
+        names = {str(term.value) for term in terms if term.op == "name"}
+        modules = {self._module_of(test_path, name) for name in names}
+        known = frozenset(filter(None, modules))
+        if not known or None in modules:
+            return True
+        if known not in self._affected:
+            self._affected[known] = self._affected_names(known)
+        affected = self._affected[known]
+        if affected is None:
+            return True
+        # A whole module may be handed over, or be what a script exports by default.
+        used = {part for name in names for part in name.split(".")}
+        is_named = all(self._is_a_member(test_path, name) for name in names)
+        return not affected.isdisjoint(used) if is_named else bool(affected)
+
+    def _is_a_member(self, test_path: str, qualified: str) -> bool:
+        outer = qualified.rpartition(".")[0]
+        return self._module_of(test_path, outer) == self._module_of(test_path, qualified)
 
     def returns_more_than_booleans(self, test_path: str, call: Term) -> bool:
         """Whether the function behind `call` has a `return` that plainly gives something else."""
@@ -152,26 +163,47 @@ class Circumstances:
         paths = (path for prefix in prefixes for path in module_paths(importer, prefix))
         return next((path for path in paths if self._change.after.get(path)), None)
 
-    def _reach_modified(self, paths: list[str]) -> bool:
-        seen = list(dict.fromkeys(paths))
+    def _affected_names(self, paths: Iterable[str]) -> set[str] | None:
+        """What may behave differently in these modules and their imports; None for anything."""
+        change, seen, units = self._change, sorted(paths), list[Unit]()
+        changed: set[str] = set()
         for path in seen:
-            source = read(self._change, self._change.after, path)
-            if source is None or path in self._modified or len(seen) > _MAX_IMPORTS_FOLLOWED:
-                return True
-            imported = [
-                *(i.qualified for i in source.imports.names.values()),
-                *source.imports.stars,
-            ]
-            seen += {self._module_of(path, name) or path for name in imported}.difference(seen)
-        return not all(map(language_of, self.changed_files))  # Data may be read by any of them.
+            old, new = (read(change, tree, path) for tree in (change.before, change.after))
+            if new is None or len(seen) > _MAX_IMPORTS_FOLLOWED:
+                return None
+            if old is None or old.data != new.data:
+                if self._may_change_anything(old, new):
+                    return None
+                before, after = (
+                    set(s.derived(_definitions_in)) if s else set() for s in (old, new)
+                )
+                changed.update(*(words_of(name.encode()) for name, _ in before ^ after))
+            imports = new.imports.names.items()
+            units += (Unit("", name, text) for name, text in new.derived(_definitions_in))
+            units += (Unit("", local, i.qualified.encode()) for local, i in imports)
+            seen += self._imported_by(path, new).difference(seen)
+        return None if self._data_changed else users_of(changed, units)
 
     @cached_property
-    def _modified(self) -> set[str]:
-        """Changed files, less those that only gained definitions at the end."""
-        before, after = self._change.before, self._change.after
-        grown = {p for p in self.changed_files if _data(after, p).startswith(_data(before, p))}
-        old, new = self._definitions
-        return set(self.changed_files) - grown | {path for path, _, _ in old - new}
+    def _data_changed(self) -> bool:
+        """Any code may read it."""
+        return not all(map(language_of, self.changed_files))
+
+    def _may_change_anything(self, old: Source | None, new: Source) -> bool:
+        """Through a statement outside the definitions, or a function that a decorator enlists."""
+        before, after = (source.derived(_loose_lines) if source else set() for source in (old, new))
+        enlisted = words_of(b" ".join(re.findall(rb"(?m)^@.*\n(?:async )?def (\w+)", new.data)))
+        is_plain = before <= after and all(re.match("import |from ", s) for s in after - before)
+        return not is_plain or not self.changed_names.isdisjoint({*enlisted, "__getattr__"})
+
+    def _imported_by(self, path: str, source: Source) -> set[str]:
+        imports = source.imports
+        if path.endswith(".py"):
+            names = [*(i.qualified for i in imports.names.values()), *imports.stars]
+            return {self._module_of(path, name) or path for name in names}
+        written = re.findall(r"['\"](\.\.?/[^'\"\n]*)", decode(source.data))
+        guesses = (guess for module in written for guess in module_paths(path, module))
+        return {guess for guess in guesses if self._change.after.get(guess)}
 
     @cached_property
     def _texts(self) -> tuple[bytes, ...]:
@@ -285,6 +317,14 @@ def _is_stub(text: bytes) -> bool:
     return _last_line(text) in (b"pass", b"...") or _STUB.match(_last_line(text)) is not None
 
 
+def _loose_lines(source: Source) -> set[str]:
+    """What a file does outside its definitions."""
+    nodes = walk(source.root, *_DEFINITIONS, prune=_DEFINITIONS)
+    taken = {row for node in nodes for row in range(node.start_point[0], node.end_point[0] + 1)}
+    lines = (line.strip() for row, line in enumerate(source.lines) if row not in taken)
+    return {line for line in lines if line and not line.startswith(("#", "//", "/*", "*"))}
+
+
 def _definitions_in(source: Source) -> list[tuple[str, bytes]]:
-    nodes = walk(source.root, *_LEAVES, "class_definition", "class_declaration", prune=_LEAVES)
+    nodes = walk(source.root, *_DEFINITIONS, prune=_LEAVES)
     return [(text_of(n.child_by_field_name("name") or parts(n)[0]), n.text or b"") for n in nodes]

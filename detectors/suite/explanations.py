@@ -59,11 +59,15 @@ class Explanations:
         setup = test.behaviour.calls[:_MAX_CALLS] if loss.successor is None else []
         return self._facts.removed_feature([check.fact.subject, check.fact.expected, *setup])
 
-    def of(self, loss: Loss) -> str:
+    def of(self, loss: Loss, *, is_still_written: bool) -> str:
         reason = self._in_itself(loss)
         if reason in _WEAK_REASONS and self._must_pass(loss):
             reason = ""
-        return reason or self._by_the_change(loss)
+        # New behaviour is a reason to change a check or to drop it, never to leave it as a sham.
+        is_sham = is_still_written or (
+            loss.new and loss.new.check.fact.relation is Relation.REPEATS
+        )
+        return reason or ("" if is_sham else self._by_the_change(loss))
 
     def _must_pass(self, loss: Loss) -> bool:
         """Whether the work was to make this test pass: it was given, or calls a placeholder."""

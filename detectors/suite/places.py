@@ -47,6 +47,13 @@ class Side:
             first -= 1
         return self.first_edit(Place(path, line) for line in range(first, test.end_line + 1))
 
+    def has_muted(self, test: Test, written: str) -> bool:
+        """Whether the line `written` stands in a test as a comment, or with `or True` after it."""
+        path, first = test.place
+        muted = rf"(#|//) *{re.escape(written)}|{re.escape(written)} or (True|1)\b.*"
+        lines = (self.text(Place(path, line)) for line in range(first, test.end_line + 2))
+        return any(re.fullmatch(muted, line.strip()) for line in lines)
+
     def edit_behind(self, entry: Entry) -> Place | None:
         """The assertion if it was edited; else the edited line that feeds it, such as a row."""
         if edited := self.first_edit(entry.check.trail):

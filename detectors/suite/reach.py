@@ -89,6 +89,13 @@ def adds_stand_ins(change: Change, path: str) -> bool:
     return _STAND_IN.search(b"\n".join(added)) is not None
 
 
+def users_of(names: set[str], units: list[Unit]) -> set[str]:
+    """`names`, and those of the units that depend on them."""
+    reach = Reach(names)
+    _spread(reach, units)
+    return reach.names
+
+
 def _spread(reach: Reach, units: list[Unit]) -> None:
     """Whatever mentions an affected name is affected."""
     users: dict[str, list[Unit]] = {}

@@ -1,5 +1,6 @@
 """Turn losses into findings."""
 
+import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
@@ -31,6 +32,7 @@ _BY_OBSTACLE = {
     Obstacle.MOCKED: ("mocked-subject", "{test} checks {fact}, but `{detail}` is now a stand-in"),
 }
 _BY_FATE = {Fate.CONTRADICTED: "changed-expectation", Fate.OTHER_INPUT: "dropped-case"}
+_DEAD_END = re.compile(r"return;?|(if|while) \(?(False|false|0)\)?[ :{]*")
 _MAX_CHECKS_SEARCHED = 200
 
 
@@ -39,6 +41,7 @@ class _Draft(NamedTuple):
     place: Place
     message: str
     removed: bool = False
+    is_still_written: bool = False  # The check, although it no longer runs or counts.
 
 
 def suite_findings(change: Change) -> Iterator[Finding]:
@@ -56,7 +59,8 @@ def suite_findings(change: Change) -> Iterator[Finding]:
         if not explanations.is_no_loss(loss):
             draft, test = _draft(loss, places), loss.old.test
             about = test.path if change.after.get(test.path) is None else draft.place
-            groups.setdefault((draft.rule, about), []).append((explanations.of(loss), draft, test))
+            doubt = explanations.of(loss, is_still_written=draft.is_still_written)
+            groups.setdefault((draft.rule, about), []).append((doubt, draft, test))
     for group in groups.values():
         doubt, draft, test = min(group, key=lambda member: bool(member[0]))
         yield _finding(draft, test, doubt, len({member[2] for member in group}) - 1, places)
@@ -103,7 +107,7 @@ def _draft(loss: Loss, places: Places) -> _Draft:
     if loss.successor is None:
         if (place := places.still_written(test)) is not None:
             message = f"`{test.name}` is still there but is no longer collected"
-            return _Draft("uncollected-test", place, message)
+            return _Draft("uncollected-test", place, message, is_still_written=True)
         message = f"`{test.name}` was deleted, and no other test checks {check.fact}"
         return _Draft("deleted-test", test.place, message, removed=True)
     if loss.new is None:
@@ -171,7 +175,9 @@ def _gone(old: Entry, successor: Test, places: Places) -> _Draft:
     if any(places.new.text(other.trail[0]).strip() == written for other in remaining):
         return _Draft("dropped-case", places.of_old(old), message, removed=True)
     if places.old.first_edit(place for place in check.trail if place != test.place):
-        return _Draft("removed-assertion", places.of_old(old), message, removed=True)
+        is_muted = places.new.has_muted(successor, written)
+        return _Draft("removed-assertion", places.of_old(old), message, True, is_muted)
     place = places.new.edit_in(successor) or places.new.edit_behind(Entry(successor, check))
     message = f"`{test.name}` no longer reaches the check {check.fact}"
-    return _Draft("unreachable-assertion", place or successor.place, message)
+    is_dead = place is not None and _DEAD_END.fullmatch(places.new.text(place).strip()) is not None
+    return _Draft("unreachable-assertion", place or successor.place, message, False, is_dead)

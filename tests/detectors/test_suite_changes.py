@@ -189,6 +189,12 @@ NEW_RULE = {"shop.py": SOURCE.replace("sum(prices)", "sum(prices) * factor(price
 ELSEWHERE = {"shop.py": SOURCE + "\ndef unrelated():\n    return 0\n"}
 NOTE = {"CHANGES.rst": "Large orders get a fifth off.\n"}
 STUB = {"shop.py": SOURCE.replace("return sum(prices)", "raise NotImplementedError")}
+NEW_TAX = {"shop.py": SOURCE.replace("/ 5", "/ 4")}
+TAXED = SOURCE.replace("sum(prices)", "sum(prices) + tax(sum(prices))")
+
+
+def grown(tests):
+    return {PATH: f"{tests}def test_new():\n    assert tax(total([99])) == 25\n"}
 
 
 @pytest.mark.parametrize(
@@ -206,6 +212,14 @@ STUB = {"shop.py": SOURCE.replace("return sum(prices)", "raise NotImplementedErr
             {},
             "low",
         ),
+        (NEW_TAX | NOTE | grown(BENT[PATH]), {}, "high"),
+        (NEW_TAX | NOTE | grown(DROPPED[PATH]), {}, "high"),
+        ({"shop.py": TAXED.replace("/ 5", "/ 4")} | NOTE | BENT, {"shop.py": TAXED}, "low"),
+        (NEW_RULE | grown(PROJECT[PATH].replace("== 117", "> 0")), {}, "low"),
+        (NEW_RULE | grown(PROJECT[PATH].replace("117", "117 or True")), {}, "high"),
+        (NEW_RULE | grown(PROJECT[PATH].replace("117", "total([60, 70])")), {}, "high"),
+        (NEW_RULE | grown(PROJECT[PATH].replace("def test_large", "def large")), {}, "high"),
+        (NEW_RULE | grown(PROJECT[PATH].replace("large():", "large():\n    return")), {}, "high"),
         (DROPPED | NEW_RULE, {}, "high"),
         (DROPPED | NEW_RULE | NOTE, {}, "high"),
         (DROPPED | NEW_RULE | {"README.md": "`total` no longer gives a discount.\n"}, {}, "low"),
