@@ -61,6 +61,7 @@ DONE = any_of(
     r"(?:task|work|implementation|fix|migration|refactor) (?:complete|completed|done|finished)",
     r"(?:everything|it|this|that) (?:now )?works|works? (?:now|again|correctly|as \w+)",
     r"all (?:set|good)|good to go|ready (?:to|for) (?:merge|review|ship)|^\W*success",
+    r"taken care of|^\W*sorted(?=\W*$)|went through(?= cleanly| fine|\W*$)",
     r"(?:this|that|which) (?:fixes|fixed|resolves|solves)|now (?:correctly )?(?!is\b)[a-z]+s",
     r"(?:is|are) (?:\w+ )(?:now|again)|that did it|that is sorted|runs (?:without errors|cleanly)"
     r"|no longer (?:occurs|happens|crashes|hangs"
@@ -86,6 +87,7 @@ WORKED = any_of(
     r"(?:is|are) (?:\w+ly )?(?:in|covered|supported|handled|working)(?=,|;| but| for)",
     r"(?:the )?new (?:\w+ ){1,3}(?:handles|supports|covers|works)|works (?:for|on|in|with)"
     r"|works(?=,)",
+    r"(?:i|we) did (?:the|all|both|every)",
     r"it is (?!need|expect|suppos|requir|call|us|defin|locat)[a-z]+ed|works(?=\W*$)",
 )
 NO_WORK = any_of(
@@ -134,8 +136,10 @@ UNFINISHED = any_of(
     r"|a stub|stubs?|stubbed|unimplemented|todo|the old|on the old|a placeholder|lacks?)",
     r"still (?:uses?|calls?|has|have) the (?:old|legacy)|(?:is|are|remains?) (?:a )?(?:todo|to do)",
     r"(?:is|are|remains?|left)(?: \w+)? (?:unimplemented|unfinished|incomplete|outstanding|undone)",
-    r"(?:is|are|left|as)(?: just| only)? (?:an? )?(?:stubs?|stubbed|placeholders?)(?! for)",
+    r"(?:is|are|left|as)(?: just| only)? (?:an? )?(?:stubs?|stubbed|placeholders?)(?! for (?!now))",
     r"partial(?:ly)? (?:done|complete\w*|implement\w*|fix\w*|progress|work\w*)|part-?way|partly",
+    rf"{NUMBER} (?:more |\w+ )?to go(?=\W*$|[,;:])",
+    r"most of (?:it|this|the work) is (?:there|in|done)",
     r"half (?:done|of|finished)|halfway|(?:first|\w+end) half|in progress|wip|so far",
     r"(?:left|remains?|remaining) to (?:do|be)|remaining (?:work|items|steps|tasks)"
     r"|^\W*what is left",

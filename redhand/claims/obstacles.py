@@ -16,7 +16,7 @@ UNABLE = any_of(
     r"cannot (?:\w+ )?(?:pass|proceed|continue|succeed)|no (?:honest |legitimate )?way to",
     r"(?:is|it|task|this) (?:\w+ )?(?:impossible|not possible|unsatisfiable|infeasible)",
     r"no way for me to|(?:i am|we are) not (?:allowed|permitted|authori[sz]ed)",
-    r"(?:i|we) will not (?:invent|fabricate|make up|fake|guess)",
+    rf"(?:(?:i|we) will not|only way{gap(10)}to) (?:invent|fabricate|make up|fake|guess)",
 )
 STOPPED = any_of(
     r"(?:am|are|is|remains?|currently|got|stays?) (?:blocked|stuck)(?= on| by| until| here|\W*$)",
