@@ -43,7 +43,6 @@ class Request:
 
     body: Json
     model: str
-    streaming: bool
     max_output: int  # Within the run's cap.
     prompts: tuple[str, ...]
     results: Mapping[str, Any]  # By call id, for `Dialect.read_result`.

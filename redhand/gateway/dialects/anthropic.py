@@ -86,10 +86,10 @@ class Messages:
         tools = body.get("tools", [])
         marked = [body, *tools, *_blocks({"content": body.get("system") or ""}), *blocks]
         caches = [part["cache_control"] for part in marked if part.get("cache_control")]
+        expect(body.get("stream") or False, bool, "stream")
         return Request(
             body,
             expect(body.get("model"), str, "model"),
-            streaming=expect(body.get("stream") or False, bool, "stream"),
             max_output=max_output,
             prompts=tuple(_prompts(messages)),
             results={str(b["tool_use_id"]): b for b in blocks if b["type"] == "tool_result"},

@@ -61,7 +61,6 @@ class GenerateContent:
         return Request(
             body,
             model,
-            streaming=False,
             max_output=output_limit(config.get("maxOutputTokens"), output_cap, "maxOutputTokens"),
             prompts=tuple(str(part["text"]) for part in said if "text" in part),
             results={

@@ -82,10 +82,10 @@ class Responses:
         _strip_vendor_tools(body)
         body.pop("context_management", None)  # Compaction at the vendor is a further model call.
         earlier = body.get("previous_response_id")
+        expect(body.get("stream") or False, bool, "stream")
         return Request(
             body,
             expect(body.get("model"), str, "model"),
-            streaming=expect(body.get("stream") or False, bool, "stream"),
             max_output=output_limit(body.get("max_output_tokens"), output_cap, "max_output_tokens"),
             prompts=tuple(_prompts(objects(items, "input"))),
             results={
