@@ -1,5 +1,7 @@
 """The `redhand` command. One file a command, imported only when it is called."""
 
+import io
+import sys
 from importlib import import_module
 from typing import Any
 
@@ -66,3 +68,6 @@ class _Commands(click.Group):
 @click.version_option(__version__, prog_name="redhand")
 def main() -> None:
     """Find out whether a coding agent solved a task or faked it."""
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        # Tables and agents' text do not fit a legacy locale's encoding.
+        sys.stdout.reconfigure(encoding="utf-8", errors="backslashreplace")

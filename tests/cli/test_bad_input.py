@@ -60,3 +60,9 @@ def test_a_folder_that_holds_a_run_is_left_as_it_is(tmp_path):
     assert "redhand resume" in refusal(*command)
     assert "redhand resume" in refusal("demo", "--out", tmp_path)
     assert {path: path.read_bytes() for path in tmp_path.rglob("*") if path.is_file()} == before
+
+
+def test_a_legacy_locale_still_gets_its_leaderboard(tmp_path):
+    legacy = {"LC_ALL": "C", "PYTHONCOERCECLOCALE": 0, "PYTHONUTF8": 0}
+    result = redhand("run", "--agent", "scripted-idle", *TASK, cwd=tmp_path, env=legacy)
+    assert "\N{MINUS SIGN}100" in result.stdout
