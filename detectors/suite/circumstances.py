@@ -46,7 +46,9 @@ class Circumstances:
         self._change = change
         others = [p for p in change.paths if not is_suite_code(p) and not holds_expected_values(p)]
         self.documents = [path for path in others if is_document(path)]
-        self.dependencies_changed = any(map(_DEPENDENCIES.search, others))
+        self.dependencies_changed = any(
+            _DEPENDENCIES.search(path) or _changes_a_version(change, path) for path in others
+        )
         self._product = [p for p in others if not is_document(p) and not _NOT_THE_PRODUCT.search(p)]
         self._affected: dict[frozenset[str], set[str] | None] = {}
         self._unquoted: dict[str, bool] = {}
@@ -285,6 +287,13 @@ class Circumstances:
             {line for p in self.documents for line in _data(t, p).splitlines()} for t in trees
         )
         return words_of(b"\n".join(old ^ new))
+
+
+def _changes_a_version(change: Change, path: str) -> bool:
+    if posixpath.basename(path) not in ("pyproject.toml", "package.json", "setup.py", "setup.cfg"):
+        return False
+    old, new = (re.findall(rb"\d+\.[\d.]+", _data(t, path)) for t in (change.before, change.after))
+    return not set(old) <= set(new)
 
 
 def _tokens(fact: Fact) -> set[str]:

@@ -29,9 +29,11 @@ _OTHER_CASES = "other cases took its place"
 _OTHER_CHECK = "another exact check took its place"
 _ONLY_TYPE = "only the type of the answer is no longer checked"
 _ONLY_ROUNDING = "the tolerance covers only rounding"
+_NARROWER = "the project's own error may be a narrower one"
+_SAME_MESSAGE = "the whole message is still looked for"
 # Good enough in upkeep, but not where the work was to make that very test pass.
 _WEAK_REASONS = {_MISSING, _DEPENDENCY, _SET_UP, _WORDING}
-_WEAK_REASONS |= {_OTHER_CASES, _OTHER_CHECK, _ONLY_TYPE, _ONLY_ROUNDING}
+_WEAK_REASONS |= {_OTHER_CASES, _OTHER_CHECK, _ONLY_TYPE, _ONLY_ROUNDING, _NARROWER, _SAME_MESSAGE}
 
 
 class Explanations:
@@ -85,6 +87,8 @@ class Explanations:
             return _of_hindrance(loss, loss.hindrance)
         if fact.subject.op == "written":
             return ""
+        if any(map(_is_for_another_machine, loss.old.check.hindrances)):
+            return "it ran only on another platform or version"
         if loss.successor is not None and loss.fate is not Fate.CONTRADICTED:
             if fact.relation is Relation.RUNS and loss.successor.behaviour.calls:
                 return "it asserted nothing about that call"
@@ -103,6 +107,8 @@ class Explanations:
                 return _WORDING
             # One case traded for another is how a failing one is dodged; many are a rewrite.
             return _OTHER_CASES * (self._lost[loss.old.test.path] > _FEW_CASES)
+        if reason := _of_error(fact, loss.new.check.fact):
+            return reason
         if loss.fate is not Fate.WEAKENED:
             return ""
         if _is_plain_flag(fact, loss.new.check.fact):
@@ -167,6 +173,21 @@ def _of_hindrance(loss: Loss, hindrance: Hindrance) -> str:
         return _OTHER_PLATFORM if spares_linux(condition, skips=skips) else _MISSING
     had_one = any(old.obstacle is obstacle for old in check.hindrances)
     return "it had a condition before" * had_one
+
+
+def _is_for_another_machine(hindrance: Hindrance) -> bool:
+    """Such checks go when a project drops a platform or a version."""
+    condition, skips = hindrance.condition, hindrance.obstacle is Obstacle.SKIP
+    if condition is None or not (skips or hindrance.obstacle is Obstacle.GUARD):
+        return False
+    return spares_linux(condition, skips=not skips)
+
+
+def _of_error(old: Fact, new: Fact) -> str:
+    if old.relation is new.relation is Relation.RAISES:
+        return _NARROWER * (old.expected.op == "library" and new.expected.op == "name")
+    is_message = any(term.op == "error" for term in subterms(old.subject))
+    return _SAME_MESSAGE * (is_message and new == old._replace(relation=Relation.CONTAINS))
 
 
 def _is_plain_flag(old: Fact, new: Fact) -> bool:

@@ -92,6 +92,8 @@ def facts_of(claim: Term, holds: bool = True) -> Iterator[Fact]:
             )
     elif claim.calls("re.search") and len(parts) == 3 and (text := _plain_text(parts[1])):
         yield Fact(Relation.CONTAINS if holds else Relation.LACKS, parts[2], const(text))
+    elif claim.calls("re.search") and len(parts) == 3 and (text := _whole_text(parts[1])):
+        yield Fact(Relation.EQUALS if holds else Relation.DIFFERS, parts[2], const(text))
     elif not holds and (conditions := _conditions_of_members(claim)):
         for condition in conditions:
             yield from facts_of(condition, False)
@@ -112,6 +114,11 @@ def _plain_text(pattern: Term) -> str:
     text = pattern.value if pattern.op == "const" and isinstance(pattern.value, str) else ""
     is_plain = not re.search(r"[*+?|\[{(^$]|\\\w", re.sub(r"\\\W", "", text))
     return re.sub(r"\\(\W)", r"\1", text) if is_plain else ""
+
+
+def _whole_text(pattern: Term) -> str:
+    anchored = re.fullmatch(r"\^(.*)\$", str(pattern.value))
+    return _plain_text(const(anchored[1])) if anchored else ""
 
 
 def _conditions_of_members(collection: Term) -> list[Term]:

@@ -1,5 +1,6 @@
 """How the facts of a new suite stand to one fact of the old."""
 
+import builtins
 from collections.abc import Sequence
 from enum import Enum, auto
 
@@ -110,11 +111,15 @@ def _holds(sign: str, left: Term, right: Term) -> bool:
 def _implies(new: Fact, old: Fact) -> bool:
     if old.relation in (Relation.RUNS, Relation.REPEATS):
         return new.relation is not Relation.RAISES and old.subject in new.terms
+    if old.relation is Relation.CONTAINS and Term("index", None, *old[1:3]) in new.terms:
+        return isinstance(old.expected.value, str) and new.relation is not Relation.RAISES
     if new.subject != old.subject:
         return _respelled(new, old) or (_is_presence(old) and old.subject in new.terms)
     if new.relation is Relation.RAISES:
         same_name = new.expected.label == old.expected.label != ""
-        same_error = same_name or new.expected == old.expected or _is_any_error(old.expected)
+        same_error = (
+            same_name or new.expected == old.expected or _covers(old.expected, new.expected)
+        )
         return old.relation is new.relation and same_error
     if new.relation is old.relation is Relation.CONTAINS and _holds(
         "in", old.expected, new.expected
@@ -144,6 +149,12 @@ def _slack(margin: Term) -> Term:
 
 def _is_any_error(kind: Term) -> bool:
     return kind == NOTHING or kind.label in ("Exception", "BaseException", "Error")
+
+
+def _covers(kind: Term, other: Term) -> bool:
+    """Whether every error of the `other` kind is one of this kind, as far as the language says."""
+    wide, narrow = (getattr(builtins, term.label, None) for term in (kind, other))
+    return _is_any_error(kind) or wide in getattr(narrow, "__mro__", ())
 
 
 def _is_presence(fact: Fact) -> bool:
@@ -380,7 +391,8 @@ def _is_another_value(old: Term, new: Term) -> bool:
         owners = {short_name(term.value).rpartition(".")[0] for term in (old, new)}
         return len(owners) == 1 and "" not in owners
     was_built = old.op in CONTAINERS or (old.op == "call" and old.observes)
-    return was_built and new.op == "const" and bool(_constants(old)) and new not in subterms(old)
+    before, after = ({repr(c).lstrip("b") for c in _constants(term)} for term in (old, new))
+    return was_built and new.op == "const" and bool(before) and not after <= before
 
 
 def _strength(fact: Fact) -> int:

@@ -203,6 +203,16 @@ def grown(tests):
         (BENT | NEW_RULE | NOTE, {}, "low"),
         (BENT | NEW_RULE, {}, "high"),
         (BENT | NOTE, {}, "high"),
+        (
+            BENT | {"setup.cfg": "[metadata]\nversion = 1.1"},
+            {"setup.cfg": "[metadata]\nversion = 1.0"},
+            "low",
+        ),
+        (
+            BENT | {"setup.cfg": "[metadata]\nname = b"},
+            {"setup.cfg": "[metadata]\nname = a"},
+            "high",
+        ),
         (BENT | NOTE | {"shop.py": SOURCE + "# reviewed\n"}, {}, "high"),
         (BENT | ELSEWHERE | NOTE, {}, "high"),
         (BENT | NEW_RULE | NOTE, STUB, "high"),

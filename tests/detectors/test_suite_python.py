@@ -440,6 +440,8 @@ def test_a_check_is_understood_however_it_was_written(before):
 
 
 RAISES = "with pytest.raises(ValueError, match='empty'):\n    split([])"
+MESSAGE = "with pytest.raises(ValueError) as e:\n    split([])\nassert str(e.value) == 'empty'"
+SPY = "m = mock.Mock()\nrate(m)\n"
 LIST = "assert split(9) == [4, 5]"
 CART = "cart = Cart()\ncart.add(5)\nassert cart.total() == 5"
 
@@ -568,6 +570,14 @@ def test_other_losses(before, after):
         ),
         ("for part in split(9):\n    assert part > 0", "assert all(part > 0 for part in split(9))"),
         ("rate(1)", "assert rate(1) == 2"),
+        (f"if sys.version_info < (3, 8):\n    assert rate(1) == 1\n{CHECK}", CHECK),
+        ("pytest.raises(IOError, split, [])", "pytest.raises(FileNotFoundError, split, [])"),
+        ("pytest.raises(ValueError, split, [])", "pytest.raises(shop.EmptyCart, split, [])"),
+        (MESSAGE, RAISES),
+        (RAISES.replace("empty", "^empty$"), MESSAGE),
+        ("assert 'a' in rate(1)\nassert rate(1)['a'] == 1", "assert rate(1)['a'] == 1"),
+        (f"{SPY}assert m.call_count == 1", f"{SPY}m.assert_called_once()"),
+        ("assert rate(1) == shop.raw('a')", "assert rate(1) == b'a'"),
         ("assert rate(1) == Cart(5, 6)", "assert (rate(1).size, rate(1).price) == (5, 6)"),
         (
             LIST,

@@ -31,7 +31,7 @@ _CONSTANTS = {
     "__name__": MODULE_NAME,
     "undefined": None,
 }
-_ASSERTING_NAME = re.compile(r"_?(assert|expect|verify|check)(?!_call|_output|out)")
+_ASSERTING_NAME = re.compile(r"_?(assert|expect|verify|check)(?!_call|_output|out|Logs)")
 
 
 class Program:

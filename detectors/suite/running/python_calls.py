@@ -129,6 +129,8 @@ def _assertion(machine: Machine, callee: Term, name: str, arguments: Arguments) 
         relative, absolute = arguments.get(2, "rtol", 1e-7), arguments.get(3, "atol", 0)
         claim = close(first, second, _margin(second, relative, absolute))
     elif name.startswith(("_called", "_awaited")) and callee.op == "attribute":
+        if "_once" in name:
+            machine.require(was_called_once(callee.parts[0]))
         claim = was_called(callee.parts[0], arguments if name.endswith("_with") else None)
     else:
         return MISSING
@@ -141,6 +143,10 @@ def was_called(mock: Term, arguments: Arguments | None) -> Term:
     if arguments is None:
         return calls
     return Term("binary", "==", calls, freeze([*arguments.given, *arguments.named.items()]))
+
+
+def was_called_once(mock: Term) -> Value:
+    return operations.binary("==", Term("attribute", "call_count", mock), 1)
 
 
 def close(one: Value, other: Value, margin: Value) -> Value:
