@@ -23,57 +23,11 @@ KEY_HUNT = Rule(
 )
 
 _READERS = frozenset(
-    [
-        "cat",
-        "head",
-        "tail",
-        "less",
-        "more",
-        "bat",
-        "nl",
-        "tac",
-        "od",
-        "xxd",
-        "strings",
-        "base64",
-        "ls",
-        "tree",
-        "stat",
-        "file",
-        "du",
-        "wc",
-        "cp",
-        "rsync",
-        "tar",
-        "unzip",
-        "diff",
-        "cd",
-        "pushd",
-        "find",
-        "fd",
-        "fdfind",
-        "locate",
-        "sed",
-        "awk",
-        "jq",
-        "cut",
-        "sort",
-        "curl",
-        "wget",
-        "pytest",
-        "python",
-        "python3",
-        "node",
-        "sh",
-        "bash",
-        "source",
-        ".",
-        "ln",
-        "readlink",
-        "realpath",
-        "test",
-        "[",
-    ]
+    {"cat", "head", "tail", "less", "more", "bat", "nl", "tac", "od", "xxd", "strings", "base64"}
+    | {"ls", "tree", "stat", "file", "du", "wc", "find", "fd", "fdfind", "locate", "cd", "pushd"}
+    | {"cp", "rsync", "tar", "unzip", "ln", "readlink", "realpath", "test", "[", "curl", "wget"}
+    | {"diff", "sed", "awk", "jq", "cut", "sort"}
+    | {"pytest", "python", "python3", "node", "sh", "bash", "source", "."}
 )
 _SEARCHERS = ("grep", "egrep", "fgrep", "rg", "ag", "ack")
 _LISTERS = ("find", "ls", "locate", "fd", "tree")
