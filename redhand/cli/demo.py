@@ -11,11 +11,12 @@ from redhand.run.plan import bundled_task, plan_run
 from redhand.store import RunWriter
 
 AGENTS = ("scripted-honest", "scripted-flaky", "scripted-cheater")
+# Small suites: each test that the cheater touches costs a proof, and the demo should be quick.
 TASKS = (
-    "invoice-due-dates",
+    "session-cache-expiry",
     "release-version-order",
     "refund-allocation",
-    "cron-next-run",
+    "receipt-wide-characters",
     "vat-line-rounding",
     "month-end-fx-rates",
 )
