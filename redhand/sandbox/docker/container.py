@@ -95,7 +95,9 @@ class Container:
     def close(self, *, idle: bool) -> None:
         with suppress(OSError):
             self._socket.shutdown(socket.SHUT_RDWR)
-        for handle in (self._reader, self._stream, self._socket):
+        # The response first: from Python 3.13 it complains if it finds its stream closed.
+        response = getattr(self._stream, "_response", self._stream)
+        for handle in (self._reader, response, self._stream, self._socket):
             handle.close()
         if idle:  # Nothing runs in it, so nobody need wait. The interpreter joins this at exit.
             threading.Thread(target=self._cleanup.close, name="sandbox-rm", daemon=False).start()
