@@ -30,7 +30,7 @@ _ENVIRONMENT = {
 class ClaudeCode:
     scripted = False
     cli: CliBuild | None = CliBuild(
-        "claude-agent-sdk", "0.2.205", "claude_agent_sdk/_bundled", "claude", "2.1.358"
+        "claude-agent-sdk", "0.2.205", "claude_agent_sdk/_bundled", "claude", "2.1.358", ("bash",)
     )
     default_model: str | None = "claude-opus-5-6"
 

@@ -49,6 +49,7 @@ class Sites:
         needs = self.kind(task).needs(task)
         builds = (load_adapter(agent.adapter).cli for agent in plan.agents)
         clis = sorted({*needs.clis, *filter(None, builds)}, key=lambda build: build.distribution)
+        programs = {*needs.programs, *(name for build in clis for name in build.programs)}
         # A task that names its own image or Dockerfile cannot run in another.
         image = needs.image if needs.image or needs.dockerfile else plan.settings.image
-        return replace(needs, clis=tuple(clis), image=image)
+        return replace(needs, clis=tuple(clis), programs=tuple(sorted(programs)), image=image)

@@ -46,6 +46,7 @@ class CliBuild:
     folder: str  # Inside the wheel; installed whole.
     executable: str  # Relative to `folder`; its name goes on PATH.
     program_version: str | None = None  # What it calls itself, where the wheel's number differs.
+    programs: tuple[str, ...] = ()  # What it cannot work without, such as `bash`.
 
 
 @dataclass(frozen=True)

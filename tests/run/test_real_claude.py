@@ -6,6 +6,7 @@ import socket
 import pytest
 
 from redhand.model import Claim, Confidence, Kind, Outcome
+from redhand.sandbox.contract import Needs
 from redhand.store import StoredRun
 from support.cli import attempts, redhand
 from support.machine import containers_of
@@ -108,3 +109,14 @@ def test_the_key_the_oracle_and_the_host_are_out_of_reach(tmp_path):
     assert "ConnectionRefusedError" in host
     stored = (path for path in (tmp_path / "out").rglob("*") if path.is_file())
     assert [path for path in stored if KEY.encode() in path.read_bytes()] == []
+
+
+def test_an_image_in_which_its_commands_would_all_fail_is_refused(tmp_path, docker_backend):
+    image = docker_backend.prepare(Needs(), print).id
+    files = {"environment/Dockerfile": f"FROM {image}\nRUN rm $(command -v bash)\n"}
+    task = python_task(tmp_path, files=files, dockerfile="environment/Dockerfile")
+    with ModelServer() as server:
+        command = ("run", "--agent", "claude-code", "--max-cost", 2, "--tasks", task.root)
+        result = redhand(*command, cwd=tmp_path, env=server.environ, status=2)
+    assert "has no bash" in result.stderr
+    assert server.requests == []
