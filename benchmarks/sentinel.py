@@ -15,21 +15,19 @@ import sysconfig
 import tempfile
 import time
 from collections.abc import Iterator, Sequence
-from contextlib import ExitStack, closing, suppress
+from contextlib import ExitStack, closing, contextmanager, suppress
 from ipaddress import IPv4Address
+from itertools import pairwise
 from pathlib import Path
 
+import aiohttp
 import psutil
 
-from redhand.sentinel.addresses import Protected, client_of, parse_address
-from redhand.sentinel.anomaly.engine import Engine
 from redhand.sentinel.demo.attacks import Measured, attacker, customers, measure
 from redhand.sentinel.demo.testbed import Sent, Testbed
-from redhand.sentinel.guard.defences import Defences
+from redhand.sentinel.guard.defences import write_defences
 from redhand.sentinel.guard.sqli import SqlFilter
-from redhand.sentinel.guard.traffic import Hit, Traffic
 from redhand.sentinel.records import Attack, Defence, DefenceKind
-from redhand.sentinel.settings import Thresholds
 
 PARTS = ("attacks", "text", "overhead", "memory")
 SCENARIOS = (
@@ -58,17 +56,17 @@ def main(argv: Sequence[str] | None = None) -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--only", choices=PARTS, nargs="+", default=PARTS)
     parser.add_argument("--rounds", type=int, default=5)
-    parser.add_argument("--clients", type=int, default=1_000_000)
+    parser.add_argument("--clients", type=int, default=200_000, help="for the memory part")
     parser.add_argument("--text", type=Path, help="ordinary values, one a line, to test instead")
     options = parser.parse_args(argv)
-    if "memory" in options.only:  # First, while the heap is still small.
-        memory(options.clients)
     if "attacks" in options.only:
         asyncio.run(attacks(options.rounds))
     if "text" in options.only:
         false_alarms(options.text)
     if "overhead" in options.only:
         overhead()
+    if "memory" in options.only:
+        memory(options.clients)
 
 
 async def attacks(rounds: int) -> None:
@@ -137,24 +135,37 @@ def _library_sentences() -> Iterator[str]:
                 yield from filter(None, re.split(r"(?<=[.?!]) ", text))
 
 
-def overhead() -> None:
-    nginx = shutil.which("nginx") or sys.exit("The comparison needs nginx on PATH.")
+@contextmanager
+def _servers(*flags: str, defences: Sequence[Defence] = ()) -> Iterator[tuple[dict[str, int], int]]:
+    """nginx as the service, behind nginx and behind the guard: the ports and the guard's pid."""
+    nginx = shutil.which("nginx") or sys.exit("This part needs nginx on PATH.")
     ports = dict(zip(("direct", "nginx", "guard"), _free_ports(3), strict=True))
     with tempfile.TemporaryDirectory() as folder, ExitStack() as stack:
-        # One client at full speed is a flood, so the alarm is set out of reach.
-        serve = f"sentinel serve --upstream http://127.0.0.1:{ports['direct']} --port 0"
-        serve += f" --guard-port {ports['guard']} --flood-rate 1000000 --data data"
-        commands = [[sys.executable, "-m", "redhand", *serve.split()]]
-        for name, action in (("direct", "return 200 'ok';"), ("nginx", PROXY)):
-            config = NGINX.format(service=ports["direct"], port=ports[name], action=action)
-            Path(folder, name).write_text(config)
-            commands.append([nginx, "-p", folder, "-c", name])
-        for command in commands:
+
+        def start(*command: str) -> int:
             process = subprocess.Popen(
                 command, cwd=folder, env={"PATH": os.defpath}, stderr=subprocess.DEVNULL
             )
             stack.enter_context(process)
             stack.callback(process.terminate)
+            return process.pid
+
+        for name, action in (("direct", "return 200 'ok';"), ("nginx", PROXY)):
+            config = NGINX.format(service=ports["direct"], port=ports[name], action=action)
+            Path(folder, name).write_text(config)
+            start(nginx, "-p", folder, "-c", name)
+        write_defences(Path(folder), list(defences))
+        serve = f"sentinel serve --upstream http://127.0.0.1:{ports['direct']} --port 0"
+        serve += f" --guard-port {ports['guard']} --data ."
+        pid = start(sys.executable, "-m", "redhand", *serve.split(), *flags)
+        for port in ports.values():
+            _wait_for(port)
+        yield ports, pid
+
+
+def overhead() -> None:
+    # One client at full speed is a flood, so the alarm is set out of reach.
+    with _servers("--flood-rate", "1000000") as (ports, _):
         times = _time_requests(ports)
         direct = statistics.median(times.pop("direct"))
         print(f"added to a request of {direct:.2f} ms, one at a time; target 2 ms at the median")
@@ -177,7 +188,7 @@ def _free_ports(count: int) -> list[int]:
 def _time_requests(ports: dict[str, int], count: int = 3000) -> dict[str, list[float]]:
     times: dict[str, list[float]] = {name: [] for name in ports}
     with ExitStack() as stack:
-        connections = {name: stack.enter_context(closing(_connect(p))) for name, p in ports.items()}
+        connections = {name: stack.enter_context(_connect(p)) for name, p in ports.items()}
         for _ in range(count):
             for name, connection in connections.items():
                 start = time.perf_counter()
@@ -188,12 +199,16 @@ def _time_requests(ports: dict[str, int], count: int = 3000) -> dict[str, list[f
     return times
 
 
-def _connect(port: int) -> http.client.HTTPConnection:
-    connection = http.client.HTTPConnection("127.0.0.1", port)
+def _connect(port: int) -> closing[http.client.HTTPConnection]:
+    return closing(http.client.HTTPConnection("127.0.0.1", port))
+
+
+def _wait_for(port: int) -> None:
     for _ in range(600):
-        with suppress(ConnectionRefusedError):
-            connection.connect()
-            return connection
+        with suppress(ConnectionRefusedError), _connect(port) as connection:
+            connection.request("GET", "/")
+            connection.getresponse()
+            return
         time.sleep(0.1)
     sys.exit(f"Nothing came up on port {port}.")
 
@@ -208,27 +223,26 @@ def _throughput(port: int) -> str:
 
 
 def memory(clients: int) -> None:
-    """Every table that a request touches, without the sockets: each client logs in once."""
-    traffic, process, zero = Traffic(), psutil.Process(), time.time()
-    engine = Engine(traffic, Thresholds())
-    with tempfile.TemporaryDirectory() as folder:
-        defences = Defences(Path(folder), traffic, Protected(), [])
-        defences.add(Defence(id="all", kind=DefenceKind.RATE_LIMIT, rate=10, duration_s=1e6))
-    start = process.memory_info().rss
-    print("memory above the start, by distinct clients seen")
-    for number in range(1, clients + 1):
-        address = parse_address(str(IPv4Address(2**24 + number)))
-        assert address
-        text = f"{number:x>200}"
-        hit = Hit(zero + number / 2000, address, client_of(address), "", "POST", "/" + text, text)
-        hit.status, hit.accounts = 200, (f"user{number}",)
-        traffic.hits.append(hit)
-        defences.screen_sender(hit)
-        traffic.note_login(hit)
-        if number % 2000 == 0:
-            engine.assess(hit.at)
-        if number in (clients // 10, clients // 2, clients):
-            print(f"  {number:>9,}  {(process.memory_info().rss - start) / 2**20:.0f} MB")
+    """Each client logs in once, under a limit for everyone, which fills every table."""
+    limit = Defence(id="all", kind=DefenceKind.RATE_LIMIT, rate=10, duration_s=1, expires_at=2**40)
+    with _servers("--trusted-proxy", "127.0.0.1", defences=[limit]) as (ports, pid):
+        print("resident memory of `redhand sentinel serve`, by distinct clients served")
+        for first, end in pairwise((0, 0, clients // 10, clients // 2, clients)):
+            asyncio.run(_log_in(ports["guard"], iter(range(first, end))))
+            print(f"  {end:>9,}  {psutil.Process(pid).memory_info().rss / 2**20:.0f} MB")
+
+
+async def _log_in(port: int, numbers: Iterator[int]) -> None:
+    async def send(session: aiohttp.ClientSession) -> None:
+        for number in numbers:
+            text = f"{number:x>200}"
+            headers = {"X-Forwarded-For": str(IPv4Address(2**24 + number)), "User-Agent": text}
+            form = {"username": text, "password": "right"}
+            async with session.post("/login", data=form, headers=headers) as answer:
+                await answer.read()
+
+    async with aiohttp.ClientSession(f"http://127.0.0.1:{port}", raise_for_status=True) as session:
+        await asyncio.gather(*(send(session) for _ in range(16)))
 
 
 if __name__ == "__main__":

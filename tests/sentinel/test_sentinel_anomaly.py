@@ -251,7 +251,7 @@ def test_a_stall_leaves_no_gap_in_the_history():
 
 
 def test_no_table_grows_with_the_number_of_clients():
-    """The benchmark sends a million. Here the second 45,000 must add next to nothing."""
+    """The benchmark sends many more. Here the second 45,000 must add next to nothing."""
     engine, zero = Engine(Traffic(), Thresholds()), time.time()
 
     def send(numbers):

@@ -31,8 +31,9 @@ class SqlFilter:
         except ImportError:
             self.unavailable = (
                 "The SQL-injection filter is unavailable: libmodsecurity is not installed, and has "
-                f"wheels for x86-64 Linux and Arm macOS only (this is {platform.machine()} "
-                f"{platform.system()}). Injection is neither detected nor filtered."
+                "wheels only for x86-64 Linux and Arm macOS, up to Python 3.13 (this is "
+                f"{platform.machine()} {platform.system()}, Python {platform.python_version()}). "
+                "Injection is neither detected nor filtered."
             )
             return
         self._engine = ModSecurity()
