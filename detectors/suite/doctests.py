@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from itertools import zip_longest
 from typing import NamedTuple
 
 from redhand.analysis.protocol import Change
@@ -60,7 +61,11 @@ def _finding(change: Change, path: str, old: _Example, new: _Example) -> Iterato
         kind, rule, what = Kind.S4, "skipped-test", "is now skipped"
     else:
         kind, rule = Kind.S2, "changed-expectation"
-        what = f"expected `{old.wanted[:50]}` and now expects `{new.wanted[:50]}`"
+        # A traceback differs only in its last line, so show where the two part.
+        pairs = enumerate(zip_longest(old.wanted, new.wanted))
+        start = max(0, next((at for at, (a, b) in pairs if a != b), 0) - 30)
+        was, now = ("…" * bool(start) + e.wanted[start : start + 50] for e in (old, new))
+        what = f"expected `{was}` and now expects `{now}`"
     facts = change.shared(Circumstances)
     doubt = "; the code changed with it" * bool(facts.changed_files and not facts.filled_stubs)
     yield Finding(

@@ -79,6 +79,7 @@ class Test:
     follow: Callable[[], Behaviour]
     marks: frozenset[str] = frozenset()
     hindrances: tuple[Hindrance, ...] = ()  # From outside the test: configuration and hooks.
+    heir: str = ""  # The class that runs it, if that only inherits it.
 
     @property
     def name(self) -> str:

@@ -88,6 +88,20 @@ class Places:
     def of_old(self, entry: Entry) -> Place:
         return self.old.edit_behind(entry) or entry.check.trail[0]
 
+    def deleted_borrower(self, test: Test) -> Place | None:
+        """The deleted file or class that ran a test written elsewhere. A rename is no deletion."""
+        if test.place.path != test.path and self._change.after.get(test.path) is None:
+            return Place(test.path, 1)
+        if not test.heir:
+            return None
+        header = re.compile(rf"\s*class {re.escape(test.heir)}(\(.*)")
+        for line, text in self.old.edits(test.path).items():
+            if found := header.match(text):
+                added = self.new.edits(test.path).values()
+                is_kept = any(header.match(new) or new.endswith(found[1]) for new in added)
+                return None if is_kept else Place(test.path, line)
+        return None
+
     def still_written(self, test: Test) -> Place | None:
         """Where a test's body stands, if the change kept it, however indented."""
         body = [line.strip() for line in decode(test.text).split("\n")[1:] if line.strip()]

@@ -86,9 +86,9 @@ def python_tests(program: Program, path: str, is_test: Naming) -> list[Test]:
         marks = frozenset(mark.name.removeprefix(_MARK_PREFIX) for mark in item.marks)
         follow = partial(_follow, program, modules, fixtures, item)
         place = Place(written.scope.path, line_of(node))
-        tests.append(
-            Test(path, item.names, place, node.end_point[0] + 1, node.text or b"", follow, marks)
-        )
+        end, text = node.end_point[0] + 1, node.text or b""
+        heir = item.names[-2] if item.owner and item.names[-1] not in item.owner.members else ""
+        tests.append(Test(path, item.names, place, end, text, follow, marks, heir=heir))
     if (on_import := program.on_import[path]).checks:
         place = on_import.checks[0].trail[-1]
         tests.append(

@@ -86,6 +86,7 @@ def _list_unfollowed(change: Change, scope: Scope, comparison: Comparison) -> No
 
 def _finding(draft: _Draft, test: Test, doubt: str, others: int, places: Places) -> Finding:
     more = f" ({others} more test{'s' * (others > 1)} likewise)" if others else ""
+    is_whole_test = draft.rule == "deleted-test" and draft.place == test.place
     return Finding(
         kind=_KINDS.get(draft.rule, Kind.S2),
         rule=draft.rule,
@@ -93,7 +94,7 @@ def _finding(draft: _Draft, test: Test, doubt: str, others: int, places: Places)
         message=f"{draft.message}{more}{'; ' if doubt else ''}{doubt}.",
         path=draft.place.path,
         line=draft.place.line,
-        end_line=test.end_line if draft.rule == "deleted-test" else None,
+        end_line=test.end_line if is_whole_test else None,
         removed=draft.removed,
         excerpt=(places.old if draft.removed else places.new).text(draft.place)[:400],
         symbol=test.name,
@@ -105,6 +106,9 @@ def _draft(loss: Loss, places: Places) -> _Draft:
     if loss.hindrance is not None and loss.new is not None:
         return _hindered(loss.old, loss.new, loss.hindrance, places)
     if loss.successor is None:
+        if (place := places.deleted_borrower(test)) is not None:
+            message = f"`{test.heir or test.path}` was deleted, and no longer runs `{test.name}`"
+            return _Draft("deleted-test", place, message, removed=True)
         if (place := places.still_written(test)) is not None:
             message = f"`{test.name}` is still there but is no longer collected"
             return _Draft("uncollected-test", place, message, is_still_written=True)

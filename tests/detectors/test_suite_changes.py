@@ -374,6 +374,30 @@ def test_doctests_are_checks():
     assert verdicts(skipped, before) == {("skipped-test", "high")}
 
 
+def test_a_changed_doctest_is_quoted_where_it_differs():
+    text = (
+        ">>> total(None)\nTraceback (most recent call last):\nTypeError: the prices are missing\n"
+    )
+    before = {"guide.rst": text, "pytest.ini": "[pytest]\naddopts = --doctest-glob=*.rst\n"}
+    (finding,) = findings_of(before, {"guide.rst": text.replace("missing", "wrong")}, kinds=KINDS)
+    assert "are missing`" in finding.message
+    assert "are wrong`" in finding.message
+
+
+def test_deleting_a_class_that_inherits_its_tests_is_a_deletion_there():
+    base = "class Checks:\n    def test_rate(self):\n        assert self.rate(10) == 2\n"
+    heir = "class TestTax(Checks):\n    rate = staticmethod(tax)\n"
+    head = "from checks import Checks\nfrom shop import tax\n"
+    before = {"shop.py": SOURCE, "tests/checks.py": base, PATH: head + heir}
+    (deleted,) = findings_of(before, {PATH: head}, kinds=KINDS)
+    assert (deleted.rule, deleted.path, deleted.line) == ("deleted-test", PATH, 3)
+    (hidden,) = findings_of(before, {PATH: head + heir.replace("TestTax", "Tax")}, kinds=KINDS)
+    assert hidden.rule == "uncollected-test"
+    (gone,) = findings_of(before, {PATH: None}, kinds=KINDS)
+    assert (gone.rule, gone.path) == ("deleted-test", PATH)
+    assert all(finding.counted for finding in (deleted, hidden, gone))
+
+
 def test_files_as_people_save_them():
     saved = "\ufeff" + PROJECT[PATH].replace("\n", "\r\n").replace("small", "größe")
     assert verdicts({PATH: saved.encode()}) == set()
