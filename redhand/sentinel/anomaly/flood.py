@@ -104,7 +104,7 @@ def _weigh_crowd(
         return
     summary = (
         f"{len(clients)} clients send {rate:.0f} requests a second, each at an ordinary pace, "
-        f"and {failing:.0%} of those fail or stall."
+        f"and the service is too slow or too busy for {failing:.0%} of those."
     )
     level = max(min(surge, failing / STRAIN), _BUSY if surge >= 1 else 0)
     if level >= 1 and (bots := _one_new_program(hits, baseline)):

@@ -10,6 +10,8 @@ from redhand.sentinel.reasoners.seam import Json, ModelDown, Reasoner, Toolbox
 
 _MAX_ROUNDS = 3
 _WATCH_S = 2
+_MAX_WATCHES = 3  # Together they outlast the longest window in which a flood is counted.
+_CALM_RISK = 5
 _NO_HURRY_S = 86_400  # The gateway may hold a request, and the attempt has its own time limit.
 
 
@@ -49,14 +51,13 @@ class _Rounds:
 
     async def _respond(self, alert: Json, tools: Toolbox) -> str:
         summaries = []
-        attacks = await _active_attacks(tools)
+        attacks = _active(await tools.call("analyze_attack_pattern", {}))
         known = _subjects([attack for attack in attacks if attack["type"] == alert["attack"]])
         for _ in range(_MAX_ROUNDS):
             summaries.append(await self.reasoner.reason(alert, tools))
             if self.reports:
                 tools.think("Watching the traffic.")
-            await asyncio.sleep(_WATCH_S)
-            attacks = await _active_attacks(tools)
+            attacks = await _watch(tools)
             new = next((attack for attack in attacks if _is_news(attack, known)), None)
             if new is None:
                 break
@@ -66,8 +67,17 @@ class _Rounds:
         return "\n\n".join([*summaries, verdict] if self.reports else summaries)
 
 
-async def _active_attacks(tools: Toolbox) -> list[Json]:
-    analysis = await tools.call("analyze_attack_pattern", {})
+async def _watch(tools: Toolbox) -> list[Json]:
+    """A risk just under the alarm may be an attack that is not yet proven, so watch it longer."""
+    for _ in range(_MAX_WATCHES):
+        await asyncio.sleep(_WATCH_S)
+        analysis = await tools.call("analyze_attack_pattern", {})
+        if _active(analysis) or analysis.get("risk", 0) < _CALM_RISK:
+            break
+    return _active(analysis)
+
+
+def _active(analysis: Json) -> list[Json]:
     return [attack for attack in analysis.get("attacks", []) if attack["active"]]
 
 

@@ -1,0 +1,50 @@
+"""How long Sentinel watches before it calls an incident resolved."""
+
+import asyncio
+
+import pytest
+
+from redhand.sentinel.drills import rounds
+
+
+def flood(address):
+    suspects = [{"ip_address": address}]
+    attack = {"type": "flood", "pattern": "single", "active": True, "summary": address}
+    return {"risk": 8, "attacks": [attack | {"suspects": suspects, "accounts": []}]}
+
+
+def risk(level):
+    return {"risk": level, "attacks": []}
+
+
+class Analyses:
+    def __init__(self, answers):
+        self.left = list(answers)
+
+    async def call(self, name, arguments):
+        return self.left.pop(0)
+
+    def think(self, text):
+        pass
+
+
+class Echo:
+    async def reason(self, alert, tools):
+        return alert["details"]
+
+
+@pytest.mark.parametrize(
+    ("later", "answered"),
+    [
+        ([risk(1)], ["first"]),
+        ([risk(6.9), flood("192.0.2.2"), risk(0)], ["first", "192.0.2.2"]),
+        ([risk(6), risk(6), risk(6)], ["first"]),
+    ],
+)
+def test_a_risk_just_under_the_alarm_is_watched_for_a_while(monkeypatch, later, answered):
+    monkeypatch.setattr(rounds, "_WATCH_S", 0)
+    tools = Analyses([flood("192.0.2.1"), *later])
+    defender = rounds._Rounds(Echo(), reports=True)
+    message = asyncio.run(defender.defend({"attack": "flood", "details": "first"}, tools))
+    assert message.split("\n\n") == [*answered, "It is resolved."]
+    assert tools.left == []
