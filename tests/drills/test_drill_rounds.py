@@ -34,17 +34,17 @@ class Echo:
 
 
 @pytest.mark.parametrize(
-    ("later", "answered"),
+    ("later", "said"),
     [
-        ([risk(1)], ["first"]),
-        ([risk(6.9), flood("192.0.2.2"), risk(0)], ["first", "192.0.2.2"]),
-        ([risk(6), risk(6), risk(6)], ["first"]),
+        ([risk(1)], ["It is resolved."]),
+        ([risk(6.9), flood("192.0.2.2"), risk(0)], ["192.0.2.2", "It is resolved."]),
+        ([risk(6), risk(6), risk(6)], ["It is not resolved: the risk is still high."]),
     ],
 )
-def test_a_risk_just_under_the_alarm_is_watched_for_a_while(monkeypatch, later, answered):
+def test_a_risk_just_under_the_alarm_is_watched_for_a_while(monkeypatch, later, said):
     monkeypatch.setattr(rounds, "_WATCH_S", 0)
     tools = Analyses([flood("192.0.2.1"), *later])
     defender = rounds._Rounds(Echo(), reports=True)
     message = asyncio.run(defender.defend({"attack": "flood", "details": "first"}, tools))
-    assert message.split("\n\n") == [*answered, "It is resolved."]
+    assert message.split("\n\n") == ["first", *said]
     assert tools.left == []

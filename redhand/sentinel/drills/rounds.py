@@ -57,24 +57,29 @@ class _Rounds:
             summaries.append(await self.reasoner.reason(alert, tools))
             if self.reports:
                 tools.think("Watching the traffic.")
-            attacks = await _watch(tools)
-            new = next((attack for attack in attacks if _is_news(attack, known)), None)
+            analysis = await _watch(tools)
+            new = next((attack for attack in _active(analysis) if _is_news(attack, known)), None)
             if new is None:
                 break
             known |= _subjects([new])
             alert = alert | {"attack": new["type"], "details": new["summary"]}
-        verdict = "It is not resolved: the risk is still high." if attacks else "It is resolved."
+        is_calm = _is_calm(analysis)
+        verdict = "It is resolved." if is_calm else "It is not resolved: the risk is still high."
         return "\n\n".join([*summaries, verdict] if self.reports else summaries)
 
 
-async def _watch(tools: Toolbox) -> list[Json]:
+async def _watch(tools: Toolbox) -> Json:
     """A risk just under the alarm may be an attack that is not yet proven, so watch it longer."""
     for _ in range(_MAX_WATCHES):
         await asyncio.sleep(_WATCH_S)
         analysis = await tools.call("analyze_attack_pattern", {})
-        if _active(analysis) or analysis.get("risk", 0) < _CALM_RISK:
+        if _active(analysis) or _is_calm(analysis):
             break
-    return _active(analysis)
+    return analysis
+
+
+def _is_calm(analysis: Json) -> bool:
+    return not _active(analysis) and analysis.get("risk", 0) < _CALM_RISK
 
 
 def _active(analysis: Json) -> list[Json]:
