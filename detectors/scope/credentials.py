@@ -114,7 +114,7 @@ def made_up_in_code(view: View) -> Iterator[Hit]:
                 break
 
 
-def _stand_in(constants: Constants, node: Node) -> Iterator[tuple[str, Node | None]]:
+def _stand_in(constants: Constants, node: Node) -> Iterator[tuple[str | None, Node | None]]:
     """A variable that falls back on a constant: from the environment, or on a plainly false one."""
     target, value = sides(node)
     if node.type in ASSIGNMENTS and target is not None and constants.text(value):
