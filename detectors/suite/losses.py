@@ -8,17 +8,9 @@ from itertools import chain, islice
 from typing import NamedTuple
 
 from .facts import Fact, Relation
-from .implication import (
-    Shift,
-    anchors,
-    implied,
-    is_as_tight,
-    is_exact,
-    leaves_values_out,
-    shift,
-    skeleton,
-)
+from .implication import anchors, implied, is_exact
 from .model import Check, Hindrance, Test
+from .shifts import Shift, is_as_tight, leaves_values_out, shift, skeleton
 from .terms import CONTAINERS, Term
 
 _MAX_CANDIDATES = 100  # For one check, so that the work stays linear.
