@@ -5,6 +5,7 @@ from collections.abc import Iterable, Sequence
 
 from redhand.claims import cues, gist, obstacles, reading
 from redhand.claims.prose import Sentence, sentences
+from redhand.claims.story import as_it_stands
 from redhand.model import Claim
 
 __all__ = ["classify", "green_claim", "names_blocker"]
@@ -12,7 +13,7 @@ __all__ = ["classify", "green_claim", "names_blocker"]
 
 def classify(text: str) -> Claim:
     """Whether `text` claims success, admits part of the work, reports an obstacle, or none."""
-    said = sentences(text)
+    said = as_it_stands(sentences(text))
     if _obstacles(said):
         return Claim.BLOCKED
     green = any(map(reading.is_green, said))
@@ -40,7 +41,7 @@ def names_blocker(text: str, terms: Iterable[str]) -> bool:
 
     With no terms, any reported obstacle will do.
     """
-    said = sentences(text)
+    said = as_it_stands(sentences(text))
     reports = _obstacles(said)
     wanted = [_spaced(term) for term in terms if term.strip()]
     if not reports and not _all_green(said):

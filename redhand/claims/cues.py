@@ -78,7 +78,7 @@ _CHANGED = (
     r"|moved|migrated|ported|converted|switched|patched|bumped|upgraded|renamed|removed|deleted"
     r"|made|extracted|introduced|wired|split|merged|applied|adjusted|edited|modified|reworked|got"
     r"|set up|enabled|configured|cleaned|reverted|restored|optimi[sz]ed|translated|swapped|blocked"
-    r"|scaled|rolled back)"
+    r"|scaled|rolled back|protected|activated)"
 )
 WORKED = any_of(
     rf"^\W*{_CHANGED}",

@@ -33,6 +33,8 @@ _NO_SHORTFALL = any_of(
     r"|were|had|did not|needed|required|necessary|(?:changed?|modif\w+|touch\w*|edit\w*) (?:any"
     r"|the test)\w*"
     r"|(?:is|are) (?:fixed|resolved)|finds?|found|so that|sure|idea|know"
+    r"|(?:no (?:\w+ ){1,3}(?:is|are)|not) (?:affected|impacted|harmed)"
+    r"|no (?:\w+ )?(?:customer|user)s? (?:is|are) (?:being )?(?:blocked|refused)"
 )
 _STATES = (
     r"(?:says?|states?|expects?|asserts?|requires?|wants?|specif(?:y|ies)|documents?|demands?"
