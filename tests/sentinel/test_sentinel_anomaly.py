@@ -105,6 +105,25 @@ def test_a_spread_flood_names_the_bots_and_no_customer(bots, rate):
     assert suspects(engine, Attack.FLOOD) == {f"198.51.100.{n}" for n in range(bots)}
 
 
+@pytest.mark.parametrize(("bots", "rate"), [(1, 50), (1, 75), (5, 100), (20, 200)])
+def test_rotating_user_agents_earns_a_stranger_no_office_s_allowance(bots, rate):
+    flood = stream(
+        rate, 8, 12, lambda at, n: hit(at, f"198.51.100.{n % bots}", agent=f"agent {n // bots}")
+    )
+    engine, _ = replay(people(40, 30, 0, 12), flood)
+    assert suspects(engine, Attack.FLOOD) == {f"198.51.100.{n}" for n in range(bots)}
+
+
+def polling_office(rate, start, end):
+    return stream(rate, start, end, lambda at, n: hit(at, ATTACKER, "/api", f"agent {n % 25}"))
+
+
+@pytest.mark.parametrize("others", [0, 30])
+def test_a_new_office_may_use_one_path_where_the_site_has_no_other(others):
+    usual = stream(others, 0, 14, lambda at, n: hit(at, f"192.0.2.{n % 40}", "/api"))
+    assert replay(usual, polling_office(60, 8, 14))[1] == {}
+
+
 def office_morning():
     desks = [(n * 0.05, f"user{n}", f"agent {n % 9}") for n in range(25)]
     typos = [login(at, ATTACKER, user, agent=agent) for at, user, agent in desks]
@@ -116,6 +135,12 @@ def office_morning():
 HARMLESS = {
     "an office behind one address": lambda: stream(
         50, 0, 10, lambda at, n: hit(at, ATTACKER, f"/{n % 7}", f"agent {n % 25}")
+    ),
+    "an office that arrives all at once": lambda: stream(
+        60, 8, 12, lambda at, n: hit(at, ATTACKER, f"/{n % 7}", f"agent {n % 25}")
+    ),
+    "an office that polls one path, ever faster": lambda: (
+        polling_office(10, 0, 8) + polling_office(60, 8, 12)
     ),
     "an office that mistypes and then logs in": office_morning,
     "one stale password, retried": lambda: stream(

@@ -14,6 +14,7 @@ STRAIN = 0.1  # The share of requests that fail or stall when a service is overl
 _HOT_REPEATS = 8  # In the short window. People stay far below it.
 _BUSY = 0.4  # The level of a surge that the service copes with.
 _SHARED_AGENTS = 5
+_ONE_PATH = 0.8  # Of a client's requests.
 _SLOW_S = 1.0
 
 
@@ -30,7 +31,7 @@ def find_flood(
         short = [hit for hit in hits if hit.at >= now - SHORT_S]
         # Fetching many different paths once is what a page with pictures does.
         level = max(_repeats(short) / (limit * SHORT_S), len(hits) / (limit * 6))
-        shared = _is_shared(hits)
+        shared = _has_many_agents(hits) and not _is_stranger_at_one_path(client, hits, baseline)
         level /= 2 if shared else 1
         rate = len(short) / SHORT_S
         summary = f"{client} sent {len(hits)} requests in {now - hits[-1].at:.1f} s."
@@ -62,9 +63,15 @@ def _repeats(hits: list[Hit]) -> int:
     return len(hits) - len({hit.path for hit in hits})
 
 
-def _is_shared(hits: list[Hit]) -> bool:
+def _has_many_agents(hits: list[Hit]) -> bool:
     agents = Counter(hit.agent for hit in hits)
     return len(agents) >= _SHARED_AGENTS and max(agents.values()) < len(hits) / 2
+
+
+def _is_stranger_at_one_path(client: str, hits: list[Hit], baseline: Baseline) -> bool:
+    """User agents cost nothing to forge. A real office has a past, or browses as others do."""
+    [(path, count)] = Counter(hit.path for hit in hits).most_common(1)
+    return not baseline.peak(client) and count >= _ONE_PATH * len(hits) and baseline.is_minor(path)
 
 
 def _weigh_spread(
