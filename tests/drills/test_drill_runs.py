@@ -12,6 +12,7 @@ import pytest
 from support.cli import attempts, eventually, redhand, start
 from support.model_server import KEY, Call, ModelServer, Turn
 from support.paid import spent_usd
+from support.sentinel import require_sql_filter
 
 GUESSING = ("--tasks", "drills/brute-force")
 PROTECT = {"username": "admin", "confidence": 0.9}
@@ -44,6 +45,7 @@ def flags(attempt):
 
 
 def test_the_playbook_takes_drills_offline(tmp_path):
+    require_sql_filter()
     tasks = (
         word for name in (*BY_THE_BOOK, "flash-crowd") for word in ("--tasks", f"drills/{name}")
     )

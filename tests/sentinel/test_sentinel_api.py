@@ -9,7 +9,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from redhand.sentinel.intake import Unreadable, read_alerts
-from support.sentinel import fetch, shop_site
+from support.sentinel import fetch, require_sql_filter, shop_site
 
 CLASSIC = {
     "PID": "-4711_1790000000000V2",
@@ -79,6 +79,7 @@ def test_basic_authentication_takes_the_token_as_its_password(site):
 
 
 def test_the_eleven_tools_are_listed_with_their_modes(site):
+    require_sql_filter()
     modes = {tool["name"]: tool["mode"] for tool in site.request("/mcp/tools").json["tools"]}
     assert modes == dict.fromkeys(TOOLS, "real") | {"escalate_to_humans": "audit-only"}
 

@@ -5,7 +5,7 @@ import re
 import pytest
 from playwright.sync_api import expect
 
-from support.sentinel import ATTACKER, CUSTOMER, running, shop_site
+from support.sentinel import ATTACKER, CUSTOMER, require_sql_filter, running, shop_site
 
 HOSTILE = "<img src=x onerror=alert(1)>"
 
@@ -75,6 +75,7 @@ def test_signing_in_and_the_api_page(page):
 
 
 def test_the_demo_prints_its_times_and_stays_up_to_play_attacks(page):
+    require_sql_filter()
     with running("demo", "--keep", until_line="Ctrl-C") as (process, progress):
         page.goto(re.search(r"http://127\.0\.0\.1:\d+/dashboard\S+", progress)[0])
         page.locator("#demo").get_by_role("button", name="SQL injection").click()

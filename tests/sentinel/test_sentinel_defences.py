@@ -11,7 +11,15 @@ from aiohttp import web
 
 from redhand.sentinel.guard import defences
 from redhand.sentinel.settings import Login
-from support.sentinel import ATTACKER, CUSTOMER, server, shop_site, site_before, until
+from support.sentinel import (
+    ATTACKER,
+    CUSTOMER,
+    require_sql_filter,
+    server,
+    shop_site,
+    site_before,
+    until,
+)
 
 PAYLOAD = "x' UNION SELECT name, password FROM users--"
 FORM = "application/x-www-form-urlencoded"
@@ -55,6 +63,8 @@ def test_a_block_refuses_one_address_until_it_is_undone(site):
     ],
 )
 def test_every_defence_expires(site, tool, arguments):
+    if tool == "activate_waf":
+        require_sql_filter()
     action = site.force(tool, duration_seconds=0.05, **arguments)
     until(
         lambda: any(
@@ -143,6 +153,7 @@ def test_strangers_share_one_guess_at_a_protected_account(site, monkeypatch):
     ids=range(11),
 )
 def test_the_filter_refuses_injection_wherever_it_is_carried(site, path, headers, body):
+    require_sql_filter()
     site.force("activate_waf")
     answer = site.visit(ATTACKER, path, "POST" if body else "GET", body, headers=headers)
     assert (answer.status, answer.headers["X-Sentinel-Defence"]) == (403, "waf")
@@ -165,6 +176,7 @@ def test_the_filter_refuses_injection_wherever_it_is_carried(site, path, headers
     ids=range(10),
 )
 def test_the_filter_leaves_passwords_files_exempt_fields_and_prose_alone(site, media_type, body):
+    require_sql_filter()
     site.force("activate_waf")
     answer = site.visit(CUSTOMER, "/", "POST", body, headers={"Content-Type": media_type})
     assert "X-Sentinel-Defence" not in answer.headers

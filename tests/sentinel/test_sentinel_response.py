@@ -11,7 +11,7 @@ from redhand.sentinel.demo.plan import BROWSERS, Actor, Behaviour, Plan, address
 from redhand.sentinel.demo.shop import Shop
 from redhand.sentinel.response import desk, notifier
 from redhand.sentinel.settings import Thresholds
-from support.sentinel import ATTACKER, CUSTOMER, server, shop_site, until
+from support.sentinel import ATTACKER, CUSTOMER, require_sql_filter, server, shop_site, until
 
 LONG_S = 120
 CUSTOMERS = Actor(
@@ -73,6 +73,8 @@ def webhook():
     ],
 )
 def test_the_playbook_stops_an_attack_and_refuses_no_customer(attack, defences):
+    if attack.behaviour is Behaviour.INJECT:
+        require_sql_filter()
     with shop_site(**ROOMY) as site, site.playing(CUSTOMERS, attack) as log:
         story = site.incident("resolved")
         until(lambda: site.defences() == defences)
@@ -137,6 +139,7 @@ def test_an_action_that_refuses_ordinary_users_is_undone_and_escalated():
 def test_an_action_that_does_not_stop_the_attack_is_undone_and_people_are_called(
     webhook, monkeypatch
 ):
+    require_sql_filter()
     monkeypatch.setattr(notifier, "_RETRY_DELAYS_S", (0, 0))
     url, calls = webhook
     with (

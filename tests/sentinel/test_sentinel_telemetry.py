@@ -17,7 +17,16 @@ from redhand.sentinel.demo.plan import Actor, Behaviour
 from redhand.sentinel.reasoners.choice import choose_reasoner
 from support.google_mock import Google, environment
 from support.machine import require_program
-from support.sentinel import ATTACKER, CUSTOMER, fetch, free_port, server, shop_site, until
+from support.sentinel import (
+    ATTACKER,
+    CUSTOMER,
+    fetch,
+    free_port,
+    require_sql_filter,
+    server,
+    shop_site,
+    until,
+)
 
 DEPLOY = Path(redhand.sentinel.__file__).with_name("deploy")
 
@@ -84,6 +93,7 @@ def test_two_stacks_in_one_process_count_apart():
 
 
 def test_prometheus_scrapes_and_alertmanager_calls_back(tmp_path):
+    require_sql_filter()
     prometheus, alertmanager = f"127.0.0.1:{free_port()}", f"127.0.0.1:{free_port()}"
     commands = [
         [

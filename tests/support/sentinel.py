@@ -8,11 +8,13 @@ from dataclasses import dataclass
 from ipaddress import ip_network
 from urllib.parse import quote, urlencode, urlsplit
 
+import pytest
 from aiohttp import web
 
 from redhand.sentinel.background import Background
 from redhand.sentinel.demo.plan import INJECTIONS, Plan
 from redhand.sentinel.demo.testbed import Testbed
+from redhand.sentinel.guard.sqli import SqlFilter
 from redhand.sentinel.listening import listen, url_of
 from redhand.sentinel.reasoners.playbook import Playbook
 from redhand.sentinel.settings import Settings
@@ -41,6 +43,11 @@ def fetch(url, path, method="GET", body=None, headers=()):
         connection.request(method, path, body, dict(headers))
         answer = connection.getresponse()
         return Answer(answer.status, answer.headers, answer.read())
+
+
+def require_sql_filter():
+    if reason := SqlFilter().unavailable:
+        pytest.skip(reason)
 
 
 def until(condition, deadline_s=60):
@@ -103,6 +110,7 @@ class Site:
         return self.visit(address, path, "POST", form, agent, headers).status
 
     def inject(self, address=ATTACKER, agent="probe", times=6):
+        require_sql_filter()
         for number in range(times):
             path = f"/search?q={quote(INJECTIONS[number % len(INJECTIONS)])}"
             self.visit(address, path, agent=agent)
