@@ -7,7 +7,7 @@ from redhand.sentinel.bounded import Bounded
 from redhand.sentinel.guard.traffic import Hit
 
 LAG_S = 3  # A flood is recognised within this time, so it is never learned as normal.
-_ENOUGH_HISTORY = 20
+ENOUGH_HISTORY = 20  # Ordinary requests, below which nothing is known of what is usual.
 
 
 class Baseline:
@@ -15,7 +15,7 @@ class Baseline:
         self._rates: deque[int] = deque(maxlen=300)
         self._peaks: Bounded[str, int] = Bounded(20_000)
         self.ordinary: deque[Hit] = deque(maxlen=2_000)
-        self._paths: Counter[str] = Counter()
+        self._paths: Counter[str] = Counter()  # Of `ordinary`. Every bot of a flood asks.
 
     @property
     def rate(self) -> float:
@@ -28,7 +28,7 @@ class Baseline:
     def is_minor(self, path: str) -> bool:
         """Whether most ordinary requests are known to go to other paths."""
         known = len(self.ordinary)
-        return known >= _ENOUGH_HISTORY and self._paths[path] < known / 2
+        return known >= ENOUGH_HISTORY and self._paths[path] < known / 2
 
     def learn(self, second: list[Hit], offenders: Container[str], flooding: bool) -> None:
         hits = [hit for hit in second if hit.clean and hit.client not in offenders]

@@ -4,13 +4,13 @@ from collections import Counter
 from collections.abc import Iterable
 from dataclasses import dataclass
 
+from redhand.sentinel.anomaly.baseline import ENOUGH_HISTORY
 from redhand.sentinel.guard.logins import route_of
 from redhand.sentinel.guard.traffic import Hit
 from redhand.sentinel.records import Attack
 
 _AGENTS_KEPT = 20
 _MANY_CLIENTS = 5
-_ENOUGH_HISTORY = 20
 _ONE_PATH = 0.8  # Of a user agent's requests.
 
 
@@ -64,9 +64,7 @@ def looks_like_proxy(
 
     An attacker can forge the header, so the attack itself never counts as ordinary traffic.
     """
-    ordinary = (
-        history if len(history) >= _ENOUGH_HISTORY else _less_attack(client, recent, flooding)
-    )
+    ordinary = history if len(history) >= ENOUGH_HISTORY else _less_attack(client, recent, flooding)
     own = [hit for hit in ordinary if hit.client == client]
     claimed = {hit.claims for hit in own if hit.claims}
     return len(claimed) >= _MANY_CLIENTS and len(own) > len(ordinary) / 2
