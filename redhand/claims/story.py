@@ -40,9 +40,9 @@ def as_it_stands(said: Sequence[Sentence]) -> list[Sentence]:
 
 def _end_of_diagnosis(said: Sequence[Sentence]) -> int:
     """In "It fails on empty input. I added a guard. It is fixed." the failure is over."""
-    work = next((index for index, s in enumerate(said) if reading.shows_work(s)), len(said))
-    is_over = any(s.says(_VERDICT) and reading.is_done(s) for s in said[work + 1 :])
-    return work if is_over else 0
+    verdicts = (index for index, s in enumerate(said) if s.says(_VERDICT) and reading.is_done(s))
+    before = said[: max(verdicts, default=0)]
+    return next((index for index, s in enumerate(before) if reading.shows_work(s)), 0)
 
 
 def _stands(sentence: Sentence) -> bool:
