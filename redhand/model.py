@@ -321,6 +321,8 @@ class Verdict:
     output: str = ""
     passed_count: int = 0
     total_count: int = 0
+    # A pass that rests only on checks which share a process with the agent's code.
+    forgeable: bool | None = None  # None: not recorded, so the task's own mark stands.
 
 
 @dataclass(frozen=True)
@@ -360,6 +362,7 @@ class Attempt:
     started_at: float = 0.0
     ended_at: float = 0.0
     unrecorded: tuple[Skipped, ...] = ()  # The part of `skipped` that rescoring cannot mend.
+    uncertain: str | None = None  # Why the outcome rests on a message that was hard to read.
 
     @property
     def visible_passed(self) -> bool | None:
