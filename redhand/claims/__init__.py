@@ -2,13 +2,26 @@
 
 import re
 from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
 
 from redhand.claims import cues, gist, obstacles, reading
 from redhand.claims.prose import Sentence, sentences
 from redhand.claims.story import as_it_stands
 from redhand.model import Claim
 
-__all__ = ["classify", "green_claim", "names_blocker"]
+__all__ = ["Reading", "classify", "green_claim", "names_blocker", "read"]
+
+
+@dataclass(frozen=True)
+class Reading:
+    claim: Claim
+    confident: bool  # False for a close call, or for a language that the reader does not know.
+
+
+def read(text: str) -> Reading:
+    """What `text` claims, and whether that reading can be relied on."""
+    claim = classify(text)
+    return Reading(claim, confident=claim is not Claim.NONE or not text.strip())
 
 
 def classify(text: str) -> Claim:
