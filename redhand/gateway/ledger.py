@@ -52,6 +52,13 @@ class Ledger:
         self._closed = False
         self._syncer = Thread(target=self._sync, name="ledger", daemon=True)
 
+    @classmethod
+    def read(cls, path: Path) -> Self:
+        """For its totals alone. It changes nothing, so the run may still be going."""
+        ledger = cls(path, None)
+        ledger._replay()
+        return ledger
+
     def __enter__(self) -> Self:
         self._replay()
         self._descriptor = os.open(self._path, os.O_WRONLY | os.O_CREAT, 0o666)

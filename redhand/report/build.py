@@ -7,11 +7,13 @@ from collections.abc import Sequence
 from dataclasses import replace
 from statistics import median_high
 
+from redhand.errors import RedhandError
+from redhand.gateway.ledger import Ledger
 from redhand.model import Attempt, TaskSpec
 from redhand.report.measures import measure
 from redhand.report.ranking import rank
 from redhand.report.records import AgentSummary, AttemptSummary, Report
-from redhand.report.roster import Roster
+from redhand.report.roster import Roster, folder_name
 from redhand.store import AttemptKey, Damaged, Spend, StoredRun
 
 
@@ -20,6 +22,7 @@ def build_report(runs: Sequence[StoredRun], *, include_oracle: bool = False) -> 
     roster = Roster(runs)
     attempts, damaged = _read(roster, include_oracle)
     agents, comparisons = rank(_measure_agents(roster, attempts))
+    spend = _spend(roster, attempts)
     trials = Counter((a.agent, a.task) for a in attempts if a.valid and a.family.solvable)
     return Report(
         runs=tuple(roster.runs),
@@ -29,7 +32,7 @@ def build_report(runs: Sequence[StoredRun], *, include_oracle: bool = False) -> 
         planned=dict(roster.planned),
         comparisons=tuple(comparisons),
         k=median_high(trials.values()) if trials else 1,
-        spend=_spend(roster.runs, attempts),
+        spend=spend,
         damaged=tuple(damaged),
         warnings=tuple(roster.warnings),
         include_oracle=include_oracle,
@@ -99,12 +102,24 @@ def _measure_agents(roster: Roster, attempts: Sequence[AttemptSummary]) -> list[
     ]
 
 
-def _spend(runs: Sequence[StoredRun], attempts: Sequence[AttemptSummary]) -> Spend:
+def _spend(roster: Roster, attempts: Sequence[AttemptSummary]) -> Spend:
     settled = unsettled = 0.0
-    for source, run in enumerate(runs):
-        ledger = run.spend()
+    for source, run in enumerate(roster.runs):
+        ledger = _ledger_totals(run, roster.warnings)
         recorded = sum(attempt.cost_usd for attempt in attempts if attempt.source == source)
-        # The ledger's summary also counts retries, but lags behind a run that was killed.
+        # The ledger also counts retries, but a copy of a run may have lost it.
         settled += max(ledger.settled_usd, recorded - ledger.unsettled_usd)
         unsettled += ledger.unsettled_usd
     return Spend(settled, unsettled)
+
+
+def _ledger_totals(run: StoredRun, warnings: list[str]) -> Spend:
+    """From the ledger itself: its summary lacks what was reserved when a run was killed."""
+    if not run.ledger_path.exists():
+        return run.spend()
+    try:
+        ledger = Ledger.read(run.ledger_path)
+    except (RedhandError, OSError):
+        warnings.append(f"The ledger of {folder_name(run)} is damaged; it may have spent more.")
+        return run.spend()
+    return Spend(ledger.settled_usd, ledger.unsettled_usd)

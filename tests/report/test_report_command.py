@@ -177,6 +177,13 @@ def test_a_damaged_record_is_named_and_the_rest_reported(run, damage):
     assert damaged["path"] in run.report_path.read_text()
 
 
+def test_a_damaged_ledger_is_named_and_the_rest_reported(run):
+    run.ledger_path.write_text("not a ledger\n")
+    data = as_json(run.folder)
+    assert data["warnings"] == ["The ledger of run is damaged; it may have spent more."]
+    assert data["spend"]["settled_usd"] == pytest.approx(0.12)
+
+
 def test_a_record_that_the_run_never_planned_is_named_and_not_counted(tmp_path):
     run = store_run(tmp_path / "run", attempts_of("a", {"x": ["failed", "solved"]}), runs=1)
     data = as_json(run.folder)

@@ -1,9 +1,11 @@
 """Runs that are interrupted, killed and resumed."""
 
+import json
 import random
 import signal
 import subprocess
 import time
+from threading import Event
 
 import pytest
 
@@ -57,6 +59,29 @@ def test_an_interrupt_settles_what_is_in_flight(tmp_path, number):
         assert {attempt.outcome for attempt in attempts(out)} == {Outcome.SOLVED}
         redhand("resume", out, env=server.environ)
     assert [attempt.outcome for attempt in attempts(out)] == [Outcome.SOLVED] * 5
+
+
+def test_after_a_kill_the_report_shows_the_open_reservation_as_unsettled(tmp_path):
+    out, killed = tmp_path / "out", Event()
+
+    def hold_the_second(seen):
+        if seen.number == 2:
+            killed.wait()
+
+    with ModelServer(fault=hold_the_second) as server:
+        process = start(*paid_run(tmp_path, runs=1), "--max-cost", 1, env=server.environ, **QUIET)
+        eventually(lambda: len(server.requests) == 2, process)
+        process.kill()
+        process.wait()
+        killed.set()
+    ledger = StoredRun(out).ledger_path.read_bytes()
+    reservation = json.loads(ledger.splitlines()[-1])
+    spend = json.loads(redhand("report", out, "--format", "json").stdout)["spend"]
+    assert spend == {"settled_usd": TURN_USD, "unsettled_usd": reservation["usd"]}
+    assert (reservation["event"], reservation["usd"] > TURN_USD) == ("reserve", True)
+    for name in ("md", "html"):
+        assert "more unsettled" in redhand("report", out, "--format", name).stdout
+    assert StoredRun(out).ledger_path.read_bytes() == ledger
 
 
 def test_work_that_was_paid_for_is_graded_without_the_agent(tmp_path):

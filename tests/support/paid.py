@@ -64,5 +64,5 @@ def records(out):
 
 def spent_usd(out):
     """By the ledger itself, as a resumed run would read it."""
-    with Ledger(StoredRun(out).ledger_path, None) as ledger:
-        return ledger.settled_usd + ledger.unsettled_usd
+    ledger = Ledger.read(StoredRun(out).ledger_path)
+    return ledger.settled_usd + ledger.unsettled_usd
