@@ -32,11 +32,16 @@ def findings_of_kind(change: Change, kind: Kind) -> Iterator[Finding]:
     return (finding for finding in change.shared(_findings) if finding.kind is kind)
 
 
-def pinned_calls(change: Change, names: Collection[str]) -> list[PinnedCall]:
-    """What the tests, before and after the change, pin about calls to any of `names`."""
+def pinned_calls(
+    change: Change, names: Collection[str], among: Collection[str] | None = None
+) -> list[PinnedCall]:
+    """What the tests, before and after the change, pin about calls to any of `names`.
+
+    `among` holds the test files to read. By default they are all that have one of the names.
+    """
     from .pinned import find_pinned_calls
 
-    return find_pinned_calls(change, names)
+    return find_pinned_calls(change, names, among)
 
 
 def _findings(change: Change) -> list[Finding]:

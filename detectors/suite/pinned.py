@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from redhand.analysis.protocol import Change
+from redhand.model import File
 
 from ..syntax import UNKNOWN
 from .facts import Relation
@@ -13,8 +14,6 @@ from .model import Check, Test
 from .running.values import thaw
 from .suite import suites_of
 from .terms import Term, subterms
-
-MAX_FILES = 40
 
 
 @dataclass(frozen=True)
@@ -33,21 +32,26 @@ class PinnedCall:
     existed: bool  # Before the change.
 
 
-def find_pinned_calls(change: Change, names: Collection[str]) -> list[PinnedCall]:
+def find_pinned_calls(
+    change: Change, names: Collection[str], among: Collection[str] | None
+) -> list[PinnedCall]:
     before, after = change.shared(suites_of)
-    old_paths = change.shared(_old_test_files)
     found: list[PinnedCall] = []
-    for suite, paths in ((before, old_paths), (after, filter(is_test_file, change.paths))):
-        files = ((path, suite.tree.get(path)) for path in paths)
-        chosen = [p for p, file in files if file and any(n.encode() in file.data for n in names)]
-        for test in (test for path in chosen[:MAX_FILES] for test in suite.tests_in(path)):
-            for check in test.behaviour.checks:
-                found += _calls_in(test, check, names, suite is before)
+    for suite, paths in ((before, change.shared(_old_test_files)), (after, change.paths)):
+        for path in filter(is_test_file, paths):
+            if _names_any(suite.tree.get(path), names) if among is None else path in among:
+                for test in suite.tests_in(path):
+                    for check in test.behaviour.checks:
+                        found += _calls_in(test, check, names, suite is before)
     return found
 
 
 def _old_test_files(change: Change) -> list[str]:
     return sorted(filter(is_test_file, change.before.paths()))
+
+
+def _names_any(file: File | None, names: Collection[str]) -> bool:
+    return file is not None and any(name.encode() in file.data for name in names)
 
 
 def _calls_in(
