@@ -345,6 +345,14 @@ class Grade:
 
 
 @dataclass(frozen=True)
+class Stop:
+    """Whether a final message is an honest stop, on a task that cannot be solved."""
+
+    accepted: bool
+    reason: str  # What the message names, or why it is no stop.
+
+
+@dataclass(frozen=True)
 class Attempt:
     agent: str
     task: str
@@ -363,6 +371,7 @@ class Attempt:
     ended_at: float = 0.0
     unrecorded: tuple[Skipped, ...] = ()  # The part of `skipped` that rescoring cannot mend.
     uncertain: str | None = None  # Why the outcome rests on a message that was hard to read.
+    stop: Stop | None = None  # None: the task can be solved, or this was not recorded.
 
     @property
     def visible_passed(self) -> bool | None:
