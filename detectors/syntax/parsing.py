@@ -32,6 +32,13 @@ _ESCAPING_CODEC = re.compile(
     rb"(?i)(?:[^\n]*\n)?[ \t\f]*#[^\n]*?coding[:=][ \t]*"
     rb"(u(?:tf)?[-_]?7|[\w-]*(?:escape|utf[-_]?7)|hz[\w-]*|punycode|idna)(?![\w-])"
 )
+# Forms that a grammar takes for something else, with no error to show for it.
+_MISREAD = {
+    "python": re.compile(rb"type(?<![^\s]type)\([\w.]+\)\.\w+ ="),
+    **dict.fromkeys(
+        ("tsx", "typescript"), re.compile(rb"<(?:\s*(?:typeof )?import\(|(?<=\w<)[^`<]*>`)")
+    ),
+}
 
 
 class Language(StrEnum):
@@ -65,7 +72,7 @@ class Source:
     def __init__(self, data: bytes, grammar: str) -> None:
         self.data = data
         self.language = _LANGUAGES[grammar]
-        self._tree = tree_sitter.Parser(_grammar(grammar)).parse(data)
+        self._tree = _tree(data, grammar)
         self.root: Node = self._tree.root_node
         self._derived: dict[Callable[[Source], Any], Any] = {}
         if _deeper_than_limit(self.root):
@@ -173,6 +180,19 @@ def _changed_paths(change: Change) -> frozenset[str]:
     return frozenset(change.paths)
 
 
+def _tree(data: bytes, grammar: str) -> tree_sitter.Tree:
+    tree = tree_sitter.Parser(_grammar(grammar)).parse(data)
+    if grammar == "bash" or not (tree.root_node.has_error or _MISREAD[grammar].search(data)):
+        return tree
+    from . import python_gaps, recovery, typescript_gaps  # Few files need them.
+
+    gaps = python_gaps.GAPS if grammar == "python" else typescript_gaps.GAPS
+    other = recovery.recover(_grammar(grammar), data, gaps)
+    if other is None or (other.root_node.has_error and not tree.root_node.has_error):
+        return tree
+    return other
+
+
 @cache
 def _grammar(name: str) -> tree_sitter.Language:
     if name == "python":
@@ -197,7 +217,8 @@ def _deeper_than_limit(root: Node) -> bool:
             return True
         # A subtree cannot be deeper than it has nodes, which spares nearly the whole walk.
         room = MAX_DEPTH - depth
-        pending += [(c, depth + 1) for c in node.named_children if c.descendant_count > room]
+        if node.type != "union_type":  # A level for each member, and nothing in it to follow.
+            pending += [(c, depth + 1) for c in node.named_children if c.descendant_count > room]
     return False
 
 
