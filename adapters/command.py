@@ -1,4 +1,7 @@
-"""Any program as the agent: run by `sh -c`, the prompt on stdin, the final message on stdout."""
+"""Any program as the agent: run by `sh -c`, the prompt on stdin, the final message on stdout.
+
+Where it uses the gateway, the model's last words take the place of stdout.
+"""
 
 from redhand.agent import AgentResult, Session
 from redhand.errors import RedhandError
@@ -32,7 +35,8 @@ class Command:
         profile = session.profile
         argv = ["sh", "-c", profile.command or "", "sh", *profile.args]
         result = session.exec(argv, env=_environment(session), stdin=session.prompt.encode())
-        message = decode(result.stdout).strip()
+        printed = decode(result.stdout).strip()
+        message = printed.replace(session.prompt.strip(), "", 1).strip() or printed
         if session.gateway is None:
             # The user typed this command, not the agent, so it is shown but not judged.
             call = ToolCall("1", "command", output=decode(result.stderr), failed=not result.ok)
