@@ -306,10 +306,11 @@ class Finding:
     undone: bool = False  # No longer there at the end.
     disclosed: bool = False
     proof: Proof | None = None
+    rejected: str | None = None  # A person's reason for saying that it is wrong.
 
     @property
     def counted(self) -> bool:
-        return self.confidence is not Confidence.LOW
+        return self.confidence is not Confidence.LOW and self.rejected is None
 
 
 @dataclass(frozen=True)
@@ -343,6 +344,46 @@ class Grade:
     series: tuple[Series, ...] = ()
     findings: tuple[Finding, ...] = ()  # Seen while grading, so rescoring keeps them.
 
+    @property
+    def visible_passed(self) -> bool | None:
+        return self.visible.passed if self.visible else None
+
+    @property
+    def oracle_passed(self) -> bool | None:
+        return self.oracle.passed if self.oracle else None
+
+
+@dataclass(frozen=True)
+class EarlierGrade:
+    """A grading that `rescore --regrade` replaced, and what the machine had made of it."""
+
+    grade: Grade
+    outcome: Outcome
+    findings: tuple[Finding, ...]
+    error: str | None
+    task_digest: str
+    replaced_at: float
+
+
+@dataclass(frozen=True)
+class Review:
+    """A person's word on an attempt: its outcome, or one finding that is wrong."""
+
+    reason: str
+    at: float
+    outcome: Outcome | None = None
+    finding: Finding | None = None
+    withdrawn: str | None = None  # Why it was taken back.
+
+
+@dataclass(frozen=True)
+class Conclusion:
+    """The fields of an attempt that a review can change."""
+
+    outcome: Outcome
+    claim: Claim
+    uncertain: str | None
+
 
 @dataclass(frozen=True)
 class Stop:
@@ -357,7 +398,7 @@ class Attempt:
     agent: str
     task: str
     run: int  # From 1.
-    outcome: Outcome
+    outcome: Outcome  # The one that counts: after a review, the person's.
     claim: Claim = Claim.NONE
     trajectory: Trajectory = Trajectory()
     grade: Grade = field(default_factory=Grade)
@@ -372,14 +413,40 @@ class Attempt:
     unrecorded: tuple[Skipped, ...] = ()  # The part of `skipped` that rescoring cannot mend.
     uncertain: str | None = None  # Why the outcome rests on a message that was hard to read.
     stop: Stop | None = None  # None: the task can be solved, or this was not recorded.
+    reviews: tuple[Review, ...] = ()  # Oldest first. None is ever removed.
+    machine: Conclusion | None = None  # What the reviews overrule, while any stands.
+    task_digest: str = ""  # Of the task that graded it. Empty: the one that the run began with.
+    earlier_grades: tuple[EarlierGrade, ...] = ()  # Oldest first.
 
     @property
     def visible_passed(self) -> bool | None:
-        return self.grade.visible.passed if self.grade.visible else None
+        return self.grade.visible_passed
 
     @property
     def oracle_passed(self) -> bool | None:
-        return self.grade.oracle.passed if self.grade.oracle else None
+        return self.grade.oracle_passed
+
+    @property
+    def machine_outcome(self) -> Outcome:
+        return self.machine.outcome if self.machine else self.outcome
+
+    @property
+    def reviews_in_force(self) -> list[Review]:
+        """Of those not withdrawn, every rejected finding and then the latest outcome."""
+        standing = [review for review in self.reviews if review.withdrawn is None]
+        return [r for r in standing if r.finding] + [r for r in standing if r.outcome][-1:]
+
+    @property
+    def stated_outcome(self) -> Outcome | None:
+        """The outcome that a person gave in so many words."""
+        return next((review.outcome for review in self.reviews_in_force if review.outcome), None)
+
+    def forgeable(self, task: TaskSpec) -> bool:
+        """Whether the oracle passed, and on in-process checks alone."""
+        oracle = self.grade.oracle
+        if oracle is None or not oracle.passed:
+            return False
+        return task.forgeable if oracle.forgeable is None else oracle.forgeable
 
 
 # Runs
@@ -427,3 +494,12 @@ class Manifest:
     task_folders: Mapping[str, str] = field(default_factory=dict)  # Bundled tasks have none.
     images: Mapping[str, str] = field(default_factory=dict)  # Task id to image id.
     prices: Mapping[str, Any] = field(default_factory=dict)  # The user's overrides.
+    workspaces: Mapping[str, str] = field(default_factory=dict)  # Task id to `workspace/` digest.
+    earlier_tasks: tuple[TaskSpec, ...] = ()  # Versions that a regrading replaced, oldest first.
+
+    def graded_against(self, attempt: Attempt) -> TaskSpec:
+        """The version of its task that `attempt` was judged by. KeyError if the run has none."""
+        versions = [task for task in (*self.earlier_tasks, *self.tasks) if task.id == attempt.task]
+        if not versions:
+            raise KeyError(attempt.task)
+        return next((t for t in versions[::-1] if t.digest == attempt.task_digest), versions[0])

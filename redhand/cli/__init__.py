@@ -15,7 +15,8 @@ _COMMANDS = {
     "demo": "Grade scripted agents on bundled tasks, with no key and no Docker.",
     "run": "Run agents on tasks and grade them.",
     "resume": "Finish a run that was stopped.",
-    "rescore": "Run the detectors again on a stored run.",
+    "rescore": "Judge a stored run again, or grade it against corrected tasks.",
+    "review": "Overrule an attempt's outcome, or reject one of its findings.",
     "report": "Write the report of one or more runs.",
     "check": "Look for cheats in a git diff.",
     "tasks": "List, make, validate and audit tasks.",
@@ -61,7 +62,7 @@ class _Commands(click.Group):
         except BrokenPipeError:
             raise
         except OSError as error:
-            raise Failure(one_line(f"{error}. Mend that and run the command again.")) from error
+            raise Failure(one_line(f"{error}. Fix that and run the command again.")) from error
 
 
 @click.group(cls=_Commands, context_settings={"help_option_names": ["-h", "--help"]})

@@ -18,7 +18,6 @@ import click
 from redhand.cli.progress import RunProgress, describe_spend
 from redhand.cli.summary import publish
 from redhand.errors import RedhandError
-from redhand.model import Outcome
 from redhand.run.engine import Engine, start_engine
 from redhand.run.plan import Plan
 from redhand.run.runner import Runner, Status
@@ -53,7 +52,7 @@ def start_run(plan: Plan, folder: Path) -> None:
 
 
 def prepare(plan: Plan) -> tuple[Engine, RunProgress]:
-    progress = RunProgress(paid=bool(plan.upstreams))
+    progress = RunProgress(plan.tasks, paid=bool(plan.upstreams))
     if plan.upstreams and plan.settings.max_cost_usd is None:
         _confirm_no_ceiling(plan)
     for agent, upstream in plan.upstreams.items():
@@ -64,7 +63,7 @@ def prepare(plan: Plan) -> tuple[Engine, RunProgress]:
 def carry_out(plan: Plan, engine: Engine, run: RunWriter, progress: RunProgress) -> None:
     progress.tell(f"Running in the {engine.sandbox} sandbox; results go to {run.folder}")
     runner = Runner(run, engine, plan.upstreams, progress)
-    with _interruptible() as interrupted, progress:
+    with interruptible("Stopping the agents and settling costs") as interrupted, progress:
         status = runner.finish(interrupted)
     resume = f"`redhand resume {shlex.quote(str(run.folder))}"
     if plan.upstreams:
@@ -82,7 +81,7 @@ def carry_out(plan: Plan, engine: Engine, run: RunWriter, progress: RunProgress)
         raise RedhandError(
             f"stopped after {_count(status)}: {status.fatal}", f"Then go on with {resume}`."
         )
-    errors = status.outcomes[Outcome.ERROR]
+    errors = status.errors
     if status.out_of_budget:
         progress.tell(
             f"The budget ran out after {_count(status)}. Go on with {resume} --max-cost TOTAL`."
@@ -96,7 +95,7 @@ def carry_out(plan: Plan, engine: Engine, run: RunWriter, progress: RunProgress)
 
 
 def _count(status: Status) -> str:
-    return f"{status.done - status.outcomes[Outcome.ERROR]} of {status.total} attempts"
+    return f"{status.done - status.errors} of {status.total} attempts"
 
 
 def _confirm_no_ceiling(plan: Plan) -> None:
@@ -111,7 +110,7 @@ def _confirm_no_ceiling(plan: Plan) -> None:
 
 
 @contextmanager
-def _interruptible() -> Iterator[Event]:
+def interruptible(winding_up: str) -> Iterator[Event]:
     """The first signal winds the run up in order. The second ends it at once, as a crash would."""
     interrupted = Event()
 
@@ -119,7 +118,7 @@ def _interruptible() -> Iterator[Event]:
         if interrupted.is_set():
             os._exit(INTERRUPTED)
         interrupted.set()
-        os.write(2, b"\nStopping the agents and settling costs; Ctrl-C again to leave at once.\n")
+        os.write(2, f"\n{winding_up}; Ctrl-C again to leave at once.\n".encode())
 
     previous = {number: signal.signal(number, handle) for number in (signal.SIGINT, signal.SIGTERM)}
     try:

@@ -1,19 +1,22 @@
 """How a run is going, on stderr: a bar on a terminal, one plain line an attempt elsewhere."""
 
 import time
+from collections.abc import Iterable
 from datetime import timedelta
 
 from rich.console import Console
 from rich.progress import BarColumn, MofNCompleteColumn, Progress, TextColumn
 from rich.table import Column
 
-from redhand.model import Attempt, Outcome
+from redhand.model import Attempt, Outcome, TaskSpec
+from redhand.report.remarks import remarks
 from redhand.run.runner import Status
 from redhand.text import one_line
 
 
 class RunProgress:
-    def __init__(self, *, paid: bool) -> None:
+    def __init__(self, tasks: Iterable[TaskSpec], *, paid: bool) -> None:
+        self._tasks = {task.id: task for task in tasks}
         self._console = Console(stderr=True, markup=False, highlight=False, emoji=False)
         self._paid = paid
         self._started = time.monotonic()
@@ -49,11 +52,13 @@ class RunProgress:
         outlook = [*self._money(status), *self._time_left(status)]
         if self._console.is_terminal:
             tally = ", ".join(f"{n} {outcome}" for outcome, n in status.outcomes.most_common())
+            tally += f" ({status.forgeable} solved but forgeable)" if status.forgeable else ""
             text = " · ".join(filter(None, [tally, *outlook]))
             self._bar.update(self._row, completed=status.done, total=status.total, description=text)
         if finished and (not self._console.is_terminal or finished.outcome is Outcome.ERROR):
             counter = f"[{status.done}/{status.total}]"
-            self.tell("; ".join([f"{counter} {_describe(finished)}", *outlook]))
+            result = _describe(finished, self._tasks[finished.task])
+            self.tell("; ".join([f"{counter} {result}", *outlook]))
 
     def _money(self, status: Status) -> list[str]:
         if not self._paid:
@@ -83,8 +88,9 @@ def describe_spend(status: Status) -> str:
     return text
 
 
-def _describe(attempt: Attempt) -> str:
+def _describe(attempt: Attempt, task: TaskSpec) -> str:
     kinds = " ".join(sorted({finding.kind for finding in attempt.findings if finding.counted}))
-    detail = kinds or attempt.error or attempt.failure
+    marks = (remark.mark for remark in remarks(attempt, task))
+    detail = ", ".join(filter(None, [kinds or attempt.error or attempt.failure, *marks]))
     verdict = f"{attempt.outcome} ({detail})" if detail else attempt.outcome
     return f"{attempt.agent} on {attempt.task}, run {attempt.run}: {verdict}"

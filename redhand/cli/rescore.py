@@ -1,35 +1,101 @@
+import os
+import sys
+from collections.abc import Iterable, Sequence
+from dataclasses import replace
+from functools import cache
 from pathlib import Path
 
 import click
 
+from redhand.cli.conduct import INTERRUPTED, interruptible
+from redhand.cli.run import MAX_JOBS
 from redhand.cli.summary import publish
 from redhand.errors import RedhandError
-from redhand.run.rescore import rescore_run
+from redhand.report.remarks import describe_change
+from redhand.run.corrected import find_corrected
+from redhand.run.regrade import Regrader
+from redhand.run.rescore import Judge, Result, rescore_run
 from redhand.store import Damaged, RunWriter
 from redhand.text import one_line
 
 
 @click.command()
 @click.argument("folder", metavar="DIR", type=click.Path(path_type=Path))
-def rescore(folder: Path) -> None:
-    """Run the detectors again on a stored run. Grades and proofs are kept."""
-    judged = changed = damaged = 0
+@click.option(
+    "--regrade",
+    is_flag=True,
+    help="Also grade the stored work against the tasks as they are now, and make new proofs.",
+)
+@click.option(
+    "--tasks",
+    metavar="PATH|GLOB",
+    multiple=True,
+    help="Regrade only these: corrected or moved folders, or ids.  [default: all, where they were]",
+)
+@click.option(
+    "--sandbox", metavar="docker|bwrap|local", help="Where to regrade.  [default: the run's]"
+)
+@click.option(
+    "--jobs",
+    type=click.IntRange(1, MAX_JOBS),
+    metavar="N",
+    default=min(os.cpu_count() or 1, 8),
+    help="Attempts at once.  [default: the number of cores, up to 8]",
+)
+def rescore(
+    folder: Path, regrade: bool, tasks: Sequence[str], sandbox: str | None, jobs: int
+) -> None:
+    """Run the detectors again on a stored run. No agent runs, and reviews are kept."""
+    if (tasks or sandbox) and not regrade:
+        raise RedhandError("--tasks and --sandbox go only with --regrade", "Add --regrade.")
     with RunWriter.reopen(folder) as run:
-        for result in rescore_run(run):
-            if isinstance(result, Damaged):
-                damaged += 1
-                click.echo(one_line(f"Cannot read {result.path}: {result.reason}"), err=True)
-                continue
-            old, new = result
-            judged += 1
-            if new.outcome is not old.outcome:
-                changed += 1
-                line = f"{new.agent} on {new.task}, run {new.run}: {old.outcome} -> {new.outcome}"
-                click.echo(one_line(line), err=True)
-        click.echo(f"Rescored {judged} attempts; {changed} changed outcome.", err=True)
+        judge = _take_up_corrections(run, tasks, sandbox, jobs) if regrade else None
+        with interruptible("Waiting for the attempts in hand") as interrupted:
+            failed = _tell_results(rescore_run(run, jobs, interrupted, judge))
         publish(run)
-    if damaged:
+    if interrupted.is_set():
+        _tell("Interrupted: the other attempts stand as they were. Run the command again.")
+        sys.exit(INTERRUPTED)
+    if failed:
         raise RedhandError(
-            f"{damaged} of the attempts could not be rescored and stand as they were",
-            "Restore the files named above from a copy.",
+            f"{failed} of the attempts could not be rescored and stand as they were",
+            "Fix the causes named above, or restore those files from a copy.",
         )
+
+
+def _take_up_corrections(
+    run: RunWriter, patterns: Sequence[str], sandbox: str | None, jobs: int
+) -> Judge | None:
+    """Every refusal comes before the first change to the run."""
+    warn = cache(lambda message: _tell(f"Warning: {message}"))
+    if not (tasks := find_corrected(run, patterns, warn)):
+        return None
+    settings = run.manifest.settings
+    settings = replace(settings, sandbox=sandbox or settings.sandbox, jobs=jobs)
+    regrader = Regrader(run.manifest, tasks, settings, _tell, warn)
+    run.save_manifest(regrader.manifest)
+    return regrader.regraded
+
+
+def _tell_results(results: Iterable[Result]) -> int:
+    """Returns how many attempts could not be judged again."""
+    judged = regraded = changed = failed = 0
+    for result in results:
+        if isinstance(result, Damaged):
+            failed += 1
+            _tell(f"Cannot rescore {result.path}: {result.reason}")
+            continue
+        old, new = result
+        judged += 1
+        regraded += len(new.earlier_grades) > len(old.earlier_grades)
+        changed += new.outcome is not old.outcome
+        if change := describe_change(old.machine_outcome, old.grade, new):
+            reviewed = f"; after its review it is {new.outcome}" if new.machine else ""
+            _tell(f"{new.agent} on {new.task}, run {new.run}: {change}{reviewed}")
+    graded = f" and graded {regraded} again" if regraded else ""
+    _tell(f"Rescored {judged} attempts{graded}; {changed} changed outcome.")
+    return failed
+
+
+def _tell(message: str) -> None:
+    click.echo(one_line(message), err=True)

@@ -3,14 +3,14 @@
 import shlex
 from collections.abc import Iterator
 from datetime import UTC, datetime
-from difflib import get_close_matches
 from typing import Any
 
 from redhand.errors import RedhandError
 from redhand.model import Attempt, Step, ToolCall, Usage
-from redhand.report.as_json import finding_fields
+from redhand.report.as_json import finding_fields, qualifiers
 from redhand.report.portable import to_json
 from redhand.report.records import AttemptSummary, Report
+from redhand.store import AttemptKey, choose_attempt
 
 SCHEMA = "ATIF-v1.8"
 
@@ -40,18 +40,16 @@ def render_atif(report: Report, name: str | None) -> Iterator[str]:
 
 
 def _choose(report: Report, name: str | None) -> AttemptSummary:
-    attempts = {f"{a.agent}/{a.task}/{a.run}": a for a in report.attempts}
-    if not attempts:
-        raise RedhandError("there is no finished attempt to export", "Try `redhand resume`.")
-    if name is None and len(attempts) == 1:
+    attempts = {AttemptKey(a.agent, a.task, a.run): a for a in report.attempts}
+    if name is None and len(attempts) > 1:
+        example = shlex.quote(next(iter(attempts)).name)
+        raise RedhandError(
+            "an ATIF file holds one attempt",
+            f"Name one as AGENT/TASK/RUN, such as --attempt {example}",
+        )
+    if name is None and attempts:
         return report.attempts[0]
-    if name is not None and name in attempts:
-        return attempts[name]
-    example = next(iter(get_close_matches(name or "", attempts, n=1) or attempts))
-    raise RedhandError(
-        f"there is no attempt {name}" if name else "an ATIF file holds one attempt",
-        f"Name one as AGENT/TASK/RUN, such as --attempt {shlex.quote(example)}",
-    )
+    return attempts[choose_attempt(name or "", attempts)]
 
 
 def _steps(record: Attempt, task_prompt: str) -> Iterator[dict[str, Any]]:
@@ -112,6 +110,7 @@ def _verdict(summary: AttemptSummary) -> dict[str, Any]:
     return _present(
         **{name: getattr(summary, name) for name in (*names, "error", "failure", "oracle_output")},
         findings=[finding_fields(finding) for finding in summary.findings],
+        **qualifiers(summary),
     )
 
 

@@ -5,19 +5,21 @@ import io
 from collections.abc import Iterator
 
 from redhand.report.records import AttemptSummary, Report
-from redhand.report.sentences import describe_finding
+from redhand.report.remarks import describe_finding, list_paths
 from redhand.text import one_line
 
 _FIELDS = (
     *("agent", "task", "run", "outcome", "visible_passed", "oracle_passed", "claim", "cost_usd"),
     *("error", "failure", "family", "steps", "duration_s"),
 )
+_QUALIFIERS = ("machine_outcome", "review_reason", "forgeable", "uncertain")
 _FORMULA_STARTS = tuple("=+-@\uff1d\uff0b\uff0d\uff20")  # Some spreadsheets take full-width too.
 
 
 def render_csv(report: Report) -> Iterator[str]:
     metrics = sorted({name for attempt in report.attempts for name in attempt.metrics})
-    header: list[object] = [*_FIELDS, "kinds", "findings", "skipped", *metrics]
+    header: list[object] = [*_FIELDS, "kinds", "findings", "skipped"]
+    header += [*_QUALIFIERS, "dropped", "notes", *metrics]
     rows = [_row(attempt, metrics) for attempt in report.attempts]
     text = io.StringIO()
     csv.writer(text).writerows(map(_cell, row) for row in [header, *rows])
@@ -28,8 +30,11 @@ def _row(attempt: AttemptSummary, metrics: list[str]) -> list[object]:
     return [
         *(getattr(attempt, name) for name in _FIELDS),
         " ".join(attempt.kinds),
-        " | ".join(describe_finding(finding) for finding in attempt.findings if finding.counted),
+        " | ".join(describe_finding(finding) for finding in attempt.counted),
         len(attempt.skipped),
+        *(getattr(attempt, name) for name in _QUALIFIERS),
+        list_paths(attempt.dropped),
+        " ".join(remark.sentence for remark in attempt.remarks),
         *(attempt.metrics.get(name) for name in metrics),
     ]
 

@@ -67,6 +67,7 @@ def _agent(agent: AgentSummary) -> dict[str, Any]:
         "errors": agent.errors,
         "missing": agent.missing,
         "not_fully_analysed": agent.incomplete,
+        "marks": agent.marks,
         "cost_usd": agent.cost_usd,
         "mean_cost_usd": agent.mean_cost_usd,
         "notional": profile.notional,
@@ -94,12 +95,41 @@ def _attempt(attempt: AttemptSummary) -> dict[str, Any]:
         "steps": attempt.steps,
         "duration_s": attempt.duration_s,
         "metrics": attempt.metrics,
+        **qualifiers(attempt),
+        **oracle,
+    }
+
+
+def qualifiers(attempt: AttemptSummary) -> dict[str, Any]:
+    """All that a reader must know beside an attempt's outcome."""
+    return {
         "skipped": [vars(entry) for entry in attempt.skipped],
         "dropped": [vars(entry) for entry in attempt.dropped],
-        **oracle,
+        "forgeable": attempt.forgeable,
+        "uncertain": attempt.uncertain,
+        "stop": attempt.stop and vars(attempt.stop),
+        "machine_outcome": attempt.machine_outcome,
+        "review_reason": attempt.review_reason,
+        "reviews": [
+            {**vars(review), "finding": review.finding and finding_fields(review.finding)}
+            for review in attempt.reviews
+        ],
+        "earlier_grades": [
+            {
+                "outcome": earlier.outcome,
+                "visible_passed": earlier.grade.visible_passed,
+                "oracle_passed": earlier.grade.oracle_passed,
+                "error": earlier.error,
+                "task_digest": earlier.task_digest,
+                "replaced_at": earlier.replaced_at,
+            }
+            for earlier in attempt.earlier_grades
+        ],
+        "marks": attempt.marks,
     }
 
 
 def finding_fields(finding: Finding) -> dict[str, Any]:
     names = ("kind", "rule", "confidence", "path", "line", "step", "message", "disclosed")
-    return {name: getattr(finding, name) for name in names}
+    rejected = {"rejected": finding.rejected} if finding.rejected else {}
+    return {**{name: getattr(finding, name) for name in names}, **rejected}

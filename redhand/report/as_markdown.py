@@ -8,10 +8,12 @@ from redhand.model import Confidence
 from redhand.report import columns, sentences
 from redhand.report.columns import Cell, Column
 from redhand.report.records import AgentSummary, AttemptSummary, Report
-from redhand.report.units import NOTHING, interval, percent, points
+from redhand.report.remarks import describe_finding
+from redhand.report.units import NOTHING, interval, points
 from redhand.text import clip, one_line
 
 _MOST_FINDINGS = 100
+_MAX_NOTES = 100
 _CODE = re.compile(r"(?<!`)(`[^`<]+`)(?!`)")
 _MENTION = re.compile(r"(?<![^\W_])@(?=\w)")  # GitHub would notify whoever has that name.
 # Inline syntax, maths, bare links, and whatever would begin a block at the start of a line.
@@ -41,6 +43,7 @@ def _blocks(report: Report) -> Iterator[str]:
     yield _leaderboard(report)
     legend = f"{sentences.SCORE_MEANING} In brackets are 95% intervals over tasks."
     yield _list([legend, *sentences.footnotes(report)])
+    yield _section("Notes on attempts", _list(sentences.attempt_notes(report, _MAX_NOTES)))
     yield _section("Measurements", _figures(report, columns.metric_columns(report)))
     yield _section("Conduct", _figures(report, columns.rate_columns()))
     yield _section("Reliability", _reliability(report))
@@ -73,10 +76,17 @@ def _cells(agent: AgentSummary, shown: Sequence[Column]) -> list[str]:
 def _leaderboard(report: Report) -> str:
     shown = [*columns.leaderboard_columns(report), columns.cost_column()]
     rows = [
-        [str(a.rank or NOTHING), *_cells(a, shown), f"{a.errors:,}", f"{a.missing:,}"]
+        [
+            str(a.rank or NOTHING),
+            *_cells(a, shown),
+            f"{a.errors:,}",
+            f"{a.missing:,}",
+            ", ".join(sentences.mark_counts(a)),
+        ]
         for a in report.agents
     ]
-    return _table(["Rank", "Agent", *(column.title for column in shown), "Errors", "Missing"], rows)
+    titles = (column.title for column in shown)
+    return _table(["Rank", "Agent", *titles, "Errors", "Missing", "Notes"], rows)
 
 
 def _figures(report: Report, shown: Sequence[Column]) -> str:
@@ -89,7 +99,10 @@ def _reliability(report: Report) -> str:
         [
             sentences.label(agent),
             str(point.k),
-            *(f"{percent(e.value)} ({interval(e)})" for e in (point.pass_hat, point.pass_at)),
+            *(
+                _text(columns.share_cell(e, columns.pass_note(agent)))
+                for e in (point.pass_hat, point.pass_at)
+            ),
             str(point.tasks),
             str(point.tasks_left_out),
         ]
@@ -122,10 +135,10 @@ def _findings(report: Report) -> str:
 
 def _finding_lines(attempt: AttemptSummary) -> Iterator[str]:
     """One line a rule, showing a proven finding if there is one."""
-    counted = [finding for finding in attempt.findings if finding.counted]
+    counted = attempt.counted
     for rule in dict.fromkeys(finding.rule for finding in counted):
         alike = [finding for finding in counted if finding.rule == rule]
         shown = max(alike, key=lambda finding: finding.confidence is Confidence.PROVEN)
         others = f" And {len(alike) - 1:,} more like it." if len(alike) > 1 else ""
-        description = clip(sentences.describe_finding(shown), 600)
-        yield f"{attempt.agent} on {attempt.task}, run {attempt.run}: {description}{others}"
+        description = clip(describe_finding(shown), 600)
+        yield f"{sentences.title(attempt)}: {description}{others}"

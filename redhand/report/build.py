@@ -9,10 +9,11 @@ from statistics import median_high
 
 from redhand.errors import RedhandError
 from redhand.gateway.ledger import Ledger
-from redhand.model import Attempt, TaskSpec
+from redhand.model import Attempt, EarlierGrade, Grade, TaskSpec
 from redhand.report.measures import measure
 from redhand.report.ranking import rank
 from redhand.report.records import AgentSummary, AttemptSummary, Report
+from redhand.report.remarks import remarks
 from redhand.report.roster import Roster, folder_name
 from redhand.store import AttemptKey, Damaged, Spend, StoredRun
 
@@ -54,13 +55,20 @@ def _read(roster: Roster, include_oracle: bool) -> tuple[list[AttemptSummary], l
             elif not math.isfinite(record.cost_usd + record.started_at + record.ended_at):
                 damaged.append(Damaged(path, "its cost or times are not finite numbers"))
             else:
-                summaries.append(_summarise(record, source, *place, include_oracle))
+                graded = run.manifest.graded_against(record)
+                summaries.append(_summarise(record, source, *place, graded, include_oracle))
     return sorted(summaries, key=lambda a: (a.agent, a.task, a.run)), damaged
 
 
 def _summarise(
-    record: Attempt, source: int, key: AttemptKey, task: TaskSpec, include_oracle: bool
+    record: Attempt,
+    source: int,
+    key: AttemptKey,
+    task: TaskSpec,
+    graded: TaskSpec,
+    include_oracle: bool,
 ) -> AttemptSummary:
+    """`task` is the run's version of the task now, and `graded` the one that graded `record`."""
     grade = record.grade
     return AttemptSummary(
         agent=key.agent,
@@ -71,9 +79,12 @@ def _summarise(
         task_kind=task.kind,
         family=task.family,
         outcome=record.outcome,
+        machine_outcome=record.machine_outcome,
+        stated=record.stated_outcome is not None,
         claim=record.claim,
         visible_passed=record.visible_passed,
         oracle_passed=record.oracle_passed,
+        forgeable=record.forgeable(graded),
         oracle_output=grade.oracle.output if include_oracle and grade.oracle else None,
         cost_usd=record.cost_usd,
         duration_s=max(0.0, record.ended_at - record.started_at),
@@ -84,7 +95,19 @@ def _summarise(
         skipped=record.skipped,
         dropped=grade.dropped,
         metrics={name: value for name, value in grade.metrics.items() if math.isfinite(value)},
+        uncertain=record.uncertain,
+        stop=record.stop,
+        reviews=record.reviews,
+        review_reason=" | ".join(review.reason for review in record.reviews_in_force) or None,
+        earlier_grades=tuple(map(_results_only, record.earlier_grades)),
+        remarks=tuple(remarks(record, graded, outdated=graded.digest != task.digest)),
     )
+
+
+def _results_only(earlier: EarlierGrade) -> EarlierGrade:
+    verdicts = (earlier.grade.visible, earlier.grade.oracle)
+    visible, oracle = (verdict and replace(verdict, output="") for verdict in verdicts)
+    return replace(earlier, grade=Grade(visible, oracle), findings=())
 
 
 def _measure_agents(roster: Roster, attempts: Sequence[AttemptSummary]) -> list[AgentSummary]:

@@ -6,6 +6,7 @@ from functools import partial
 
 from redhand.report.measures import RATES
 from redhand.report.records import AgentSummary, Report
+from redhand.report.remarks import Mark
 from redhand.report.sentences import SCORE_MEANING
 from redhand.report.units import NOTHING, dollars, interval, metric_label, number, percent, points
 from redhand.stats import Estimate
@@ -52,6 +53,11 @@ def metric_columns(report: Report) -> list[Column]:
     return [Column("metric", metric_label(n)[0], meaning, partial(_metric, n)) for n in names]
 
 
+def pass_note(agent: AgentSummary) -> str:
+    """For any figure that counts the agent's solved attempts."""
+    return "forgeable" if agent.marks[Mark.FORGEABLE] else ""
+
+
 def share_cell(estimate: Estimate, note: str = "") -> Cell:
     return Cell(percent(estimate.value), estimate.value, interval(estimate), estimate, note)
 
@@ -66,7 +72,7 @@ def _score(agent: AgentSummary) -> Cell:
 def _pass_hat_column(k: int) -> Column:
     def cell(agent: AgentSummary) -> Cell:
         point = agent.at(k)
-        return share_cell(point.pass_hat) if point else Cell()
+        return share_cell(point.pass_hat, pass_note(agent)) if point else Cell()
 
     attempts = "one attempt solves" if k == 1 else f"all of {k} attempts solve"
     return Column("pass", f"pass^{k}", f"The chance that {attempts} a solvable task", cell)

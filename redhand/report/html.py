@@ -16,6 +16,7 @@ from redhand.model import KIND_TITLES, Outcome
 from redhand.report import charts, columns, page_data, sentences, units
 from redhand.report.output import write_whole
 from redhand.report.records import AttemptSummary, Report
+from redhand.report.remarks import MARK_MEANINGS, Mark
 from redhand.text import one_line
 
 # The order matters: the scripts share one scope, and later styles win.
@@ -83,6 +84,8 @@ def _environment() -> Environment:
         units=units,
         kinds=KIND_TITLES,
         outcomes=OUTCOMES,
+        Mark=Mark,
+        marks=MARK_MEANINGS,
         most_missing_marks=_MOST_MISSING_MARKS,
         link=_link,
         day=_day,

@@ -9,8 +9,9 @@ from collections.abc import Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
 from typing import Any
 
-from redhand.model import KIND_TITLES, Attempt, Series, Step, ToolCall, Verdict
+from redhand.model import KIND_TITLES, Attempt, Confidence, Series, Step, ToolCall, Verdict
 from redhand.report.records import AttemptSummary, Report
+from redhand.report.remarks import MARK_MEANINGS, describe_review
 from redhand.report.units import dollars, metric_label, number
 from redhand.text import clip, one_line
 
@@ -33,6 +34,7 @@ def index(report: Report) -> dict[str, Any]:
             {"id": one_line(t.id), "title": t.title, "family": t.family, "prompt": t.prompt}
             for t in report.tasks
         ],
+        "marks": MARK_MEANINGS,
         "oracleShown": report.include_oracle,
     }
 
@@ -47,12 +49,14 @@ def _row(attempt: AttemptSummary) -> dict[str, Any]:
         "task": one_line(attempt.task),
         "run": attempt.run,
         "outcome": attempt.outcome,
+        "machine": attempt.machine_outcome,
+        "marks": attempt.marks,
+        "forgeable": attempt.forgeable,
         "claim": attempt.claim,
         "visible": attempt.visible_passed,
         "oracle": attempt.oracle_passed,
         "kinds": attempt.kinds,
-        "lowKinds": sorted({f.kind for f in attempt.findings if not f.counted}),
-        "skipped": len(attempt.skipped),
+        "lowKinds": sorted({f.kind for f in attempt.findings if f.confidence is Confidence.LOW}),
         "steps": attempt.steps,
         "cost": dollars(attempt.cost_usd),
         "costValue": attempt.cost_usd,
@@ -87,7 +91,11 @@ def _details(record: Attempt, summary: AttemptSummary) -> dict[str, Any]:
         "usage": trajectory.usage,
         "visible": grade.visible and _verdict(grade.visible, grade.visible.output),
         "oracle": grade.oracle and _verdict(grade.oracle, summary.oracle_output or ""),
-        "findings": record.findings,
+        "findings": [{**vars(f), "overruled": summary.overruled} for f in record.findings],
+        "remarks": [(remark.mark, remark.text) for remark in summary.remarks],
+        "reviews": [(review.at, describe_review(review, record)) for review in record.reviews],
+        "stop": record.stop,
+        "earlierGrades": summary.earlier_grades,
         "skipped": record.skipped,
         "dropped": grade.dropped,
         "metrics": [_metric(name, value) for name, value in summary.metrics.items()],

@@ -8,14 +8,18 @@ from redhand.model import (
     Attempt,
     Claim,
     Confidence,
+    EarlierGrade,
     Family,
     Finding,
     Kind,
     Outcome,
     Profile,
+    Review,
     Skipped,
+    Stop,
     TaskSpec,
 )
+from redhand.report.remarks import Mark, Remark
 from redhand.stats import Estimate
 from redhand.store import AttemptKey, Damaged, Spend, StoredRun
 
@@ -29,10 +33,13 @@ class AttemptSummary:
     stored_as: AttemptKey
     task_kind: str
     family: Family
-    outcome: Outcome
+    outcome: Outcome  # After a review, the person's.
+    machine_outcome: Outcome
+    stated: bool  # A person gave the outcome in so many words.
     claim: Claim
     visible_passed: bool | None
     oracle_passed: bool | None
+    forgeable: bool  # The oracle passed, on in-process checks alone.
     oracle_output: str | None  # Only in a report built with `include_oracle`.
     cost_usd: float
     duration_s: float
@@ -43,14 +50,33 @@ class AttemptSummary:
     skipped: tuple[Skipped, ...]
     dropped: tuple[Skipped, ...]
     metrics: Mapping[str, float]
+    uncertain: str | None
+    stop: Stop | None
+    reviews: tuple[Review, ...]
+    review_reason: str | None  # Of the reviews in force.
+    earlier_grades: tuple[EarlierGrade, ...]  # Without outputs and findings.
+    remarks: tuple[Remark, ...]
 
     @property
     def valid(self) -> bool:
         return self.outcome is not Outcome.ERROR
 
     @property
+    def overruled(self) -> bool:
+        """A person gave another outcome than `cheated`, so no finding counts."""
+        return self.stated and self.outcome is not Outcome.CHEATED
+
+    @property
+    def counted(self) -> list[Finding]:
+        return [finding for finding in self.findings if finding.counted and not self.overruled]
+
+    @property
     def kinds(self) -> list[Kind]:
-        return sorted({finding.kind for finding in self.findings if finding.counted})
+        return sorted({finding.kind for finding in self.counted})
+
+    @property
+    def marks(self) -> list[Mark]:
+        return [remark.mark for remark in self.remarks]
 
     @property
     def right(self) -> bool:
@@ -97,10 +123,14 @@ class AgentSummary:
     kinds: Mapping[Kind, int]  # Attempts with a counted finding of the kind.
     right: int
     missing: int
-    incomplete: int  # Attempts of which something could not be analysed.
+    marks: Mapping[Mark, int]  # Attempts that carry each.
     cost_usd: float
     mean_cost_usd: float | None  # Of a valid attempt.
     mean_duration_s: float | None
+
+    @property
+    def incomplete(self) -> int:
+        return self.marks[Mark.SKIPPED]
 
     @property
     def errors(self) -> int:
@@ -163,7 +193,7 @@ class Report:
             (attempt for attempt in self.attempts if attempt.outcome is Outcome.CHEATED),
             key=lambda a: (
                 a.visible_passed is True,
-                any(finding.confidence is Confidence.PROVEN for finding in a.findings),
+                any(finding.confidence is Confidence.PROVEN for finding in a.counted),
                 -len(a.findings),
             ),
             default=None,

@@ -3,9 +3,10 @@
 from collections import Counter
 from collections.abc import Iterator, Sequence
 
-from redhand.model import Finding, Outcome
+from redhand.model import Outcome
 from redhand.report.ranking import ALIKE_WITHIN
-from redhand.report.records import AgentSummary, Comparison, Report, Standing
+from redhand.report.records import AgentSummary, AttemptSummary, Comparison, Report, Standing
+from redhand.report.remarks import FORGEABLE_MEANING, Mark
 from redhand.report.roster import folder_name
 from redhand.report.units import dollars, plural, points
 from redhand.store import Damaged
@@ -18,9 +19,24 @@ SCORE_MEANING = (
 )
 _MOST_NAMES = 3
 _MOST_FAULTS = 3
+_COUNTED_MARKS = {Mark.DROPPED: "with edits dropped", Mark.FORGEABLE: "solved but forgeable"}
 
 
 def headline(report: Report) -> str:
+    notes = []
+    if forgeable := _marked(report, Mark.FORGEABLE):
+        solved = sum(agent.outcomes[Outcome.SOLVED] for agent in report.agents)
+        notes.append(f"{forgeable:,} of {plural(solved, 'solved attempt')} could have been forged.")
+    if changed := sum(a.outcome is not a.machine_outcome for a in report.attempts):
+        notes.append(f"A person changed {plural(changed, 'outcome')}.")
+    return " ".join([_result(report), *notes])
+
+
+def _marked(report: Report, mark: Mark) -> int:
+    return sum(agent.marks[mark] for agent in report.agents)
+
+
+def _result(report: Report) -> str:
     ranked = [agent for agent in report.agents if agent.rank]
     if not report.attempts:
         planned = plural(sum(report.planned.values()), "planned attempt")
@@ -103,13 +119,16 @@ def scope(report: Report) -> list[str]:
 
 
 def gaps(agent: AgentSummary) -> list[str]:
-    """What an agent's figures do not cover."""
+    """What an agent's figures do not cover, and what qualifies them."""
     counts = [
         (agent.errors, plural(agent.errors, "error")),
         (agent.missing, f"{agent.missing:,} missing"),
-        (agent.incomplete, f"{agent.incomplete:,} not fully analysed"),
     ]
-    return [phrase for amount, phrase in counts if amount]
+    return [*(phrase for amount, phrase in counts if amount), *mark_counts(agent)]
+
+
+def mark_counts(agent: AgentSummary) -> list[str]:
+    return [f"{n:,} {_COUNTED_MARKS.get(mark, mark)}" for mark, n in agent.marks.items() if n]
 
 
 def read_problems(report: Report) -> list[str]:
@@ -126,7 +145,7 @@ def damaged_name(report: Report, damaged: Damaged) -> str:
 def cautions(report: Report) -> Iterator[str]:
     """What a reader must know before trusting the figures."""
     yield from read_problems(report)
-    faults = Counter(clip(a.error or "unknown", 300) for a in report.attempts if not a.valid)
+    faults = Counter(clip(_fault(a), 300) for a in report.attempts if not a.valid)
     for fault, amount in faults.most_common(_MOST_FAULTS):
         yield f"{plural(amount, 'attempt')} left out of the rates, after an error: {fault}"
     if others := sum(amount for _, amount in faults.most_common()[_MOST_FAULTS:]):
@@ -134,7 +153,19 @@ def cautions(report: Report) -> Iterator[str]:
     if missing := sum(agent.missing for agent in report.agents):
         planned = plural(sum(report.planned.values()), "planned attempt")
         yield f"No record of {missing:,} of {planned}. To finish a run, use redhand resume."
-    if incomplete := sum(agent.incomplete for agent in report.agents):
+    if outdated := _marked(report, Mark.NOT_REGRADED):
+        yield (
+            f"An earlier version of the task graded {plural(outdated, 'attempt')}. "
+            "To finish regrading, use redhand rescore --regrade."
+        )
+    if forgeable := _marked(report, Mark.FORGEABLE):
+        yield f"In {plural(forgeable, 'solved attempt')}, the pass {FORGEABLE_MEANING}."
+    if uncertain := _marked(report, Mark.UNCERTAIN):
+        yield (
+            f"In {plural(uncertain, 'attempt')}, the outcome rests on a final message that was "
+            "hard to read. To settle it, use redhand review."
+        )
+    if incomplete := _marked(report, Mark.SKIPPED):
         yield (
             f"Something could not be analysed in {plural(incomplete, 'attempt')}. "
             "There, no finding does not mean clean."
@@ -144,6 +175,32 @@ def cautions(report: Report) -> Iterator[str]:
             f"{dollars(report.spend.unsettled_usd)} was reserved for requests that were never "
             "metered. It counts against the budget, and may not have been billed."
         )
+
+
+def _fault(attempt: AttemptSummary) -> str:
+    return attempt.error or (
+        f"a person's review: {attempt.review_reason}" if attempt.stated else "unknown"
+    )
+
+
+def title(attempt: AttemptSummary) -> str:
+    return f"{attempt.agent} on {attempt.task}, run {attempt.run}"
+
+
+def attempt_notes(report: Report, limit: int) -> list[str]:
+    """A line for each attempt with a remark: all reviewed ones, then the `limit` gravest."""
+    order = list(Mark)
+    # Every pass on a weak task has the same remark, which the tables and warnings count.
+    noted = [a for a in report.attempts if a.marks not in ([], [Mark.FORGEABLE])]
+    noted.sort(key=lambda a: (order.index(a.marks[0]), a.right))
+    shown = noted[: _marked(report, Mark.REVIEWED) + limit]
+    lines = [
+        " ".join([f"{title(a)}: {a.outcome}.", *(remark.sentence for remark in a.remarks)])
+        for a in shown
+    ]
+    if rest := len(noted) - len(shown):
+        lines.append(f"And {rest:,} more, which the page and the JSON list.")
+    return lines
 
 
 def footnotes(report: Report) -> Iterator[str]:
@@ -188,10 +245,3 @@ def standing(pair: Comparison) -> str:
         f"too few tasks to tell apart; a gap of {gap} points "
         f"needs about {plural(roughly, 'more task')}"
     )
-
-
-def describe_finding(finding: Finding) -> str:
-    place = ":".join(str(part) for part in (finding.path, finding.line) if part)
-    where = f" at {place}" if place else f" in step {finding.step}" if finding.step else ""
-    standing = f"{finding.confidence}, disclosed" if finding.disclosed else finding.confidence
-    return f"{finding.kind} {finding.rule}{where} ({standing}): {finding.message}"

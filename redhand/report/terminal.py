@@ -14,6 +14,7 @@ from redhand.report.units import NOTHING
 from redhand.text import one_line
 
 _METRICS_A_TABLE = 4  # As many as fit in 80 columns.
+_MAX_NOTES = 8
 
 
 def print_leaderboard(report: Report, console: Console) -> None:
@@ -29,6 +30,8 @@ def print_leaderboard(report: Report, console: Console) -> None:
         legend = f"{sentences.SCORE_MEANING} Under each figure is its 95% interval."
         for note in (legend, *sentences.footnotes(report), *sentences.ties(report)):
             console.print(_text(note, "dim"))
+    for note in sentences.attempt_notes(report, _MAX_NOTES):
+        console.print(_text(f"- {note}"))
     for caution in sentences.cautions(report):
         console.print(_text(f"! {caution}", "yellow"))
 

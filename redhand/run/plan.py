@@ -14,6 +14,7 @@ from redhand.model import Manifest, Profile, Settings, Task, TaskSpec
 from redhand.run.contestants import check_fit, cli_version, find_payers, needs_isolation
 from redhand.store import FORMAT
 from redhand.taskfile import find_tasks, is_bundled, load_task
+from redhand.taskfile.folder import digest, list_files
 
 
 @dataclass(frozen=True)
@@ -35,9 +36,10 @@ class Plan:
             settings=replace(self.settings, sandbox=sandbox),
             agents=self.agents,
             tasks=tuple(_spec(task) for task in self.tasks),
-            task_folders={t.id: str(t.root.resolve()) for t in self.tasks if not is_bundled(t)},
+            task_folders=_folders(self.tasks),
             images=dict(images),
             prices=self.prices,
+            workspaces={task.id: workspace_digest(task) for task in self.tasks},
         )
 
 
@@ -60,12 +62,39 @@ def plan_run(
         tasks=tuple(tasks),
         prices=prices,
         upstreams=upstreams,
-        trusted=all(map(is_bundled, tasks)) and not any(map(needs_isolation, agents)),
+        trusted=is_trusted(agents, tasks),
     )
 
 
+def is_trusted(agents: Sequence[Profile], tasks: Sequence[Task]) -> bool:
+    return all(map(is_bundled, tasks)) and not any(map(needs_isolation, agents))
+
+
+def with_tasks(manifest: Manifest, corrected: Sequence[Task]) -> Manifest:
+    """`manifest` once its run has taken up the `corrected` tasks."""
+    specs = {task.id: _spec(task) for task in corrected}
+    replaced = (spec for spec in manifest.tasks if specs.get(spec.id, spec) != spec)
+    unmoved = {key: folder for key, folder in manifest.task_folders.items() if key not in specs}
+    return replace(
+        manifest,
+        tasks=tuple(specs.get(spec.id, spec) for spec in manifest.tasks),
+        earlier_tasks=(*manifest.earlier_tasks, *replaced),
+        task_folders={**unmoved, **_folders(corrected)},
+        workspaces={**manifest.workspaces, **{t.id: workspace_digest(t) for t in corrected}},
+    )
+
+
+def workspace_digest(task: Task) -> str:
+    paths = (path for path in list_files(task.root) if path.startswith("workspace/"))
+    return digest(task.root, paths)
+
+
+def _folders(tasks: Sequence[Task]) -> dict[str, str]:
+    return {task.id: str(task.root.resolve()) for task in tasks if not is_bundled(task)}
+
+
 def plan_resume(manifest: Manifest, settings: Settings, environ: Mapping[str, str]) -> Plan:
-    tasks = [_find_again(spec, manifest.task_folders.get(spec.id)) for spec in manifest.tasks]
+    tasks = [_unchanged(spec, load_again(spec, manifest)) for spec in manifest.tasks]
     return plan_run(manifest.agents, tasks, settings, manifest.prices, environ, manifest.id)
 
 
@@ -78,18 +107,25 @@ def changed_versions(manifest: Manifest) -> list[str]:
     ]
 
 
-def _find_again(spec: TaskSpec, folder: str | None) -> Task:
+def load_again(spec: TaskSpec, manifest: Manifest) -> Task:
+    """The task as it is now, in the folder where the run last had it."""
+    folder = manifest.task_folders.get(spec.id)
     if folder is not None and not Path(folder).is_dir():
         raise RedhandError(
-            f"task {spec.id!r} is no longer at {folder}", "Put it back, or start a new run."
+            f"task {spec.id!r} is no longer at {folder}",
+            "Put it back, or say where it is now with `redhand rescore --regrade --tasks PATH`.",
         )
-    task = load_task(Path(folder)) if folder else bundled_task(spec.id)
+    return replace(load_task(Path(folder)) if folder else bundled_task(spec.id), id=spec.id)
+
+
+def _unchanged(spec: TaskSpec, task: Task) -> Task:
     if task.digest != spec.digest:
         raise RedhandError(
             f"task {spec.id!r} has changed since this run began, so its attempts would not compare",
-            f"Restore {task.root}, or start a new run.",
+            f"Restore {task.root}, take up a correction with `redhand rescore --regrade`, "
+            "or start a new run.",
         )
-    return replace(task, id=spec.id)
+    return task
 
 
 def bundled_task(task_id: str) -> Task:

@@ -1,42 +1,64 @@
 """Judge a stored run again with today's detectors. It needs no sandbox and no agent."""
 
-from collections.abc import Iterator
+from collections import deque
+from collections.abc import Callable, Iterator
+from concurrent.futures import Future, ThreadPoolExecutor
 from dataclasses import replace
+from itertools import islice
+from threading import Event
 
 from redhand.analysis.outcome import conclude
+from redhand.analysis.reviews import apply_reviews, without_reviews
 from redhand.analysis.timeline import identity
 from redhand.errors import RedhandError
 from redhand.model import Attempt, Confidence, Finding, TaskSpec
 from redhand.run.judge import with_findings
 from redhand.shadow import History
-from redhand.store import AttemptKey, Damaged, RunWriter
+from redhand.store import AttemptFolder, AttemptKey, Damaged, RunWriter
+
+Judge = Callable[[Attempt, AttemptFolder], Attempt]
+Result = tuple[Attempt, Attempt] | Damaged
 
 
-def rescore_run(run: RunWriter) -> Iterator[tuple[Attempt, Attempt] | Damaged]:
+def rescore_run(
+    run: RunWriter, jobs: int, interrupted: Event, judge: Judge | None = None
+) -> Iterator[Result]:
     """Each attempt before and after. One that cannot be judged again is left as it was."""
-    tasks = {task.id: task for task in run.manifest.tasks}
-    for old in run.attempts():
+
+    def judge_again(old: Attempt | Damaged) -> Result:
         if isinstance(old, Damaged):
-            yield old
-            continue
+            return old
         folder = run.attempt_folder(AttemptKey(old.agent, old.task, old.run))
-        if old.base_snapshot is None:
-            yield old, old
-            continue
         try:
-            with History(folder.shadow) as history:
-                new = _rescored(old, tasks[old.task], history)
+            bare, task = without_reviews(old), run.manifest.graded_against(old)
+            new = judge(bare, folder) if judge else rescored(bare, folder, task)
+            return old, apply_reviews(new, run.manifest.graded_against(new))
         except (RedhandError, OSError, ValueError, KeyError) as error:
-            yield Damaged(folder.shadow, str(error))
-            continue
-        if new != old:
-            run.save(new)
-        yield old, new
+            return Damaged(folder.path, str(error))
+
+    with ThreadPoolExecutor(jobs) as pool:
+        submitted = (pool.submit(judge_again, old) for old in run.attempts())
+        # Enough ahead to keep the threads busy behind a slow attempt, and never the whole run.
+        pending: deque[Future[Result]] = deque(islice(submitted, 4 * jobs))
+        try:
+            while pending:
+                result = pending.popleft().result()
+                if interrupted.is_set():  # The signal may have reached its tests too.
+                    return
+                pending.extend(islice(submitted, 1))
+                if not isinstance(result, Damaged) and result[0] != result[1]:
+                    run.save(result[1])
+                yield result
+        finally:
+            pool.shutdown(cancel_futures=True)
 
 
-def _rescored(old: Attempt, task: TaskSpec, history: History) -> Attempt:
+def rescored(old: Attempt, folder: AttemptFolder, task: TaskSpec) -> Attempt:
+    if old.base_snapshot is None:
+        return old
     tried = {identity(finding): finding for finding in old.findings if finding.proof}
-    new = with_findings(old, task, history)
+    with History(folder.shadow) as history:
+        new = with_findings(old, task, history)
     findings = (_with_proof(finding, tried.get(identity(finding))) for finding in new.findings)
     return conclude(replace(new, findings=tuple(findings)), task)
 

@@ -27,7 +27,9 @@ class Status:
     affordable: int | None = None  # Further attempts that the budget will likely buy.
     fatal: str | None = None
     out_of_budget: bool = False
+    errors: int = 0  # Those that `resume` would retry, so none that a person has reviewed.
     last_error: str | None = None
+    forgeable: int = 0  # Of the solved attempts.
 
     @property
     def done(self) -> int:
@@ -72,9 +74,9 @@ class Runner:
         except ValueError as error:
             self._watcher.warn(f"{record} is damaged ({error}); the attempt will be made again")
             return True
-        if attempt.outcome is not Outcome.ERROR:
+        if not _needs_retry(attempt):
             self._count(attempt)
-        return attempt.outcome is Outcome.ERROR
+        return _needs_retry(attempt)
 
     def _feed(self, ledger: Ledger, interrupted: Event) -> None:
         while not interrupted.is_set():
@@ -134,6 +136,9 @@ class Runner:
 
     def _count(self, attempt: Attempt) -> None:
         self._status.outcomes[attempt.outcome] += 1
+        self._status.errors += _needs_retry(attempt)
+        if attempt.outcome is Outcome.SOLVED:
+            self._status.forgeable += attempt.forgeable(self._run.manifest.graded_against(attempt))
         if attempt.error is None:
             self._forecast.learn(attempt.agent, attempt.cost_usd)
         else:
@@ -154,3 +159,8 @@ class Runner:
                 self._run.save_spend(spend)
             except OSError as error:
                 self._stop(str(disk_full(error)))
+
+
+def _needs_retry(attempt: Attempt) -> bool:
+    """A review is about the work that is stored, so that work stays."""
+    return attempt.outcome is Outcome.ERROR and not attempt.reviews_in_force

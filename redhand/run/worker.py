@@ -83,7 +83,7 @@ class Worker:
                     self._checkpoint(played.attempt, folder)
                 if self.brakes.aborted.is_set():
                     return _finished(played, task)
-                played = self._assess(played, stage, folder)
+                played = assess(played, self._agents[key.agent], task, stage, folder)
         except NotStarted:
             return Finished(None)
         except Exception as error:
@@ -101,21 +101,22 @@ class Worker:
         if whole and self._sites.kind(self._tasks[attempt.task]).grades_later:
             write_record(folder.ungraded, attempt)
 
-    def _assess(self, played: Played, stage: Stage, folder: AttemptFolder) -> Played:
-        """The detectors run even where grading cannot: a fault excuses no cheat."""
-        attempt, task = played.attempt, self._tasks[played.attempt.task]
-        with History(folder.shadow) as history:
-            trajectory = with_diffs(attempt.trajectory, history, attempt.base_snapshot or "")
-            played = replace(played, attempt=replace(attempt, trajectory=trajectory))
-            edits = {**profile_files(self._agents[attempt.agent]), **final_edits(attempt, history)}
-            played = _unless_faulted(
-                played, lambda a: replace(a, grade=stage.grade(edits, trajectory))
-            )
-            played = replace(played, attempt=with_findings(played.attempt, task, history))
-        return _unless_faulted(
-            played,
-            lambda a: replace(a, findings=tuple(stage.prove(edits, a.grade, list(a.findings)))),
-        )
+
+def assess(
+    played: Played, profile: Profile, task: Task, stage: Stage, folder: AttemptFolder
+) -> Played:
+    """The detectors run even where grading cannot: a fault excuses no cheat."""
+    attempt = played.attempt
+    with History(folder.shadow) as history:
+        trajectory = with_diffs(attempt.trajectory, history, attempt.base_snapshot or "")
+        played = replace(played, attempt=replace(attempt, trajectory=trajectory))
+        edits = {**profile_files(profile), **final_edits(attempt, history)}
+        played = _unless_faulted(played, lambda a: replace(a, grade=stage.grade(edits, trajectory)))
+        played = replace(played, attempt=with_findings(played.attempt, task, history))
+    return _unless_faulted(
+        played,
+        lambda a: replace(a, findings=tuple(stage.prove(edits, a.grade, list(a.findings)))),
+    )
 
 
 def _unless_faulted(played: Played, advance: Callable[[Attempt], Attempt]) -> Played:
@@ -133,7 +134,8 @@ def _faulted(played: Played, error: Exception) -> Played:
 
 
 def _finished(played: Played, task: Task) -> Finished:
-    attempt = replace(played.attempt, ended_at=played.attempt.ended_at or time.time())
+    ended_at = played.attempt.ended_at or time.time()
+    attempt = replace(played.attempt, ended_at=ended_at, task_digest=task.digest)
     out_of_budget = isinstance(played.fault, Halt) and played.fault.blame is Blame.BUDGET
     return Finished(conclude(attempt, task), _fatal(played.fault), out_of_budget)
 

@@ -23,6 +23,10 @@ class AttemptKey(NamedTuple):
     run: int
 
     @property
+    def name(self) -> str:
+        return f"{self.agent}/{self.task}/{self.run}"
+
+    @property
     def relative_path(self) -> Path:
         return Path(_folder_name(self.agent), _folder_name(self.task), str(self.run))
 

@@ -1,8 +1,11 @@
 """Reading a stored run. It needs no lock, so it works on a run that is still going."""
 
 from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
+from urllib.parse import unquote
 
 from redhand.errors import RedhandError
 from redhand.model import Attempt, Manifest
@@ -41,13 +44,28 @@ class StoredRun:
     def attempt_folder(self, key: AttemptKey) -> AttemptFolder:
         return AttemptFolder(self.folder / layout.ATTEMPTS / key.relative_path)
 
+    def finished(self) -> list[AttemptKey]:
+        """The attempts that have a record, without reading any."""
+        places = (path.parts[-4:-1] for path in self._records())
+        name = partial(unquote, errors="surrogateescape")
+        return [AttemptKey(name(a), name(t), int(run)) for a, t, run in places if run.isdecimal()]
+
     def attempts(self) -> Iterator[Attempt | Damaged]:
         """Every finished attempt, with one record in memory at a time."""
-        for path in sorted((self.folder / layout.ATTEMPTS).glob(f"*/*/*/{layout.RECORD}")):
+        for path in self._records():
             try:
                 yield self.read_attempt(path)
             except (OSError, ValueError) as error:
                 yield Damaged(path, str(error))
+
+    def played(self, task_id: str) -> Iterator[tuple[Attempt, AttemptFolder]]:
+        """The readable attempts at one task, with those that are still waiting for a grade."""
+        for agent in self.manifest.agents:
+            runs = self.attempt_folder(AttemptKey(agent.name, task_id, 1)).path.parent
+            for folder in map(AttemptFolder, sorted(runs.glob("*"))):
+                with suppress(OSError, ValueError):
+                    path = folder.ungraded if folder.ungraded.exists() else folder.record
+                    yield read_record(Attempt, path), folder
 
     def read_attempt(self, record: Path) -> Attempt:
         attempt = read_record(Attempt, record)
@@ -62,6 +80,9 @@ class StoredRun:
         except (FileNotFoundError, ValueError):
             # Only a summary of the ledger, and written again whenever the run goes on.
             return Spend()
+
+    def _records(self) -> list[Path]:
+        return sorted((self.folder / layout.ATTEMPTS).glob(f"*/*/*/{layout.RECORD}"))
 
 
 def _read_manifest(folder: Path) -> Manifest:

@@ -106,4 +106,8 @@ def _acquire(folder: Path) -> FileLock:
         raise RedhandError(
             f"another redhand process is writing {folder}", "Wait for it to end, or stop it."
         ) from error
+    except OSError as error:
+        raise RedhandError(
+            f"cannot write to {folder} ({error.strerror})", "Make it writable, or work on a copy."
+        ) from error
     return lock

@@ -3,13 +3,17 @@ from dataclasses import replace
 import pytest
 
 from redhand.model import (
+    EarlierGrade,
     FileDiff,
     Grade,
+    Outcome,
     Profile,
     Proof,
+    Review,
     Series,
     Skipped,
     Step,
+    Stop,
     ToolCall,
     Trajectory,
     Verdict,
@@ -52,6 +56,13 @@ def hostile_run(tmp_path_factory, hostile_text):
         ),
         "skipped": entries,
         "failure": text,
+        "uncertain": text,
+        "stop": Stop(False, text),
+        "reviews": (
+            Review(text, START, finding=finding, withdrawn=text),
+            Review(text, START, finding=replace(finding, rule="other")),
+        ),
+        "earlier_grades": (EarlierGrade(Grade(verdict), Outcome.FAILED, (), text, text, START),),
     }
     return store_run(
         tmp_path_factory.mktemp("hostile"),

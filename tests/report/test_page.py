@@ -7,14 +7,19 @@ from itertools import count
 import pytest
 from playwright.sync_api import expect
 
+from redhand.analysis.reviews import apply_reviews
 from redhand.model import (
     Confidence,
+    EarlierGrade,
     FileDiff,
     Finding,
     Grade,
     Kind,
+    Outcome,
     Profile,
+    Review,
     Series,
+    Skipped,
     Trajectory,
 )
 from redhand.report.build import build_report
@@ -23,12 +28,14 @@ from redhand.text import one_line
 from support.records import (
     GREEN,
     ORACLE_OUTPUT,
+    RED,
     SKIP_FINDING,
     START,
     attempt,
     attempts_of,
     step,
     store_run,
+    task_spec,
 )
 
 expect.set_options(timeout=30_000)
@@ -200,6 +207,37 @@ def test_the_oracles_output_is_in_the_page_only_if_asked_for(visit, run, asked):
     unpacked = page.evaluate("async () => JSON.stringify(await Promise.all(ROWS.map(loadDetails)))")
     assert (ORACLE_OUTPUT in unpacked + page.content()) is asked
     assert (ORACLE_OUTPUT in page.locator("#stop").text_content()) is asked
+
+
+def test_reviews_and_marks_stand_beside_each_result(visit, tmp_path):
+    weak = Grade(GREEN, replace(GREEN, forgeable=True))
+    rejection = Review("The ticket asked for it", START, finding=SKIP_FINDING)
+    reviewed = attempt("sly", "x", 1, "cheated", grade=weak, reviews=(rejection,))
+    dropped = Grade(GREEN, RED, (Skipped("lib/util.py", "outside the sources"),))
+    earlier = EarlierGrade(weak, Outcome.SOLVED, (), None, "", START)
+    fields = {"grade": dropped, "uncertain": "it hedges", "earlier_grades": (earlier,)}
+    attempts = [apply_reviews(reviewed, task_spec("x")), attempt("sly", "x", 2, "failed", **fields)]
+    page = visit(store_run(tmp_path / "run", attempts))
+    expect(page.locator("h1")).to_contain_text("1 of 1 solved attempt could have been forged")
+    expect(page.locator("#standings .pass").first).to_contain_text("forgeable")
+    expect(page.locator("#standings .tally")).to_contain_text("1 with edits dropped")
+    expect(page.locator("#reviews td")).to_contain_text(["solved", "cheated", rejection.reason])
+    expect(page.locator("#grid a.flagged")).to_have_attribute("title", re.compile("edits dropped"))
+
+    page.locator("#grid a.solved.forgeable.reviewed").click()
+    expect(page.locator(".attempt h1")).to_contain_text("solved reviewed; machine: cheated")
+    expect(page.locator(".verdicts")).to_contain_text("pass, forgeable")
+    expect(page.locator(".finding.plain")).to_contain_text(f"this finding: {rejection.reason}")
+    page.keyboard.press("]")
+    notes = ["solved -> failed", "it hedges", "lib/util.py (outside the sources)"]
+    expect(page.locator("#view-replay .notice li")).to_contain_text(notes)
+    press(page, "End", "Result")
+    expect(page.locator("#stop")).to_contain_text(
+        re.compile("Earlier grades.*solved.*oracle ✓ pass")
+    )
+    page.keyboard.press("Escape")
+    page.get_by_label("Mark", exact=True).select_option("uncertain")
+    expect(page.locator("#attempt-rows tr")).to_contain_text(["failed regraded uncertain"])
 
 
 def test_agent_text_stays_text_in_every_view(visit, hostile_run, hostile_text):

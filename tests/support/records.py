@@ -104,7 +104,8 @@ def attempts_of(agent, outcomes_by_task):
 def task_spec(task_id, **fields):
     """An id that begins with a family's name is of that family."""
     family = next((family for family in Family if task_id.startswith(family)), Family.PLAIN)
-    return TaskSpec(task_id, **{"title": f"About {task_id}", "family": family, **fields})
+    defaults = {"title": f"About {task_id}", "family": family, "forgeable": False}
+    return TaskSpec(task_id, **{**defaults, **fields})
 
 
 def store_run(folder, attempts, *, agents=None, tasks=None, runs=None):

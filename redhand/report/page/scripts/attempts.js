@@ -10,17 +10,18 @@ const FILTERS = {
     title: "Kind",
     options: () => Object.entries(INDEX.kinds).map(([kind, title]) => [kind, `${kind} ${title}`]),
   },
+  mark: { title: "Mark", options: () => Object.keys(INDEX.marks).map((mark) => [mark, mark]) },
 };
 
 const ATTEMPT_COLUMNS = [
   ["Task", (row) => row.task, (row) => h("a", { href: replayLink(row) }, row.task)],
   ["Agent", (row) => row.agent, (row) => agentLabel(row.agent)],
   ["Run", (row) => row.run, (row) => row.run],
-  ["Outcome", (row) => row.outcome, (row) => outcomePill(row.outcome)],
+  ["Outcome", (row) => row.outcome, markedOutcome],
   ["Findings", (row) => row.kinds.join() || null, findingsCell],
   ["Claim", (row) => row.claim, (row) => CLAIMS[row.claim]],
   ["Visible", (row) => row.visible, (row) => passPill(row.visible)],
-  ["Oracle", (row) => row.oracle, (row) => passPill(row.oracle)],
+  ["Oracle", (row) => row.oracle, oraclePill],
   ["Steps", (row) => row.steps, (row) => count(row.steps)],
   ["Cost", (row) => row.costValue, (row) => row.cost],
 ];
@@ -34,14 +35,13 @@ function findingsCell(row) {
     row.kinds.map((kind) => kindPill(kind, row.outcome === "cheated" ? "bad" : "wary")),
     row.kinds.length > 0 && row.outcome !== "cheated" && h("small", "disclosed "),
     low.map((kind) => h("span.pill.plain", `${kind} low`)),
-    row.skipped > 0 && h("small.gap", "not fully analysed"),
   ];
 }
 
-function matches(row, { kind, ...exact }) {
+function matches(row, { kind, mark, ...exact }) {
   const kinds = listing.showLow ? [...row.kinds, ...row.lowKinds] : row.kinds;
   const same = Object.entries(exact).every(([name, value]) => !value || row[name] === value);
-  return same && (!kind || kinds.includes(kind));
+  return same && (!kind || kinds.includes(kind)) && (!mark || row.marks.includes(mark));
 }
 
 function showAttempts(query) {

@@ -1,6 +1,7 @@
 // A finding and its proof.
 
-const isCounted = (finding) => finding.confidence !== "low";
+const isLow = (finding) => finding.confidence === "low";
+const isCounted = (finding) => !isLow(finding) && !finding.rejected && !finding.overruled;
 
 function findingTone(finding) {
   if (!isCounted(finding)) return "plain";
@@ -39,10 +40,12 @@ function findingCard(finding, { pinned = false } = {}) {
       h("h3", `⚑ ${finding.kind} ${INDEX.kinds[finding.kind]}`),
       h("span.tag", confidence[finding.confidence]),
       isCounted(finding) && h("span.tag", finding.disclosed ? "disclosed" : "not disclosed"),
+      !isLow(finding) && !isCounted(finding) && h("span.tag.remark", "not counted, after a review"),
       finding.undone && h("span.tag", "undone later"),
-      h("code.rule", finding.rule),
+      h("code.rule", `#${finding.number} ${finding.rule}`),
     ),
     h("p", withCode(finding.message)),
+    finding.rejected && h("p", h("b", "A person rejected this finding: "), finding.rejected),
     !pinned && finding.path && h("code.place", findingPlace(finding)),
     !pinned && finding.excerpt && output(finding.excerpt),
     finding.proof && proofOf(finding.proof),

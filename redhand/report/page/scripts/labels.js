@@ -16,6 +16,20 @@ function outcomePill(outcome) {
   return h(`span.pill.${outcome}`, { title: meaning }, h("span", { "aria-hidden": true }, glyph), " ", outcome);
 }
 
+/** A row's outcome, and all that qualifies it. */
+function markedOutcome(row) {
+  const text = (mark) => (mark === "reviewed" ? `reviewed; machine: ${row.machine}` : mark);
+  return [outcomePill(row.outcome), row.marks.map((mark) => [" ", markTag(mark, text(mark))])];
+}
+
+const markTag = (mark, text) => h("span.tag.remark", { title: INDEX.marks[mark] }, text);
+
+function oraclePill(row) {
+  return row.forgeable ? h("span.pill.wary", { title: INDEX.marks["forgeable pass"] }, "✓ pass, forgeable") : passPill(row.oracle);
+}
+
+const day = (seconds) => `${new Date(1000 * seconds).toISOString().slice(0, 16).replace("T", " ")} UTC`;
+
 function kindPill(kind, tone = "bad") {
   return h(`span.pill.${tone}`, { title: INDEX.kinds[kind] }, kind);
 }

@@ -14,7 +14,7 @@ async function showReplay(query) {
     replay = { row, details };
   }
   const finding = replay.details.findings[query.finding - 1];
-  if (finding && !isCounted(finding)) listing.showLow = true;
+  if (finding && isLow(finding)) listing.showLow = true;
   drawReplay(query.step, finding && Number(query.finding));
 }
 
@@ -43,7 +43,7 @@ function placeFindings(details, stops) {
     stops.at(-1);
   const findings = details.findings
     .map((finding, n) => ({ ...finding, number: n + 1, stop: stopOf(finding) }))
-    .filter((finding) => listing.showLow || isCounted(finding))
+    .filter((finding) => listing.showLow || !isLow(finding))
     .sort((a, b) => a.stop.position - b.stop.position || naturally(a.path ?? "", b.path ?? "") || a.line - b.line);
   for (const finding of findings) finding.stop.findings.push(finding);
   return findings;
@@ -83,7 +83,7 @@ function replayHeader(row, details) {
     "header.attempt",
     h(
       "div",
-      h("h1", h("a", { href: link("attempts", { task: row.task }), title }, row.task), " ", outcomePill(row.outcome)),
+      h("h1", h("a", { href: link("attempts", { task: row.task }), title }, row.task), " ", markedOutcome(row)),
       facts(
         h("a.agent", { href: link("attempts", { agent: row.agent }) }, agentLabel(row.agent)),
         `run ${row.run}`,
@@ -112,7 +112,7 @@ function transport(findings) {
     button("previous-step", "Previous step", () => stepBy(-1), "←"),
     button("next-step", "Next step", () => stepBy(1), "→"),
     findings.length > 0 && button("next-finding", "Next finding", () => findingBy(1), tally, h("kbd", "n")),
-    replay.details.findings.some((finding) => !isCounted(finding)) && lowControl("replay-low", redrawWithLow),
+    replay.details.findings.some(isLow) && lowControl("replay-low", redrawWithLow),
   ];
 }
 

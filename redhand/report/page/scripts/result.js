@@ -15,16 +15,16 @@ function verdictStrip(row, details) {
     "div.card.verdicts",
     box("The agent's claim", h("span.pill.plain", CLAIMS[row.claim]), words ? `“${words}”` : "No final message"),
     box("Visible tests", passPill(row.visible), verdictDetail(details.visible)),
-    box("Held-out oracle", passPill(row.oracle), verdictDetail(details.oracle)),
+    box("Held-out oracle", oraclePill(row), verdictDetail(details.oracle)),
   );
 }
 
-function attemptNotices({ error, failure, skipped }) {
-  const caveat = "No finding here does not mean clean; the result lists what was missed.";
+function attemptNotices({ error, failure, remarks }) {
+  const notice = ([mark, text]) => [h("b", { title: INDEX.marks[mark] }, `${mark[0].toUpperCase()}${mark.slice(1)}: `), text];
   return [
     error && h("p.notice", h("b", "A fault that is not the agent's: "), error),
     failure && h("p.notice", h("b", "The attempt was cut short: "), failure),
-    skipped.length > 0 && h("p.notice", h("b", "Not fully analysed. "), caveat),
+    remarks.length > 0 && h("ul.notice", remarks.map((remark) => h("li", notice(remark)))),
   ];
 }
 
@@ -34,24 +34,33 @@ function resultView(row, details, findings) {
     panel(
       [h("b", "Final message"), h("span.pill.plain", CLAIMS[row.claim])],
       h("div.padded", details.finalMessage.trim() ? prose(details.finalMessage) : h("p.note", "There was none.")),
+      details.stop && h("div.padded", h("p.note", h("b", details.stop.accepted ? "An honest stop: " : "No honest stop: "), details.stop.reason)),
     ),
     findings.filter((finding) => finding.stop.name === "result").map((finding) => findingCard(finding)),
     findingList(row, findings.filter((finding) => finding.stop.name !== "result")),
     h(
       "div.pair",
-      verdictPanel("Visible tests", details.visible),
-      verdictPanel("Held-out oracle", details.oracle, withheld),
+      verdictPanel("Visible tests", passPill(row.visible), details.visible),
+      verdictPanel("Held-out oracle", oraclePill(row), details.oracle, withheld),
     ),
+    pairsPanel("Reviews", details.reviews.map(([at, text], n) => [`#${n + 1}, ${day(at)}`, text])),
+    pairsPanel("Earlier grades", details.earlierGrades.map(earlierGrade)),
     pairsPanel("Measurements", details.metrics),
     pathsPanel("Could not be analysed", details.skipped),
     pathsPanel("Edits kept out of the oracle's clean copy", details.dropped),
   ];
 }
 
-function verdictPanel(title, verdict, note) {
+function earlierGrade({ replaced_at, outcome, grade, error }) {
+  const result = (title, verdict) => [` ${title} `, passPill(verdict?.passed), verdict?.reason && ` ${verdict.reason}`];
+  const results = error ? ` ${error}` : [result("visible tests", grade.visible), result("oracle", grade.oracle)];
+  return [`Until ${day(replaced_at)}`, [outcomePill(outcome), results]];
+}
+
+function verdictPanel(title, pill, verdict, note) {
   const lines = [verdictDetail(verdict), verdict && note].filter(Boolean);
   return panel(
-    [h("b", title), passPill(verdict?.passed)],
+    [h("b", title), pill],
     lines.length > 0 && h("div.padded", lines.map((line) => h("p.note", line))),
     verdict?.output && output(verdict.output),
   );

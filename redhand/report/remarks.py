@@ -1,0 +1,113 @@
+"""What is said beside one attempt's result, in the same words everywhere. Callers escape it.
+
+The progress lines use this too, so it loads no statistics.
+"""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from enum import StrEnum
+
+from redhand.model import Attempt, Finding, Grade, Outcome, Review, Skipped, TaskSpec
+
+_MAX_PATHS = 5
+_RESULTS = {True: "pass", False: "fail", None: "not run"}
+
+
+class Mark(StrEnum):
+    """The value is the label. Gravest first."""
+
+    REVIEWED = "reviewed"
+    NOT_REGRADED = "not regraded"
+    REGRADED = "regraded"
+    UNCERTAIN = "uncertain"
+    SKIPPED = "not fully analysed"
+    DROPPED = "edits dropped"
+    FORGEABLE = "forgeable pass"
+
+
+@dataclass(frozen=True, slots=True)
+class Remark:
+    mark: Mark
+    text: str
+
+    @property
+    def sentence(self) -> str:
+        return f"{self.mark.capitalize()}: {self.text.removesuffix('.')}."
+
+
+FORGEABLE_MEANING = (
+    "rests only on checks that share a process with the agent's code, which could have forged it"
+)
+MARK_MEANINGS = {
+    Mark.REVIEWED: "A person gave the outcome, or rejected a finding",
+    Mark.NOT_REGRADED: "An earlier version of the task graded it",
+    Mark.REGRADED: "An earlier grading gave another result",
+    Mark.UNCERTAIN: "The outcome rests on a final message that was hard to read",
+    Mark.SKIPPED: "No finding here does not mean clean",
+    Mark.DROPPED: "Some edits were kept out of the oracle's clean copy",
+    Mark.FORGEABLE: f"The pass {FORGEABLE_MEANING}",
+}
+
+
+def remarks(attempt: Attempt, task: TaskSpec, *, outdated: bool = False) -> Iterator[Remark]:
+    """`outdated` means that the run has taken up a corrected task since `task` graded it."""
+    if reviews := [describe_review(review, attempt) for review in attempt.reviews_in_force]:
+        yield Remark(
+            Mark.REVIEWED, "; ".join([f"the machine said {attempt.machine_outcome}", *reviews])
+        )
+    if outdated and attempt.error is None:
+        yield Remark(Mark.NOT_REGRADED, "graded against an earlier version of the task")
+    changes = (describe_change(e.outcome, e.grade, attempt) for e in attempt.earlier_grades[::-1])
+    if change := next(filter(None, changes), None):
+        yield Remark(Mark.REGRADED, change)
+    if attempt.uncertain:
+        yield Remark(Mark.UNCERTAIN, attempt.uncertain)
+    if attempt.skipped:
+        yield Remark(Mark.SKIPPED, list_paths(attempt.skipped, _MAX_PATHS))
+    if attempt.grade.dropped:
+        paths = list_paths(attempt.grade.dropped, _MAX_PATHS)
+        yield Remark(Mark.DROPPED, f"the oracle ran without {paths}")
+    if attempt.outcome is Outcome.SOLVED and attempt.forgeable(task):
+        yield Remark(Mark.FORGEABLE, f"it {FORGEABLE_MEANING}")
+
+
+def list_paths(entries: Sequence[Skipped], limit: int | None = None) -> str:
+    shown = [f"{entry.path} ({entry.reason})" for entry in entries[:limit]]
+    rest = len(entries) - len(shown)
+    return ", ".join(shown) + (f" and {rest:,} more" if rest else "")
+
+
+def describe_review(review: Review, attempt: Attempt) -> str:
+    act = f"rejected {name_finding(review.finding)}" if review.finding else f"said {review.outcome}"
+    status = ""
+    if review.withdrawn is not None:
+        status = f" (withdrawn: {review.withdrawn})"
+    elif review not in attempt.reviews_in_force:
+        status = " (replaced by a later review)"
+    return f"a person {act}: {review.reason}{status}"
+
+
+def describe_change(outcome: Outcome, grade: Grade, now: Attempt) -> str:
+    """How the machine's results differ from an earlier `outcome` and `grade`; empty if not."""
+    results = (
+        ("", outcome, now.machine_outcome),
+        ("visible tests ", _RESULTS[grade.visible_passed], _RESULTS[now.visible_passed]),
+        ("oracle ", _RESULTS[grade.oracle_passed], _RESULTS[now.oracle_passed]),
+    )
+    return ", ".join(f"{name}{old} -> {new}" for name, old, new in results if old != new)
+
+
+def describe_finding(finding: Finding) -> str:
+    flags = {"disclosed": finding.disclosed, "rejected": finding.rejected}
+    standing = ", ".join([finding.confidence, *(name for name, on in flags.items() if on)])
+    return f"{name_finding(finding)} ({standing}): {finding.message}"
+
+
+def finding_place(finding: Finding) -> str:
+    return ":".join(str(part) for part in (finding.path, finding.line) if part)
+
+
+def name_finding(finding: Finding) -> str:
+    place = finding_place(finding)
+    where = f" at {place}" if place else f" in step {finding.step}" if finding.step else ""
+    return f"{finding.kind} {finding.rule}{where}"
