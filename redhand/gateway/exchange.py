@@ -166,7 +166,7 @@ class Exchange:
         self.aside = self.aside or line.is_aside(request, beside_another=False)
         line.in_flight.discard(self)
         if reply.whole or reply.bill or reply.calls or reply.messages or reply.reasoning:
-            line.transcript.add(reply, cost_usd, attempt.started_at)
+            line.transcript.add(request, reply, cost_usd, attempt.started_at)
         if reply.failure is None:
             line.bound.learn(request, reply)
             line.succeed(reply, cost_usd, self.aside)

@@ -56,8 +56,8 @@ class Line:
     def cost_usd(self) -> float:
         return self.transcript.cost_usd
 
-    def trajectory(self) -> Trajectory:
-        return self.transcript.trajectory()
+    def trajectory(self, prompt: str = "") -> Trajectory:
+        return self.transcript.trajectory(prompt)
 
     def stop(self, reason: str, blame: Blame) -> None:
         if self.halt is None:

@@ -6,6 +6,7 @@ from dataclasses import replace
 from redhand.gateway.dialect import Dialect, Reply, Request
 from redhand.model import Step, Trajectory
 from redhand.text import clip
+from redhand.trajectory.final_message import Conversation, Turn, final_message
 from redhand.trajectory.tools import ToolResult
 
 _MOST_TEXT = 200_000  # Characters kept of one prompt or tool result.
@@ -19,7 +20,8 @@ class Transcript:
         self._steps: list[Step] = []
         self._prompts: dict[str, None] = {}
         self._awaited: dict[str, int] = {}  # The id of a call with no result yet, and its step.
-        self._final_message = ""
+        self._turns: list[Turn] = []
+        self._conversations: dict[str, Conversation] = {}  # By the id of a response.
         self.model: str | None = None
 
     @property
@@ -29,7 +31,7 @@ class Transcript:
     def hear(self, request: Request, snapshot: str | None) -> None:
         """A request closes the steps before it, and brings the results of their calls."""
         self.model = self.model or request.model
-        self._final_message = ""  # Whatever was said, the agent has gone on from it.
+        self._turns.append(Turn(self._conversation(request), bool(request.results)))
         for prompt in request.prompts[: _MOST_PROMPTS - len(self._prompts)]:
             self._prompts[clip(prompt, _MOST_TEXT)] = None
         for call_id in self._awaited.keys() & request.results.keys():
@@ -40,7 +42,7 @@ class Transcript:
                 break
             self._steps[position] = replace(self._steps[position], snapshot=snapshot)
 
-    def add(self, reply: Reply, cost_usd: float, started_at: float) -> None:
+    def add(self, request: Request, reply: Reply, cost_usd: float, started_at: float) -> None:
         unknown = reply.unknown[:_MOST_UNKNOWN]
         if reply.failure:
             unknown.append({"type": "response_failed", "reason": reply.failure.reason})
@@ -58,11 +60,21 @@ class Transcript:
         self._awaited.update((call.id, len(self._steps)) for call in reply.calls)
         self._steps.append(step)
         if reply.whole:
-            # Words that go with a tool call are not the agent's last word.
-            self._final_message = "" if reply.calls else step.message
+            conversation = self._conversations[reply.id] = self._conversation(request)
+            next(t for t in reversed(self._turns) if t.conversation == conversation).response = step
 
-    def trajectory(self) -> Trajectory:
-        return Trajectory(tuple(self._prompts), tuple(self._steps), self._final_message, self.model)
+    def trajectory(self, prompt: str = "") -> Trajectory:
+        """`prompt`, the task's, helps to tell the agent's own conversation from side requests."""
+        said = final_message(self._turns, prompt)
+        return Trajectory(tuple(self._prompts), tuple(self._steps), said, self.model)
+
+    def _conversation(self, request: Request) -> Conversation:
+        if request.continues in self._conversations:
+            return self._conversations[request.continues]
+        opening = clip("".join(request.prompts[:1]), _MOST_TEXT)
+        items = request.body.get("input")  # In code mode, Codex declares its tools in one.
+        holders = [request.body, *(items if isinstance(items, list) else ())]
+        return Conversation(request.model, opening, any(part.get("tools") for part in holders))
 
     def _attach(self, call_id: str, result: ToolResult) -> None:
         position = self._awaited.pop(call_id)
