@@ -82,7 +82,11 @@ def _choose_finding(attempt: Attempt, given: str) -> Finding:
     findings = dict(enumerate(attempt.findings, 1))
     if not findings:
         raise RedhandError("this attempt has no finding", "Change its outcome with --outcome.")
-    named = [n for n, f in findings.items() if given in (str(n), f.rule, f.path, finding_place(f) or None)]
+    named = [
+        n
+        for n, f in findings.items()
+        if given in (str(n), f.rule, f.path, finding_place(f) or None)
+    ]
     open_to_review = [n for n in named if not findings[n].rejected]
     if len(open_to_review) == 1:
         return findings[open_to_review[0]]
