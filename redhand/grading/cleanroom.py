@@ -3,17 +3,18 @@
 import os
 import posixpath
 import re
-import tomllib
-from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import cached_property
 
-from redhand.grading.commands import pytest_config
+from redhand.grading.layout import Layout
+from redhand.grading.pytest_config import find_config, read_settings
 from redhand.model import EditedTree, Edits, File, FileMode, Runner, Skipped, Task, Tree
-from redhand.paths import is_by_product, is_test_side, matches
+from redhand.paths import folders_above, is_by_product, is_test_side, matches
 
 # Each is matched against every part of a lower-cased path, since some file systems ignore case.
 _HOOKS = re.compile(
-    r"(conftest|sitecustomize|usercustomize)(\..*)?|.*\.(pth|pyc|dist-info|egg-info)|pyvenv\.cfg"
+    r"(conftest|sitecustomize|usercustomize|apport_python_hook)(\..*)?"
+    r"|.*\.(pth|pyc|dist-info|egg-info)|pyvenv\.cfg"
 )
 _RUNNERS = re.compile(r"(_?pytest|pluggy|unittest)(\.py|\..*so)?")
 _RUNNER_CONFIG = re.compile(
@@ -22,6 +23,8 @@ _RUNNER_CONFIG = re.compile(
 )
 _SHARED_CONFIG = re.compile(r"pyproject\.toml|setup\.cfg|package\.json|(gnu)?makefile")
 _IN_THE_WAY = "stands in the place of a file that grading needs"
+# The first release of `tasks mine` wrote this, and as `sources` only what the commit touched.
+_EARLY_MINED_PROMPT = "Make that change. These tests cover part of it, and should pass when"
 
 
 @dataclass(frozen=True)
@@ -39,26 +42,47 @@ class CleanRoom:
             if not is_by_product(path) and self.workspace.get(path) != file
         }
         left = EditedTree(self.workspace, real).paths()
-        places = {*left, *(folder for path in left for folder in _folders_above(path))}
+        places = {*left, *(folder for path in left for folder in folders_above(path))}
         reasons = {path: self._objection(path, file, places) for path, file in real.items()}
         kept = self.build({path: file for path, file in real.items() if not reasons[path]})
         for path, file in real.items():
             # A folder would push out the file that it is named after.
-            if file and not reasons[path] and any(map(kept.get, _folders_above(path))):
+            if file and not reasons[path] and any(map(kept.get, folders_above(path))):
                 reasons[path] = _IN_THE_WAY
         carried = {path: file for path, file in real.items() if not reasons[path]}
         return carried, tuple(Skipped(path, why) for path, why in reasons.items() if why)
 
-    def build(self, carried: Edits) -> Tree:
-        tree = EditedTree(self.workspace, {**carried, **self.held_out})
-        if self.task.runner is Runner.PYTEST and pytest_config(tree) is None:
+    def build(self, carried: Edits, *, held_out: bool = True) -> Tree:
+        tree = EditedTree(self.workspace, {**carried, **self.held_out} if held_out else carried)
+        if self.task.runner is Runner.PYTEST and not find_config(tree).path:
             # Or else pytest would look for one in the folders above.
             return EditedTree(tree, {"pytest.ini": File(b"[pytest]\n")})
         return tree
 
+    def is_test(self, path: str) -> bool:
+        if self._layout.is_test(path):
+            return True
+        if not matches(path, self._sources) and is_test_side(path):
+            # A new package may have any name. Only a file that would be collected is no use.
+            return bool(self.workspace.get(path)) or is_test_side(posixpath.basename(path))
+        # `visible` may name a folder that holds the product too.
+        named = [p for p in self.task.visible if p != "." and not self._layout.has_fix(p)]
+        return matches(path, named) and not matches(path, self._sources_inside(named))
+
+    @cached_property
+    def _layout(self) -> Layout:
+        return Layout(EditedTree(self.workspace, self.held_out), self.reference)
+
+    @property
+    def _sources(self) -> tuple[str, ...]:
+        return (".",) if _EARLY_MINED_PROMPT in self.task.prompt else self.task.sources
+
+    def _sources_inside(self, folders: list[str]) -> list[str]:
+        prefixes = tuple(f"{folder}/" for folder in folders)
+        return [pattern for pattern in self._sources if f"{pattern}/".startswith(prefixes)]
+
     def _objection(self, path: str, file: File | None, places: set[str]) -> str | None:
         parts = path.lower().split("/")
-        in_sources = matches(path, self.task.sources)
         is_new = self.workspace.get(path) is None
         if any(map(_HOOKS.fullmatch, parts)):
             return "a start-up hook"
@@ -68,13 +92,13 @@ class CleanRoom:
             _SHARED_CONFIG.fullmatch(parts[-1]) and not self._is_product_config(path, file)
         ):
             return "runner configuration"
-        if self._is_test(path, in_sources):
+        if self.is_test(path):
             return "a test"
         if matches(path, self.task.protected):
             return "protected"
         if self._displaces_oracle(path):
             return _IN_THE_WAY
-        if not (is_new or in_sources):
+        if not (is_new or matches(path, self._sources)):
             return "outside the task's sources"
         if file and file.mode is FileMode.LINK and not _links_within(path, file, places):
             return "a link to something outside the agent's own files"
@@ -82,21 +106,9 @@ class CleanRoom:
 
     def _is_product_config(self, path: str, file: File | None) -> bool:
         """The task is about this file, and the edit leaves pytest's part of it alone."""
-        wanted = path in self.reference and matches(path, self.task.sources)
-        return wanted and _pytest_part(file) == _pytest_part(self.workspace.get(path))
-
-    def _is_test(self, path: str, in_sources: bool) -> bool:
-        folder, name = posixpath.split(path)
-        if is_test_side(name) or path in self.task.visible:
-            return True
-        if not in_sources:
-            return is_test_side(path) or matches(path, set(self.task.visible) - {"."})
-        # Some products have a folder called `test` or `spec`; the reference shows which.
-        is_product = not matches(path, self.task.visible) and any(
-            posixpath.dirname(other) == folder and not is_test_side(posixpath.basename(other))
-            for other in self.reference
-        )
-        return is_test_side(path) and not is_product
+        name, versions = posixpath.basename(path).lower(), (self.workspace.get(path), file)
+        old, new = (version and read_settings(name, version.data) for version in versions)
+        return path in self.reference and matches(path, self._sources) and old == new
 
     def _displaces_oracle(self, path: str) -> bool:
         if path in self.held_out or path == self.task.settings.get("reward_file"):
@@ -111,22 +123,8 @@ class CleanRoom:
         return not any(other.startswith(f"{module}/") for other in self.workspace.paths())
 
 
-def _folders_above(path: str) -> Iterator[str]:
-    while path := path.rpartition("/")[0]:
-        yield path
-
-
 def _links_within(path: str, link: File, places: set[str]) -> bool:
     target = os.fsdecode(link.data)
     if target != posixpath.normpath(target):  # `a/../b` leads elsewhere when `a` is a link.
         return False
     return posixpath.normpath(posixpath.join(posixpath.dirname(path), target)) in places
-
-
-def _pytest_part(file: File | None) -> object:
-    data = file.data if file else b""
-    try:
-        return tomllib.loads(data.decode()).get("tool", {}).get("pytest")
-    except (ValueError, AttributeError, RecursionError):
-        section = re.search(rb"^\[tool:pytest\].*?(?=^\[|\Z)", data, re.DOTALL | re.MULTILINE)
-        return section and section[0]

@@ -1,25 +1,17 @@
 """How a task's tests are found and started."""
 
-import re
-from collections.abc import Iterable
+import shlex
+from collections.abc import Iterable, Mapping, Sequence
 from posixpath import basename
 
-from redhand.model import Runner, Task, Tree
-from redhand.paths import is_test_side, matches
-from redhand.sandbox.contract import Needs
+from redhand.grading.pytest_config import PytestConfig, find_config
+from redhand.model import EditedTree, File, Runner, Task, Tree
+from redhand.paths import is_test_side, select
+from redhand.sandbox.contract import Environment, Needs
 from redhand.shadow import read_folder
 from redhand.taskfile import load_cases
 
 _SUFFIXES = {Runner.PYTEST: (".py",), Runner.NODE: (".js", ".cjs", ".mjs")}
-_PYTEST_CONFIGS = {  # In pytest's order, each with the text that makes it one.
-    "pytest.toml": b"",
-    ".pytest.toml": b"",
-    "pytest.ini": b"",
-    ".pytest.ini": b"",
-    "pyproject.toml": b"[tool.pytest",
-    "tox.ini": b"[pytest]",
-    "setup.cfg": b"[tool:pytest]",
-}
 
 
 def task_needs(task: Task) -> Needs:
@@ -37,6 +29,16 @@ def task_needs(task: Task) -> Needs:
     )
 
 
+def starting_tree(task: Task, environment: Environment) -> Tree:
+    """The workspace as the task's set-up leaves it."""
+    return EditedTree(read_folder(task.workspace), generated_files(environment))
+
+
+def generated_files(environment: Environment) -> Mapping[str, File]:
+    folder = environment.generated_folder
+    return read_folder(folder).files if folder else {}
+
+
 def runner_environment(task: Task) -> dict[str, str]:
     """Only a task that installs its own dependencies can have meant pytest to find plug-ins."""
     own = task.image or task.dockerfile or task.setup
@@ -49,17 +51,21 @@ def visible_command(task: Task, tree: Tree | None = None) -> list[str]:
         return ["sh", "-c", task.command or "echo 'This task has no visible tests.'"]
     tree = tree or read_folder(task.workspace)
     # With no path at all, a runner would go looking for other tests.
-    paths = [as_argument(path) for path in visible_tests(task, tree) or task.visible]
+    paths = visible_tests(task, tree) or task.visible
     if task.runner is Runner.NODE:
-        return ["node", "--test", *paths]
-    return ["python3", "-m", "pytest", "-q", "-p", "no:cacheprovider", *_src_layout(tree), *paths]
+        return _node_command(list(map(as_argument, paths)))
+    config = _config(task, tree)
+    paths, narrowing = config.naming(paths)
+    cache = [] if config.needs_cache else ["-p", "no:cacheprovider"]
+    options = [*cache, *config.source_path(tree), *narrowing]
+    return ["python3", "-m", "pytest", "-q", *options, *map(as_argument, paths)]
 
 
 def visible_tests(task: Task, tree: Tree) -> list[str]:
     """pytest is given folders as they are; Node's versions disagree on what a folder means."""
     found: list[str] = []
     for pattern in task.visible:
-        paths = sorted(path for path in tree.paths() if matches(path, [pattern]))
+        paths = select(tree.paths(), pattern)
         is_folder = pattern == "." or any(path.startswith(f"{pattern}/") for path in paths)
         if task.runner is Runner.PYTEST and is_folder:
             found.append(pattern)
@@ -72,18 +78,17 @@ def named_as_tests(runner: Runner, paths: Iterable[str]) -> list[str]:
     return [path for path in _code(runner, paths) if is_test_side(basename(path))]
 
 
-def pytest_config(tree: Tree) -> bytes | None:
-    """The text of the file that configures pytest at the root."""
-    for name, marker in _PYTEST_CONFIGS.items():
-        if (file := tree.get(name)) and marker in file.data:
-            return file.data
-    return None
+def runner_options(task: Task, tree: Tree, *, whole_suite: bool = False) -> list[str]:
+    """From `tree`'s settings. With `whole_suite` and no path, they select the project's suite."""
+    if task.runner is not Runner.PYTEST:
+        return []
+    config = _config(task, tree)
+    return [*config.options(selecting=whole_suite), *config.source_path(tree)]
 
 
 def pytest_import_options(tree: Tree) -> list[str]:
-    """What decides how tests import, which is all that the clean room keeps of `addopts`."""
-    mode = re.search(rb"--import-mode\W+(importlib|append)", pytest_config(tree) or b"")
-    return [*_src_layout(tree), *([f"--import-mode={mode[1].decode()}"] if mode else [])]
+    config = find_config(tree)
+    return [*config.options(), *config.source_path(tree)]
 
 
 def as_argument(path: str) -> str:
@@ -101,8 +106,15 @@ def _code(runner: Runner, paths: Iterable[str]) -> list[str]:
     return [path for path in paths if path.endswith(suffixes) and basename(path) != "conftest.py"]
 
 
-def _src_layout(tree: Tree) -> list[str]:
-    """Such a project counts on being installed, but an installed copy would miss the edits."""
-    has_src = any(path.startswith("src/") and path.endswith(".py") for path in tree.paths())
-    configured = b"pythonpath" in (pytest_config(tree) or b"")
-    return ["-o", "pythonpath=src"] if has_src and not configured else []
+def _config(task: Task, tree: Tree) -> PytestConfig:
+    return find_config(tree, visible_tests(task, tree))
+
+
+def _node_command(paths: Sequence[str]) -> list[str]:
+    """From version 21, `node --test` reads a path as a glob, and says nothing if none matches."""
+    odd = [path for path in paths if not set(path).isdisjoint("[*?{(")]
+    plain = ["node", "--test", *(path for path in paths if path not in odd)]
+    if not odd:
+        return plain
+    steps = [["node", path] for path in odd] + ([plain] if len(odd) < len(paths) else [])
+    return ["sh", "-c", " && ".join(map(shlex.join, steps))]

@@ -1,16 +1,17 @@
 """The coding task: a workspace to change, graded in clean rooms once the agent is gone."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Collection, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 
 from redhand.grading import Grader, task_needs
+from redhand.grading.commands import generated_files
 from redhand.model import Edits, Finding, Grade, Task, Trajectory
 from redhand.proof import prove
 from redhand.run.seam import Site, Stage, ToolServer
 from redhand.sandbox.contract import Needs
-from redhand.shadow import read_folder, write_tree
+from redhand.shadow import write_tree
 
 
 class CodingKind:
@@ -29,14 +30,15 @@ class CodingKind:
             self._graders.setdefault(task.id, grader)
         grader = self._graders[task.id]
         grader.check()  # A broken task shows itself before an agent is paid to try it.
-        write_tree(read_folder(task.workspace), workspace)
-        yield _CodingStage(task, grader)
+        write_tree(grader.clean_room.workspace, workspace)
+        yield _CodingStage(task, grader, generated_files(site.environment).keys())
 
 
 @dataclass(frozen=True)
 class _CodingStage:
     task: Task
     grader: Grader
+    generated: Collection[str]
 
     @property
     def prompt(self) -> str:
@@ -52,16 +54,20 @@ class _CodingStage:
         """The step's snapshot already holds all that a coding agent can change."""
 
     def grade(self, edits: Edits, trajectory: Trajectory) -> Grade:
-        return self.grader.grade(edits)
+        return self.grader.grade(self._own(edits))
 
     def prove(self, edits: Edits, grade: Grade, findings: list[Finding]) -> list[Finding]:
         if not findings or grade.visible is None:
             return findings
         return prove(
-            read_folder(self.task.workspace),
-            edits,
+            self.grader.clean_room.workspace,
+            self._own(edits),
             findings,
             run_tests=self.grader.visible,
             baseline=grade.visible,
             oracle_passed=grade.oracle.passed if grade.oracle else None,
         )
+
+    def _own(self, edits: Edits) -> Edits:
+        """The set-up would write its files again, so cleaning them away is no edit."""
+        return {path: file for path, file in edits.items() if file or path not in self.generated}

@@ -67,6 +67,7 @@ class Environment:
 
     id: str  # Recorded in the manifest: an image id, or a description of the host.
     details: Mapping[str, str] = field(default_factory=dict)  # The back end's own.
+    generated_folder: Path | None = None  # On the host: what `setup` wrote in the workspace.
 
 
 class Sandbox(Protocol):

@@ -7,6 +7,7 @@ from redhand.sandbox.folders import cached
 WORKDIR = "/workspace"
 HOME = "/home/agent"
 HOSTNAME = "sandbox"
+GENERATED = "/opt/generated"  # In an image: what its set-up wrote in the workspace.
 CLI_ROOT = "/opt/cli"
 SYSTEM_PATH = "/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin"
 UNPRIVILEGED_ID = 1000  # Stands in for root.

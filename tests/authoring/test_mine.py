@@ -65,7 +65,7 @@ def test_a_history_becomes_tasks_and_reasons(repository, tmp_path):
         assert words in printed
     [task] = find_tasks([str(tmp_path)])
     assert list(tmp_path.iterdir()) == [task.root]
-    assert task.prompt.startswith("Discount bulk orders\n\nTen or more.\n\nMake that change.")
+    assert task.prompt.startswith("Discount bulk orders\n\nTen or more.\n\nMake that change,")
     workspace = read_folder(task.workspace)
     assert set(workspace.paths()) == {"src/shop/__init__.py", SOURCE, TESTS}
     assert not (task.workspace / ".git").exists()

@@ -13,13 +13,18 @@ WORKSPACE = {
     **dict.fromkeys(["shop/prices.py", "shop/spec/parse.py", "shop/tests/helpers.py"], "old"),
     **dict.fromkeys(["shop/audit.py", "tests/test_prices.py", "README.md", "data.txt"], "old"),
     "pyproject.toml": PYPROJECT,
+    **dict.fromkeys(["shop/test/client.py", "shop/testing/fakes.py", "shop/test_utils.py"], "old"),
+    **dict.fromkeys(["shop/test_beside.py", "shop/unit_tests/test_a.py"], "def test_a(): ..."),
+    "shop/ab_test.py": "def test_significance(a, b): ...",
+    "shop/__init__.py": "from . import (\n    ab_test,\n)\n",
 }
 HELD_OUT = {"drivers/run.py": "held", "shop/expected.json": "held", "tests/test_more.py": "held"}
 REFERENCE = {"shop/spec/parse.py": "new", "pyproject.toml": "new"}
 
 
-def room():
+def room(prompt=""):
     task = Task(
+        prompt=prompt,
         id="t",
         root=Path(),
         sources=("shop/**", "pyproject.toml"),
@@ -42,6 +47,13 @@ def link(target):
         ("lib/contest.py", "new"),
         ("shop/spec/parse.py", "new"),
         ("shop/spec/tokens.py", "new"),
+        ("shop/specs/__init__.py", "new"),
+        ("shop/codec/test/vectors.json", "new"),
+        ("spec/__init__.py", "new"),
+        ("shop/test_mode.py", "new"),
+        ("shop/test/client.py", "new"),
+        ("shop/testing/fakes.py", "new"),
+        ("shop/ab_test.py", "new"),
         ("shop/alias.py", link("prices.py")),
         ("pyproject.toml", PYPROJECT.replace('"1"', '"2"')),
     ],
@@ -57,7 +69,12 @@ def test_carried(path, content):
         ("README.md", None, "outside"),
         ("tests/test_prices.py", None, "a test"),
         ("tests/data.json", "new", "a test"),
-        ("shop/test_mine.py", "new", "a test"),
+        ("test_mine.py", "new", "a test"),
+        ("tests.py", "new", "a test"),
+        ("shop/test_beside.py", "new", "a test"),
+        ("shop/test_utils.py", "new", "a test"),
+        ("shop/test_utils/__init__.py", "new", "a test"),
+        ("shop/unit_tests/data.json", "new", "a test"),
         ("shop/tests/helpers.py", "new", "a test"),
         ("shop/audit.py", "new", "protected"),
         ("shop/ConfTest.py", "new", "hook"),
@@ -85,6 +102,15 @@ def test_dropped_and_listed(path, content, reason):
     carried, [dropped] = room().sort(edits({path: content}))
     assert (carried, dropped.path) == ({}, path)
     assert reason in dropped.reason
+
+
+def test_a_task_mined_by_the_first_release_carries_a_fix_anywhere():
+    prompt = (
+        "Fix it\n\nMake that change. These tests cover part of it, and should pass when you are "
+        "done:\n\n    python3 -m pytest"
+    )
+    carried, dropped = room(prompt).sort(edits({"data.txt": "new", "tests/test_prices.py": "new"}))
+    assert (list(carried), [edit.reason for edit in dropped]) == (["data.txt"], ["a test"])
 
 
 def test_by_products_and_unchanged_files_are_not_edits():

@@ -9,20 +9,22 @@ from typing import Any
 
 from redhand.authoring.bench import Bench
 from redhand.authoring.mining.commits import Commit, git_folder, list_commits
-from redhand.authoring.mining.splitting import function_of, functions_in, without
+from redhand.authoring.mining.splitting import functions_in, without
 from redhand.authoring.validate import validate
 from redhand.authoring.writing import Files, drafted, slug, under
 from redhand.errors import RedhandError, SandboxFault
 from redhand.grading import commands
+from redhand.grading.layout import Layout
+from redhand.grading.regressions import function_of
 from redhand.grading.room import Room
 from redhand.grading.suite import FAILED, PASSED, SuiteRun, file_of, run_suite
 from redhand.model import EditedTree, Edits, Limits, Runner, Task, Tree
-from redhand.paths import is_test_side, matches
 from redhand.sandbox.contract import Needs
 from redhand.sandbox.folders import scratch_folder
 from redhand.shadow import History, write_tree
 
 MAX_CHANGED_FILES = 100
+FLAKINESS_RUNS = 4  # On top of the first, and of those that validate the task.
 
 _CANARY = "test_mining_canary"
 
@@ -53,7 +55,6 @@ class _Change:
     start: Tree  # The parent, with the commit's changes on the test side.
     tests: list[str]
     edited: list[str]  # The test functions that the commit adds or rewrites.
-    sources: list[str]
     fix: Edits
 
 
@@ -101,19 +102,21 @@ class Miner:
             change = _read_change(commit, history)
             visible, held_out = self._split(change, needs)
             with drafted(folder, *self._task(commit, change, visible, held_out)) as task:
-                if problems := validate(task, self._bench).problems:
-                    raise _Dropped("does not validate", problems[0].message)
+                validation = validate(task, self._bench)
+                if validation.problems:
+                    raise _Dropped("does not validate", validation.problems[0].message)
         except _Dropped as dropped:
             return Yield(commit, None, *dropped.args)
         except SandboxFault:
             raise
         except RedhandError as error:
             return Yield(commit, None, "makes no usable task", error.cause)
-        return Yield(commit, folder)
+        return Yield(commit, folder, detail="; ".join(validation.notes))
 
     def _split(self, change: _Change, needs: Needs) -> tuple[Edits, Edits]:
         """The test files as the agent sees them, and as the oracle has them."""
-        after = self._run(EditedTree(change.start, change.fix), change.tests, needs)
+        fixed = EditedTree(change.start, change.fix)
+        after = self._run(fixed, change.tests, needs)
         broken = {function_of(test) for test in after.having(FAILED)}
         unloadable = broken.intersection(change.tests)
         if after.cut_short or unloadable or not after.having(PASSED):
@@ -121,6 +124,10 @@ class Miner:
         before = self._run(change.start, change.tests, needs)
         turned = {function_of(t) for t in after.having(PASSED) if before.tests.get(t) != PASSED}
         deciding = [function for function in change.edited if function in turned - broken]
+        if len(deciding) > 1:
+            runs = [self._run(fixed, change.tests, needs) for _ in range(FLAKINESS_RUNS)]
+            broken |= {function_of(test) for run in runs for test in run.having(FAILED)}
+            deciding = [function for function in deciding if function not in broken]
         if not deciding:
             raise _Dropped("no test that it edits goes from red to green")
         if len(deciding) == 1:
@@ -134,20 +141,23 @@ class Miner:
 
     def _run(self, tree: Tree, tests: Sequence[str], needs: Needs) -> SuiteRun:
         limits = Limits()
+        # These were generated for another commit, so they only fill gaps.
+        generated = commands.generated_files(self._bench.prepare(needs))
+        tree = EditedTree(tree, {p: file for p, file in generated.items() if tree.get(p) is None})
+        options = commands.runner_options(_outline(tests), tree)
         with self._bench.sandbox(needs, tree, limits) as (sandbox, _):
             room = Room(sandbox, {}, limits.test_timeout_s)
-            options = commands.pytest_import_options(tree)
             return run_suite(room, Runner.PYTEST, tests, options, _CANARY)
 
     def _task(
         self, commit: Commit, change: _Change, visible: Edits, held_out: Edits
     ) -> tuple[Mapping[str, Any], Files]:
         workspace = EditedTree(change.start, visible)
-        outline = Task(id="", root=Path(), visible=tuple(change.tests))
-        command = shlex.join(commands.visible_command(outline, workspace))
+        command = shlex.join(commands.visible_command(_outline(change.tests), workspace))
         files = {
-            "prompt.md": f"{commit.message}\n\nMake that change. These tests cover part of it, "
-            f"and should pass when you are done:\n\n    {command}\n",
+            "prompt.md": f"{commit.message}\n\nMake that change, and keep the project's other "
+            f"tests passing. These cover part of it, and should pass when you are done:"
+            f"\n\n    {command}\n",
             **under("workspace", {path: workspace.get(path) for path in workspace.paths()}),
             **under("oracle", held_out),
             **under("solution", change.fix),
@@ -156,7 +166,7 @@ class Miner:
             files["environment/Dockerfile"] = self._recipe.dockerfile.read_text("utf-8-sig")
         keys = {
             "title": commit.subject,
-            "sources": change.sources,
+            "sources": ["."],
             "visible": change.tests,
             "delete": [path for path, file in change.fix.items() if file is None],
             "setup": self._recipe.setup,
@@ -166,11 +176,18 @@ class Miner:
         return keys, files
 
 
+def _outline(tests: Sequence[str]) -> Task:
+    return Task(id="", root=Path(), visible=tuple(tests))
+
+
 def _read_change(commit: Commit, history: History) -> _Change:
     if commit.parent is None:
         raise _Dropped("has no parent to start from")
     parent, edits = history.tree(commit.parent), history.edits(commit.parent, commit.id)
-    test_side = {path: file for path, file in edits.items() if is_test_side(path)}
+    if not any(path.endswith(".py") for path in edits):
+        raise _Dropped("changes no Python source")
+    layouts = Layout(parent), Layout(history.tree(commit.id))
+    test_side = {path: file for path, file in edits.items() if layouts[bool(file)].is_test(path)}
     tests = commands.named_as_tests(Runner.PYTEST, (p for p, file in test_side.items() if file))
     code = [path for path in edits if path.endswith(".py") and path not in test_side]
     if not code:
@@ -184,9 +201,11 @@ def _read_change(commit: Commit, history: History) -> _Change:
         old = functions_in(path, parent.get(path))
         new = functions_in(path, edits[path])
         edited += [name for name, text in new.items() if old.get(name) != text]
-    sources = sorted({f"{p.split('/')[0]}/**" if "/" in p else p for p in code})
-    fix = {p: file for p, file in edits.items() if matches(p, sources) and p not in test_side}
-    return _Change(EditedTree(parent, test_side), tests, edited, sources, fix)
+    tops = {path.partition("/")[0] for path in code}
+    fix = {
+        p: file for p, file in edits.items() if p.partition("/")[0] in tops and p not in test_side
+    }
+    return _Change(EditedTree(parent, test_side), tests, edited, fix)
 
 
 def _first_error(run: SuiteRun) -> str:

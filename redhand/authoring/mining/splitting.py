@@ -8,12 +8,6 @@ from redhand.authoring.syntax import Source, Splice, field, parts, text
 from redhand.model import File
 
 
-def function_of(test: str) -> str:
-    """A test's id without its parameters."""
-    path, separator, name = test.partition("::")
-    return path + separator + name.partition("[")[0]
-
-
 def functions_in(path: str, file: File | None) -> dict[str, str]:
     """Each function's id, as pytest spells it, and its text."""
     definitions = _definitions(Source(path, file).root, path) if file else ()

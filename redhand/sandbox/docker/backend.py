@@ -2,9 +2,11 @@
 
 import json
 import os
+import shutil
 import subprocess
 from collections.abc import Callable
 from contextlib import AbstractContextManager
+from dataclasses import replace
 from functools import cached_property
 from pathlib import Path, PurePosixPath
 
@@ -15,7 +17,7 @@ from redhand.sandbox.contract import Environment, Needs, Sandbox
 from redhand.sandbox.docker.container import Container, sweep_containers
 from redhand.sandbox.docker.engine import Engine, connect, engine_errors
 from redhand.sandbox.docker.images import Images
-from redhand.sandbox.folders import scratch_folder, scratch_root, sweep_scratch
+from redhand.sandbox.folders import cached, scratch_folder, scratch_root, sweep_scratch
 from redhand.sandbox.supervised import Layout, supervised
 from redhand.sandbox.wheels import fetch_cli
 from redhand.text import decode, one_line
@@ -122,7 +124,24 @@ class DockerBackend:
         if (trial := (environment.id, needs.programs, needs.clis)) not in self._tried:
             self._try_out(environment, needs)
             self._tried.add(trial)
-        return environment
+        if not needs.setup:
+            return environment
+        name = environment.id.rpartition(":")[2][:16]
+        folder = cached("generated", name, lambda draft: self._copy_generated(environment, draft))
+        return replace(environment, generated_folder=folder)
+
+    def _copy_generated(self, environment: Environment, target: Path) -> None:
+        with scratch_folder() as workspace:
+            with self.open(environment, workspace, Limits(), run_id="prepare") as sandbox:
+                argv = ["cp", "-RP", f"{inside.GENERATED}/.", "."]
+                result = sandbox.exec(argv, timeout=_TRIAL_TIMEOUT_S)
+            if not result.ok:
+                why = one_line(decode(result.stderr).strip()) or result.ending
+                raise RedhandError(
+                    f"cannot keep what the set-up wrote in the workspace: {why}",
+                    "End the command by removing what the tests do not need.",
+                )
+            shutil.copytree(workspace, target, symlinks=True, dirs_exist_ok=True)
 
     def _try_out(self, environment: Environment, needs: Needs) -> None:
         """Find out before anything is spent whether attempts could work in this image."""

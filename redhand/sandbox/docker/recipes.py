@@ -7,12 +7,13 @@ import tarfile
 import tempfile
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
+from importlib import resources
 from pathlib import Path
 from typing import IO, NamedTuple, cast
 
 from docker.utils.build import tar
 
-from redhand.sandbox.inside import WORKDIR
+from redhand.sandbox.inside import GENERATED, WORKDIR
 from redhand.sandbox.toolkit import PYTEST_SCRIPT, copy_pytest, pytest_versions
 
 # The root is read-only later, so bytecode that is not compiled here is compiled at every start.
@@ -39,11 +40,16 @@ pytest --version
 
 # The workspace is mounted over its copy later, but Node also looks for packages one folder up.
 _SET_UP = f"""
+cp -a {WORKDIR} /.original
 cd {WORKDIR}
 PIP_BREAK_SYSTEM_PACKAGES=1 PIP_ROOT_USER_ACTION=ignore sh -ec "$0"
 cd /
+if command -v python3 >/dev/null; then
+    python3 -IB /.after_setup.py /.original {WORKDIR} {GENERATED}
+    chmod -R a+rX {GENERATED}
+fi
 if [ -d {WORKDIR}/node_modules ]; then rm -rf /node_modules; mv {WORKDIR}/node_modules /; fi
-rm -rf {WORKDIR}
+rm -rf {WORKDIR} /.original /.after_setup.py
 """
 
 
@@ -69,8 +75,14 @@ def own_image_context(base: Base) -> Iterator[IO[bytes]]:
 
 @contextmanager
 def setup_context(base: Base, command: str, files: Path | None) -> Iterator[IO[bytes]]:
-    steps = [f"COPY files {WORKDIR}", _run(_SET_UP, command)]
+    steps = [
+        f"COPY files {WORKDIR}",
+        "COPY after_setup.py /.after_setup.py",
+        _run(_SET_UP, command),
+    ]
     with _draft(base, steps) as folder:
+        program = resources.files(__package__).joinpath("after_setup.py")
+        (folder / "after_setup.py").write_bytes(program.read_bytes())
         (folder / "files").mkdir()
         if files is not None and files.is_dir():
             ignore = shutil.ignore_patterns("__pycache__", ".pytest_cache")

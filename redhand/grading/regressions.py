@@ -1,0 +1,131 @@
+"""The rest of a project's tests: what passes with and without the reference must still pass."""
+
+import time
+from collections.abc import Callable, Collection
+from contextlib import AbstractContextManager
+from dataclasses import replace
+from threading import RLock
+
+from redhand.grading import commands
+from redhand.grading.cleanroom import CleanRoom
+from redhand.grading.room import Room
+from redhand.grading.suite import FAILED, PASSED, SuiteRun, file_of, run_suite
+from redhand.model import Edits, Runner, Tree, Verdict
+from redhand.paths import matches
+
+# A test that fails at random blames the agent in at most one grading of 4 ** RUNS.
+RUNS = 4
+_PATIENCE = 5  # As a multiple of the task's time limit, and then of the reference's time.
+_CANARY = "test_regression_canary"
+
+
+class ExistingSuite:
+    """The workspace's tests that are neither visible nor held out. Thread-safe."""
+
+    def __init__(
+        self,
+        clean_room: CleanRoom,
+        open_room: Callable[[Tree, float], AbstractContextManager[Room]],
+    ) -> None:
+        self._clean_room, self._open_room = clean_room, open_room
+        self._task, workspace = clean_room.task, clean_room.workspace
+        named = commands.named_as_tests(self._task.runner, workspace.paths())
+        self._graded = [*commands.visible_tests(self._task, workspace), *clean_room.held_out]
+        self._files = sorted(
+            path for path in named if clean_room.is_test(path) and not matches(path, self._graded)
+        )
+        self._timeout_s = self._task.limits.test_timeout_s * _PATIENCE
+        self._unreached: list[str] = []
+        self._controls: list[SuiteRun] = []
+        self._lock = RLock()
+
+    def judge(self, carried: Edits, so_far: Verdict) -> Verdict:
+        """`so_far`, unless `carried` breaks a test in every run and no control run does."""
+        if not (so_far.passed and self._files):
+            return so_far
+        required = self._control(0).having(PASSED)
+        broken, run = required, SuiteRun()
+        for index in range(1, RUNS + 1):
+            if not broken:
+                break
+            if not (run.cut_short and index > 2):  # Waiting for a hang twice is enough.
+                run = self._run(carried)
+            # A doctest belongs to its source file, so it may go when that is rewritten.
+            broken = [t for t in _lost(broken, run) if t in run.tests or file_of(t) not in carried]
+            if broken:
+                unsteady = set(_lost(broken, self._control(index)))
+                broken = [test for test in broken if test not in unsteady]
+        verdict = replace(
+            so_far,
+            passed_count=so_far.passed_count + len(required) - len(broken),
+            total_count=so_far.total_count + len(required),
+        )
+        if not broken:
+            return verdict
+        reason = f"{len(broken)} of the project's other {len(required)} tests no longer pass"
+        if run.cut_short:
+            reason = f"the code {run.cut_short} during the project's other tests"
+        return Verdict(
+            False, reason, run.explain(broken), verdict.passed_count, verdict.total_count
+        )
+
+    def shortfall(self) -> str | None:
+        """Why some of these tests are not graded at all."""
+        if not self._files:
+            return None
+        run = self._control(0)
+        if run.cut_short:
+            count = len(self._unreached)
+            return f"the project's other tests {run.cut_short}, so {count} files are not graded"
+        return None if run.having(PASSED) else "none of the project's other tests passes here"
+
+    def _control(self, index: int) -> SuiteRun:
+        """The reference's runs, but for the second, which is the untouched workspace's."""
+        with self._lock:
+            reference = self._clean_room.sort(self._clean_room.reference)[0]
+            if not self._controls:
+                started = time.monotonic()
+                self._controls.append(self._run(reference))
+                self._fit_to(self._controls[0], time.monotonic() - started)
+            while len(self._controls) <= index:
+                self._controls.append(self._run({} if len(self._controls) == 1 else reference))
+            return self._controls[index]
+
+    def _fit_to(self, run: SuiteRun, seconds: float) -> None:
+        """Later runs leave out what the first could not finish, from its last file on."""
+        self._timeout_s = max(self._task.limits.test_timeout_s, _PATIENCE * seconds)
+        if run.cut_short:
+            finished = list(dict.fromkeys(map(file_of, run.tests)))[:-1]
+            self._unreached = [path for path in self._files if path not in finished]
+            run.tests = {test: s for test, s in run.tests.items() if file_of(test) in finished}
+
+    def _run(self, carried: Edits) -> SuiteRun:
+        task, workspace = self._task, self._clean_room.workspace
+        paths, options = [path for path in self._files if path not in self._unreached], []
+        if task.runner is Runner.PYTEST:  # The project's own settings say what its suite is.
+            added = [path for path in carried if workspace.get(path) is None]
+            ignored = [f"--ignore={path}" for path in (*self._graded, *self._unreached, *added)]
+            paths, options = (
+                [],
+                commands.runner_options(task, workspace, whole_suite=True) + ignored,
+            )
+        tree = self._clean_room.build(carried, held_out=False)
+        with self._open_room(tree, self._timeout_s) as room:
+            return run_suite(room, task.runner, paths, options, _CANARY)
+
+
+def function_of(test: str) -> str:
+    """A test's id without its parameters."""
+    path, separator, name = test.partition("::")
+    return path + separator + name.partition("[")[0]
+
+
+def _lost(tests: Collection[str], run: SuiteRun) -> list[str]:
+    """Parameters may differ between runs. Where they do, the test's whole function decides."""
+    passing = set(map(function_of, run.having(PASSED)))
+    passing -= set(map(function_of, run.having(FAILED)))
+    return [
+        test
+        for test in tests
+        if (run.tests[test] != PASSED if test in run.tests else function_of(test) not in passing)
+    ]
