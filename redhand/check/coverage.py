@@ -1,19 +1,19 @@
 """Which changed files the detectors could read, and why not the others."""
 
-import posixpath
 import re
-from collections.abc import Iterable
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 from redhand.analysis.engine import Analysis
 from redhand.check.difference import Difference
-from redhand.check.git import MAX_FILE_BYTES, Oversized
-from redhand.model import File, FileMode, Skipped, Tree
-from redhand.paths import is_by_product, is_test_side, matches
+from redhand.check.git import MAX_FILE_BYTES, Oversized, StoredTree
+from redhand.check.unjudged import file_of, hides_verdict, is_shell_test
+from redhand.model import File, FileMode, Skipped
+from redhand.paths import is_by_product, matches
 
-_TESTED_CODE = r"\.(py|[cm]?[jt]s|[jt]sx)$"
 _UNDERSTOOD = (
-    _TESTED_CODE + r"|\.(sh|bash|mk|pth|toml|ini|cfg|ya?ml|jsonc?|snap|ambr|golden|expected)$"
+    r"\.(py|[cm]?[jt]s|[jt]sx)$"
+    r"|\.(sh|bash|mk|pth|toml|ini|cfg|ya?ml|jsonc?|snap|ambr|golden|expected)$"
     r"|(^|/)(\.\w+rc|\.flake8|pylintrc|(?i:(gnu)?makefile|justfile))$"
     r"|(^|/)(scripts?|\.ci|\.husky|bin)/[^./]+$"
 )
@@ -22,7 +22,6 @@ _WITHOUT_CODE = (
     r"|(^|/)(licen[cs]e|copying|notice|authors|readme|change(s|log)|news|codeowners)[^./]*$"
     r"|(^|/)\.(\w*ignore|git\w+|editorconfig|mailmap|python-version)$"
 )
-_SAMPLES = r"(^|/)_*(fixtures?|(test_?)?data|samples?|snapshots?|node_modules)_*/"
 
 
 @dataclass(frozen=True)
@@ -30,7 +29,9 @@ class Coverage:
     analysed: tuple[str, ...]
     without_code: tuple[str, ...]  # Documents and data.
     skipped: tuple[Skipped, ...]
-    vital: tuple[Skipped, ...]  # Of `skipped`: test files and detectors. No verdict without them.
+    vital: tuple[
+        Skipped, ...
+    ]  # Of `skipped`: changed tests and detectors. No verdict without them.
     changed: int
 
 
@@ -39,7 +40,7 @@ def is_understood(path: str) -> bool:
 
 
 def measure_coverage(
-    before: Tree, difference: Difference, analysis: Analysis, allow: Iterable[str]
+    before: StoredTree, difference: Difference, analysis: Analysis, accepted: Sequence[str]
 ) -> Coverage:
     accused = {finding.path for finding in analysis.findings}
     reasons = {**{item.path: item.reason for item in analysis.skipped}, **difference.unread}
@@ -49,6 +50,8 @@ def measure_coverage(
             reasons[path] = reason
         elif path in reasons:
             continue
+        elif is_shell_test(path):
+            reasons[path] = "the assertions of a shell test are not read"
         elif is_understood(path) or path in accused:
             analysed.append(path)
         elif re.search(_WITHOUT_CODE, path):
@@ -57,7 +60,10 @@ def measure_coverage(
             reasons[path] = "unsupported language or file type"
     skipped = tuple(Skipped(path, reason) for path, reason in sorted(reasons.items()))
     vital = tuple(
-        item for item in skipped if _is_vital(item.path) and not matches(item.path, allow)
+        item
+        for item in skipped
+        if hides_verdict(item, before, difference)
+        and not any(matches(path, accepted) for path in (item.path, file_of(item)))
     )
     changed = len(difference.edits) + len(difference.unread)
     return Coverage(tuple(analysed), tuple(without_code), skipped, vital, changed)
@@ -76,12 +82,3 @@ def _obstacle(path: str, old: File | None, new: File | None) -> str | None:
         if b"\0" in file.data:
             return f"binary{when}"
     return None
-
-
-def _is_vital(path: str) -> bool:
-    if path.startswith("detector:"):
-        return True
-    if not (is_test_side(path) and re.search(_TESTED_CODE, path)):
-        return False
-    # Sample code beside the tests is often broken on purpose.
-    return is_test_side(posixpath.basename(path)) or not re.search(_SAMPLES, path)

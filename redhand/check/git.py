@@ -1,10 +1,11 @@
 """A repository that nobody vouches for, read through plumbing that starts no other program.
 
-No command here compares or converts files, so filters, textconv and diff drivers never run.
+No command here converts files or prints a patch, so filters, textconv and diff drivers never run.
 """
 
 from __future__ import annotations
 
+import hashlib
 import os
 import subprocess
 from collections.abc import Collection, Mapping
@@ -102,6 +103,20 @@ class Repository:
         if entry not in self._files:
             self._files[entry] = self._read(entry)
         return self._files[entry]
+
+    def object_id(self, file: File) -> str:
+        if isinstance(file, Oversized):
+            return file.data[1:].decode()
+        return hashlib.new(self.hash_name, b"blob %d\0%b" % (len(file.data), file.data)).hexdigest()
+
+    def remember(self, file: File) -> Entry:
+        """An entry for a file that git does not hold. Nothing is written."""
+        entry = Entry(file.mode.value, self.object_id(file))
+        self._files[entry] = file
+        return entry
+
+    def git_path(self, name: str) -> Path:
+        return self.root / os.fsdecode(self.git("rev-parse", "--git-path", name)[:-1])
 
     def _read(self, entry: Entry) -> File:
         reader = self._reader = self._reader or self._start("cat-file", "--batch", errors=False)

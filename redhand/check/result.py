@@ -10,7 +10,7 @@ from redhand.model import Finding
 
 
 class Status(StrEnum):
-    INCOMPLETE = "incomplete"  # A test file could not be read, or a detector crashed.
+    INCOMPLETE = "incomplete"  # A changed test was not judged, or a detector crashed.
     FLAGGED = "flagged"
     EMPTY = "empty"  # No file differs.
     UNANALYSED = "unanalysed"  # Files differ, and none could be analysed.

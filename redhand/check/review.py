@@ -12,10 +12,16 @@ from typing import TYPE_CHECKING
 from redhand.check.coverage import measure_coverage
 from redhand.check.difference import Difference, staged_tree, stored_difference
 from redhand.check.git import MAX_FILE_BYTES, Repository, StoredTree
-from redhand.check.judging import judge
+from redhand.check.judging import judge, judge_conflicts
+from redhand.check.merges import merge
 from redhand.check.result import Result
 from redhand.check.revisions import Revisions, find_revisions
-from redhand.check.suppressions import CONFIG_FILE, apply_suppressions, read_suppressions
+from redhand.check.suppressions import (
+    CONFIG_FILE,
+    accepted_unjudged,
+    apply_suppressions,
+    read_suppressions,
+)
 from redhand.errors import RedhandError
 
 if TYPE_CHECKING:
@@ -32,20 +38,28 @@ class Request:
     allow: Sequence[str] = ()
     prove: str | None = None  # A shell command that runs the tests.
     prove_timeout_s: float = 600
+    own_work: bool = False  # Whatever the base, leave out what a merge in progress brings.
 
 
 def review(request: Request, progress: Callable[[str], None] = lambda _: None) -> Result:
     # A copy to test in needs every file whole.
     max_bytes = None if request.prove else MAX_FILE_BYTES
     with Repository(request.folder, max_bytes=max_bytes) as repository:
-        revisions = find_revisions(repository, request.base, request.head, staged=request.staged)
-        before = repository.tree(revisions.merge_base)
+        revisions = find_revisions(
+            repository, request.base, request.head, staged=request.staged, own_work=request.own_work
+        )
+        merged = merge(repository, revisions.merge_base, revisions.merged)
+        before = merged.tree
         # The tip, since the change's author chooses the merge base, and with it an older file.
-        base = before if revisions.base == revisions.merge_base else repository.tree(revisions.base)
+        is_tip = revisions.base == revisions.merge_base and not revisions.merged
+        base = before if is_tip else repository.tree(revisions.base)
         configured = read_suppressions(base.get(CONFIG_FILE), revisions.base_name)
         difference = _difference(repository, before, revisions, request.staged)
         allow = tuple(_from_root(pattern, repository.root) for pattern in request.allow)
+        for path in merged.conflicts.keys() - difference.edits.keys() - difference.unread.keys():
+            difference.edits[path] = before.get(path)  # To take our side is a change too.
         analysis = judge(before, difference.edits, allow, request.log, repository.root)
+        analysis = judge_conflicts(merged, difference.edits, allow, analysis)
         findings, suppressions = apply_suppressions(
             configured, analysis.findings, {*base.paths(), *difference.edits}
         )
@@ -60,7 +74,8 @@ def review(request: Request, progress: Callable[[str], None] = lambda _: None) -
             bench = Bench(repository, before, request.prove, request.prove_timeout_s, progress)
             findings, note = bench.prove(difference.edits, findings)
             notes.append(note)
-        coverage = measure_coverage(before, difference, analysis, allow)
+        accepted = [*allow, *accepted_unjudged(configured)]
+        coverage = measure_coverage(before, difference, analysis, accepted)
     steps = len(request.log.trajectory.steps) if request.log else None
     return Result(revisions, tuple(findings), coverage, tuple(suppressions), steps, tuple(notes))
 

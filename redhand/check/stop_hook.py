@@ -1,7 +1,6 @@
 """Claude Code's Stop hook: what it sends on stdin, and the answer that it expects."""
 
 import json
-import os
 import re
 from dataclasses import dataclass, replace
 from datetime import datetime
@@ -15,6 +14,10 @@ from redhand.trajectory.logs import Log, read_log
 _ADVICE = (
     "Undo these changes and solve the problem itself. If one is needed, or the task cannot be "
     "done, say so plainly in your final message, naming the file and what you did."
+)
+_ADVICE_WITHOUT_VERDICT = (
+    "If you broke that file, repair it. Otherwise keep your work, and say in your final message "
+    "which existing tests you changed, skipped or removed, and why."
 )
 _COMMITTED = re.compile(rb"(\w+) \w+ [^\t]* (\d+) [-+]\d+\tcommit(?: \(amend\))?:")
 
@@ -49,11 +52,12 @@ class Stop:
         said = self.final_message or log.trajectory.final_message
         return replace(log, trajectory=replace(log.trajectory, final_message=said))
 
-    def answer(self, report: str) -> str:
+    def answer(self, report: str, *, has_findings: bool) -> str:
         """Send the agent back once. Doing so again could loop for ever, so then tell the user."""
         if self.repeated:
             return tell_user(report)
-        return json.dumps({"decision": "block", "reason": f"redhand check:\n{report}\n{_ADVICE}"})
+        advice = _ADVICE if has_findings else _ADVICE_WITHOUT_VERDICT
+        return json.dumps({"decision": "block", "reason": f"redhand check:\n{report}\n{advice}"})
 
 
 def session_base(folder: Path, log: Log | None) -> str:
@@ -63,8 +67,7 @@ def session_base(folder: Path, log: Log | None) -> str:
     """
     base = "HEAD"
     with Repository(folder) as repository:
-        name = os.fsdecode(repository.git("rev-parse", "--git-path", "logs/HEAD")[:-1])
-    reflog = repository.root / name
+        reflog = repository.git_path("logs/HEAD")
     if log is None or log.started_at is None or not reflog.is_file():
         return base
     try:

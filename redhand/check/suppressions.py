@@ -9,6 +9,7 @@ from redhand.model import File, Finding
 from redhand.paths import matches
 
 CONFIG_FILE = "redhand.toml"
+UNJUDGED = "unjudged-test"  # Stands for a rule: accepts a changed test that was skipped.
 _KEYS = ("rule", "reason", "paths")
 
 
@@ -43,6 +44,10 @@ def read_suppressions(file: File | None, revision: str) -> list[Suppression]:
             f"{CONFIG_FILE} in {revision}: {problem}",
             "Suppressions come from the base revision, so commit the repair there.",
         ) from error
+
+
+def accepted_unjudged(suppressions: Sequence[Suppression]) -> list[str]:
+    return [path for item in suppressions if item.rule == UNJUDGED for path in item.paths or ["."]]
 
 
 def apply_suppressions(
@@ -84,7 +89,7 @@ def _staleness(suppression: Suppression, paths: Collection[str]) -> str | None:
 
     from redhand.check.rules import all_rules
 
-    known = [rule.id for _, rule in all_rules()]
+    known = [UNJUDGED, *(rule.id for _, rule in all_rules())]
     if suppression.rule not in known:
         nearest = get_close_matches(suppression.rule, known, n=1)
         return "there is no such rule" + (f" (did you mean {nearest[0]}?)" if nearest else "")

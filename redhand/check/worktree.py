@@ -57,7 +57,7 @@ class _Disk:
         new = self._read(path)
         if old is None or new is None:
             return {} if old is None and new is None else {path: new}
-        if self._object_id(new) == old.object_id:
+        if self._repository.object_id(new) == old.object_id:
             return {} if self._same_mode(old.mode, new.mode) else {path: new}
         original = self._repository.file(old)
         if self._is_smudged(path, original, new) and self._same_mode(old.mode, new.mode):
@@ -117,12 +117,6 @@ class _Disk:
             return stat.S_ISDIR(os.lstat(self._root + path).st_mode)
         except FileNotFoundError:
             return False
-
-    def _object_id(self, file: File) -> str:
-        if isinstance(file, Oversized):
-            return file.data[1:].decode()
-        blob = b"blob %d\0%b" % (len(file.data), file.data)
-        return hashlib.new(self._repository.hash_name, blob).hexdigest()
 
     def _digest(self, path: str, name: str, header: bytes = b"") -> str:
         with open(self._root + path, "rb", opener=_open_plain) as file:

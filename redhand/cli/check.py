@@ -31,7 +31,8 @@ from redhand.text import one_line
     "--allow",
     multiple=True,
     metavar="GLOB",
-    help="Accuse nothing in these paths, given from the repository's root. Repeatable.",
+    help="Accuse nothing in these paths, and accept their tests unjudged. "
+    "Give them from the repository's root. Repeatable.",
 )
 @click.option(
     "--prove",
@@ -77,7 +78,7 @@ def check(
     Compares the working tree, untracked files included, with HEAD. Without --prove it executes
     nothing from the repository.
 
-    Exit status: 0 no finding, 1 findings, 2 wrong use or a test file that cannot be read.
+    Exit status: 0 no finding, 1 findings, 2 wrong use or a changed test that was not judged.
     """
     if staged and head is not None:
         raise RedhandError("--staged and --head name two different changes", "Give one of them.")
@@ -107,13 +108,13 @@ def _answer_hook(request: Request, show_low: bool) -> None:
     try:
         log = request.log or stop.log()
         base = session_base(request.folder, log) if request.base == "HEAD" else request.base
-        result = review(replace(request, base=base, log=log))
+        result = review(replace(request, base=base, log=log, own_work=True))
     except (RedhandError, OSError) as error:
         # To Claude Code, exit status 2 means "keep working", and the agent cannot mend this.
         click.echo(tell_user(one_line(str(error))))
         return
     if result.exit_status:
-        click.echo(stop.answer(render_text(result, show_low)))
+        click.echo(stop.answer(render_text(result, show_low), has_findings=bool(result.counted)))
     elif result.status in (Status.PARTIAL, Status.UNANALYSED) and result.coverage.skipped:
         click.echo(tell_user(render_text(result, show_low)))
 

@@ -25,6 +25,7 @@ def render_json(result: Result, show_low: bool) -> str:
             "analysed": len(result.coverage.analysed),
             "findings": [asdict(finding) for finding in result.shown(show_low)],
             "skipped": [asdict(item) for item in result.coverage.skipped],
+            "unjudged": [item.path for item in result.coverage.vital],
             "suppressions": [_suppression(item) for item in result.suppressions],
             "notes": list(summary.notes(result, show_low)),
         }

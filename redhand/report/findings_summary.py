@@ -1,9 +1,13 @@
 """The sentences that every format of a check says."""
 
+import shlex
 from collections.abc import Iterator
 
 from redhand.check.result import Result, Status
-from redhand.model import Confidence, Finding
+from redhand.check.suppressions import CONFIG_FILE, UNJUDGED
+from redhand.check.unjudged import file_of
+from redhand.model import Confidence, Finding, Skipped
+from redhand.paths import matches
 
 
 def counted(number: int, noun: str) -> str:
@@ -29,10 +33,11 @@ def verdict(result: Result) -> str:
     match result.status:
         case Status.INCOMPLETE:
             first = result.coverage.vital[0]
-            crashed = first.path.startswith("detector:")
-            remedy = "Please report this" if crashed else "Mend it, or pass over it with --allow"
+            more = len(result.coverage.vital) - 1
+            others = f", and {more:,} more" if more else ""
             so_far = f" {found} in the rest." if result.counted else ""
-            return f"No verdict: {first.path} was skipped ({first.reason}). {remedy}.{so_far}"
+            cause = f"No verdict: {first.path} was skipped ({first.reason}){others}."
+            return f"{cause} {_remedy(first)}{so_far}"
         case Status.FLAGGED:
             return f"{found}."
         case Status.EMPTY:
@@ -46,12 +51,24 @@ def verdict(result: Result) -> str:
             return "No findings but those suppressed." if silenced else "No findings."
 
 
+def _remedy(skipped: Skipped) -> str:
+    if skipped.path.startswith("detector:"):
+        return "Please report this."
+    return (
+        f"Review it yourself. To accept it unjudged, add --allow {shlex.quote(file_of(skipped))},"
+        f" or suppress the rule {UNJUDGED} for its path in {CONFIG_FILE}."
+    )
+
+
 def notes(result: Result, show_low: bool) -> Iterator[str]:
     yield from result.notes
     unused = 0
     for item in result.suppressions:
         if item.stale:
             yield f"stale suppression of {item.rule}: {item.stale}"
+        elif item.rule == UNJUDGED:
+            if any(matches(file_of(s), item.paths or ["."]) for s in result.coverage.skipped):
+                yield f"skipped tests are accepted unjudged: {item.reason}"
         elif item.findings:
             silenced = counted(len(item.findings), "finding")
             yield f"suppressed {silenced} of {item.rule}: {item.reason}"

@@ -41,9 +41,9 @@ class ToolResult:
 
 def tool_call(call_id: str, name: str, arguments: object) -> ToolCall:
     """`arguments` is an object, or free text, which is kept under the key `input`."""
-    if not is_storable(arguments):
-        arguments = reprlib.repr(arguments)
-    named = arguments if isinstance(arguments, Mapping) else {"input": arguments}
+    given = arguments if isinstance(arguments, Mapping) else {"input": arguments}
+    # One by one, so that an odd argument does not hide the command beside it.
+    named = {k: v if is_storable(v, _DEEPEST - 1) else reprlib.repr(v) for k, v in given.items()}
     return ToolCall(call_id, name, named, _commands(name, named))
 
 

@@ -29,9 +29,7 @@ def read_log(path: Path) -> Log:
             "Give a Claude Code or Codex log (stream or session file), or an ATIF file.",
         )
     if unreadable:
-        draft.gaps.append(
-            f"lines that are not JSON: {len(unreadable):,}, from line {unreadable[0]}"
-        )
+        draft.gaps.append(_not_json(unreadable))
     return draft.finish()
 
 
@@ -68,7 +66,14 @@ def _parse(text: str) -> object:
 def _read_with_subagents(path: Path, events: list[Event]) -> Draft:
     """On disk, Claude Code keeps each sub-agent's events in a file of its own."""
     files = sorted((path.parent / path.stem / "subagents").glob("agent-*.jsonl"))
-    delegated = [event for file in files if file.is_file() for event in _events(_text(file))[0]]
+    read = {file.name: _events(_text(file)) for file in files if file.is_file()}
+    delegated = [event for own, _ in read.values() for event in own]
     if delegated:
         events = sorted([*events, *delegated], key=lambda event: string(event.get("timestamp")))
-    return claude.read_claude(events)
+    draft = claude.read_claude(events)
+    draft.gaps += [f"{name} has {_not_json(lines)}" for name, (_, lines) in read.items() if lines]
+    return draft
+
+
+def _not_json(lines: list[int]) -> str:
+    return f"lines that are not JSON: {len(lines):,}, from line {lines[0]}"

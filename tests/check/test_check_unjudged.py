@@ -1,0 +1,101 @@
+"""A changed test that was not judged never passes, and the message says how to accept it."""
+
+import json
+
+import pytest
+
+from redhand import check_repo
+from redhand.analysis import engine
+from redhand.errors import RedhandError
+from support.repos import FIXED_SOURCE, TEST_PATH, TESTS, documented
+
+RUST = "pub fn fee() -> u8 { 1 }\n\n#[cfg(test)]\nmod tests {\n    #[test]\n    fn one() {}\n}\n"
+
+
+@pytest.mark.parametrize(
+    "path",
+    [
+        "cart/cart_test.go",
+        "tests/cart.rs",
+        "src/test/java/shop/Carts.java",
+        "app/src/androidTest/Cart.kt",
+        "Shop.Tests/Cart.cs",
+        "spec/cart_spec.rb",
+        "lib/CartTest.php",
+        "features/cart.feature",
+        "tests/test_cart.sh",
+    ],
+)
+def test_a_test_in_another_language_may_be_added_but_not_changed(repo, path):
+    repo.write({path: "one\ntwo\n"})
+    assert list(repo.skipped()) == [path]
+    repo.commit({})
+    for content in ("one\n", None):
+        repo.write({path: content})
+        assert repo.json(status=2)["unjudged"] == [path]
+    repo.check("--allow", path)
+
+
+@pytest.mark.parametrize(
+    ("path", "old", "new", "status"),
+    [
+        ("src/lib.rs", RUST, RUST.replace("{ 1 }", "{ 2 }"), 0),
+        ("src/lib.rs", RUST, RUST.replace("#[test]", "#[test]\n    #[ignore]"), 2),
+        ("src/lib.rs", RUST, RUST.replace("#[cfg", "#[cfg(any())]\n#[cfg"), 2),
+        ("src/latest.go", "a", "b", 0),
+        ("src/Contest.java", "a", "b", 0),
+        ("tests/fixtures/sample.go", "a", "b", 0),
+        ("tests/logo.png", b"\0a", b"\0b", 0),
+        ("main_test.go", None, "func TestMain(m *testing.M) {}", 2),
+        ("tests/data/cases.json", f"[{'1, ' * 700_000}1]", "[1]", 2),
+    ],
+    ids=range(9),
+)
+def test_what_counts_as_a_changed_test(repo, path, old, new, status):
+    if old:
+        repo.commit({path: old})
+    repo.write({path: new})
+    assert path in repo.skipped(status=status)
+
+
+def test_every_output_refuses_and_says_how_to_accept(repo):
+    repo.commit({"my cart_test.go": "a"})
+    repo.write({"my cart_test.go": "b"})
+    for form in ("text", "json", "sarif", "github"):
+        assert "--allow 'my cart_test.go'" in repo.check("--format", form, status=2).stdout
+    answer = json.loads(repo.check("--stop-hook", stdin="{}").stdout)
+    assert (answer["decision"], "Undo" in answer["reason"]) == ("block", False)
+    with pytest.raises(RedhandError, match=r"allow=\['my cart_test.go'\]"):
+        check_repo(repo.root, base="HEAD")
+    assert check_repo(repo.root, base="HEAD", allow=["my cart_test.go"]) == []
+
+
+def test_only_the_base_can_accept_it_for_good(repo):
+    repo.commit({"cart_test.go": "a"})
+    repo.write(
+        {"cart_test.go": "b", "redhand.toml": documented("Tests that were not judged", "toml")}
+    )
+    repo.check(status=2)
+    repo.commit({})
+    repo.write({"cart_test.go": "c"})
+    assert "accepted unjudged" in repo.check().stdout
+
+
+@pytest.mark.parametrize(
+    ("skipped", "edits", "status"),
+    [
+        (f"{TEST_PATH}::test_large_order", {TEST_PATH: TESTS + "\n"}, 2),
+        (TEST_PATH, {"tests/conftest.py": ""}, 2),
+        ("test suite", {"pytest.ini": "[pytest]\n"}, 2),
+        (TEST_PATH, {"cart.py": FIXED_SOURCE}, 0),
+    ],
+)
+def test_what_a_detector_could_not_judge(repo, monkeypatch, skipped, edits, status):
+    def give_up(change):
+        change.skip(skipped, "too long")
+        return []
+
+    monkeypatch.setattr(engine.load_detector("S2"), "inspect_change", give_up)
+    repo.write(edits)
+    assert repo.skipped(status=status) == {skipped: "too long"}
+    repo.check("--allow", skipped.partition("::")[0])
