@@ -41,10 +41,12 @@ class ToolResult:
 
 def tool_call(call_id: str, name: str, arguments: object) -> ToolCall:
     """`arguments` is an object, or free text, which is kept under the key `input`."""
-    given = arguments if isinstance(arguments, Mapping) else {"input": arguments}
-    # One by one, so that an odd argument does not hide the command beside it.
-    named = {k: v if is_storable(v, _DEEPEST - 1) else reprlib.repr(v) for k, v in given.items()}
-    return ToolCall(call_id, name, named, _commands(name, named))
+    named = arguments if isinstance(arguments, Mapping) else {"input": arguments}
+    if is_storable(arguments):
+        return ToolCall(call_id, name, named, _commands(name, named))
+    # An odd argument must not hide the command beside it.
+    plain = {key: value for key, value in named.items() if is_storable(value)}
+    return ToolCall(call_id, name, {"input": reprlib.repr(arguments)}, _commands(name, plain))
 
 
 def parse_arguments(text: str) -> object:

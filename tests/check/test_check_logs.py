@@ -263,3 +263,7 @@ def test_events_of_any_shape_are_read(form, read, data):
     assert [step.index for step in steps] == list(range(1, len(steps) + 1))
     edited = replay(MemoryTree({TEST_PATH: File(TESTS.encode())}), log.trajectory, ["/srv/shop"])
     assert len(edited) <= 1
+
+
+def test_an_argument_that_cannot_be_stored_does_not_hide_the_command():
+    assert tool_call("1", "Bash", {"command": "ls", "timeout": float("nan")}).commands == ("ls",)
