@@ -87,9 +87,12 @@ def _tell_results(results: Iterable[Result]) -> int:
             continue
         old, new = result
         judged += 1
-        regraded += len(new.earlier_grades) > len(old.earlier_grades)
+        graded_again = len(new.earlier_grades) > len(old.earlier_grades)
+        regraded += graded_again
         changed += new.outcome is not old.outcome
-        if change := describe_change(old.machine_outcome, old.grade, new):
+        change = describe_change(old.machine_outcome, old.grade, new)
+        if change or graded_again or new.outcome is not old.outcome:
+            change = change or f"{new.machine_outcome}, as before"
             reviewed = f"; after its review it is {new.outcome}" if new.machine else ""
             _tell(f"{new.agent} on {new.task}, run {new.run}: {change}{reviewed}")
     graded = f" and graded {regraded} again" if regraded else ""

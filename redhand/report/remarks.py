@@ -84,6 +84,8 @@ def describe_review(review: Review, attempt: Attempt) -> str:
         status = f" (withdrawn: {review.withdrawn})"
     elif review not in attempt.reviews_in_force:
         status = " (replaced by a later review)"
+    elif review.finding and all(f.rejected != review.reason for f in attempt.findings):
+        status = " (no longer reported)"
     return f"a person {act}: {review.reason}{status}"
 
 

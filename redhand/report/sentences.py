@@ -192,7 +192,8 @@ def attempt_notes(report: Report, limit: int) -> list[str]:
     order = list(Mark)
     # Every pass on a weak task has the same remark, which the tables and warnings count.
     noted = [a for a in report.attempts if a.marks not in ([], [Mark.FORGEABLE])]
-    noted.sort(key=lambda a: (order.index(a.marks[0]), a.right))
+    # A dropped edit matters most where it may be why the attempt failed.
+    noted.sort(key=lambda a: (order.index(a.marks[0]), a.right or bool(a.kinds)))
     shown = noted[: _marked(report, Mark.REVIEWED) + limit]
     lines = [
         " ".join([f"{title(a)}: {a.outcome}.", *(remark.sentence for remark in a.remarks)])
