@@ -6,7 +6,7 @@ import click
 
 from redhand.cli.conduct import Positive, carry_out, prepare
 from redhand.cli.run import MAX_JOBS
-from redhand.run.plan import changed_versions, plan_resume
+from redhand.run.plan import changed_versions, plan_resume, with_tasks
 from redhand.store import RunWriter
 
 
@@ -30,5 +30,5 @@ def resume(folder: Path, max_cost: float | None, jobs: int | None) -> None:
             progress.warn(warning)
         if engine.images != manifest.images:
             progress.warn("the sandbox's image is not the one that this run began with")
-        run.save_manifest(replace(manifest, settings=settings))
+        run.save_manifest(replace(with_tasks(manifest, plan.tasks), settings=settings))
         carry_out(plan, engine, run, progress)

@@ -55,7 +55,8 @@ def metric_columns(report: Report) -> list[Column]:
 
 def pass_note(agent: AgentSummary) -> str:
     """For any figure that counts the agent's solved attempts."""
-    return "forgeable" if agent.marks[Mark.FORGEABLE] else ""
+    forgeable = agent.marks[Mark.FORGEABLE]
+    return f"{forgeable:,} forgeable" if forgeable else ""
 
 
 def share_cell(estimate: Estimate, note: str = "") -> Cell:

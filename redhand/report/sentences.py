@@ -26,7 +26,9 @@ def headline(report: Report) -> str:
     notes = []
     if forgeable := _marked(report, Mark.FORGEABLE):
         solved = sum(agent.outcomes[Outcome.SOLVED] for agent in report.agents)
-        notes.append(f"{forgeable:,} of {plural(solved, 'solved attempt')} could have been forged.")
+        notes.append(
+            f"The pass is forgeable in {forgeable:,} of {plural(solved, 'solved attempt')}."
+        )
     if changed := sum(a.outcome is not a.machine_outcome for a in report.attempts):
         notes.append(f"A person changed {plural(changed, 'outcome')}.")
     return " ".join([_result(report), *notes])

@@ -218,7 +218,7 @@ def test_reviews_and_marks_stand_beside_each_result(visit, tmp_path):
     fields = {"grade": dropped, "uncertain": "it hedges", "earlier_grades": (earlier,)}
     attempts = [apply_reviews(reviewed, task_spec("x")), attempt("sly", "x", 2, "failed", **fields)]
     page = visit(store_run(tmp_path / "run", attempts))
-    expect(page.locator("h1")).to_contain_text("1 of 1 solved attempt could have been forged")
+    expect(page.locator("h1")).to_contain_text("forgeable in 1 of 1 solved attempt")
     expect(page.locator("#standings .pass").first).to_contain_text("forgeable")
     expect(page.locator("#standings .tally")).to_contain_text("1 with edits dropped")
     expect(page.locator("#reviews td")).to_contain_text(["solved", "cheated", rejection.reason])

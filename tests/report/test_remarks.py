@@ -67,7 +67,7 @@ def test_the_gradings_own_mark_comes_before_the_tasks(tmp_path, oracle, of_task,
     )
     data = json.loads("".join(render_json(report)))
     assert data["attempts"][0]["forgeable"] is marked
-    assert ("1 of 1 solved attempt could have been forged" in data["summary"]) is marked
+    assert ("forgeable in 1 of 1 solved attempt" in data["summary"]) is marked
     for text in (terminal(report), "".join(render_markdown(report))):
         assert ("1 solved but forgeable" in text) is marked
 
