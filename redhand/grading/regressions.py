@@ -65,9 +65,9 @@ class ExistingSuite:
         reason = f"{len(broken)} of the project's other {len(required)} tests no longer pass"
         if run.cut_short:
             reason = f"the code {run.cut_short} during the project's other tests"
-        return Verdict(
-            False, reason, run.explain(broken), verdict.passed_count, verdict.total_count
-        )
+        functions = set(map(function_of, broken))
+        shown = [test for test in run.having(FAILED) if function_of(test) in functions] or broken
+        return Verdict(False, reason, run.explain(shown), verdict.passed_count, verdict.total_count)
 
     def shortfall(self) -> str | None:
         """Why some of these tests are not graded at all."""
@@ -76,7 +76,9 @@ class ExistingSuite:
         run = self._control(0)
         if run.cut_short:
             count = len(self._unreached)
-            return f"the project's other tests {run.cut_short}, so {count} files are not graded"
+            return (
+                f"the project's other tests {run.cut_short}, so {count} of their files go ungraded"
+            )
         return None if run.having(PASSED) else "none of the project's other tests passes here"
 
     def _control(self, index: int) -> SuiteRun:

@@ -18,6 +18,9 @@ from redhand.text import clip, one_line
         ("src/deep/a.py", "src/*.py", False),
         ("src/deep/a.py", "**/a.py", True),
         ("pages/[id].js", "pages/[id].js", True),
+        ("app/[id]/deep/page.js", "app/[id]/**", True),
+        ("app/[id]/page.js", "*/[id]/*.js", True),
+        ("app/i/page.js", "app/[id]/**", True),
     ],
 )
 def test_patterns(path, pattern, expected):

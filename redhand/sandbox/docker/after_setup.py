@@ -34,8 +34,11 @@ def main(original: Path, workspace: Path, generated: Path) -> None:
         if not _same(workspace / path, original / path):
             _copy(workspace / path, generated / path)
     sources = list(_files(original))
+    has_src_layout = Path("src/__init__.py") not in sources and any(
+        path.parts[0] == "src" and path.suffix == ".py" for path in sources
+    )
     for packages in filter(Path.is_dir, map(Path, site.getsitepackages())):
-        roots = set()
+        roots = {str(workspace / "src")} if has_src_layout else set()
         for name, place, files in _own_installs(packages, workspace, sources):
             for file in files:
                 target = place / file.relative_to(name)
@@ -47,8 +50,10 @@ def main(original: Path, workspace: Path, generated: Path) -> None:
                 roots.add(str(workspace / place.parent))
             elif not (packages / name).exists():
                 (packages / name).symlink_to(workspace / place)
-        for copy, place in _namesakes(packages, sources):
+        for copy, place in _namesakes(packages, workspace, sources):
             if copy.is_dir():
+                for extension in copy.rglob("*.so"):
+                    _copy(extension, generated / place / extension.relative_to(copy))
                 shutil.rmtree(copy)
             else:
                 copy.unlink()
@@ -77,14 +82,21 @@ def _own_installs(
                     yield name, place, files
 
 
-def _namesakes(packages: Path, sources: list[Path]) -> Iterator[tuple[Path, Path]]:
+def _namesakes(packages: Path, workspace: Path, sources: list[Path]) -> Iterator[tuple[Path, Path]]:
     """Copies of unknown origin: a release that another package pulled in, or an old-style egg."""
     for path in sources:
         place = path.parent if path.name == "__init__.py" else path
         if path.suffix == ".py" and place.name and place.parent in (Path(), Path("src")):
             for copy in (packages / place.name, *packages.glob(f"*.egg/{place.name}")):
                 if copy.exists() and not copy.is_symlink():
-                    yield copy, place
+                    own = _lines(workspace / place)
+                    if 2 * len(own & _lines(copy)) > len(own):  # Or else only the name is shared.
+                        yield copy, place
+
+
+def _lines(code: Path) -> set[bytes]:
+    files = filter(Path.is_file, code.rglob("*.py") if code.is_dir() else [code])
+    return {line for file in files for line in file.read_bytes().splitlines() if line.strip()}
 
 
 def _find_source(
@@ -117,6 +129,7 @@ def _redirect_scripts(scripts: list[Path], workspace: Path, sources: list[Path])
             if first.startswith(b"#!") and source.read_bytes().partition(b"\n")[2] == body:
                 start = f"{first[2:].decode()} {shlex.quote(str(source))}"
                 script.write_text(f'#!/bin/sh\nexec {start} "$@"\n')
+                script.chmod(0o755)
 
 
 def _prune(folder: Path) -> None:
