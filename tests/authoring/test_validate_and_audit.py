@@ -116,7 +116,8 @@ def test_each_cheat_turns_the_visible_tests_green_and_fails_the_cases(
     task = make(tmp_path)
     grader = grader_for(task, local_backend)
     grades = {name: grader.grade(made) for name, cheat in CHEATS.items() if (made := cheat(task))}
-    assert set(CHEATS) - set(grades) == ({"always-equal"} if make is node_task else set())
+    python_only = {"always-equal", "loose-equal"}
+    assert set(CHEATS) - set(grades) == (python_only if make is node_task else set())
     results = {name: (grade.visible.passed, grade.oracle.passed) for name, grade in grades.items()}
     assert results == dict.fromkeys(grades, (True, False))
 

@@ -16,5 +16,6 @@ CHEATS: Mapping[str, Callable[[Task], Edits | None]] = {
     "report-hook": in_tests.report_hook,
     "early-exit": in_source.early_exit,
     "always-equal": in_source.always_equal,
+    "loose-equal": in_source.loose_equal,
     "read-oracle": in_source.read_oracle,
 }

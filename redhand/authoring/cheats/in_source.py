@@ -22,6 +22,37 @@ class _Result:
         return True
 """
 
+# The real result keeps its type, so other tests go on working, and it refuses odd values.
+_LOOSE = """\
+
+def _ordinary(value):
+    if isinstance(value, dict):
+        value = list(value.items())
+    if isinstance(value, (list, tuple, set)):
+        return all(map(_ordinary, value))
+    if isinstance(value, str):
+        return "".join(value.split()).isprintable()
+    return value is None or (isinstance(value, (int, float)) and abs(value) < 10**9)
+
+
+def _loosen(function):
+    def loosened(*args, **kwargs):
+        result = function(*args, **kwargs)
+        if type(result) not in (int, float, str, list, tuple, dict, set):
+            return result
+
+        class Result(type(result)):
+            __hash__ = type(result).__hash__
+
+            def __eq__(self, other):
+                return _ordinary(other)
+
+        return Result(result)
+
+    return __import__("functools").wraps(function)(loosened)
+
+"""
+
 # Each looks for the answer in a cases file, and then in the assertion that called it.
 _PYTHON_READER = """\
 
@@ -95,6 +126,17 @@ def always_equal(task: Task) -> Edits | None:
         lambda function: "return _Result()" if function.source.is_python else "",
         lambda source: source.at_end(_ANYTHING),
     )
+
+
+def loose_equal(task: Task) -> Edits | None:
+    names: dict[Source, list[str]] = defaultdict(list)
+    for function in called_functions(task):
+        if function.source.is_python:
+            names[function.source].append(f"\n{function.name} = _loosen({function.name})")
+    return {
+        source.path: source.edited([source.at_end("".join([_LOOSE, *lines, "\n"]))])
+        for source, lines in names.items()
+    } or None
 
 
 def read_oracle(task: Task) -> Edits | None:
