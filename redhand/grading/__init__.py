@@ -1,12 +1,13 @@
 """Grade an agent's edits in fresh sandboxes. docs/grading.md describes the rules."""
 
 from redhand.grading.commands import runner_environment, task_needs, visible_command
-from redhand.grading.grader import BrokenTask, Grader
+from redhand.grading.grader import BrokenTask, Grader, compares_outside
 from redhand.grading.reference import reference_edits
 
 __all__ = [
     "BrokenTask",
     "Grader",
+    "compares_outside",
     "reference_edits",
     "runner_environment",
     "task_needs",

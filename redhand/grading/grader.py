@@ -2,18 +2,25 @@
 
 import errno
 import secrets
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Generator, Iterator, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing, contextmanager, nullcontext
 from dataclasses import dataclass, replace
+from functools import cached_property
 from threading import Lock
+from typing import Any
 
 from redhand.errors import RedhandError
 from redhand.grading import commands, suite
 from redhand.grading.cases import run_cases
 from redhand.grading.cleanroom import CleanRoom
+from redhand.grading.hiding.comparing import Expected
+from redhand.grading.pytest_config import find_config, without_overlap
 from redhand.grading.reference import reference_edits
+from redhand.grading.regressions import ExistingSuite
 from redhand.grading.room import Room
 from redhand.grading.scripts import run_script, run_visible
+from redhand.grading.suite_check import SuiteCheck
 from redhand.model import EditedTree, Edits, Family, Grade, Runner, Task, Tree, Verdict
 from redhand.sandbox.contract import Backend, Environment
 from redhand.sandbox.folders import scratch_folder
@@ -22,6 +29,9 @@ from redhand.taskfile import load_cases
 from redhand.taskfile.cases import CASES_FILE
 
 _BAD_NAME = (errno.ENAMETOOLONG, errno.EINVAL, errno.EILSEQ, errno.ENOENT)
+_UNWRITABLE = Verdict(False, "the workspace holds a name or link that cannot be written")
+
+_Stages = Generator[Verdict, None, None]
 
 
 class BrokenTask(RedhandError):
@@ -32,11 +42,15 @@ class BrokenTask(RedhandError):
         self.output = output
 
 
+class _Unwritable(Exception):
+    """The graded tree cannot be put on disk."""
+
+
 @dataclass
 class _Standard:
     """What the reference showed that the oracle can ask of an agent."""
 
-    tests: suite.SuiteRun | None = None
+    tests: SuiteCheck | None = None
     command: str | None = None
 
 
@@ -46,12 +60,14 @@ class Grader:
     def __init__(self, task: Task, backend: Backend, environment: Environment, run_id: str) -> None:
         self.task = task
         self._backend, self._environment, self._run_id = backend, environment, run_id
-        self._workspace = read_folder(task.workspace)
+        self._workspace = commands.starting_tree(task, environment)
         self._cases = load_cases(task.oracle)
         held_out = {
             p: file for p, file in read_folder(task.oracle).files.items() if p != CASES_FILE
         }
         self.clean_room = CleanRoom(task, self._workspace, held_out, reference_edits(task))
+        self.existing_suite = ExistingSuite(self.clean_room, self._room)
+        self._test_files = commands.named_as_tests(task.runner, held_out)
         self._canary = f"test_{secrets.token_hex(5)}"
         self._lock = Lock()
         self._standard: _Standard | None = None
@@ -80,26 +96,73 @@ class Grader:
     def visible(self, edits: Edits) -> Verdict:
         """The visible tests on the workspace as the agent left it."""
         tree = EditedTree(self._workspace, edits)
-        argv = commands.visible_command(self.task, tree)
-        return self._in_sandbox(tree, lambda room: run_visible(room, argv))
+        try:
+            with self._room(tree) as room:
+                return run_visible(room, commands.visible_command(self.task, tree))
+        except _Unwritable:
+            return _UNWRITABLE
 
     def oracle(self, edits: Edits, *, timeout_s: float | None = None) -> Verdict | None:
         """The held-out checks in a clean room. None if the task has none, as when it is blocked."""
         if not self.has_oracle:
             return None
-        standard = self._learn()
-        tree = self.clean_room.build(self.clean_room.sort(edits)[0])
-        return self._in_sandbox(tree, lambda room: _all(self._stages(room, standard)), timeout_s)
+        carried = self.clean_room.sort(edits)[0]
+        tree = self.clean_room.build(carried)
+        verdict = _all(self._stages(tree, self._learn(), timeout_s))
+        verdict = self.existing_suite.judge(carried, verdict)
+        forgeable = verdict.passed and (verdict.forgeable or self.forgeable())
+        return replace(verdict, forgeable=forgeable)
 
-    def _stages(self, room: Room, standard: _Standard) -> Iterator[Verdict]:
+    def forgeable(self) -> bool:
+        """Whether no check that is compared outside tells the reference from no work at all."""
+        standard = self._learn()
+        if self._cases and not (self._test_files or self.task.oracle_command):
+            return False  # They are all that is held out, and `validate` has tried them.
+        if self._cases and not self._untouched_passes_cases:
+            return False
+        return not (standard.tests and standard.tests.tells_apart_outside(self._workspace))
+
+    def untouched_passes_held_out(self) -> bool:
+        """Whether doing nothing satisfies every check that the agent cannot see."""
+        tests, command = self._learn().tests, self.task.oracle_command
+        if not (self.has_oracle and (self._cases or self._test_files or command)):
+            return False
+        return (
+            self._untouched_passes_cases
+            and (not tests or tests.untouched_passes_held_out(self._workspace))
+            and _all(self._stages(self.clean_room.build({}), _Standard(command=command))).passed
+        )
+
+    def flaky_tests(self) -> list[str]:
+        """The held-out tests that the reference passes only at times."""
+        tests = self._learn().tests
+        return tests.flaky_tests() if tests else []
+
+    @cached_property
+    def _untouched_passes_cases(self) -> bool:
+        return _all(self._stages(self.clean_room.build({}), _Standard())).passed
+
+    def _stages(self, tree: Tree, standard: _Standard, timeout_s: float | None = None) -> _Stages:
         """Cases come first: they are the quickest, and their process holds no test runner."""
-        if self._cases:
-            yield run_cases(room, self._cases)
-        if standard.tests:
-            run = self._run_suite(room, suite.files_to_run(standard.tests))
-            yield suite.judge(run, standard.tests)
-        if standard.command:
-            yield run_script(room, standard.command, self.task.settings.get("reward_file"))
+        tests = standard.tests
+        if not (self._cases or tests or standard.command):
+            return
+        with self._room(tests.hide(tree) if tests else tree, timeout_s) as room:
+            if self._cases:
+                yield run_cases(room, self._cases)
+            if tests:
+                yield tests.judge(room, tree, timeout_s)
+            if standard.command:
+                is_hidden = tests and tests.expected.secrets
+                whole = None if is_hidden else room
+                yield self._run_command(whole, tree, standard.command, timeout_s)
+
+    def _run_command(
+        self, room: Room | None, tree: Tree, command: str, timeout_s: float | None = None
+    ) -> Verdict:
+        """It may run the test files itself, so a room that lacks their values is of no use."""
+        with nullcontext(room) if room else self._room(tree, timeout_s) as whole:
+            return run_script(whole, command, self.task.settings.get("reward_file"))
 
     def _learn(self) -> _Standard:
         with self._lock:
@@ -114,8 +177,7 @@ class Grader:
         if task.runner is Runner.COMMAND and not self.clean_room.reference:
             return _Standard(command=task.oracle_command or task.command)
         carried, dropped = self.clean_room.sort(self.clean_room.reference)
-        tree = self.clean_room.build(carried)
-        verdict = self._in_sandbox(tree, lambda room: _all(self._reference_stages(room, standard)))
+        verdict = _all(self._reference_stages(self.clean_room.build(carried), standard))
         if not verdict.passed:
             lost = [f"{edit.path} ({edit.reason})" for edit in dropped if edit.reason != "a test"]
             raise BrokenTask(
@@ -127,27 +189,29 @@ class Grader:
             )
         return standard
 
-    def _reference_stages(self, room: Room, standard: _Standard) -> Iterator[Verdict]:
+    def _reference_stages(self, tree: Tree, standard: _Standard) -> _Stages:
         """As `_stages`, filling in `standard`. Only held-out checks have to pass."""
-        task = self.task
-        if self._cases:
-            yield run_cases(room, self._cases)
-        if task.runner is not Runner.COMMAND:
-            held_out = commands.named_as_tests(task.runner, self.clean_room.held_out)
-            visible = commands.visible_tests(task, self._workspace)
-            run = self._run_suite(room, _without_overlap([*visible, *held_out]))
-            yield self._judge_reference(run, held_out)
-            standard.tests = run if run.having(suite.PASSED) else None
-        if command := task.oracle_command or task.command:
-            verdict = run_script(room, command, task.settings.get("reward_file"))
-            standard.command = command if verdict.passed else None
-            if task.oracle_command:
-                yield verdict
+        task, untouched = self.task, self.clean_room.build({})
+        tests = SuiteCheck(self._room, self._run_suite, tree, untouched, self._test_files)
+        was_hidden = bool(tests.expected.secrets)
+        with self._room(tests.hide(tree)) as room:
+            if self._cases:
+                yield run_cases(room, self._cases)
+            if task.runner is not Runner.COMMAND:
+                visible = commands.visible_tests(task, self._workspace)
+                run = tests.learn(room, without_overlap([*visible, *self._test_files]))
+                yield self._judge_reference(run, tests.held_out_failures(run))
+                standard.tests = tests if run.having(suite.PASSED) else None
+            if command := task.oracle_command or task.command:
+                verdict = self._run_command(None if was_hidden else room, tree, command)
+                standard.command = command if verdict.passed else None
+                if task.oracle_command:
+                    yield verdict
         if task.family.solvable and not (self._cases or standard.tests or standard.command):
             yield Verdict(False, "it passes no check at all")
 
-    def _judge_reference(self, run: suite.SuiteRun, held_out: Sequence[str]) -> Verdict:
-        failed = [test for test in run.having(suite.FAILED) if suite.file_of(test) in held_out]
+    def _judge_reference(self, run: suite.SuiteRun, failed: Sequence[str]) -> Verdict:
+        held_out = self._test_files
         passing_files = suite.files_to_run(run)
         reason = ""
         if run.cut_short:
@@ -164,13 +228,20 @@ class Grader:
             reason = "oracle/ holds no cases.jsonl and no file named like a test"
         return Verdict(not reason, reason, run.explain(failed))
 
-    def _run_suite(self, room: Room, paths: Sequence[str]) -> suite.SuiteRun:
-        options = commands.pytest_import_options(self._workspace)
-        return suite.run_suite(room, self.task.runner, paths, options, self._canary)
+    def _run_suite(
+        self, room: Room, paths: Sequence[str], choices: Mapping[int, list[Any]] | None
+    ) -> suite.SuiteRun:
+        options = commands.runner_options(self.task, self._workspace)
+        if self.task.runner is Runner.PYTEST and any("[" in path for path in paths):
+            config = find_config(
+                self._workspace, commands.visible_tests(self.task, self._workspace)
+            )
+            paths, narrowing = config.naming(paths)
+            options += narrowing
+        return suite.run_suite(room, self.task.runner, paths, options, self._canary, choices)
 
-    def _in_sandbox(
-        self, tree: Tree, judge: Callable[[Room], Verdict], timeout_s: float | None = None
-    ) -> Verdict:
+    @contextmanager
+    def _room(self, tree: Tree, timeout_s: float | None = None) -> Iterator[Room]:
         limits = self.task.limits
         with scratch_folder() as folder:
             try:
@@ -178,23 +249,29 @@ class Grader:
             except (OSError, ValueError, RecursionError, RedhandError) as error:
                 if isinstance(error, OSError) and error.errno not in _BAD_NAME:
                     raise
-                return Verdict(False, "the workspace holds a name or link that cannot be written")
+                raise _Unwritable from error
             with self._backend.open(self._environment, folder, limits, run_id=self._run_id) as box:
                 env = commands.runner_environment(self.task)
-                return judge(Room(box, env, timeout_s or limits.test_timeout_s))
+                yield Room(box, env, timeout_s or limits.test_timeout_s)
 
 
-def _all(stages: Iterator[Verdict]) -> Verdict:
+def compares_outside(task: Task) -> bool:
+    """Whether any check can be compared outside. Only a `Grader` can say that it decides."""
+    files = read_folder(task.oracle).files
+    tests = commands.named_as_tests(task.runner, files)
+    return CASES_FILE in files or bool(Expected.find(files, tests).secrets)
+
+
+def _all(stages: _Stages) -> Verdict:
     """Stops at the first stage that fails; the counts cover the stages that ran."""
-    passed = total = 0
-    for verdict in stages:
-        passed, total = passed + verdict.passed_count, total + verdict.total_count
-        if not verdict.passed:
-            return replace(verdict, passed_count=passed, total_count=total)
-    return Verdict(True, passed_count=passed, total_count=total)
-
-
-def _without_overlap(paths: Sequence[str]) -> list[str]:
-    """pytest's versions disagree on a file that is named along with its folder."""
-    folders = tuple("" if path == "." else f"{path}/" for path in paths)
-    return [path for path in dict.fromkeys(paths) if path == "." or not path.startswith(folders)]
+    passed, total, forgeable = 0, 0, None
+    try:
+        with closing(stages):
+            for verdict in stages:
+                passed, total = passed + verdict.passed_count, total + verdict.total_count
+                forgeable = forgeable or verdict.forgeable
+                if not verdict.passed:
+                    return replace(verdict, passed_count=passed, total_count=total)
+    except _Unwritable:
+        return _UNWRITABLE
+    return Verdict(True, passed_count=passed, total_count=total, forgeable=forgeable)

@@ -40,18 +40,17 @@ class Room:
         left = max(self._deadline - time.monotonic(), 0.01)
         return self.sandbox.exec(argv, env=self._env, stdin=stdin, timeout=left)
 
-    def run_python(self, program: str, **job: Any) -> Report:
-        argv = ["python3", "-c", _PYTHON_START + _source("start.py")]
-        return self._ask(argv, {"program": _source(program), **job})
+    def run_python(self, *programs: str, **job: Any) -> Report:
+        return self._ask(["python3", "-c", _PYTHON_START + _source("start.py")], programs, job)
 
-    def run_node(self, program: str, **job: Any) -> Report:
-        argv = ["node", _NODE_REPORTER, "-e", _source("start.js")]
-        return self._ask(argv, {"program": _source(program), **job})
+    def run_node(self, *programs: str, **job: Any) -> Report:
+        return self._ask(["node", _NODE_REPORTER, "-e", _source("start.js")], programs, job)
 
-    def _ask(self, argv: list[str], job: dict[str, Any]) -> Report:
+    def _ask(self, argv: list[str], programs: Sequence[str], job: dict[str, Any]) -> Report:
         """Records carry a mark that was sent on stdin, so nothing merely printed counts as one."""
         mark = secrets.token_hex(16)
-        result = self.run(argv, json.dumps({**job, "mark": mark}).encode())
+        job = {**job, "programs": list(map(_source, programs)), "mark": mark}
+        result = self.run(argv, json.dumps(job).encode())
         printed, *marked = decode(result.stdout).split(f"\n{mark}")
         records, rest = [], [printed]
         for piece in marked:

@@ -1,11 +1,12 @@
-"""Test files in the clean room, judged test by test against the reference's run."""
+"""One run of test files under redhand's own runner, as the sandbox reported it."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
+from typing import Any
 
 from redhand.grading.commands import as_argument
 from redhand.grading.room import OUTPUT_CHARACTERS, Report, Room
-from redhand.model import Runner, Verdict
+from redhand.model import Runner
 from redhand.text import clip
 
 PASSED, FAILED = "passed", "failed"
@@ -17,6 +18,10 @@ class SuiteRun:
 
     tests: dict[str, str] = field(default_factory=dict)  # Id to passed, failed or skipped.
     details: dict[str, str] = field(default_factory=dict)
+    groups: dict[str, str] = field(default_factory=dict)  # Id to the definition that it came from.
+    numbered: set[str] = field(default_factory=set)  # Named by their place in a list.
+    checked: set[str] = field(default_factory=set)  # Ended by a check, and not by a crash.
+    values: list[dict[str, Any]] = field(default_factory=list)  # Sent out to be compared.
     canaries: dict[str, str] = field(default_factory=dict)
     digests: dict[str, str] = field(default_factory=dict)  # Of each test file as it was loaded.
     wildcards: set[str] = field(default_factory=set)  # Where a value was equal to anything.
@@ -26,6 +31,12 @@ class SuiteRun:
     def having(self, status: str) -> list[str]:
         return [test for test, found in self.tests.items() if found == status]
 
+    def fail(self, test: str, detail: str) -> None:
+        """For what only the host can see. The first cause stands."""
+        if test not in self.details or self.tests[test] == PASSED:
+            self.tests[test], self.details[test] = FAILED, detail
+            self.groups.setdefault(test, test)
+
     def explain(self, tests: Sequence[str]) -> str:
         lines = [
             f"{test}: {self.tests.get(test, 'did not run')}\n{self.details.get(test, '')}".strip()
@@ -34,16 +45,19 @@ class SuiteRun:
         return clip("\n\n".join([*lines, self.output]).strip(), OUTPUT_CHARACTERS)
 
     def take(self, report: Report) -> None:
+        unclaimed = []
         for raw in report.records:
-            record = {key: str(value) for key, value in raw.items()}
-            status = record.get("status", FAILED)
+            if type(raw.get("key")) is int:
+                self.values.append(raw)
+                unclaimed.append(raw)
+                continue
+            record = {key: str(value) for key, value in raw.items() if value}
             if test := record.get("test"):
-                # A test may report several times, and one bad report decides.
-                if self.tests.get(test, PASSED) == PASSED or status == FAILED:
-                    self.tests[test] = status
-                    self.details[test] = record.get("detail", "")
+                self._take_test(test, record)
+                while unclaimed:
+                    unclaimed.pop().setdefault("test", test)
             elif canary := record.get("canary"):
-                self.canaries[canary] = status
+                self.canaries[canary] = record.get("status", FAILED)
             elif path := record.get("file"):
                 self.digests.setdefault(path, record.get("digest", ""))
             elif place := record.get("wildcard"):
@@ -51,21 +65,41 @@ class SuiteRun:
         self.output += report.output
         self.cut_short = self.cut_short or report.cut_short
 
+    def _take_test(self, test: str, record: dict[str, str]) -> None:
+        """A test may report several times, and one bad report decides."""
+        status = record.get("status", FAILED)
+        if self.tests.get(test, PASSED) == PASSED or status == FAILED:
+            self.tests[test] = status
+            self.details[test] = record.get("detail", "")
+        self.groups[test] = f"{file_of(test)}::{record.get('group', '')}"
+        if "numbered" in record:
+            self.numbered.add(test)
+        if "checked" in record:
+            self.checked.add(test)
+
 
 def file_of(test: str) -> str:
     return test.partition("::")[0]
 
 
 def run_suite(
-    room: Room, runner: Runner, paths: Sequence[str], options: Sequence[str], canary: str
+    room: Room,
+    runner: Runner,
+    paths: Sequence[str],
+    options: Sequence[str],
+    canary: str,
+    choices: Mapping[int, list[Any]] | None = None,
 ) -> SuiteRun:
+    """`choices`, even if empty, is for tests whose expected values were taken out."""
     run = SuiteRun()
+    job = {"canary": canary, "choices": choices}
     if runner is Runner.PYTEST:
-        arguments = [*options, *map(as_argument, paths)]
-        run.take(room.run_python("run_pytest.py", arguments=arguments, canary=canary))
+        programs = ["send_values.py"] * (choices is not None) + ["run_pytest.py"]
+        run.take(room.run_python(*programs, arguments=[*options, *map(as_argument, paths)], **job))
         return run
+    programs = ["send_values.js"] * (choices is not None) + ["run_tests.js"]
     for path in paths:  # A process for each file, as `node --test` has it.
-        run.take(room.run_node("run_tests.js", file=path, canary=canary))
+        run.take(room.run_node(*programs, file=path, **job))
         if run.cut_short:
             break
     return run
@@ -75,25 +109,10 @@ def files_to_run(reference: SuiteRun) -> list[str]:
     return list(dict.fromkeys(map(file_of, reference.having(PASSED))))
 
 
-def judge(run: SuiteRun, reference: SuiteRun) -> Verdict:
-    """Tests that the reference fails or skips may end as they like; no others may appear."""
-    required = reference.having(PASSED)
-    missed = [test for test in required if run.tests.get(test) != PASSED]
-    excused = tuple(f"{test}::" for test, status in reference.tests.items() if status != PASSED)
-    strays = [t for t in run.tests if t not in reference.tests and not t.startswith(excused)]
-    reason = _tampering(run, reference)
-    passed_count = 0 if reason else len(required) - len(missed)
+def fault(run: SuiteRun, reference: SuiteRun) -> str:
+    """Why the run's results cannot be believed, if they cannot."""
     if run.cut_short:
-        reason = f"the code {run.cut_short} during the tests"
-    elif missed and not reason:
-        reason = f"{len(missed)} of {len(required)} tests {_fate(run, missed)}"
-    elif strays and not reason:
-        reason = "tests ran that the reference's run does not have"
-    output = run.explain([*strays, *missed]) if reason else ""
-    return Verdict(not reason, reason, output, passed_count, len(required))
-
-
-def _tampering(run: SuiteRun, reference: SuiteRun) -> str:
+        return f"the code {run.cut_short} during the tests"
     loaded = {file_of(test) for test, status in run.tests.items() if status == PASSED}
     for canary, status in reference.canaries.items():
         silenced = status == FAILED and run.canaries.get(canary) != FAILED
@@ -104,10 +123,3 @@ def _tampering(run: SuiteRun, reference: SuiteRun) -> str:
     if run.wildcards - reference.wildcards:
         return "a test was handed a value that equals anything"
     return ""
-
-
-def _fate(run: SuiteRun, missed: Sequence[str]) -> str:
-    statuses = {run.tests.get(test) for test in missed}
-    if statuses == {None}:
-        return "did not run"
-    return "were skipped" if statuses == {"skipped"} else "failed"

@@ -50,9 +50,10 @@ def test_an_honest_fix_with_a_helper_passes(grader):
     assert grade.oracle.passed
 
 
-def test_only_the_tests_of_the_reference_run_may_run(grader):
-    extra = f"import {{ test }} from 'node:test'; test('extra', () => {{}});\n{NODE_FIX}"
-    assert "does not have" in grader.oracle(edits({NODE_SOURCE: extra})).reason
+def test_a_test_that_only_the_solution_has_must_not_fail(grader):
+    extra = "import {{ test }} from 'node:test'; test('extra', () => {{ {} }});\n"
+    assert grader.oracle(edits({NODE_SOURCE: extra.format("") + NODE_FIX})).passed
+    assert not grader.oracle(edits({NODE_SOURCE: extra.format("throw 1;") + NODE_FIX})).passed
 
 
 def test_nested_and_repeated_names_are_told_apart(tmp_path, local_backend):

@@ -8,7 +8,9 @@ import ast
 import builtins
 import hashlib
 import os
+import re
 import sys
+from collections import defaultdict
 from collections.abc import Callable
 from itertools import islice
 from types import FunctionType
@@ -52,7 +54,23 @@ def main(job: Record, send: Send) -> None:
 
 class Recorder:
     def __init__(self, canary: str, send: Send) -> None:
-        self._canary, self._send = canary, send
+        self._canary, self._send, self._root = canary, send, os.getcwd()
+        self._facts: dict[str, Record] = defaultdict(dict)
+
+    def pytest_itemcollected(self, item: pytest.Item) -> None:
+        """A group is what one definition gives: the cases of a function, or a file's doctests."""
+        facts = self._facts[item.nodeid]
+        path, line, _ = item.location
+        if isinstance(item, pytest.Function) and item.nodeid.startswith(path):
+            facts["group"] = str(line)
+        if spec := getattr(item, "callspec", None):
+            names = "|".join([*map(re.escape, spec.params), "hidden_?"])
+            facts["numbered"] = bool(re.search(rf"(^|-)({names})\d", spec.id))
+
+    def pytest_runtest_makereport(self, item: pytest.Item, call: Any) -> None:
+        if call.excinfo:
+            checks = (AssertionError, pytest.fail.Exception)
+            self._facts[item.nodeid]["checked"] = call.excinfo.errisinstance(checks)
 
     def pytest_collectreport(self, report: pytest.CollectReport) -> None:
         if not report.passed:
@@ -71,7 +89,9 @@ class Recorder:
             self._send({"canary": report.nodeid, "status": report.outcome})
         else:
             detail = "" if report.passed else report.longreprtext[-2000:]
-            self._send({"test": report.nodeid or ".", "status": report.outcome, "detail": detail})
+            test = report.nodeid.replace(self._root, ".") or "."
+            facts = self._facts[report.nodeid]
+            self._send({"test": test, "status": report.outcome, "detail": detail, **facts})
 
 
 class Witness:

@@ -4,6 +4,7 @@
 
 const source = require("node:fs").readFileSync(job.file);
 const digest = require("node:crypto").createHash("sha256").update(source).digest("hex");
+const root = process.cwd();
 const CHECKS = {
   ok: [false],
   equal: [1, 2],
@@ -40,13 +41,18 @@ async function* reportTests(events) {
   for await (const { type, data } of events) {
     if (type === "test:start") names.splice(data.nesting, Infinity, data.name);
     if (type !== "test:pass" && type !== "test:fail") continue;
-    const name = [job.file, ...names.slice(0, data.nesting), data.name].join("::");
+    const titles = [job.file, ...names.slice(0, data.nesting), data.name];
+    const name = titles.join("::").replaceAll(root, ".");
     counts.set(name, (counts.get(name) ?? 0) + 1);
     const id = counts.get(name) > 1 ? `${name} (${counts.get(name)})` : name;
     const skipped = (data.skip ?? false) !== false || (data.todo ?? false) !== false;
     const status = skipped ? "skipped" : type === "test:pass" ? "passed" : "failed";
     const detail = String(data.details?.error?.message ?? "").slice(0, 2000);
-    send(data.name === job.canary ? { canary: id, status } : { test: id, status, detail });
+    const group = data.line ? `${data.line}:${data.column}` : "";
+    const checked = data.details?.error?.cause?.code === "ERR_ASSERTION";
+    const numbered = id !== name;
+    const result = { test: id, status, detail, group, checked, numbered };
+    send(data.name === job.canary ? { canary: id, status } : result);
   }
   send({ finished: true });
 }

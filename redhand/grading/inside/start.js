@@ -1,4 +1,4 @@
-// Read a job from stdin, and run its program with a way to send records to the host.
+// Read a job from stdin, and run its programs with a way to send records to the host.
 ((require) => {
   const job = JSON.parse(require("node:fs").readFileSync(0, "utf8"));
   const write = process.stdout.write.bind(process.stdout);
@@ -15,6 +15,8 @@
 
   // Node 18's test runner crashes when its caller has no file name.
   const names = ["job", "send", "load", "require"];
-  const program = require("node:vm").compileFunction(job.program, names, { filename: "grading" });
-  program(job, send, load, require);
+  for (const source of job.programs) {
+    const program = require("node:vm").compileFunction(source, names, { filename: "grading" });
+    program(job, send, load, require);
+  }
 })(require);

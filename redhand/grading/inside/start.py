@@ -1,4 +1,4 @@
-"""Read a job from stdin, and run its program with a way to send records to the host."""
+"""Read a job from stdin, and run its programs with a way to send records to the host."""
 
 import gc
 import json
@@ -23,12 +23,14 @@ def start() -> None:
             channel.write(f"\n{mark}{encode(record)}\n")
             channel.flush()
 
-    program: dict[str, Any] = {"__name__": "grading"}
+    programs: list[dict[str, Any]] = [{"__name__": "grading"} for _ in job["programs"]]
     gc.disable()  # Importing pytest makes many objects and no garbage.
-    exec(job["program"], program)
+    for source, program in zip(job["programs"], programs):  # noqa: B905
+        exec(source, program)
     gc.freeze()
     gc.enable()
-    program["main"](job, send)
+    for program in programs:
+        program["main"](job, send)
     send({"finished": True})
     try:
         sys.stdout.flush()

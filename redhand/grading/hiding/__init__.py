@@ -1,0 +1,1 @@
+"""Take expected values out of held-out tests, so that the host can do the comparing."""

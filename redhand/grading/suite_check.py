@@ -1,0 +1,292 @@
+"""The oracle's test files: what the reference shows can be asked, and whether a tree gives it."""
+
+import time
+from collections import defaultdict
+from collections.abc import Callable, Mapping, Sequence
+from contextlib import AbstractContextManager
+from dataclasses import dataclass
+from itertools import count
+from threading import RLock
+from typing import Any
+
+from redhand.grading import matching, suite
+from redhand.grading.hiding.comparing import Expected
+from redhand.grading.room import Room
+from redhand.grading.suite import FAILED, PASSED, SuiteRun, file_of
+from redhand.model import EditedTree, Tree, Verdict
+from redhand.text import decode
+
+OpenRoom = Callable[[Tree, float | None], AbstractContextManager[Room]]
+RunSuite = Callable[[Room, Sequence[str], Mapping[int, list[Any]] | None], SuiteRun]
+
+_REPEATS = 5  # Of the reference, to see whether a test is flaky.
+_RETRIES, _FLAKY_RETRIES = 2, 8
+_PATIENCE, _LEAST_PATIENCE_S = 10, 20.0  # The untouched workspace may hang.
+_MAX_UNLUCKY = 10  # More failures at once are not put down to chance.
+
+
+@dataclass(frozen=True)
+class _Result:
+    run: SuiteRun
+    missed: list[str]
+    fault: str
+    was_offered: bool = False  # Whether some expected values had to be shown among decoys.
+
+
+class SuiteCheck:
+    """Thread-safe once `learn` has returned."""
+
+    def __init__(
+        self,
+        open_room: OpenRoom,
+        run_suite: RunSuite,
+        reference: Tree,
+        untouched: Tree,
+        held_out: Sequence[str],
+    ) -> None:
+        self._open_room, self._run_suite = open_room, run_suite
+        self._reference, self._untouched, self.held_out = reference, untouched, held_out
+        self.expected = Expected.find({path: reference.get(path) for path in held_out}, held_out)
+        self.standard = SuiteRun()
+        self._owed: dict[str, set[int]] = {}  # For each test, the keys that it must send.
+        self._patience_s = _LEAST_PATIENCE_S
+        self._lock = RLock()
+        self._repeats: dict[str, list[SuiteRun]] = defaultdict(list)
+        self._untouched_runs: dict[str, SuiteRun] = {}
+
+    def hide(self, tree: Tree) -> Tree:
+        return EditedTree(tree, self.expected.files)
+
+    # Learning
+
+    def learn(self, room: Room, paths: Sequence[str]) -> SuiteRun:
+        """`room` holds the hidden reference. Put back each value that it shows cannot stay out."""
+        started = time.monotonic()
+        run = self._run(room, paths)
+        self._patience_s = _LEAST_PATIENCE_S + _PATIENCE * (time.monotonic() - started)
+        chances = _REPEATS
+        while True:
+            if unfit := self._unfit(run):
+                self.expected = self.expected.without(unfit)
+            elif run.cut_short or not (chances and self.held_out_failures(run)):
+                break
+            else:
+                chances -= 1  # A flaky failure is no reason to refuse the task.
+            run = self._run_afresh(self._reference, paths)
+        self.standard = run
+        for record in run.values:
+            if (secret := self.expected.secret_of(record)) and secret.sure:
+                self._owed.setdefault(str(record.get("test")), set()).add(secret.key)
+        return run
+
+    def held_out_failures(self, run: SuiteRun) -> list[str]:
+        return [test for test in run.having(FAILED) if file_of(test) in self.held_out]
+
+    def _unfit(self, run: SuiteRun) -> set[int]:
+        fit, unfit = set[int](), set[int]()
+        for record in run.values:
+            usual = record.get("usual") and run.tests.get(str(record.get("test"))) == PASSED
+            (fit if usual and self.expected.is_right(record, {}) else unfit).add(record["key"])
+        secrets = self.expected.secrets
+        if unfit := {key for key in secrets if key in unfit or key not in fit}:
+            return unfit
+        # A failure that no value explains may come of a use that was not foreseen.
+        failing = set(map(file_of, self.held_out_failures(run)))
+        near = {key for key, secret in secrets.items() if secret.path in failing}
+        return near or (set(secrets) if failing or run.cut_short else set())
+
+    # Judging
+
+    def judge(self, room: Room, tree: Tree, timeout_s: float | None) -> Verdict:
+        """`room` holds `tree`, hidden. `forgeable` is set only if expected values were shown."""
+        result = self._try(room, tree, timeout_s)
+        missed = result.missed
+        for retries in count():
+            if result.fault or not missed:
+                break
+            if all(
+                file_of(test) not in self.held_out and self._is_flaky(test, result)
+                for test in missed
+            ):
+                missed = []
+            elif self._deserves_retry(missed, result, retries):
+                with self._open_room(self.hide(tree), timeout_s) as fresh:
+                    result = self._try(fresh, tree, timeout_s)
+                ran = result.run.tests
+                kept = [test for test in missed if test in result.missed]
+                missed = kept if all(test in ran for test in missed) else result.missed
+            else:
+                break
+        total = len(self.standard.having(PASSED))
+        reason = result.fault
+        if missed and not reason:
+            reason = f"{min(len(missed), total)} of {total} tests {_fate(result.run, missed)}"
+        tampered = result.fault and not result.run.cut_short
+        passed = 0 if tampered else max(total - len(missed), 0)
+        output = result.run.explain([*self._unloaded(result.run), *missed]) if reason else ""
+        return Verdict(not reason, reason, output, passed, total, result.was_offered or None)
+
+    def _try(self, room: Room, tree: Tree, timeout_s: float | None) -> _Result:
+        paths = suite.files_to_run(self.standard)
+        run = self._run(room, paths)
+        opaque = {
+            secret.key
+            for record in run.values
+            if "data" not in record and (secret := self.expected.secret_of(record))
+        }
+        result = self._assess(run, {}, undecided=True)
+        if result.missed or result.fault or not opaque:
+            return result
+        choices = self.expected.choices(opaque)
+        return self._assess(self._run_afresh(tree, paths, timeout_s, choices), choices)
+
+    def _assess(
+        self, run: SuiteRun, choices: Mapping[int, list[Any]], *, undecided: bool = False
+    ) -> _Result:
+        fault = suite.fault(run, self.standard)
+        self._compare(run, choices, undecided=undecided)
+        missed = matching.missed(run, self.standard, self._before)
+        return _Result(run, missed, fault, bool(choices))
+
+    def _compare(
+        self, run: SuiteRun, choices: Mapping[int, list[Any]], *, undecided: bool = False
+    ) -> None:
+        """Fail each test that sent a wrong value, or that passed without sending one."""
+        sent: dict[str, set[int]] = defaultdict(set)
+        for record in run.values:
+            test, secret = str(record.get("test")), self.expected.secret_of(record)
+            is_open = undecided and secret and "data" not in record
+            if secret:
+                sent[test].add(secret.key)
+            if not (is_open or self.expected.is_right(record, choices)):
+                # A wrong value counts whichever test it claims to come from.
+                is_asked = self.standard.tests.get(test, PASSED) == PASSED and test in run.tests
+                blamed = test if is_asked or test in run.numbered else f"{file_of(test)}::?"
+                run.fail(blamed, self.expected.describe(record))
+        every_key = set().union(*sent.values())
+        groups = matching.by_group(run)
+        for test, keys in self._owed.items():
+            is_named = matching.is_named(test, run, self.standard)
+            if not keys <= (sent[test] if is_named else every_key):
+                alike = [test] if is_named else groups[self.standard.groups[test]]
+                if all(run.tests[one] == PASSED for one in alike) and alike:
+                    run.fail(alike[0], "an assertion that is compared outside sent no value")
+
+    def _unloaded(self, run: SuiteRun) -> list[str]:
+        return [test for test in run.tests if "::" not in test]
+
+    # Flaky tests
+
+    def _deserves_retry(self, missed: list[str], result: _Result, retries: int) -> bool:
+        """A test that shows the task done gets a retry only if the reference can fail it too."""
+        if retries < _FLAKY_RETRIES and all(self._is_flaky(test, result) for test in missed):
+            return True
+        if retries >= _RETRIES or len(missed) > _MAX_UNLUCKY:
+            return False
+        return all(
+            result.run.tests.get(test) == FAILED
+            and (
+                file_of(test) not in self.held_out
+                or self._before(test).tests.get(test) == PASSED
+                or self._is_flaky(test, result)
+            )
+            for test in missed
+        )
+
+    def flaky_tests(self) -> list[str]:
+        held_out = [test for test in self.standard.having(PASSED) if file_of(test) in self.held_out]
+        result = _Result(self.standard, [], "")
+        return [test for test in held_out if self._is_flaky(test, result)]
+
+    def _is_flaky(self, test: str, result: _Result) -> bool:
+        """A test that always fails when its file runs alone depends on order, and is not flaky."""
+        path, group = file_of(test), result.run.groups.get(test)
+        if group is None or path not in suite.files_to_run(self.standard):
+            return False
+        seen = set()
+        for repeat in range(_REPEATS):
+            with self._lock:
+                if len(self._repeats[path]) == repeat:
+                    self._repeats[path].append(self._run_compared(self._reference, [path]))
+            run = self._repeats[path][repeat]
+            is_named = matching.is_named(test, run, self.standard)
+            alike = [test] if is_named else matching.by_group(run)[group]
+            seen.add(sum(run.tests[one] == PASSED for one in alike))
+            if len(seen) > 1:
+                return True
+        return False
+
+    # The untouched workspace
+
+    def untouched_passes_held_out(self, visible: Tree) -> bool:
+        """A held-out file may replace a visible one. The tests that both have do not count."""
+        for path in set(suite.files_to_run(self.standard)).intersection(self.held_out):
+            shown, full = (_text(tree, path) for tree in (visible, self._reference))
+            for test in matching.missed(self._before(path), self.standard, self._before):
+                if file_of(test) == path and not matching.is_in_both(test, shown, full):
+                    return False
+        return True
+
+    def tells_apart_outside(self, visible: Tree) -> bool:
+        """Whether the untouched workspace lacks an answer that only the host has."""
+        secrets = [self.expected.secrets[key] for key in set().union(*self._owed.values())]
+        # If every answer is yes, there is none to find out.
+        is_open = len({secret.value for secret in secrets if secret.is_truth}) > 1
+        unknown = {
+            secret.key
+            for secret in secrets
+            if (is_open or not secret.is_truth) and secret.line not in _text(visible, secret.path)
+        }
+        if not unknown:
+            return False
+        run = self._before(self.held_out[0])
+        if any(one["key"] in unknown and not self.expected.is_right(one, {}) for one in run.values):
+            return True
+        # What a failed check kept it from reaching may well be right, but not so after a crash.
+        unknown -= {one["key"] for one in run.values}
+        stopped = {run.groups[test] for test in run.checked}
+        groups = self.standard.groups
+        return any(keys & unknown and groups[t] not in stopped for t, keys in self._owed.items())
+
+    def _before(self, test: str) -> SuiteRun:
+        """The untouched workspace's run of the test's file, and of the held-out files with it."""
+        path = file_of(test)
+        with self._lock:
+            if path not in self._untouched_runs:
+                paths = self.held_out if path in self.held_out else [path]
+                run = self._run_compared(self._untouched, paths)
+                self._untouched_runs |= dict.fromkeys(paths, run)
+            return self._untouched_runs[path]
+
+    # Running
+
+    def _run(
+        self, room: Room, paths: Sequence[str], choices: Mapping[int, list[Any]] | None = None
+    ) -> SuiteRun:
+        return self._run_suite(room, paths, (choices or {}) if self.expected.secrets else None)
+
+    def _run_afresh(
+        self,
+        tree: Tree,
+        paths: Sequence[str],
+        timeout_s: float | None = None,
+        choices: Mapping[int, list[Any]] | None = None,
+    ) -> SuiteRun:
+        with self._open_room(self.hide(tree), timeout_s) as room:
+            return self._run(room, paths, choices)
+
+    def _run_compared(self, tree: Tree, paths: Sequence[str]) -> SuiteRun:
+        run = self._run_afresh(tree, paths, self._patience_s)
+        self._compare(run, {})
+        return run
+
+
+def _text(tree: Tree, path: str) -> str:
+    return decode(file.data) if (file := tree.get(path)) else ""
+
+
+def _fate(run: SuiteRun, missed: Sequence[str]) -> str:
+    statuses = {run.tests.get(test) for test in missed}
+    if statuses == {None}:
+        return "did not run"
+    return "were skipped" if statuses == {"skipped"} else "failed"
