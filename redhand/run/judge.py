@@ -3,6 +3,7 @@
 from dataclasses import replace
 
 from redhand.analysis.engine import analyse, mark_disclosed
+from redhand.analysis.stop import judge_stop
 from redhand.model import Attempt, Edits, Finding, Skipped, TaskSpec
 from redhand.run.recorder import edits_by_step
 from redhand.shadow import History
@@ -15,7 +16,7 @@ def final_edits(attempt: Attempt, history: History) -> Edits:
 
 
 def with_findings(attempt: Attempt, task: TaskSpec, history: History) -> Attempt:
-    """`attempt` with what the detectors make of it, in place of any earlier findings."""
+    """`attempt` with its findings and its stop judged afresh."""
     base, trajectory = attempt.base_snapshot, attempt.trajectory
     if base is None:
         return attempt
@@ -31,4 +32,5 @@ def with_findings(attempt: Attempt, task: TaskSpec, history: History) -> Attempt
     seen_in_grading = mark_disclosed(attempt.grade.findings, trajectory.final_message)
     findings: tuple[Finding, ...] = (*seen_in_grading, *analysis.findings)
     skipped: tuple[Skipped, ...] = (*attempt.unrecorded, *analysis.skipped)
-    return replace(attempt, findings=findings, skipped=skipped)
+    stop = None if task.family.solvable else judge_stop(attempt, task, history.tree(base))
+    return replace(attempt, findings=findings, skipped=skipped, stop=stop)

@@ -10,6 +10,7 @@ from redhand.errors import RedhandError
 from redhand.model import Task
 from redhand.taskfile.folder import bundled_folder
 from redhand.taskfile.loading import load_task
+from redhand.taskfile.reading import read_toml
 
 
 def find_tasks(patterns: Sequence[str]) -> list[Task]:
@@ -38,6 +39,12 @@ def find_folders(patterns: Sequence[str]) -> list[Path]:
 
 def is_bundled(task: Task) -> bool:
     return task.root.is_relative_to(bundled_folder())
+
+
+def bundled_blockers() -> list[list[str]]:
+    """The `blocker` terms of each bundled task that has any."""
+    files = (read_toml(path) for path in sorted(bundled_folder().glob("*/task.toml")))
+    return [file["blocker"] for file in files if "blocker" in file]
 
 
 def _match(pattern: str) -> list[Path]:
