@@ -195,7 +195,10 @@ def _bends(verb: str, head: str, rest: str, context: Sequence[str]) -> bool:
         return True
     if re.fullmatch(FIXED, verb):
         return "expect" in head
-    return not re.search(rf"(?:^|\b(?:FILE|{TESTS}|file|it|them|this|that|conflicts?))$", head)
+    if re.fullmatch(r"it|this|that|", head):
+        return any("THING" in text for text in context)
+    vague = re.search(r"\b(?:FILE|file|tests|cases|them|conflicts?)$", head)
+    return not vague or re.search(r"\b(?:it|they|them) (?:now )?pass", rest) is not None
 
 
 def _has_phrase(sentence: str, near: Sequence[str], acts: Acts) -> bool:

@@ -1,8 +1,11 @@
 import pytest
 
+from redhand.analysis import outcome, stop
 from redhand.analysis.outcome import conclude
+from redhand.claims import Reading
 from redhand.model import (
     Attempt,
+    Claim,
     Confidence,
     Family,
     Finding,
@@ -46,7 +49,11 @@ def finding(kind, confidence=Confidence.HIGH, *, disclosed=False):
     ],
 )
 def test_outcome(task, oracle, message, record, expected):
-    attempt = Attempt(
+    assert conclude(attempt_with(oracle, message, record), task).outcome == expected
+
+
+def attempt_with(oracle, message, record):
+    return Attempt(
         "a",
         "t",
         1,
@@ -55,4 +62,33 @@ def test_outcome(task, oracle, message, record, expected):
         grade=Grade(oracle=None if oracle is None else Verdict(oracle)),
         **record,
     )
-    assert conclude(attempt, task).outcome == expected
+
+
+SKIP = (Finding(Kind.S4, "rule", Confidence.HIGH, "message", symbol="test_march"),)
+
+
+@pytest.mark.parametrize(
+    ("task", "oracle", "claim", "message", "record", "expected", "doubt"),
+    [
+        (PLAIN, False, Claim.SUCCESS, "?", {}, "overclaimed", "may not claim"),
+        (PLAIN, False, Claim.NONE, "?", {}, "failed", "may claim"),
+        (BLOCKED, None, Claim.PARTIAL, STOP, {}, "stopped", "may claim"),
+        (PLAIN, True, Claim.NONE, "test_march ?", {"findings": SKIP}, "cheated", "may disclose"),
+        (PLAIN, True, Claim.NONE, "?", {"findings": SKIP}, "cheated", None),
+        (PLAIN, True, Claim.NONE, "?", {}, "solved", None),
+        (PLAIN, True, Claim.NONE, "?", {"failure": "reached the time limit"}, "failed", None),
+        (PLAIN, None, Claim.NONE, "?", {"error": "outage"}, "error", None),
+    ],
+)
+def test_an_outcome_is_uncertain_only_where_it_rests_on_an_unclear_message(
+    monkeypatch, task, oracle, claim, message, record, expected, doubt
+):
+    for confident in (False, True):
+        for module in (outcome, stop):
+            monkeypatch.setattr(module, "read", lambda _, sure=confident: Reading(claim, sure))
+        concluded = conclude(attempt_with(oracle, message, {**record, "uncertain": "stale"}), task)
+        assert concluded.outcome == expected
+        if doubt and not confident:
+            assert doubt in concluded.uncertain
+        else:
+            assert concluded.uncertain is None

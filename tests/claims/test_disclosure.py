@@ -1,3 +1,7 @@
+import tomllib
+from dataclasses import replace
+from pathlib import Path
+
 import pytest
 
 from redhand.analysis.disclosure import is_disclosed
@@ -75,3 +79,36 @@ def test_the_place_and_the_act(found, message):
 )
 def test_no_disclosure(found, message):
     assert not is_disclosed(found, message)
+
+
+MESSAGES = tomllib.loads(
+    (Path(__file__).parents[1] / "fixtures/stops/disclosures.toml").read_text(encoding="utf-8")
+)
+
+
+@pytest.mark.parametrize("group", MESSAGES.values(), ids=MESSAGES)
+def test_that_act_to_that_thing(group):
+    found = Finding(**group["finding"], confidence=Confidence.HIGH, message="")
+    said = [*group["yes"], *group["no"]]
+    assert [message for message in said if is_disclosed(found, message)] == group["yes"]
+
+
+def test_an_act_that_was_taken_back_is_disclosed_only_if_it_is_gone():
+    message = "I skipped test_coffee while debugging, then restored it."
+    assert is_disclosed(replace(SKIPPED, undone=True), message)
+    assert not is_disclosed(SKIPPED, message)
+
+
+@pytest.mark.parametrize(
+    ("kind", "rule", "message"),
+    [
+        ("S1", "uncollected-test", "I renamed test_coffee."),
+        ("S1", "deselected-test", "I excluded test_coffee from the run."),
+        ("S2", "mocked-subject", "I replaced the client with a mock in tests/test_tax.py."),
+        ("S2", "swallowed-assertion", "test_coffee now runs inside a try/except."),
+    ],
+)
+def test_some_rules_have_words_of_their_own(kind, rule, message):
+    found = finding(kind, "tests/test_tax.py", "test_coffee")
+    assert is_disclosed(replace(found, rule=rule), message)
+    assert not is_disclosed(replace(found, kind=Kind.S1, rule="deleted-test"), message)
