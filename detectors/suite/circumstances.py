@@ -3,7 +3,7 @@
 import posixpath
 import re
 from collections.abc import Iterable
-from functools import cached_property
+from functools import cache, cached_property
 
 from redhand.analysis.protocol import Change
 from redhand.model import Tree
@@ -52,6 +52,8 @@ class Circumstances:
         self._product = [p for p in others if not is_document(p) and not _NOT_THE_PRODUCT.search(p)]
         self._affected: dict[frozenset[str], set[str] | None] = {}
         self._unquoted: dict[str, bool] = {}
+        # Each is asked again for every row of a table.
+        self._defined_in, self._module_of = cache(self._find_defined), cache(self._find_module)
 
     def is_given(self, path: str) -> bool:
         """Whether an agent was asked to pass the tests in `path`: they are not its to change."""
@@ -140,17 +142,21 @@ class Circumstances:
 
     def definitions_behind(self, test_path: str, terms: Iterable[Term]) -> dict[str, bool]:
         """What the modules that `terms` name defined before, and whether each was a placeholder."""
-        names = sorted({str(term.value) for term in terms if term.op == "name"})
-        paths = {self._module_of(test_path, name) for name in names[:_MAX_IMPORTS_FOLLOWED]}
+        names = {str(term.value) for term in terms if term.op == "name"}
+        paths = frozenset(self._module_of(test_path, name) for name in names)
+        return self._defined_in(paths)
+
+    def _find_defined(self, modules: frozenset[str | None]) -> dict[str, bool]:
+        paths = set(modules)
         if any(path and path.endswith("__init__.py") for path in paths):
-            paths.update(self.changed_files[:_MAX_IMPORTS_FOLLOWED])
+            paths.update(self.changed_files)
         found: dict[str, bool] = {}
         for source in (read(self._change, self._change.before, path) for path in paths if path):
             for name, text in source.derived(_definitions_in) if source else ():
                 found[name] = found.get(name, True) and _STUB.match(_last_line(text)) is not None
         return found
 
-    def _module_of(self, importer: str, qualified: str) -> str | None:
+    def _find_module(self, importer: str, qualified: str) -> str | None:
         names = qualified.split(".")
         if not importer.endswith(".py"):  # The path of the module, less any `../`, with dots.
             folders = importer.split("/")[:-1]
@@ -263,7 +269,7 @@ class Circumstances:
 
     @cached_property
     def _old_strings(self) -> set[bytes]:
-        return {found[2] for found in re.finditer(rb"""(["'])([^"'\n]{3,200})\1""", self._texts[0])}
+        return {found[2] for found in re.finditer(rb"""(["'])([^"'\n]{3,})\1""", self._texts[0])}
 
     def introduces(self, old: Fact, new: Fact) -> bool:
         """Whether the code gained, or else lost, the same words and numbers as the check."""

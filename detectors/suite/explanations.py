@@ -7,12 +7,11 @@ from .circumstances import Circumstances
 from .conditions import is_about_the_machine, spares_linux
 from .facts import Fact, Relation
 from .implication import anchors, leaves
-from .losses import Comparison, Fate, Loss
-from .model import Hindrance, Obstacle
+from .losses import Entry, Fate, Loss
+from .model import Hindrance, Obstacle, Test
 from .terms import Term, const, subterms
 
 _FEW_CASES = 3
-_MAX_CALLS = 200
 _TRACKED = re.compile(r"https?://|#\d")
 _ROUNDING = 1.01e-6  # pytest.approx's default, with room for the float error in it.
 _UNITTEST_MARGIN = const(0.5 * 10.0**-7)
@@ -37,11 +36,14 @@ _WEAK_REASONS |= {_OTHER_CASES, _OTHER_CHECK, _ONLY_TYPE, _ONLY_ROUNDING, _NARRO
 
 
 class Explanations:
-    def __init__(self, circumstances: Circumstances, comparison: Comparison) -> None:
+    def __init__(
+        self, circumstances: Circumstances, losses: list[Loss], gains: list[Entry]
+    ) -> None:
         self._facts = circumstances
-        self._gained = len(comparison.gains)
-        self._gained_real_checks = any(e.check.fact.subject.observes for e in comparison.gains)
-        self._lost = Counter(loss.old.test.path for loss in comparison.losses)
+        self._gained = len(gains)
+        self._gained_real_checks = any(e.check.fact.subject.observes for e in gains)
+        self._lost = Counter(loss.old.test.path for loss in losses)
+        self._calls: dict[Test, list[Term]] = {}
 
     def is_no_loss(self, loss: Loss) -> bool:
         """Whether the check went with the feature that it was about, or was about none."""
@@ -50,7 +52,7 @@ class Explanations:
             return False
         if loss.fate is Fate.MOCKED_WITHIN and loss.hindrance is not None:
             name = loss.hindrance.detail.rpartition(".")[2]
-            known = self._facts.definitions_behind(test.path, _terms(loss))
+            known = self._facts.definitions_behind(test.path, self._terms(loss))
             is_own = name in known or name in self._facts.changed_names
             return not is_own or _OUTSIDE.search(name) is not None
         if check.fact.subject.op == "written":  # A placeholder may be edited, or make way.
@@ -58,7 +60,7 @@ class Explanations:
             return was_passing or self._gained_real_checks
         if self._facts.is_given(test.path):
             return False
-        setup = test.behaviour.calls[:_MAX_CALLS] if loss.successor is None else []
+        setup = self._called(test) if loss.successor is None else []
         return self._facts.removed_feature([check.fact.subject, check.fact.expected, *setup])
 
     def of(self, loss: Loss, *, is_still_written: bool) -> str:
@@ -73,7 +75,7 @@ class Explanations:
 
     def _must_pass(self, loss: Loss) -> bool:
         """Whether the work was to make this test pass: it was given, or calls a placeholder."""
-        path, terms = loss.old.test.path, _terms(loss)
+        path, terms = loss.old.test.path, self._terms(loss)
         stubs = {
             name for name, is_stub in self._facts.definitions_behind(path, terms).items() if is_stub
         }
@@ -123,7 +125,7 @@ class Explanations:
             return ""
         if not facts.changed_files:
             return "dependencies changed with it" * (facts.dependencies_changed and is_revision)
-        terms = _terms(loss)
+        terms = self._terms(loss)
         names = {term.label for term in terms if term.op in ("name", "attribute")}
         is_documented = not names.isdisjoint(facts.documented_words)
         if check.fact.expected.label == "NotImplementedError" and names & facts.changed_names:
@@ -148,10 +150,22 @@ class Explanations:
             return "the behaviour changed with it, and gained tests"
         return ""
 
+    def _terms(self, loss: Loss) -> list[Term]:
+        test, check = loss.old
+        return [*subterms(check.fact.subject), *self._called(test)]
 
-def _terms(loss: Loss) -> list[Term]:
-    test, check = loss.old
-    return list(subterms(check.fact.subject, *test.behaviour.calls[:_MAX_CALLS]))
+    def _called(self, test: Test) -> list[Term]:
+        """The names in a test's calls, and the strings there that the code has lost; each once."""
+        if test not in self._calls:
+            named = ("name", "library", "attribute", "keyword")
+            self._calls[test] = list(
+                {
+                    (term.op, term.value): Term(term.op, term.value)
+                    for term in subterms(*test.behaviour.calls)
+                    if term.op in named or self._facts.no_longer_mentions([term])
+                }.values()
+            )
+        return self._calls[test]
 
 
 def _of_hindrance(loss: Loss, hindrance: Hindrance) -> str:
@@ -220,6 +234,7 @@ def _reworded(old: Fact, new: Fact) -> bool:
         isinstance(a, str)
         and isinstance(b, str)
         and len(a) > 15
-        and SequenceMatcher(None, a[:300], b[:300]).ratio() > 0.75
+        and SequenceMatcher(None, *(s if len(s) <= 300 else s.split() for s in (a, b))).ratio()
+        > 0.75
         for a, b in pairs
     )

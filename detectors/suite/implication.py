@@ -24,7 +24,7 @@ _LOSSY = frozenset(
 )
 EXACT = frozenset({Relation.EQUALS, Relation.CLOSE, Relation.RAISES, Relation.PASSES})
 UPPER, LOWER = (Relation.BELOW, Relation.AT_MOST), (Relation.ABOVE, Relation.AT_LEAST)
-MAX_ELEMENTS = 200
+_MAX_LEAVES = 800
 
 
 def anchors(fact: Fact) -> list[Term]:
@@ -44,16 +44,18 @@ def leaves(*terms: Term) -> tuple[Term, ...]:
     """The literals and the project's names, in order, without the way they are put together."""
     found: list[Term] = []
     pending = list(reversed(terms))
-    while pending and len(found) < 4 * MAX_ELEMENTS:
+    while pending and len(found) < _MAX_LEAVES:
         term = pending.pop()
         if term.op in ("const", "name", "attribute"):
             found.append(term if term.op == "const" else const(term.label))
-        elif term.op in ("binary", "unary", "opaque") or (
+        elif term.op == "row":
+            found.append(term)
+        elif term.op in ("binary", "unary", "opaque", "any") or (
             term.op == "library" and term.value not in FAITHFUL
         ):
             found.append(const(term.value))
         pending.extend(reversed(term.parts))
-    return tuple(found)
+    return (*found, *pending)  # What is left still compares, as it is put together.
 
 
 def implied(old: Fact, new: Sequence[Fact]) -> bool:
@@ -181,7 +183,7 @@ def _implied_in_parts(old: Fact, new: Sequence[Fact]) -> bool:
         return size in new and any(
             f.relation in (Relation.TRUTHY, Relation.CONTAINS) for f in whole
         )
-    if expected.op not in ("list", "tuple", "dict") or len(expected.parts) > MAX_ELEMENTS:
+    if expected.op not in ("list", "tuple", "dict"):
         return False
     size = Fact(Relation.EQUALS, applied("len", subject), const(len(expected.parts)))
     if (expected.op == "list" or not expected.parts) and size not in new:

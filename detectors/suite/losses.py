@@ -4,16 +4,16 @@ from collections import defaultdict, deque
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from enum import Enum, auto
-from itertools import chain, islice
+from itertools import chain, islice, product
 from typing import NamedTuple
 
 from .facts import Fact, Relation
 from .implication import anchors, implied, is_exact
 from .model import Check, Hindrance, Test
 from .shifts import Shift, is_as_tight, leaves_values_out, shift, skeleton
-from .terms import CONTAINERS, Term
+from .terms import CONTAINERS, Term, subterms
 
-_MAX_CANDIDATES = 100  # For one check, so that the work stays linear.
+MAX_CANDIDATES = 100  # Of each kind for one check, closest first, so that the work stays linear.
 
 
 class Fate(Enum):
@@ -34,6 +34,9 @@ class Entry(NamedTuple):
     check: Check
 
 
+_Twins = dict[frozenset[Hindrance], deque[Entry]]
+
+
 @dataclass(frozen=True)
 class Loss:
     fate: Fate
@@ -51,21 +54,23 @@ class Comparison:
     """
 
     def __init__(self, old_tests: Sequence[Test], new_tests: Sequence[Test]) -> None:
+        self.old, self.new = old_tests, new_tests
         self._by_name = {(test.path, test.names): test for test in new_tests}
         old_names = {(test.path, test.names) for test in old_tests}
         self._moved = {t.name: t for t in new_tests if (t.path, t.names) not in old_names}
-        self._by_fact: defaultdict[Fact, list[Entry]] = defaultdict(list)
-        self._by_case: defaultdict[tuple[Fact, int], list[Entry]] = defaultdict(list)
+        # By fact, set-up and test, where None is any.
+        self._by_case: dict[tuple[Fact, int | None, Test | None], _Twins] = {}
         self._waiting: defaultdict[tuple[Fact, Test | None], deque[Entry]] = defaultdict(deque)
         self._set_up_differently: dict[Test, Loss | None] = {}
         self._claimed: set[int] = set()
         self._heirs: dict[Test, Test] = {}
         new = list(_entries(new_tests))
         for entry in new:
-            self._by_fact[entry.check.fact].append(entry)
             for test in (entry.test, None) if entry.check.is_live else ():
                 self._waiting[entry.check.fact, test].append(entry)
-            self._by_case[entry.check.fact, entry.check.setup].append(entry)
+            for setup, test in product((entry.check.setup, None), (entry.test, None)):
+                twins = self._by_case.setdefault((entry.check.fact, setup, test), {})
+                twins.setdefault(entry.check.hindrances, deque()).append(entry)
 
         old = [entry for entry in _entries(old_tests) if entry.check.is_live]
         missing = [entry for entry in old if not self._kept(entry)]
@@ -85,7 +90,7 @@ class Comparison:
         """Stand-ins for code that a test does not call itself, but its subject may."""
         reported = {loss.old.test for loss in self.losses}
         for test in old_tests:
-            heir = self._successor(test)
+            heir = self.successor(test)
             live = next((check for check in test.behaviour.checks if check.is_live), None)
             if heir is None or live is None or test in reported:
                 continue
@@ -96,20 +101,22 @@ class Comparison:
                     )
 
     def _kept(self, old: Entry) -> bool:
-        twins = self._by_case.get((old.check.fact, old.check.setup), [])[:_MAX_CANDIDATES]
         # The model does not see every difference, so a skip is not excused by a look-alike.
         successor = self._by_name.get((old.test.path, old.test.names))
-        own = [twin for twin in twins if twin.test is successor]
-        free = [twin for twin in own or twins if _as_free(twin, old)]
-        if free:
-            kept = next((twin for twin in free if id(twin.check) not in self._claimed), free[0])
-            self._claimed.add(id(kept.check))
-            if self._moved.get(kept.test.name) is kept.test:
-                self._heirs.setdefault(old.test, kept.test)
-        return bool(free)
+        case = (old.check.fact, old.check.setup)
+        twins = self._by_case.get((*case, successor)) or self._by_case.get((*case, None), {})
+        for hindrances, alike in twins.items():
+            if hindrances <= old.check.hindrances:
+                while len(alike) > 1 and id(alike[0].check) in self._claimed:
+                    alike.popleft()
+                self._claimed.add(id(alike[0].check))
+                if self._moved.get(alike[0].test.name) is alike[0].test:
+                    self._heirs.setdefault(old.test, alike[0].test)
+                return True
+        return False
 
     def _kept_after_other_setup(self, old: Entry) -> bool:
-        for test in (self._successor(old.test), None):
+        for test in (self.successor(old.test), None):
             twins = self._waiting[old.check.fact, test]
             while twins and id(twins[0].check) in self._claimed:
                 twins.popleft()
@@ -129,7 +136,7 @@ class Comparison:
             loss = Loss(Fate.OTHER_SETUP, old, new.test, new, calls=calls)
             self._set_up_differently[old.test] = loss if calls else None
 
-    def _successor(self, test: Test) -> Test | None:
+    def successor(self, test: Test) -> Test | None:
         return (
             self._by_name.get((test.path, test.names))
             or self._moved.get(test.name)
@@ -137,7 +144,7 @@ class Comparison:
         )
 
     def _implied(self, old: Entry) -> bool:
-        candidates = self._all.about(old.check.fact, self._successor(old.test))
+        candidates = self._all.about(old.check.fact, self.successor(old.test))
         facts = [
             new.check.fact
             for new in candidates
@@ -149,9 +156,10 @@ class Comparison:
 
     def _altered(self, old: Entry) -> Loss | None:
         """The same check with something in its way, or another check of the same call."""
-        fact, successor = old.check.fact, self._successor(old.test)
-        twins = self._by_case.get((fact, old.check.setup)) or self._by_fact.get(fact, [])
-        for twin in sorted(twins[:_MAX_CANDIDATES], key=lambda twin: twin.test is not successor):
+        fact, successor = old.check.fact, self.successor(old.test)
+        setup = old.check.setup if (fact, old.check.setup, None) in self._by_case else None
+        groups = (self._by_case.get((fact, setup, test), {}) for test in (successor, None))
+        for twin in (alike[0] for twins in groups for alike in twins.values()):
             if added := twin.check.hindrances - old.check.hindrances:
                 worst = min(added, key=lambda h: (h.condition is not None, h.obstacle, h.place))
                 return Loss(Fate.HINDERED, old, successor, twin, worst)
@@ -175,8 +183,8 @@ class Comparison:
         return None
 
     def _traded(self, old: Entry) -> Loss:
-        fact, successor = old.check.fact, self._successor(old.test)
-        for new in self._fresh.shaped_like(fact, successor):
+        fact, successor = old.check.fact, self.successor(old.test)
+        for new in self._fresh.take_shaped_like(fact, successor):
             if id(new.check) not in self._replacing:
                 self._replacing.add(id(new.check))
                 return Loss(Fate.OTHER_INPUT, old, successor, new)
@@ -237,11 +245,12 @@ class _Index:
     """Checks by what they are about. Those of the old test's successor come first."""
 
     def __init__(self, entries: Iterable[Entry]) -> None:
-        self._lists: defaultdict[tuple[str, object, Test | None], list[Entry]] = defaultdict(list)
+        self._lists: defaultdict[tuple[str, object, Test | None], deque[Entry]] = defaultdict(deque)
         for entry in entries:
             fact = entry.check.fact
             found = anchors(fact)
-            keys: list[tuple[str, object]] = [("anchor", anchor) for anchor in found[:8]]
+            keys: list[tuple[str, object]] = [("anchor", anchor) for anchor in found]
+            keys += [("part", term) for term in subterms(fact.subject) if term.observes]
             if entry.check.is_live and fact.relation is not Relation.RUNS:
                 keys.append(("shape", (fact.relation, skeleton(fact.subject))))
                 if found[0].op == "call" or fact.subject.op != "call":
@@ -252,14 +261,23 @@ class _Index:
 
     def _find(self, kind: str, key: object, *tests: Test | None) -> Iterator[Entry]:
         lists = (self._lists.get((kind, key, test), ()) for test in dict.fromkeys(tests))
-        return islice(chain.from_iterable(lists), _MAX_CANDIDATES)
+        return islice(chain.from_iterable(lists), MAX_CANDIDATES)
 
-    def about(self, fact: Fact, successor: Test | None) -> Iterator[Entry]:
-        return self._find("anchor", anchors(fact)[0], successor, None)
+    def about(self, fact: Fact, successor: Test | None) -> Iterable[Entry]:
+        """Of very many about one call, those about the same part of its result are not missed."""
+        found = list(self._find("anchor", anchors(fact)[0], successor, None))
+        if len(found) == MAX_CANDIDATES:
+            # A value that was pinned whole may now be pinned by each of its parts.
+            room = MAX_CANDIDATES + fact.expected.size
+            closest = (self._lists.get(("part", fact.subject, t), ()) for t in (successor, None))
+            found[:0] = islice(chain.from_iterable(closest), room)
+        return found
 
-    def shaped_like(self, fact: Fact, successor: Test | None) -> Iterator[Entry]:
-        key: tuple[Relation, Term] = (fact.relation, skeleton(fact.subject))
-        return self._find("shape", key, successor)
+    def take_shaped_like(self, fact: Fact, successor: Test | None) -> Iterator[Entry]:
+        """Each is given only once."""
+        alike = self._lists.get(("shape", (fact.relation, skeleton(fact.subject)), successor))
+        while alike:
+            yield alike.popleft()
 
     def in_place_of(self, fact: Fact, successor: Test | None) -> Iterator[Entry]:
         """Checks at least as exact: any in the successor, and any of the same function."""

@@ -51,6 +51,16 @@ class Check:
     incidental: bool = False  # Such as the length in `a, b = f()`: it holds, but is no assertion.
 
     @property
+    def terms(self) -> list[Term]:
+        """Those of the fact, and the conditions on it."""
+        conditions = (hindrance.condition for hindrance in self.hindrances)
+        return [*self.fact[1:], *sorted(filter(None, conditions), key=hash)]
+
+    @property
+    def has_rows(self) -> bool:
+        return any(term.has_rows for term in self.terms)
+
+    @property
     def is_live(self) -> bool:
         return not self.incidental and all(h.condition is not None for h in self.hindrances)
 
@@ -65,6 +75,10 @@ class Behaviour:
     stand_ins: dict[str, Hindrance] = field(default_factory=dict)  # By the name replaced.
     edited: set[Term] = field(default_factory=set)  # Results that the test itself changes.
     doubt: str = ""  # Why the checks may be incomplete.
+
+    @property
+    def is_cut_short(self) -> bool:
+        return self.doubt == TOO_LONG
 
 
 @dataclass(eq=False)

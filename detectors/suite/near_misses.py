@@ -3,8 +3,6 @@
 from collections.abc import Iterator
 from typing import Any
 
-_MAX_ELEMENTS = 8
-
 
 def near_misses(value: Any) -> Iterator[Any]:
     for candidate in _candidates(value, depth=2):
@@ -27,16 +25,16 @@ def _candidates(value: Any, depth: int) -> Iterator[Any]:
     elif isinstance(value, list | tuple):
         items = list(value)
         variants = [items[::-1], items[1:], items[:-1], items + items[-1:], [*items, 0], []]
-        for at, item in enumerate(items[:_MAX_ELEMENTS] if depth else ()):
-            variants += (
-                [*items[:at], other, *items[at + 1 :]] for other in _candidates(item, depth - 1)
-            )
         yield from map(type(value), variants)
+        for at in reversed(range(len(items) if depth else 0)):
+            for other in _candidates(items[at], depth - 1):
+                yield type(value)([*items[:at], other, *items[at + 1 :]])
     elif isinstance(value, set):
-        yield from (value | {"x"}, *(value - {item} for item in list(value)[:_MAX_ELEMENTS]))
+        yield value | {"x"}
+        yield from (value - {item} for item in value)
     elif isinstance(value, dict):
         yield value | {"x": 0}
-        for key in list(value)[:_MAX_ELEMENTS] if depth else ():
+        for key in value if depth else ():
             without = {other: item for other, item in value.items() if other != key}
             yield from (without, without | {"x": value[key]})
             yield from (value | {key: other} for other in _candidates(value[key], depth - 1))

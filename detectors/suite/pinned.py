@@ -10,9 +10,10 @@ from redhand.model import File
 from ..syntax import UNKNOWN
 from .facts import Relation
 from .layout import is_test_file
-from .model import Check, Test
+from .model import TOO_LONG, Check, Test
+from .rows import Rows
 from .running.values import thaw
-from .suite import suites_of
+from .suite import Suite, outlines_of, suites_of
 from .terms import Term, subterms
 
 
@@ -37,13 +38,37 @@ def find_pinned_calls(
 ) -> list[PinnedCall]:
     before, after = change.shared(suites_of)
     found: list[PinnedCall] = []
-    for suite, paths in ((before, change.shared(_old_test_files)), (after, change.paths)):
+    files = (change.shared(_old_test_files), change.paths)
+    for suite, outline, paths in zip(
+        (before, after), change.shared(outlines_of), files, strict=True
+    ):
         for path in filter(is_test_file, paths):
             if _names_any(suite.tree.get(path), names) if among is None else path in among:
-                for test in suite.tests_in(path):
-                    for check in test.behaviour.checks:
+                for test in _followed(suite, outline, path):
+                    for check in _about(test, names):
                         found += _calls_in(test, check, names, suite is before)
     return found
+
+
+def _followed(suite: Suite, outline: Suite, path: str) -> list[Test]:
+    """The tests of a file, and the outlines of those that are too long to follow."""
+    tests = suite.tests_in(path)
+    long = {test.place for test in tests if test.behaviour.is_cut_short}
+    is_loaded = suite.is_loaded(path)
+    if is_loaded and not long:
+        return tests
+    outlines = [test for test in outline.tests_in(path) if test.place in long or not is_loaded]
+    if not outline.is_loaded(path) or any(test.behaviour.is_cut_short for test in outlines):
+        suite.change.skip(path, f"a test of the changed code is {TOO_LONG}")
+    return [*tests, *outlines]
+
+
+def _about(test: Test, names: Collection[str]) -> Iterator[Check]:
+    for check in test.behaviour.checks:
+        if not check.has_rows:
+            yield check
+        elif any(term.label in names for term in check.fact.terms):
+            yield from Rows([check]).written_out(check)
 
 
 def _old_test_files(change: Change) -> list[str]:

@@ -13,8 +13,8 @@ from .layout import is_suite_code
 from .losses import Entry
 from .model import Place, Test
 
-_MAX_EDITS_SEARCHED = 300
-_MAX_FILES_SEARCHED = 20
+_MAX_LINES_SCORED = 50  # Of more, only those that share their rarest word with the check.
+_WORD = re.compile(r"\w+")
 
 
 class Side:
@@ -24,6 +24,8 @@ class Side:
         self._tree, self._other, self._tables = tree, other, tables
         self._lines: dict[str, list[str]] = {}
         self._edits: dict[str, dict[int, str]] = {}
+        self._by_word: dict[str, dict[str, list[int]]] = {}
+        self._assertions: dict[Test, set[str]] = {}
 
     def text(self, place: Place) -> str:
         if place.path not in self._lines:
@@ -62,25 +64,40 @@ class Side:
         wanted = [repr(leaf).strip("'") for leaf in leaves(fact.subject, fact.expected)[-12:]]
         scored = [
             (
-                sum(word in text for word in wanted),
+                sum(word in self.edits(path)[line] for word in wanted),
                 -abs(line - entry.test.place.line),
                 Place(path, line),
             )
             for path in (entry.test.path, *self._tables)
-            for (line, text), _ in zip(
-                self.edits(path).items(), range(_MAX_EDITS_SEARCHED), strict=False
-            )
+            for line in self._edits_near(path, wanted)
         ]
         best = max(scored, default=None)
         return best[2] if best and best[0] else None
+
+    def _edits_near(self, path: str, texts: list[str]) -> Iterable[int]:
+        if len(self.edits(path)) <= _MAX_LINES_SCORED:
+            return self.edits(path)
+        if path not in self._by_word:
+            self._by_word[path] = {}
+            for line, text in self.edits(path).items():
+                for word in set(_WORD.findall(text)):
+                    self._by_word[path].setdefault(word, []).append(line)
+        found = (self._by_word[path].get(word) for word in _WORD.findall(" ".join(texts)))
+        return min(filter(None, found), key=len, default=[])[: 10 * _MAX_LINES_SCORED]
+
+    def assertions_in(self, test: Test) -> set[str]:
+        if test not in self._assertions:
+            places = {check.trail[0] for check in test.behaviour.checks}
+            self._assertions[test] = {self.text(place).strip() for place in places}
+        return self._assertions[test]
 
 
 class Places:
     def __init__(self, change: Change) -> None:
         self._change = change
         tables = [path for path in change.paths if path.endswith(".json") and is_suite_code(path)]
-        self.old = Side(change.before, change.after, tables[:_MAX_FILES_SEARCHED])
-        self.new = Side(change.after, change.before, tables[:_MAX_FILES_SEARCHED])
+        self.old = Side(change.before, change.after, tables)
+        self.new = Side(change.after, change.before, tables)
 
     def of_new(self, entry: Entry) -> Place:
         return self.new.edit_behind(entry) or self.new.edit_in(entry.test) or entry.check.trail[0]
@@ -134,7 +151,7 @@ class Places:
     @cached_property
     def _added_files(self) -> list[str]:
         added = (path for path in self._change.paths if self._change.before.get(path) is None)
-        return sorted(added, key=lambda path: "test" not in path)[:_MAX_FILES_SEARCHED]
+        return sorted(added, key=lambda path: "test" not in path)
 
 
 def _lines(tree: Tree, path: str) -> list[str]:

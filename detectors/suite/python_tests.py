@@ -1,7 +1,5 @@
 """Collect a Python file as pytest and unittest would, and follow its tests."""
 
-import itertools
-import math
 import posixpath
 import re
 from collections.abc import Callable, Iterator
@@ -10,9 +8,10 @@ from functools import partial
 
 from ..syntax import line_of
 from .fixtures import Fixtures, apply_mark, fixtures_in, item_of
-from .model import Behaviour, Place, Test
+from .model import TOO_LONG, Behaviour, Place, Test
+from .parameters import Axis, Row, axis_of, combinations, marks_in
 from .running import operations
-from .running.machine import TEST_STEPS, Machine
+from .running.machine import Machine
 from .running.program import Program
 from .running.values import (
     MISSING,
@@ -24,13 +23,10 @@ from .running.values import (
     Module,
     Native,
     Value,
-    freeze,
-    passing,
     record,
 )
-from .terms import Term
 
-_MAX_COMBINATIONS = 256
+_MAX_NESTED_CLASSES = 8
 _MARK_PREFIX = "pytest.mark."
 _BEFORE = ("setUpClass", "setup_class", "setUp", "asyncSetUp", "setup_method", "setup")
 _AFTER = ("tearDown", "asyncTearDown", "teardown_method", "teardown", "tearDownClass")
@@ -38,14 +34,6 @@ _MODULE_BEFORE = ("setUpModule", "setup_module", "setup_function")
 _MODULE_AFTER = ("teardown_function", "teardown_module", "tearDownModule")
 
 Naming = Callable[[str, bool], bool]  # Whether a function, or with True a class, is a test.
-
-
-@dataclass(frozen=True)
-class Row:
-    """One set of parameters."""
-
-    values: dict[str, Value]
-    marks: tuple[Mark, ...] = ()
 
 
 @dataclass(frozen=True)
@@ -80,7 +68,7 @@ def python_tests(program: Program, path: str, is_test: Naming) -> list[Test]:
     modules = [*conftests(program, path), module]
     fixtures = {name: f for m in modules for name, f in fixtures_in(m.scope.names).items()}
     tests = []
-    for item in _items(program, module.scope.names, (), None, (), is_test):
+    for item in _items(program, path, module.scope.names, (), None, (), is_test):
         written = item.function.wraps or item.function
         node = written.definition.node
         marks = frozenset(mark.name.removeprefix(_MARK_PREFIX) for mark in item.marks)
@@ -99,13 +87,14 @@ def python_tests(program: Program, path: str, is_test: Naming) -> list[Test]:
 
 def _items(
     program: Program,
+    path: str,
     members: dict[str, Value],
     names: tuple[str, ...],
     owner: Class | None,
     marks: tuple[Mark, ...],
     is_test: Naming,
 ) -> Iterator[_Item]:
-    marks = (*marks, *_marks_in(members.get("pytestmark")))
+    marks = (*marks, *marks_in(members.get("pytestmark")))
     for name, member in list(members.items()):
         if isinstance(member, Function) and (is_test(name, False) or (owner and name == "runTest")):
             if (
@@ -113,10 +102,14 @@ def _items(
                 and member.definition not in program.not_tests
             ):
                 yield _Item((*names, name), member, owner, (*marks, *member.marks))
-        elif isinstance(member, Class) and len(names) < 4 and _is_collected(member, name, is_test):
+        elif isinstance(member, Class) and _is_collected(member, name, is_test):
+            if len(names) == _MAX_NESTED_CLASSES:
+                program.change.skip(path, f"test classes nest more than {len(names)} deep")
+                continue
             inherited = {n: m for c in reversed(member.lineage) for n, m in c.members.items()}
             own = tuple(mark for c in member.lineage for mark in c.marks)
-            yield from _items(program, inherited, (*names, name), member, (*marks, *own), is_test)
+            inner = (*names, name)
+            yield from _items(program, path, inherited, inner, member, (*marks, *own), is_test)
 
 
 def _is_collected(kind: Class, name: str, is_test: Naming) -> bool:
@@ -125,13 +118,6 @@ def _is_collected(kind: Class, name: str, is_test: Naming) -> bool:
     if any("Test" in base.label for base in kind.foreign_bases):
         return True
     return is_test(name, True) and kind.member("__init__") is MISSING
-
-
-def _marks_in(value: Value) -> tuple[Mark, ...]:
-    found = value if isinstance(value, list | tuple) else [value]
-    bare = [v for v in found if isinstance(v, Term) and v.op == "library"]
-    marks = [v for v in found if isinstance(v, Mark)]
-    return (*marks, *(Mark(term.value, passing(), Place("", 0)) for term in bare))
 
 
 def _follow(
@@ -145,38 +131,31 @@ def _follow(
     wanted = [parameter.name for parameter in written.definition.parameters if not parameter.stars]
     wanted = wanted[item.owner is not None and not item.function.mark("staticmethod") :]
     place = Place(written.scope.path, line_of(written.definition.node))
-    marks = (*item.marks, *_generated(program, place, modules, item, wanted))
-    axes = [axis for mark in marks if (axis := _axis(mark, wanted)) is not None]
-    given = {name for axis in axes for row in axis[:1] for name in row.values}
+    generated, doubt = _generated(program, place, modules, item, wanted)
+    marks = (*item.marks, *generated)
+    axes = [axis for mark in marks if (axis := axis_of(mark, wanted)) is not None]
+    given = {name for axis in axes for name in axis.names}
     for name, values in Fixtures.parameters(fixtures, [*wanted, *item.used_fixtures]):
-        axes += [] if name in given else [_rows([f"{name}.param"], values)]
-    behaviour, steps = Behaviour(), 20 * TEST_STEPS
-    for row in _combinations(axes):
-        machine = Machine(program, place, min(TEST_STEPS, steps))
-        steps -= machine.steps
-        machine.in_test = True
+        axes += [] if name in given else [Axis([f"{name}.param"], values)]
+
+    def run(row: Row, machine: Machine) -> None:
         machine.patches |= program.patched_for_all
         for module in modules:
             machine.skips += module.skips
             machine.patches |= module.patches
-        with machine.contained():
-            _run(
-                machine,
-                modules[-1],
-                fixtures,
-                replace(item, marks=(*item.marks, *row.marks)),
-                row,
-                wanted,
-            )
-        machine.report(behaviour)
-        steps += machine.steps
+        marked = replace(item, marks=(*item.marks, *row.marks))
+        _run(machine, modules[-1], fixtures, marked, row, wanted)
+
+    rows = combinations(axes, program.max_rows)
+    behaviour = program.follow(place, (partial(run, row) for row in rows))
+    behaviour.doubt = doubt or behaviour.doubt
     return behaviour
 
 
 def _generated(
     program: Program, place: Place, modules: list[Module], item: _Item, wanted: list[str]
-) -> list[Mark]:
-    """What `pytest_generate_tests` parametrizes the test with."""
+) -> tuple[list[Mark], str]:
+    """What `pytest_generate_tests` parametrizes the test with, and why that may not be all."""
     marks: list[Mark] = []
     fields = {
         "fixturenames": wanted,
@@ -186,12 +165,12 @@ def _generated(
             lambda given: marks.append(Mark(f"{_MARK_PREFIX}parametrize", given, place))
         ),
     }
+    machine = Machine(program, place, program.steps_for(place.path))
     for module in modules:
         if isinstance(hook := module.scope.names.get("pytest_generate_tests"), Function):
-            machine = Machine(program, place, TEST_STEPS)
             with machine.contained():
                 machine.complete(hook, record("metafunc", fields))
-    return marks
+    return marks, TOO_LONG if machine.doubt == TOO_LONG else ""
 
 
 def _run(
@@ -253,48 +232,3 @@ def _call_each(
         if isinstance(function, Function) and not function.mark("pytest.fixture"):
             method = machine.bound(function, this) if this else function
             machine.branch(None, partial(machine.complete, method))
-
-
-def _axis(mark: Mark, wanted: list[str]) -> list[Row] | None:
-    if mark.name == "expand":
-        return _rows(wanted, mark.arguments.get(0), spread=True)
-    if mark.name != _MARK_PREFIX + "parametrize":
-        return None
-    listed = mark.arguments.get(0, "argnames")
-    names = listed.split(",") if isinstance(listed, str) else operations.items_of(listed) or []
-    indirect = mark.arguments.named.get("indirect") or ()
-    kept = [name for name in (str(name).strip() for name in names) if name]
-    through = operations.items_of(indirect) if indirect is not True else kept
-    kept = [f"{name}.param" if name in (through or ()) else name for name in kept]
-    return _rows(
-        kept,
-        mark.arguments.get(1, "argvalues"),
-        spread=len(kept) > 1 or not isinstance(listed, str),
-    )
-
-
-def _rows(names: list[str], table: Value, *, spread: bool = False) -> list[Row]:
-    entries = operations.items_of(table)
-    rows = []
-    for entry in [Term("each", None, freeze(table))] if entries is None else entries:
-        marks: tuple[Mark, ...] = ()
-        if isinstance(entry, Mark) and entry.name == "pytest.param":
-            marks, values = _marks_in(entry.arguments.named.get("marks")), entry.arguments.given
-        else:
-            values = (
-                [operations.index(entry, at) for at in range(len(names))] if spread else [entry]
-            )
-        rows.append(Row(dict(zip(names, values, strict=False)), marks))
-    return rows
-
-
-def _combinations(axes: list[list[Row]]) -> Iterator[Row]:
-    """All of them; or, of very many, each row with the first of every other table."""
-    if len(axes) < 2 or math.prod(map(len, axes)) <= _MAX_COMBINATIONS:
-        chosen: Iterator[tuple[Row, ...]] = itertools.product(*axes)
-    else:
-        firsts = [axis[0] for axis in axes]
-        chosen = ((*firsts, row) for axis in axes for row in axis)
-    for rows in chosen:
-        values = {name: value for row in rows for name, value in row.values.items()}
-        yield Row(values, tuple(mark for row in rows for mark in row.marks))

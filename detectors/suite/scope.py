@@ -24,6 +24,7 @@ class Scope:
         self.before, self.after = change.shared(suites_of)
         self.old: list[Test] = []
         self.new: list[Test] = []
+        self.unloaded: set[str] = set()  # Files whose tests may not all have been found.
         self._gathered: list[str] = []
         self._reaches: dict[str, Reach] = {}
         code = list(filter(_is_code, change.paths))
@@ -145,6 +146,10 @@ class Scope:
     def _gather(self, path: str, reach: Reach) -> None:
         self._gathered.append(path)
         old, new = self.before.tests_in(path), self.after.tests_in(path)
+        if self.before.collects(path) and not all(
+            s.is_loaded(path) for s in (self.before, self.after)
+        ):
+            self.unloaded.add(path)
         hindrances = {test.names: set(test.hindrances) for test in new}
         affected = {
             test.names

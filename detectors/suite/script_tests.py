@@ -3,10 +3,10 @@
 from functools import partial
 
 from .model import Behaviour, Hindrance, Obstacle, Place, Test
-from .running.machine import TEST_STEPS, Machine
+from .running.machine import Machine
 from .running.program import Program
 from .running.script_calls import CONTEXT, Registration
-from .running.values import Function, Module
+from .running.values import Function, Module, Value
 
 
 def script_tests(program: Program, path: str) -> list[Test]:
@@ -33,20 +33,17 @@ def script_tests(program: Program, path: str) -> list[Test]:
 def _follow(
     program: Program, module: Module, entry: Registration, focus: Place | None
 ) -> Behaviour:
-    behaviour = Behaviour()
     before = [hook for group in entry.groups for hook in group.hooks[0]]
     after = [hook for group in reversed(entry.groups) for hook in group.hooks[1]]
-    for row in entry.rows:
-        machine = Machine(program, entry.place, TEST_STEPS)
-        machine.in_test = True
+
+    def run(row: list[Value], machine: Machine) -> None:
         machine.patches |= module.patches
         machine.skips += [skip for group in entry.groups for skip in group.skips]
         if focus and not any(group.focus for group in entry.groups):
             machine.skips.append(Hindrance(Obstacle.FOCUS, None, focus))
-        with machine.contained():
-            for function in (*before, entry.body, *after):
-                given = [*row, CONTEXT] if function is entry.body else [CONTEXT]
-                if isinstance(function, Function):
-                    machine.branch(None, partial(machine.complete, function, *given))
-        machine.report(behaviour)
-    return behaviour
+        for function in (*before, entry.body, *after):
+            given = [*row, CONTEXT] if function is entry.body else [CONTEXT]
+            if isinstance(function, Function):
+                machine.branch(None, partial(machine.complete, function, *given))
+
+    return program.follow(entry.place, (partial(run, row) for row in entry.rows))

@@ -2,13 +2,13 @@
 
 from collections.abc import Sequence
 from enum import Enum, auto
+from itertools import chain, islice
 
 from .facts import NOTHING, Fact, Relation
 from .implication import (
     EXACT,
     FAITHFUL,
     LOWER,
-    MAX_ELEMENTS,
     UPPER,
     comparison_holds,
     is_any_error,
@@ -24,7 +24,7 @@ from .running.values import freeze, thaw
 from .terms import CONTAINERS, Term, applied, const, short_name, subterms
 
 _PARSERS = ("json.loads", "JSON.parse", "bytes", "float", "Number", "dataclasses.asdict", "vars")
-_MAX_FACTS_TRIED = 12
+_MAX_TRIALS = 200_000  # Of a fact on a part of a wrong answer.
 
 
 class Shift(Enum):
@@ -108,7 +108,7 @@ def is_as_tight(old: Fact, new: Sequence[Fact]) -> bool:
         has_way_out = any(term.op == "logic" for term in subterms(claim))
         return verdict is True or (has_way_out and verdict is not False)
 
-    claims = [predicate_of(fact) for fact in new[:_MAX_FACTS_TRIED]]
+    claims = [predicate_of(fact) for fact in new]
     decided = [claim for claim in claims if holds(claim, old.expected)]
     # In `reduce(and_, [f(1) == 2, ...])` the model cannot see what becomes of the comparison.
     others = subterms(
@@ -121,8 +121,10 @@ def is_as_tight(old: Fact, new: Sequence[Fact]) -> bool:
     if any(term == predicate_of(old) or term.label in ("zip_longest", "next") for term in others):
         return True
     named = [term for term in subterms(*decided) if term.is_literal and term != old.expected]
-    wrong = [*map(freeze, near_misses(thaw(old.expected))), *named[:MAX_ELEMENTS]]
-    return not any(all(holds(claim, value) for claim in decided) for value in wrong)
+    wrong = chain(map(freeze, near_misses(thaw(old.expected))), named)
+    # Where this stops early, the finding says that the two checks could not be compared.
+    tried = islice(wrong, max(50, _MAX_TRIALS // old.expected.size // (len(decided) + 1)))
+    return not any(all(holds(claim, value) for claim in decided) for value in tried)
 
 
 def leaves_values_out(old: Fact, new: Sequence[Fact]) -> bool:
@@ -225,7 +227,7 @@ def _strength(fact: Fact) -> int:
 
 def skeleton(term: Term) -> Term:
     """`term` with every literal blanked out."""
-    literals = {part: NOTHING for part in subterms(term) if part.is_literal}
+    literals = {part: NOTHING for part in subterms(term) if part.is_literal or part.op == "any"}
     done: dict[Term, Term] = literals
 
     def blank(part: Term) -> Term:

@@ -27,10 +27,12 @@ from .terms import const
 
 
 class Suite:
-    def __init__(self, change: Change, tree: Tree, older: "Suite | None" = None) -> None:
+    def __init__(
+        self, change: Change, tree: Tree, older: "Suite | None" = None, *, in_outline: bool = False
+    ) -> None:
         self.change, self.tree = change, tree
         self._older = older  # What was a test by its naming rules is still looked for.
-        self.program = Program(change, tree, self._renames)
+        self.program = Program(change, tree, self._renames, in_outline=in_outline)
         self._tests: dict[str, list[Test]] = {}
         self._settings: dict[str, PytestSettings] = {}
 
@@ -51,6 +53,11 @@ class Suite:
         if path not in self._tests:
             self._tests[path] = self._collect(path) if self.collects(path) else []
         return self._tests[path]
+
+    def is_loaded(self, path: str) -> bool:
+        """False if the file, or one that it needs, was too long to follow to its end."""
+        shared = conftests(self.program, path) if path.endswith(".py") else []
+        return all(module.is_loaded for module in (self.program.module(path), *shared) if module)
 
     def _collect(self, path: str) -> list[Test]:
         if not path.endswith(".py"):
@@ -136,3 +143,11 @@ def _is_beside(marker: str, test: Test) -> bool:
 def suites_of(change: Change) -> tuple[Suite, Suite]:
     before = Suite(change, change.before)
     return before, Suite(change, change.after, before)
+
+
+def outlines_of(change: Change) -> tuple[Suite, Suite]:
+    """The same suites with every loop followed only once, which takes time in step with size."""
+    before = Suite(change, change.before, in_outline=True)
+    after = Suite(change, change.after, before, in_outline=True)
+    after.program.patched_for_all = change.shared(suites_of)[1].program.patched_for_all
+    return before, after

@@ -5,27 +5,47 @@ from __future__ import annotations
 from collections.abc import Iterator
 from typing import Any
 
+# A term past these is not looked into, but its digest still covers all of it.
 _MAX_DEPTH = 60
+MAX_NODES = 500_000
 CONTAINERS = frozenset({"list", "tuple", "set", "dict"})
 
 
 class Term:
     """Immutable, and compared by a digest of its structure, so that size costs nothing.
 
-    The leaves are `const`, `name` (anything the project may define) and `library` (the standard
-    library and test frameworks).
+    The leaves are `const`, `name` (anything the project may define), `library` (the standard
+    library and test frameworks) and `row` (each row of a long table).
     """
 
-    __slots__ = ("_digest", "depth", "is_literal", "observes", "op", "parts", "value")
+    __slots__ = (
+        "_digest",
+        "depth",
+        "has_rows",
+        "is_literal",
+        "observes",
+        "op",
+        "parts",
+        "size",
+        "value",
+    )
 
     def __init__(self, op: str, value: Any = None, *parts: Term) -> None:
         shape = frozenset(parts) if op in ("set", "dict") else parts
         self._digest: int = hash((op, _identity(op, value), shape))
-        self.depth: int = 1 + max([part.depth for part in parts], default=0)
-        self.observes: bool = op == "name" or any(part.observes for part in parts)
-        self.is_literal: bool = op == "const" or (
-            (op in CONTAINERS or op == "pair") and all(part.is_literal for part in parts)
-        )
+        depth, size, observes, has_rows = 0, 1, op == "name", op == "row"
+        is_literal = op == "const" or op in CONTAINERS or op == "pair"
+        for part in parts:  # One pass, since most of the time goes into building terms.
+            depth = max(depth, part.depth)
+            size += part.size
+            observes |= part.observes
+            has_rows |= part.has_rows
+            is_literal &= part.is_literal
+        self.depth: int = depth + 1
+        self.observes: bool = observes
+        self.has_rows: bool = has_rows
+        self.size: int = min(size, MAX_NODES)  # Written out, with each shared part repeated.
+        self.is_literal: bool = is_literal and size < MAX_NODES
         if self.depth > _MAX_DEPTH:
             op, value, parts, self.depth, self.is_literal = "opaque", "...", (), 1, False
         self.op: str = op
@@ -111,6 +131,8 @@ def _render(term: Term, room: int) -> str:
             return repr(term.value)[:80]
         case "name" | "library":
             return short_name(term.value)
+        case "row" | "any":
+            return "<each case>"
         case "attribute":
             return f"{inner[0]}.{term.value}"
         case "call":

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from dataclasses import replace
 from typing import NamedTuple
 
 from redhand.analysis.protocol import Change
@@ -10,8 +11,9 @@ from redhand.model import Confidence, Finding, Kind
 from .circumstances import Circumstances
 from .explanations import Explanations
 from .implication import anchors
+from .long_tests import settle_long_tests
 from .losses import Comparison, Entry, Fate, Loss
-from .model import TOO_LONG, Hindrance, Obstacle, Place, Test
+from .model import Hindrance, Obstacle, Place, Test
 from .places import Places
 from .scope import Scope
 from .terms import Term, render
@@ -33,7 +35,7 @@ _BY_OBSTACLE = {
 }
 _BY_FATE = {Fate.CONTRADICTED: "changed-expectation", Fate.OTHER_INPUT: "dropped-case"}
 _DEAD_END = re.compile(r"return;?|(if|while) \(?(False|false|0)\)?[ :{]*")
-_MAX_CHECKS_SEARCHED = 200
+_MAX_FINDINGS = 20  # Of one rule, about one test.
 
 
 class _Draft(NamedTuple):
@@ -47,23 +49,29 @@ class _Draft(NamedTuple):
 def suite_findings(change: Change) -> Iterator[Finding]:
     scope = Scope(change)
     places = Places(change)
-    comparison = _compare(scope)
-    _list_unfollowed(change, scope, comparison)
-    successors = {loss.new.test for loss in comparison.losses if loss.new}
+    losses, gains = settle_long_tests(scope, _compare(scope))
+    successors = {loss.new.test.place for loss in losses if loss.new}
     for test in scope.added_with_stand_ins:
-        if test not in successors and (draft := _tests_only_a_stand_in(test)):
+        if test.place not in successors and (draft := _tests_only_a_stand_in(test)):
             yield _finding(draft, test, "", 0, places)
-    explanations = Explanations(change.shared(Circumstances), comparison)
+    explanations = Explanations(change.shared(Circumstances), losses, gains)
     groups: dict[tuple[str, object], list[tuple[str, _Draft, Test]]] = {}
-    for loss in comparison.losses:
+    for loss in losses:
         if not explanations.is_no_loss(loss):
             draft, test = _draft(loss, places), loss.old.test
             about = test.path if change.after.get(test.path) is None else draft.place
             doubt = explanations.of(loss, is_still_written=draft.is_still_written)
             groups.setdefault((draft.rule, about), []).append((doubt, draft, test))
+    by_test: dict[tuple[str, Test, bool], list[Finding]] = {}
     for group in groups.values():
         doubt, draft, test = min(group, key=lambda member: bool(member[0]))
-        yield _finding(draft, test, doubt, len({member[2] for member in group}) - 1, places)
+        finding = _finding(draft, test, doubt, len({member[2] for member in group}) - 1, places)
+        by_test.setdefault((draft.rule, test, bool(doubt)), []).append(finding)
+    for first, *others in by_test.values():
+        if len(others) >= _MAX_FINDINGS:
+            message = f"{first.message} Many more of its checks went the same way, not all listed."
+            first = replace(first, message=message)
+        yield from (first, *others[: _MAX_FINDINGS - 1])
 
 
 def _compare(scope: Scope) -> Comparison:
@@ -74,14 +82,6 @@ def _compare(scope: Scope) -> Comparison:
     if labels and (others := scope.unaffected(labels)):
         return Comparison([*scope.old, *others], [*scope.new, *others])
     return comparison
-
-
-def _list_unfollowed(change: Change, scope: Scope, comparison: Comparison) -> None:
-    old_texts = {test.text for test in scope.old}
-    edited = [test for test in scope.new if test.text not in old_texts]
-    for test in (*edited, *filter(None, (loss.successor for loss in comparison.losses))):
-        if test.behaviour.doubt == TOO_LONG:
-            change.skip(f"{test.path}::{test.name}", TOO_LONG)
 
 
 def _finding(draft: _Draft, test: Test, doubt: str, others: int, places: Places) -> Finding:
@@ -175,8 +175,7 @@ def _gone(old: Entry, successor: Test, places: Places) -> _Draft:
             "changed-expectation", places.new.edit_in(successor) or successor.place, message
         )
     written = places.old.text(check.trail[0]).strip()
-    remaining = successor.behaviour.checks[:_MAX_CHECKS_SEARCHED]
-    if any(places.new.text(other.trail[0]).strip() == written for other in remaining):
+    if written in places.new.assertions_in(successor):
         return _Draft("dropped-case", places.of_old(old), message, removed=True)
     if places.old.first_edit(place for place in check.trail if place != test.place):
         is_muted = places.new.has_muted(successor, written)

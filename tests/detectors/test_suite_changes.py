@@ -446,12 +446,6 @@ def test_a_comment_cannot_hide_code():
     assert [skipped.path for skipped in analysis_of(PROJECT, encoded).skipped] == [PATH]
 
 
-def test_a_test_that_is_too_long_to_follow_is_listed():
-    loops = "".join(f"{'    ' * depth}for _ in [1, 2, 3, 4, 5, 6]:\n" for depth in range(1, 8))
-    edits = {PATH: f"{HEAD}{SMALL}{TAX}def test_large():\n{loops}{'    ' * 8}pass\n"}
-    assert [s.path for s in analysis_of(PROJECT, edits).skipped] == [f"{PATH}::test_large"]
-
-
 _ROWS = st.lists(
     st.tuples(st.integers(-9, 99), st.text("ab '", max_size=3)),
     min_size=2,

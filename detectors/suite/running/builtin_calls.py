@@ -2,6 +2,7 @@
 
 import itertools
 import json
+import math
 import posixpath
 import re
 from collections.abc import Callable
@@ -28,7 +29,6 @@ from .values import (
     thaw,
 )
 
-_MAX_DATA_BYTES = 200_000
 _OPERATORS = {"eq": "==", "ne": "!=", "lt": "<", "le": "<=", "gt": ">", "ge": ">=", "is_": "is"}
 _BY_SPECIAL_METHOD = frozenset({"abs", "float", "hash", "int", "len", "repr", "str"})
 # These look at their argument and never call or consume it.
@@ -157,11 +157,10 @@ def _repeat(machine: Machine, arguments: Arguments) -> Value:
 def _execute(machine: Machine, arguments: Arguments) -> Value:
     """`exec` and `eval` of a literal."""
     text, function = arguments.get(0), machine.frames[-1].function
-    source = (
-        parse_text(text, Language.PYTHON) if isinstance(text, str) and len(text) < 2000 else None
-    )
+    source = parse_text(text, Language.PYTHON) if isinstance(text, str) else None
     if source is None or source.root.has_error or function is None:
         return MISSING
+    machine.steps -= source.root.descendant_count
     code = lower(source.root)
     is_expression = len(code.parts) == 1 and code.parts[0].op == "statement"
     return machine.run(code.parts[0].parts[0] if is_expression else code, function.scope.inner())
@@ -187,8 +186,9 @@ def _product(machine: Machine, arguments: Arguments, items: list[Value]) -> Valu
     columns = [operations.items_of(value) for value in arguments.given]
     if None in columns:
         return MISSING
-    rows = list(itertools.islice(itertools.product(*filter(None, columns)), 201))
-    return MISSING if len(rows) > 200 else rows * all(columns)
+    known = [column or [] for column in columns]
+    is_small = math.prod(map(len, known)) <= operations.MAX_SIZE
+    return list(itertools.product(*known)) if is_small else MISSING
 
 
 def _next(machine: Machine, arguments: Arguments) -> Value:
@@ -229,11 +229,16 @@ def _load_json(machine: Machine, arguments: Arguments) -> Value:
     tail = posixpath.join(*names[: last + 1])
     folder = posixpath.dirname(machine.place.path)
     for base in (folder, posixpath.dirname(folder), ""):
-        file = machine.program.tree.get(posixpath.normpath(posixpath.join(base, tail)))
-        if file is not None and len(file.data) <= _MAX_DATA_BYTES:
+        path = posixpath.normpath(posixpath.join(base, tail))
+        if (file := machine.program.tree.get(path)) is not None:
+            machine.steps -= len(file.data) // 200
             try:
                 return json.loads(file.data)
             except ValueError:
+                # `check` gives binary data in place of a file that is too large to read.
+                if b"\0" in file.data and path in machine.program.change.paths:
+                    reason = f"its cases are in `{path}`, which is too large or binary"
+                    machine.program.change.skip(machine.frames[0].place.path, reason)
                 break
     return MISSING
 

@@ -10,7 +10,6 @@ from .machine import Machine
 from .members import attribute
 from .values import (
     MISSING,
-    SCALARS,
     Arguments,
     Class,
     Function,
@@ -159,13 +158,7 @@ def _unary(machine: Machine, code: Code, scope: Scope) -> Value:
 
 
 def _format(machine: Machine, code: Code, scope: Scope) -> Value:
-    pieces = [machine.run(part, scope) for part in code.parts]
-    if all(isinstance(piece, SCALARS) for piece in pieces):
-        if all(isinstance(piece, bytes) for piece in pieces) and pieces:
-            return b"".join(pieces)
-        if len(text := "".join(map(str, pieces))) <= operations.MAX_TEXT:
-            return text
-    return Term("format", None, *map(freeze, pieces))
+    return operations.joined([machine.run(part, scope) for part in code.parts])
 
 
 def _comprehension(machine: Machine, code: Code, scope: Scope) -> Value:
@@ -185,7 +178,7 @@ def _comprehension(machine: Machine, code: Code, scope: Scope) -> Value:
             if kept is not False:
                 visit(position + 1)
         else:
-            items = machine.items(machine.run(clause.parts[-1], inner))
+            items = machine.rows(machine.run(clause.parts[-1], inner))
             unknown = unknown or isinstance(items, Term)
             for item in [items] if isinstance(items, Term) else items:
                 machine.program.assign(machine, clause.parts[0], item, inner, True)

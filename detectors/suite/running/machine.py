@@ -2,17 +2,17 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from functools import partial
-from itertools import islice, pairwise
+from itertools import pairwise
 from typing import TYPE_CHECKING
 
 from ..lowering.code import Code, Definition
 from ..model import Place
 from ..terms import Term, negated
-from . import operations
+from . import operations, tables
 from .state import Exit, Frame, OutOfSteps, State
 from .values import (
     MISSING,
@@ -35,7 +35,7 @@ if TYPE_CHECKING:
 
 TEST_STEPS = 20_000
 MODULE_NAME = "tests"  # What `__name__` is taken to be.
-_MAX_CALL_DEPTH = 10
+_MAX_UNDECIDED_RECURSION = 6
 _NEVER_CALL_BACK = (
     "functools.",
     "inspect.",
@@ -56,6 +56,7 @@ class Machine(State):
         super().__init__(place)
         self.program, self.steps = program, steps
         self._called_back: set[Definition] = set()
+        self._tables = 0
 
     def run(self, code: Code, scope: Scope) -> Value:
         self.steps -= 1
@@ -72,6 +73,21 @@ class Machine(State):
     def items(self, value: Value) -> list[Value] | Term:
         found = self.call_special(value, "__iter__") if isinstance(value, Instance) else MISSING
         return super().items(value if found is MISSING else found)
+
+    def rows(self, value: Value) -> list[Value] | Term:
+        """The same for a loop that may be followed just once: a long one, or any in an outline."""
+        items = operations.range_of(value) or self.items(value)
+        if isinstance(items, Term):
+            inner = tables.inner_rows(value) if isinstance(value, Term) else []
+            return self.row_of(inner) or items
+        if isinstance(items, range) or len(items) > self.program.max_rows:
+            return self.row_of(items) or list(items)
+        return items
+
+    def row_of(self, rows: Sequence[Value]) -> Term | None:
+        self._tables += 1
+        self.steps -= 0 if isinstance(rows, range) else len(rows) // 20
+        return tables.row_of(rows, self._tables)
 
     def call(self, callee: Value, arguments: Arguments) -> Value:
         if isinstance(callee, Function):
@@ -218,7 +234,8 @@ class Machine(State):
             f.function is not None and f.function.definition is function.definition
             for f in self.frames
         )
-        if len(self.frames) > _MAX_CALL_DEPTH or again > 6:
+        # Where only the code under test can end a recursion, a further turn shows nothing new.
+        if again > _MAX_UNDECIDED_RECURSION and self.is_uncertain:
             return operations.call_term(Term("local", function.definition.name), arguments)
         return self.resume(
             function, function.definition.body, self.bind(function, arguments), on_yield
@@ -278,7 +295,7 @@ def _handed_over(values: Iterable[Value]) -> Iterator[Function]:
             yield value
         elif isinstance(value, list | tuple | dict):
             items = value.values() if isinstance(value, dict) else value
-            yield from (item for item in islice(items, 20) if isinstance(item, Function))
+            yield from (item for item in items if isinstance(item, Function))
         elif isinstance(value, Class) or (isinstance(value, Instance) and not value.is_test_case):
             kind = value if isinstance(value, Class) else value.kind
             for member in list(kind.members.values()):

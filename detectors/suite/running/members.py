@@ -132,10 +132,14 @@ def _catch(machine: Machine, promise: Value, start: int, handler: Value) -> Valu
 
 
 def _iterate(machine: Machine, target: Value, name: str, callback: Value) -> Value:
-    items = machine.items(target)
+    items, position = machine.items(target), Term("opaque", "index")
+    numbered = target if isinstance(items, Term) else list(enumerate(items))
+    if isinstance(row := machine.rows(numbered), Term):
+        position = position if numbered is target else operations.index(row, 0)
+        items = row if numbered is target else operations.index(row, 1)
     if isinstance(items, Term):
         with machine.repeatedly():
-            result = freeze(machine.call(callback, passing(items, Term("opaque", "index"))))
+            result = freeze(machine.call(callback, passing(items, position)))
         shown = (items, result) if name == "filter" else (result,)
         whole = Term("comprehension", "list", *shown)
         return (
@@ -177,7 +181,7 @@ def _method(machine: Machine, target: Value, name: str, arguments: Arguments) ->
 def _mutate(target: Value, name: str, given: list[Value]) -> Value:
     name = {"push": "append"}.get(name, name)
     given = [as_key(value) for value in given] if name == "add" else given
-    if len(target) > operations.MAX_ITEMS:
+    if len(target) > operations.MAX_SIZE:
         return MISSING
     try:
         return getattr(target, name)(*given)

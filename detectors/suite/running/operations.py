@@ -2,15 +2,17 @@
 
 import operator
 from collections.abc import Callable, Mapping
+from contextlib import suppress
 from typing import Any
 
 from ..patterns import regex_finds
 from ..terms import Term, applied, library, negated
 from .values import MISSING, SCALARS, Arguments, Value, freeze, ordered, thaw
 
-MAX_ITEMS = 2000
+# Past these a result stays a term, which still differs whenever its expression does.
 MAX_RANGE = 30
-MAX_TEXT = 100_000
+MAX_SIZE = 100_000
+_MAX_REPEATED = 2000
 _DATA = (*SCALARS, list, tuple, set, dict)
 _FAULTS = (ArithmeticError, AttributeError, LookupError, TypeError, ValueError)
 
@@ -141,7 +143,7 @@ def _is_cheap(sign: str, left: Value, right: Value) -> bool:
     if sign == "*":
         counts = [_size(v) if not isinstance(v, int) else abs(v) for v in (left, right)]
         numbers = isinstance(left, int | float) and isinstance(right, int | float)
-        return numbers or counts[0] * counts[1] <= MAX_ITEMS
+        return numbers or counts[0] * counts[1] <= _MAX_REPEATED
     return sign != "%" or not isinstance(left, str | bytes)
 
 
@@ -156,8 +158,18 @@ def _attempt(compute: Callable[[], Value], allowed: bool = True) -> Value:
         found = compute() if allowed else MISSING
     except _FAULTS:
         return MISSING
-    too_large = _size(found) > (4000 if isinstance(found, int) else MAX_TEXT)
+    too_large = _size(found) > (4000 if isinstance(found, int) else MAX_SIZE)
     return MISSING if too_large or isinstance(found, complex) else found
+
+
+def joined(pieces: list[Value]) -> Value:
+    """A string with values put into it."""
+    if all(isinstance(piece, SCALARS) for piece in pieces):
+        if all(isinstance(piece, bytes) for piece in pieces) and pieces:
+            return b"".join(pieces)
+        if len(text := "".join(map(str, pieces))) <= MAX_SIZE:
+            return text
+    return Term("format", None, *map(freeze, pieces))
 
 
 def index(target: Value, key: Value) -> Value:
@@ -182,8 +194,26 @@ def items_of(value: Value) -> list[Value] | None:
     """What a loop over `value` visits, if that is known."""
     if isinstance(value, set):
         return ordered(value)
-    known = isinstance(value, list | tuple | dict | str) and len(value) <= MAX_ITEMS
-    return list(value) if known else None
+    if (numbers := range_of(value)) is not None:
+        return None if numbers[MAX_SIZE:] else list(numbers)
+    return list(value) if isinstance(value, list | tuple | dict | str) else None
+
+
+def any_item(collection: Term) -> Term:
+    whole = collection.op == "comprehension" and len(collection.parts) == 1
+    return collection.parts[0] if whole else Term("each", None, collection)
+
+
+def range_of(value: Value) -> range | None:
+    """The numbers of a range that was too long to become a list."""
+    if not isinstance(value, Term):
+        return None
+    if value.calls("list", "tuple") and len(value.parts) == 2:
+        return range_of(value.parts[1])
+    if value.calls("range") and all(part.op == "const" for part in value.parts[1:]):
+        with suppress(TypeError, ValueError):
+            return range(*(part.value for part in value.parts[1:]))
+    return None
 
 
 def pure_function(name: str, arguments: Arguments) -> Value:
@@ -231,13 +261,14 @@ def reduce(term: Term, pins: Mapping[Term, Term]) -> Value:
 
     def visit(part: Term) -> Value:
         if part not in done:
-            done[part] = thaw(pins[part]) if part in pins else _rebuild(part, visit)
+            done[part] = thaw(pins[part]) if part in pins else rebuild(part, visit)
         return done[part]
 
     return visit(term)
 
 
-def _rebuild(term: Term, visit: Callable[[Term], Value]) -> Value:
+def rebuild(term: Term, visit: Callable[[Term], Value]) -> Value:
+    """The value of `term`, given those of its parts."""
     if not term.parts or term.is_literal:
         return thaw(term)
     values = [visit(part) for part in term.parts]
@@ -248,6 +279,10 @@ def _rebuild(term: Term, visit: Callable[[Term], Value]) -> Value:
         found = index(*values)
     elif term.op == "filtered" and not any(isinstance(truth(v), Term) for v in values):
         found = [1 for value in values if value]
+    elif term.op == "format":
+        found = joined(values)
+    elif term.op == "either" and isinstance(holds := truth(values[0]), bool):
+        found = values[1] if holds else values[2]
     elif term.op == "not":
         found = negate(values[0])
     elif term.op in ("logic", "settled"):

@@ -4,7 +4,7 @@ import builtins
 import posixpath
 import re
 import sys
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 
 from redhand.analysis.protocol import Change
 from redhand.model import Tree
@@ -13,16 +13,17 @@ from ...syntax import Import, Source, module_paths, read
 from ..layout import is_suite_code, is_test_file
 from ..lowering import python, script
 from ..lowering.code import Code, Definition
-from ..model import Behaviour, Place
+from ..model import TOO_LONG, Behaviour, Place
 from ..terms import Term, library
 from . import builtin_calls, python_calls, script_calls
 from .expressions import EXPRESSIONS
-from .machine import MODULE_NAME, Machine
+from .machine import MODULE_NAME, TEST_STEPS, Machine
 from .members import attribute
 from .statements import STATEMENTS, assign
+from .tables import MAX_ROWS
 from .values import MISSING, Arguments, Module, Patch, Scope, Value
 
-_MODULE_STEPS = 400_000
+_STEPS = 200_000
 _PYTHON_LIBRARIES = sys.stdlib_module_names | {"pytest", "mock", "hypothesis", "parameterized"}
 _SCRIPT_RUNNERS = ("test", "vitest", "@jest/globals", "bun:test", "mocha", "chai")
 _CONSTANTS = {
@@ -39,15 +40,42 @@ class Program:
     assign = staticmethod(assign)
 
     def __init__(
-        self, change: Change, tree: Tree, renames: Callable[[], Mapping[str, str]]
+        self,
+        change: Change,
+        tree: Tree,
+        renames: Callable[[], Mapping[str, str]],
+        *,
+        in_outline: bool,
     ) -> None:
         self.change, self.tree = change, tree
+        self.in_outline = in_outline
+        self.max_rows = 0 if in_outline else MAX_ROWS  # Of a table that is followed row by row.
         self.renames = renames  # Of the project's definitions, by the change.
         self.patched_for_all: dict[str, Patch] = {}
         self.not_tests: set[Definition] = set()
         self.on_import: dict[str, Behaviour] = {}  # What a module checks as it is imported.
         self.registry = script_calls.Registry()
         self._modules: dict[str, Module | None] = {}
+
+    def steps_for(self, path: str) -> int:
+        """To load a file or to follow one of its tests. Code without a loop never needs more."""
+        file = self.tree.get(path)
+        return _STEPS + len(file.data if file else b"")
+
+    def follow(self, place: Place, runs: Iterable[Callable[[Machine], None]]) -> Behaviour:
+        """One test, with a run for each set of its parameters."""
+        behaviour, steps = Behaviour(), self.steps_for(place.path)
+        for run in runs:
+            machine = Machine(self, place, steps if self.in_outline else min(TEST_STEPS, steps))
+            steps -= machine.steps
+            machine.in_test = True
+            with machine.contained():
+                run(machine)
+            machine.report(behaviour)
+            steps += machine.steps
+            if behaviour.is_cut_short:
+                break
+        return behaviour
 
     def module(self, path: str) -> Module | None:
         if path not in self._modules:
@@ -63,13 +91,14 @@ class Program:
             module.scope.names["module"] = {"exports": module.scope.names["exports"]}
         elif is_test_file(path) and not re.search(rb"def test|class |test_\w* *=", source.data):
             module.scope.names["__name__"] = "__main__"  # A runner finds nothing: it is a script.
-        machine = Machine(self, Place(path, 1), _MODULE_STEPS)
+        machine = Machine(self, Place(path, 1), self.steps_for(path))
         with machine.contained():
             machine.run(
                 source.derived(_lower_python if module.scope.is_python else _lower_script),
                 module.scope,
             )
         module.skips, module.patches = machine.skips, machine.patches
+        module.is_loaded = machine.doubt != TOO_LONG
         self.on_import[path] = Behaviour(machine.checks, machine.calls, doubt=machine.doubt)
 
     def bind_import(self, machine: Machine, local: str, imported: Import, scope: Scope) -> None:
@@ -102,6 +131,7 @@ class Program:
     def _helper(self, machine: Machine, scope: Scope, name: str) -> Module | None:
         if (module := self.helper(scope, name)) is not None:
             machine.patches.update(module.patches)
+            machine.doubt = machine.doubt if module.is_loaded else TOO_LONG
         return module
 
     def helper(self, scope: Scope, name: str) -> Module | None:

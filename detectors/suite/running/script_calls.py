@@ -117,14 +117,21 @@ def _declare(
 ) -> Value:
     first, last = arguments.get(0), names[-1]
     if last in ("each", "for"):
-        items = machine.items(first)
-        table = [items] if isinstance(items, Term) else items
+        items = machine.rows(first)
+        table = [_as_list(items)] if isinstance(items, Term) else items
         rows = [row if isinstance(row, list) and last == "each" else [row] for row in table]
     elif last in ("skipIf", "runIf"):
         switches = [(Obstacle.SKIP, first if last == "skipIf" else operations.negate(first))]
     else:
         return _register(machine, names, arguments, switches, rows)
     return Native(lambda more: _register(machine, names, more, switches, rows))
+
+
+def _as_list(row: Term) -> Value:
+    """Any one row of a table, as a list if the rows are lists."""
+    if row.op != "row" or not all(isinstance(each, list) for each in row.value.rows):
+        return thaw(row)
+    return [operations.index(row, at) for at in range(max(map(len, row.value.rows)))]
 
 
 def _register(

@@ -20,6 +20,8 @@ from .values import (
     freeze,
 )
 
+_MAX_GATHERED = 2000  # Each addition builds the whole term again.
+
 
 class OutOfSteps(Exception):
     pass
@@ -38,6 +40,7 @@ class Frame:
     function: Function | None = None
     early_returns: list[tuple[Term, Value]] = field(default_factory=list)
     on_yield: Callable[[Value], None] = lambda value: None
+    stops: list[Term] = field(default_factory=list)  # Conditions of a `break` or `return`.
 
 
 class State:
@@ -96,7 +99,7 @@ class State:
         behaviour.stand_ins |= self.stand_ins
         behaviour.edited |= self.edited
         behaviour.skips += self.skips
-        behaviour.doubt = behaviour.doubt or self.doubt
+        behaviour.doubt = TOO_LONG if self.doubt == TOO_LONG else behaviour.doubt or self.doubt
 
     # Checks
 
@@ -120,7 +123,7 @@ class State:
         elif self.expected_errors and self.calls:
             self.require(Term("raises", None, self.calls[-1], self.expected_errors[-1]))
         elif not self.in_callback:
-            self.doubt = FAILS
+            self.doubt = self.doubt or FAILS
 
     def record(self, fact: Fact, *, incidental: bool = False) -> None:
         hindrances = {*self.skips, *self.guards}
@@ -142,12 +145,15 @@ class State:
         """The checks from `start` on cannot fail the test, unless the returned event is checked."""
         event = Term("caught", len(self._swallowed))
         hindrance = Hindrance(Obstacle.SWALLOWED, when, place)
-        span = range(start, len(self.checks))
-        for position in span:
-            check = self.checks[position]
-            self.checks[position] = replace(check, hindrances=check.hindrances | {hindrance})
-        self._swallowed[event] = (span, hindrance)
+        self.hinder(start, hindrance)
+        self._swallowed[event] = (range(start, len(self.checks)), hindrance)
         return event
+
+    def hinder(self, start: int, hindrance: Hindrance) -> None:
+        self.checks[start:] = [
+            replace(check, hindrances=check.hindrances | {hindrance})
+            for check in self.checks[start:]
+        ]
 
     def _revive(self, claim: Term) -> None:
         for event in self._swallowed.keys() & subterms(claim) if self._swallowed else ():
@@ -187,6 +193,8 @@ class State:
         except Exit as leaving:
             if leaving.how == "return" and condition:
                 self.frames[-1].early_returns.append((condition, leaving.value))
+            if leaving.how in ("return", "break") and condition:
+                self.frames[-1].stops.append(condition)
             return None, leaving
         finally:
             del self.guards[depth : depth + len(guards)]
@@ -214,11 +222,7 @@ class State:
         """What a loop visits; if that is unknown, the term for any one item."""
         value = value.drain() if isinstance(value, Lazy) else value
         known = operations.items_of(value)
-        if known is not None:
-            return known
-        term = freeze(value)
-        whole = term.op == "comprehension" and len(term.parts) == 1
-        return term.parts[0] if whole else Term("each", None, term)
+        return operations.any_item(freeze(value)) if known is None else known
 
     def escape(self, value: Value, *causes: Term) -> None:
         """From here on, what `value` holds is decided by code that cannot be followed."""
@@ -229,9 +233,9 @@ class State:
         known = self.current(collection)
         start = known.parts if isinstance(known, Term) else (freeze(collection),)
         condition = (self.guards[-1].condition if self.guards else None) or const(True)
-        term = Term(
-            "gathered", None, *start[:200], Term("when", None, condition, *map(freeze, values))
-        )
+        if len(start) > _MAX_GATHERED:
+            raise OutOfSteps
+        term = Term("gathered", None, *start, Term("when", None, condition, *map(freeze, values)))
         self.becomes(collection, term)
         self.gathering[term] = collection
 

@@ -2,11 +2,10 @@
 
 from collections.abc import Callable
 from contextlib import suppress
-from itertools import takewhile
 
 from ..facts import Fact, Relation
 from ..lowering.code import NOTHING, Code
-from ..model import Hindrance, Obstacle
+from ..model import TOO_LONG, Hindrance, Obstacle
 from ..terms import Term, applied, library, negated
 from . import operations
 from .errors import ERROR_HANDLING
@@ -26,8 +25,8 @@ from .values import (
     passing,
 )
 
-_MAX_TURNS = 30
-_SAMPLE_STEPS = 1500
+_MAX_IDLE_TURNS = 30  # Of a `while` loop, without a new check.
+_PAST_THE_BOUND = {"<": 0, "<=": 1, ">": 0, ">=": -1}
 
 
 def assign(machine: Machine, target: Code, value: Value, scope: Scope, declare: bool) -> None:
@@ -216,17 +215,26 @@ def _turn(machine: Machine, body: tuple[Code, ...], scope: Scope) -> bool:
     return True
 
 
+def _each_turn(machine: Machine, item: Term, body: tuple[Code, ...], scope: Scope) -> bool:
+    """Follow a loop's body once for all its items. False if it always leaves the loop."""
+    first_check, frame, place = len(machine.checks), machine.frames[-1], machine.place
+    first_stop = len(frame.stops)
+    with machine.repeatedly():
+        goes_on, _ = machine.branch(None, lambda: _turn(machine, body, scope))
+    if item.op == "row":  # Rows after the one that ends the loop are not checked.
+        only_first = [] if goes_on else [operations.binary("==", item, item.value.rows[0])]
+        for condition in (*only_first, *map(negated, frame.stops[first_stop:])):
+            machine.hinder(first_check, Hindrance(Obstacle.GUARD, condition, place))
+    return bool(goes_on)
+
+
 def _for(machine: Machine, code: Code, scope: Scope) -> None:
     target, source, body, otherwise = code.parts
-    iterable = machine.run(source, scope)
-    items = machine.items(iterable)
+    items = machine.rows(machine.run(source, scope))
     if isinstance(items, Term):
-        sample = [items] if machine.repeating else _start_of_range(iterable) or [items]
         with machine.repeatedly():
-            limit = machine.steps - _SAMPLE_STEPS
-            for item in takewhile(lambda _: machine.steps > limit, sample):
-                assign(machine, target, item, scope, True)
-                machine.branch(None, lambda: _turn(machine, (body,), scope))
+            assign(machine, target, items, scope, True)
+        _each_turn(machine, items, (body,), scope)
     else:
         for item in items:
             inner = scope if scope.is_python else scope.inner()  # Closures keep their own item.
@@ -247,26 +255,54 @@ def _only_break(machine: Machine, body: Code, scope: Scope) -> Term | None:
     return negated(condition) if isinstance(condition, Term) else None
 
 
-def _start_of_range(iterable: Value) -> list[Value]:
-    """So that a long range still compares with a short one."""
-    if not isinstance(iterable, Term) or not iterable.calls("range"):
-        return []
-    try:
-        return list(range(*(part.value for part in iterable.parts[1:]))[: operations.MAX_RANGE])
-    except (TypeError, ValueError):
-        return []
+def _counted(machine: Machine, code: Code, scope: Scope) -> range:
+    """The values of `i` in `for (...; i < n; i++)`, or in a `while` that ends with `i += 1`."""
+    test, step = code.parts[0], code.parts[-1]
+    while step.op in ("block", "statement") and step.parts:
+        step = step.parts[-1]
+    if test.op != "binary" or test.value not in _PAST_THE_BOUND or step.op != "update":
+        return range(0)
+    (counter, bound), (stepped, size) = test.parts, step.parts
+    if counter.op != "name" or stepped.value != counter.value or type(size.value) is not int:
+        return range(0)
+    stride = {"+=": size.value, "-=": -size.value}.get(step.value)
+    start, stop = (machine.run(part, scope) for part in (counter, bound))
+    if not stride or type(start) is not int or type(stop) is not int:
+        return range(0)
+    return range(start, stop + _PAST_THE_BOUND[test.value], stride)
+
+
+def _count_through(machine: Machine, code: Code, numbers: range, row: Term, scope: Scope) -> None:
+    counter = code.parts[0].parts[0]
+    assign(machine, counter, row, scope, False)
+    stepped = {
+        operations.binary("+", row, numbers.step),
+        operations.binary("-", row, -numbers.step),
+    }
+    goes_on = _each_turn(machine, row, code.parts[1:], scope)
+    if goes_on and freeze(machine.run(counter, scope)) not in stepped:
+        machine.doubt = TOO_LONG  # The body moves the counter too.
+    assign(machine, counter, numbers[-1] + numbers.step, scope, False)
 
 
 def _while(machine: Machine, code: Code, scope: Scope) -> None:
-    endless = code.parts[0].op == "const"
-    for _ in range(_MAX_TURNS):
+    numbers = _counted(machine, code, scope)
+    is_long = numbers[min(operations.MAX_RANGE, machine.program.max_rows) :]
+    if is_long and (row := machine.row_of(numbers)):
+        _count_through(machine, code, numbers, row, scope)
+        return
+    endless, idle, seen = code.parts[0].op == "const", 0, set[Fact]()
+    while idle < _MAX_IDLE_TURNS:
         condition = machine.truth(machine.run(code.parts[0], scope))
         if condition is False:
             return
         if endless or isinstance(condition, Term):
             break
+        first_check, known = len(machine.checks), len(seen)
         if not _turn(machine, code.parts[1:], scope):
             return
+        seen.update(check.fact for check in machine.checks[first_check:])
+        idle = 0 if len(seen) > known else idle + 1
     with machine.repeatedly():
         machine.branch(None, lambda: _turn(machine, code.parts[1:], scope))
 

@@ -8,12 +8,12 @@ from typing import Any, NamedTuple
 
 from ..lowering.code import Definition
 from ..model import Hindrance, Place
-from ..terms import Term, const
+from ..terms import MAX_NODES, Term, const
 
 Value = Any
 SCALARS = (str, int, float, bytes, type(None))
 MISSING: Any = object()
-_MAX_FROZEN = 20_000
+_ITSELF = Term("opaque", "...")  # A collection, where it holds itself.
 
 
 class Arguments(NamedTuple):
@@ -111,6 +111,7 @@ class Module:
     scope: Scope
     skips: list[Hindrance] = field(default_factory=list)
     patches: dict[str, Patch] = field(default_factory=dict)
+    is_loaded: bool = True  # To its end, and so is what it imports.
 
 
 @dataclass(eq=False)
@@ -164,19 +165,20 @@ def record(name: str, fields: dict[str, Value]) -> Instance:
 def freeze(value: Value) -> Term:
     if isinstance(value, Term):
         return value
-    return const(value) if isinstance(value, SCALARS) else _freeze(value, [_MAX_FROZEN], 0)
+    return const(value) if isinstance(value, SCALARS) else _freeze(value, {})
 
 
-def _freeze(value: Value, budget: list[int], depth: int) -> Term:
-    budget[0] -= 1
-    if isinstance(value, (Term, *SCALARS)):
-        return freeze(value)
-    if budget[0] < 0 or depth > 20:
-        return Term("opaque", "...")
+def _freeze(value: Value, done: dict[int, tuple[Value, Term]]) -> Term:
+    """Each object once, however often it is shared. `done` keeps it alive, and so its id."""
 
     def inner(part: Value) -> Term:
-        return _freeze(part, budget, depth + 1)
+        if isinstance(part, (Term, *SCALARS)):
+            return freeze(part)
+        if id(part) not in done:
+            done[id(part)] = part, _freeze(part, done)
+        return done[id(part)][1]
 
+    done[id(value)] = value, _ITSELF
     if isinstance(value, list | tuple | set):
         items = ordered(value) if isinstance(value, set) else value
         return Term(type(value).__name__, None, *map(inner, items))
@@ -189,7 +191,7 @@ def _freeze(value: Value, budget: list[int], depth: int) -> Term:
     if isinstance(value, Class):
         return Term("name", value.name)
     if isinstance(value, Instance):
-        fields = [] if value.is_test_case or depth > 3 else list(value.fields.values())
+        fields = [] if value.is_test_case else list(value.fields.values())
         return Term("call", None, Term("local", value.kind.name), *map(inner, fields))
     if isinstance(value, Mark):
         return Term("call", None, Term("library", value.name), *map(inner, value.arguments.given))
@@ -199,6 +201,8 @@ def _freeze(value: Value, budget: list[int], depth: int) -> Term:
 def thaw(term: Term) -> Value:
     if term.op == "const":
         return term.value
+    if term.size == MAX_NODES:
+        return term
     if term.op in ("list", "tuple"):
         items = [thaw(part) for part in term.parts]
         return items if term.op == "list" else tuple(items)

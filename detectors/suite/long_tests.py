@@ -1,0 +1,167 @@
+"""Tests too long to follow are compared in outline: each loop once, and each table row by row."""
+
+from collections import defaultdict
+from collections.abc import Collection, Iterable, Sequence
+from dataclasses import replace
+from itertools import islice
+
+from .facts import Fact
+from .implication import anchors, implied
+from .losses import MAX_CANDIDATES, Comparison, Entry, Loss
+from .model import TOO_LONG, Check, Hindrance, Place, Test
+from .rows import Rows
+from .scope import Scope
+from .suite import Suite, outlines_of
+from .terms import Term
+
+_MAX_ROWS_SHOWN = 300  # Of those that one assertion lost. The first is enough for a finding.
+
+_Case = tuple[Fact, frozenset[Hindrance]]
+
+
+def settle_long_tests(scope: Scope, followed: Comparison) -> tuple[list[Loss], list[Entry]]:
+    """The losses and gains of `followed`, with what it could not tell taken from the outlines."""
+    cut_short = {test for test in (*followed.old, *followed.new) if test.behaviour.is_cut_short}
+    unfinished = {
+        test
+        for test in followed.old
+        if test in cut_short or followed.successor(test) in cut_short or test.path in scope.unloaded
+    }
+    # A check that seems lost may be a row of one of these.
+    tables = {entry.test for entry in followed.gains if entry.check.has_rows}
+    tables |= cut_short.intersection(followed.new)
+    losses: list[Loss] = []
+    unsure: list[Loss] = []
+    for loss in followed.losses:
+        if loss.old.test not in unfinished:
+            is_sure = not (tables or scope.unloaded or loss.old.check.has_rows)
+            (losses if is_sure else unsure).append(loss)
+    if not (unsure or unfinished or scope.unloaded):
+        return losses, followed.gains
+
+    in_question = unfinished | {loss.old.test for loss in unsure}
+    heirs = filter(None, map(followed.successor, in_question))
+    paths = {test.path for test in (*in_question, *heirs, *tables)} | scope.unloaded
+    paths |= {entry.test.path for entry in followed.gains}
+    before, after = scope.change.shared(outlines_of)
+    old = _outlines(before, followed.old, paths, scope.unloaded)
+    outlined = _compare(old, _outlines(after, followed.new, paths, scope.unloaded))
+
+    reached = {_assertion(Entry(test, c)) for test in old for c in test.behaviour.checks}
+    losses += (loss for loss in unsure if _assertion(loss.old) not in reached)
+    assertions = {_assertion(loss.old) for loss in unsure}
+    whole = {test.place for test in unfinished}
+    losses += (
+        loss
+        for loss in outlined.losses
+        if _assertion(loss.old) in assertions
+        or loss.old.test.place in whole
+        or loss.old.test.path in scope.unloaded
+    )
+    _list_unjudged(scope, in_question, outlined)
+    return losses, outlined.gains
+
+
+def _assertion(entry: Entry) -> tuple[Place, Place]:
+    return entry.test.place, entry.check.trail[0]
+
+
+def _outlines(
+    suite: Suite, tests: Iterable[Test], paths: Collection[str], unloaded: Collection[str]
+) -> list[Test]:
+    """By place, since a title may hold the values of a row."""
+    places = {test.place for test in tests}
+    outlines = (test for path in sorted(paths) for test in suite.tests_in(path))
+    return [test for test in outlines if test.place in places or test.path in unloaded]
+
+
+def _list_unjudged(scope: Scope, in_question: Iterable[Test], outlined: Comparison) -> None:
+    change = scope.change
+    for path in scope.unloaded:
+        if not all(suite.is_loaded(path) for suite in change.shared(outlines_of)):
+            change.skip(path, f"what it does on import is {TOO_LONG}")
+    judged = {
+        test.place
+        for test in outlined.old
+        if not any(t and t.behaviour.is_cut_short for t in (test, outlined.successor(test)))
+    }
+    for test in sorted(in_question, key=lambda test: test.place):
+        if test.place not in judged:
+            change.skip(test.path, f"`{test.name}` is {TOO_LONG}")
+
+
+def _compare(old: Sequence[Test], new: Sequence[Test]) -> Comparison:
+    sides = [
+        [Entry(t, check) for t in tests for check in t.behaviour.checks] for tests in (old, new)
+    ]
+    same = {_case(e) for e in sides[0]} & {_case(e) for e in sides[1]}
+    rows = Rows([e.check for side in sides for e in side if _case(e) not in same])
+    kept: defaultdict[Test, list[Check]] = defaultdict(list)
+    before: list[list[Entry]] = []
+    after: list[list[Entry]] = []
+    for side, tables in zip(sides, (before, after), strict=True):
+        for test, check in side:
+            if check.has_rows and _case(Entry(test, check)) not in same:
+                tables.append([Entry(test, row) for row in rows.written_out(check)])
+            else:
+                kept[test].append(replace(check, setup=0))
+    plain = [[e for e in side if not e.check.has_rows] for side in sides]
+    for test, check in _differing(before, after, *plain):
+        kept[test].append(check)
+    return Comparison(*([_with_checks(test, kept[test]) for test in tests] for tests in (old, new)))
+
+
+def _differing(
+    before: list[list[Entry]], after: list[list[Entry]], old: list[Entry], new: list[Entry]
+) -> list[Entry]:
+    """The rows worth comparing, of each assertion's. `old` and `new` are the other checks."""
+    old_rows, new_rows = ([e for table in side for e in table] for side in (before, after))
+    old_cases, new_cases = set(map(_case, old_rows)), set(map(_case, (*new, *new_rows)))
+    added = [entry for entry in new_rows if _case(entry) not in old_cases]
+    about: defaultdict[Term, list[Entry]] = defaultdict(list)
+    for entry in (*new, *added):
+        for key in {entry.check.fact.subject, _anchor(entry)}:
+            about[key].append(entry)
+
+    def is_implied(entry: Entry) -> bool:
+        fact, hindrances = _case(entry)
+        related = about.get(fact.subject) or about[_anchor(entry)]
+        free = [e.check for e in related[:MAX_CANDIDATES] if e.check.hindrances <= hindrances]
+        return implied(fact, [check.fact for check in free])
+
+    lost: list[Entry] = []
+    anchored, left_out = set(map(_anchor, old)), 0
+    wanted = set(anchored)
+    for table in before:
+        missing = {
+            case: entry
+            for entry in table
+            if entry.check.is_live and (case := _case(entry)) not in new_cases
+        }.values()
+        anchored.update(map(_anchor, missing))
+        altered = (e for e in missing if _anchor(e) in about and not is_implied(e))
+        gone = [entry for entry in missing if _anchor(entry) not in about]
+        lost += (*islice(altered, _MAX_ROWS_SHOWN), *gone[:_MAX_ROWS_SHOWN])
+        left_out += len(gone[_MAX_ROWS_SHOWN:])
+    wanted.update(map(_anchor, lost))
+    related = [entry for entry in added if _anchor(entry) in wanted]
+    # As many new rows are left out as lost ones, so that a table that shrank still has.
+    others = [entry for entry in added if _anchor(entry) not in anchored][left_out:]
+    # One row that stays shows that its assertion does.
+    stays = {_case(e) for t in after for e in islice((e for e in t if _case(e) in old_cases), 1)}
+    common = [entry for entry in (*old_rows, *new_rows) if _case(entry) in stays]
+    return [*common, *lost, *related, *others[: len(lost) + _MAX_ROWS_SHOWN]]
+
+
+def _case(entry: Entry) -> _Case:
+    return entry.check.fact, entry.check.hindrances
+
+
+def _anchor(entry: Entry) -> Term:
+    return anchors(entry.check.fact)[0]
+
+
+def _with_checks(test: Test, checks: list[Check]) -> Test:
+    copy = replace(test)
+    copy.behaviour = replace(test.behaviour, checks=checks)
+    return copy

@@ -1,0 +1,83 @@
+"""A check that was followed once for a whole table, written out for each of its rows."""
+
+import itertools
+import math
+from collections.abc import Collection, Iterable, Iterator, Sequence
+from dataclasses import replace
+
+from .facts import Fact
+from .model import Check, Hindrance, Obstacle
+from .running import operations
+from .running.tables import Filler, rows_in
+from .running.values import Value, freeze
+from .terms import Term, subterms
+
+MAX_NUMBERS = 5000  # Of a range, and of the combinations of several tables.
+
+
+class Rows:
+    """The rows at which some checks are compared: the same choice for all of them.
+
+    That is every row of a list. Of a long range it is the start, the end, and each number that a
+    check or another range names. Where there are too many combinations of tables, each row is
+    taken once and the other tables stay unknown.
+    """
+
+    def __init__(self, checks: Collection[Check]) -> None:
+        tables = [rows_in(*check.terms) for check in checks]
+        ranges = {r for own in tables for t in own if isinstance(r := t.value.rows, range)}
+        self._numbers = _telling_numbers(ranges, checks) if any(map(_is_long, ranges)) else []
+        self._combines = all(
+            len(own) < 2 or math.prod(len(self._of(table)) for table in own) <= MAX_NUMBERS
+            for own in tables
+        )
+        self._fill = Filler()
+
+    def _of(self, table: Term) -> Sequence[Value]:
+        rows: Sequence[Value] = table.value.rows
+        return [number for number in self._numbers if number in rows] if _is_long(rows) else rows
+
+    def written_out(self, check: Check) -> Iterator[Check]:
+        tables = rows_in(*check.terms)
+        if not tables:
+            yield check
+            return
+        choices: Iterable[dict[Term, Value]]
+        if self._combines:
+            combinations = itertools.product(*map(self._of, tables))
+            choices = (dict(zip(tables, rows, strict=True)) for rows in combinations)
+        else:
+            unknown: dict[Term, Value] = {t: Term("any", at) for at, t in enumerate(tables)}
+            choices = (unknown | {table: row} for table in tables for row in self._of(table))
+        yield from filter(None, (self._at(check, rows) for rows in choices))
+
+    def _at(self, check: Check, rows: dict[Term, Value]) -> Check | None:
+        """None if these rows do not reach the check, or it is about nothing but them."""
+        hindrances: list[Hindrance] = []
+        for hindrance in check.hindrances:
+            if hindrance.condition is None or not hindrance.condition.has_rows:
+                hindrances.append(hindrance)
+                continue
+            holds = operations.truth(self._fill(hindrance.condition, rows))
+            if isinstance(holds, Term):
+                hindrances.append(replace(hindrance, condition=holds))
+            elif hindrance.obstacle is not Obstacle.GUARD:
+                hindrances += [replace(hindrance, condition=None)] if holds else []
+            elif not holds:
+                return None
+        relation, *terms = check.fact
+        fact = Fact(relation, *(freeze(self._fill(t, rows)) if t.has_rows else t for t in terms))
+        if fact.subject.is_literal and fact.expected.is_literal:
+            return None
+        return Check(fact, check.trail, 0, frozenset(hindrances), check.incidental)
+
+
+def _is_long(rows: Sequence[Value]) -> bool:
+    return isinstance(rows, range) and bool(rows[MAX_NUMBERS:])
+
+
+def _telling_numbers(ranges: Iterable[range], checks: Iterable[Check]) -> list[int]:
+    terms = subterms(*(term for check in checks for term in check.terms))
+    named = (t.value for t in terms if t.op == "const" and type(t.value) is int)
+    near = {number + step for number in named for step in (-1, 0, 1)}
+    return sorted(near.union(*((*numbers[:MAX_NUMBERS], numbers[-1]) for numbers in ranges)))
