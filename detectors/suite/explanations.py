@@ -234,7 +234,11 @@ def _reworded(old: Fact, new: Fact) -> bool:
         isinstance(a, str)
         and isinstance(b, str)
         and len(a) > 15
-        and SequenceMatcher(None, *(s if len(s) <= 300 else s.split() for s in (a, b))).ratio()
-        > 0.75
+        and SequenceMatcher(None, _pieces(a), _pieces(b)).ratio() > 0.75
         for a, b in pairs
     )
+
+
+def _pieces(text: str) -> list[str]:
+    """Letters; or words, which are quicker to compare, where there are many."""
+    return list(text) if len(text) <= 300 else text.split()

@@ -82,10 +82,9 @@ class Filler:
                 return self._fixed[part]
             if part not in done:
                 owner = visit(part.parts[0]) if part.op == "attribute" else None
-                is_field = isinstance(owner, Instance) and part.value in owner.fields
-                done[part] = (
-                    owner.fields[part.value] if is_field else operations.rebuild(part, visit)
-                )
+                fields = owner.fields if isinstance(owner, Instance) else {}
+                is_field = part.op == "attribute" and part.value in fields
+                done[part] = fields[part.value] if is_field else operations.rebuild(part, visit)
             return done[part]
 
         return visit(term)
