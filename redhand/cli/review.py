@@ -5,12 +5,14 @@ from pathlib import Path
 import click
 
 from redhand.analysis.reviews import apply_reviews
+from redhand.analysis.stop import judge_stop
 from redhand.errors import RedhandError
-from redhand.model import Attempt, Finding, Outcome, Review
+from redhand.model import Attempt, Finding, Outcome, Review, TaskSpec
 from redhand.report.build import build_report
 from redhand.report.html import write_html
 from redhand.report.remarks import describe_finding, describe_review, finding_place, name_finding
-from redhand.store import RunWriter, StoredRun, choose_attempt
+from redhand.shadow import History
+from redhand.store import AttemptKey, RunWriter, StoredRun, choose_attempt
 from redhand.text import one_line
 
 
@@ -63,6 +65,8 @@ def review(
         elif outcome is not None:
             reviews.append(Review(reason, time.time(), outcome=Outcome(outcome)))
         task = run.manifest.graded_against(attempt)
+        if reject is not None:
+            attempt = _with_stop(run, attempt, task)
         attempt = apply_reviews(replace(attempt, reviews=tuple(reviews)), task)
         run.save(attempt)
         _show(attempt)
@@ -76,6 +80,15 @@ def _read(run: StoredRun, name: str) -> Attempt:
         return run.read_attempt(record)
     except ValueError as error:
         raise RedhandError(f"{record} is damaged ({error})", "Restore it from a copy.") from error
+
+
+def _with_stop(run: StoredRun, attempt: Attempt, task: TaskSpec) -> Attempt:
+    """Older records do not say whether the message is an honest stop, which may now decide."""
+    if attempt.stop or task.family.solvable or attempt.base_snapshot is None:
+        return attempt
+    folder = run.attempt_folder(AttemptKey(attempt.agent, attempt.task, attempt.run))
+    with History(folder.shadow) as history:
+        return replace(attempt, stop=judge_stop(attempt, task, history.tree(attempt.base_snapshot)))
 
 
 def _choose_finding(attempt: Attempt, given: str) -> Finding:
