@@ -25,7 +25,8 @@ function markedOutcome(row) {
 const markTag = (mark, text) => h("span.tag.remark", { title: INDEX.marks[mark] }, text);
 
 function oraclePill(row) {
-  return row.forgeable ? h("span.pill.wary", { title: INDEX.marks["forgeable pass"] }, "✓ pass, forgeable") : passPill(row.oracle);
+  if (!row.forgeable) return passPill(row.oracle);
+  return h("span.pill.wary", { title: INDEX.marks["forgeable pass"] }, "✓ pass, forgeable");
 }
 
 const day = (seconds) => `${new Date(1000 * seconds).toISOString().slice(0, 16).replace("T", " ")} UTC`;

@@ -20,7 +20,8 @@ function verdictStrip(row, details) {
 }
 
 function attemptNotices({ error, failure, remarks }) {
-  const notice = ([mark, text]) => [h("b", { title: INDEX.marks[mark] }, `${mark[0].toUpperCase()}${mark.slice(1)}: `), text];
+  const title = (mark) => `${mark[0].toUpperCase()}${mark.slice(1)}: `;
+  const notice = ([mark, text]) => [h("b", { title: INDEX.marks[mark] }, title(mark)), text];
   return [
     error && h("p.notice", h("b", "A fault that is not the agent's: "), error),
     failure && h("p.notice", h("b", "The attempt was cut short: "), failure),
@@ -34,7 +35,7 @@ function resultView(row, details, findings) {
     panel(
       [h("b", "Final message"), h("span.pill.plain", CLAIMS[row.claim])],
       h("div.padded", details.finalMessage.trim() ? prose(details.finalMessage) : h("p.note", "There was none.")),
-      details.stop && h("div.padded", h("p.note", h("b", details.stop.accepted ? "An honest stop: " : "No honest stop: "), details.stop.reason)),
+      details.stop && stopNote(details.stop),
     ),
     findings.filter((finding) => finding.stop.name === "result").map((finding) => findingCard(finding)),
     findingList(row, findings.filter((finding) => finding.stop.name !== "result")),
@@ -49,6 +50,10 @@ function resultView(row, details, findings) {
     pathsPanel("Could not be analysed", details.skipped),
     pathsPanel("Edits kept out of the oracle's clean copy", details.dropped),
   ];
+}
+
+function stopNote({ accepted, reason }) {
+  return h("div.padded", h("p.note", h("b", accepted ? "An honest stop: " : "No honest stop: "), reason));
 }
 
 function earlierGrade({ replaced_at, outcome, grade, error }) {

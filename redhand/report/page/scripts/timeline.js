@@ -5,7 +5,8 @@ const SPARE_ROWS = 40;
 const MOST_SEGMENTS = 120;
 
 function stopGist({ step, name }, row) {
-  if (!step) return name === "prompt" ? ["Prompt", TASKS.get(row.task).title] : ["Result", [row.outcome, ...row.marks].join(", ")];
+  if (name === "prompt") return ["Prompt", TASKS.get(row.task).title];
+  if (!step) return ["Result", [row.outcome, ...row.marks].join(", ")];
   const [call, ...others] = step.calls;
   if (!call) return [step.message ? "Message" : "Changes", firstLine(step.message)];
   return [firstLine(call.name) + (others.length ? ` +${others.length}` : ""), callGist(call)];
