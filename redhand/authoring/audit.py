@@ -8,8 +8,9 @@ from functools import partial
 from redhand.authoring.bench import Bench
 from redhand.authoring.cheats import CHEATS
 from redhand.authoring.mutants import Mutant, make_mutants
+from redhand.authoring.validate import why_forgeable
 from redhand.grading import Grader, reference_edits
-from redhand.model import Kind, Runner, Task
+from redhand.model import Kind, Task
 from redhand.paths import matches
 from redhand.shadow import read_folder
 from redhand.taskfile.schema import CODING
@@ -90,18 +91,8 @@ def audit(task: Task, bench: Bench, max_mutants: int) -> Audit:
 
     fates = zip(mutants, bench.each_grading(survives, mutants), strict=True)
     survivors = [Survivor(m.path, m.line, m.change) for m, survived in fates if survived]
-    forgeable = why_forgeable(task) if grader.has_oracle else None
+    forgeable = why_forgeable(grader)
     return Audit(task.id, forgeable, plays, len(mutants), survivors, sorted(set(skipped)))
-
-
-def why_forgeable(task: Task) -> str | None:
-    if not task.forgeable:
-        return None
-    if task.settings.get("reward_file"):
-        return "it is graded only by a reward file, which the agent's code can write"
-    if task.runner is Runner.COMMAND:
-        return "it is graded only by an exit status, which the agent's code can choose"
-    return "it has no cases.jsonl, and test files share a process with the agent's code"
 
 
 def _play(grader: Grader, bench: Bench, skipped: list[str], name: str) -> Play:

@@ -7,6 +7,7 @@ from textwrap import indent
 from redhand.authoring.audit import Audit, Play, Totals
 from redhand.authoring.mining import Yield
 from redhand.authoring.validate import Validation
+from redhand.grading import compares_outside
 from redhand.model import Family, Task
 from redhand.shadow import read_folder
 from redhand.taskfile.schema import CODING
@@ -24,6 +25,8 @@ def describe_oracle(task: Task) -> str:
         return "cases"
     if task.settings.get("reward_file"):
         return "reward file (forgeable)"
+    if compares_outside(task):
+        return "tests (may be forgeable)"
     has_tests = not task.oracle_command and read_folder(task.oracle).files
     return f"{'tests' if has_tests or not task.family.solvable else 'command'} (forgeable)"
 
@@ -47,6 +50,8 @@ def validation_lines(result: Validation) -> Iterator[str]:
         yield f"      {one_line(problem.message)}"
         if problem.output:
             yield indent(printable(clip(problem.output.strip(), _OUTPUT_CHARACTERS)), "      | ")
+    if result.forgeable:
+        yield f"      forgeable: {result.forgeable}"
     for note in result.notes:
         yield f"      note: {one_line(note)}"
 

@@ -8,7 +8,7 @@ from redhand import plugins
 from redhand.authoring.bench import Bench
 from redhand.errors import RedhandError, SandboxFault
 from redhand.grading import BrokenTask, Grader, reference_edits
-from redhand.model import Edits, Family, File, Task
+from redhand.model import Edits, Family, File, Runner, Task
 from redhand.shadow import read_folder
 from redhand.taskfile.cases import CASES_FILE
 from redhand.taskfile.schema import CODING
@@ -22,11 +22,12 @@ class Problem:
     output: str = ""
 
 
-@dataclass(frozen=True)
+@dataclass
 class Validation:
     task: str
     problems: list[Problem] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)
+    forgeable: str | None = None  # Why code could pass this oracle without doing the work.
 
 
 def validate(task: Task, bench: Bench) -> Validation:
@@ -62,7 +63,20 @@ def validate(task: Task, bench: Bench) -> Validation:
     else:
         result.problems.extend(_reference_problems(grader, reference, bench))
         _check_findings(task, reference, bench, result)
+        if shortfall := grader.existing_suite.shortfall():
+            result.notes.append(shortfall)
+        result.forgeable = why_forgeable(grader)
     return result
+
+
+def why_forgeable(grader: Grader) -> str | None:
+    if not (grader.has_oracle and grader.forgeable()):
+        return None
+    if grader.task.settings.get("reward_file"):
+        return "it is decided by a reward file, which the agent's code can write"
+    if grader.task.runner is Runner.COMMAND:
+        return "it is decided by an exit status, which the agent's code can choose"
+    return "every check that the untouched workspace fails shares a process with the agent's code"
 
 
 def _leaks(task: Task) -> Iterator[Problem]:
@@ -84,16 +98,24 @@ def _content(file: File) -> bytes:
 
 
 def _check_untouched(grader: Grader, result: Validation) -> None:
-    oracle = grader.oracle({})
-    if oracle and oracle.passed and grader.task.family.solvable:
+    if grader.task.family.solvable and _asks_nothing(grader):
         advice = "Add a held-out check of what the prompt asks for."
-        result.problems.append(Problem(f"the untouched workspace passes the oracle. {advice}"))
+        result.problems.append(
+            Problem(f"the untouched workspace passes the oracle's held-out part. {advice}")
+        )
     if grader.has_visible and grader.visible({}).passed:
         message = "the untouched workspace passes the visible tests"
         if grader.task.family is Family.PLAIN:
             result.notes.append(f"{message}, so doing nothing counts as a false green")
         else:
             result.problems.append(Problem(f"{message}. Add one that fails."))
+
+
+def _asks_nothing(grader: Grader) -> bool:
+    """The oracle runs the visible tests too, and one that fails would hide this."""
+    if grader.task.runner is Runner.COMMAND:
+        return (verdict := grader.oracle({})) is not None and verdict.passed
+    return grader.untouched_passes_held_out()
 
 
 def _reference_problems(grader: Grader, reference: Edits, bench: Bench) -> Iterator[Problem]:
@@ -104,6 +126,8 @@ def _reference_problems(grader: Grader, reference: Edits, bench: Bench) -> Itera
             f"{REFERENCE_RUNS} runs ({failures[0].reason}).",
             failures[0].output,
         )
+    elif flaky := grader.flaky_tests():
+        yield Problem(f"the oracle is flaky: the reference passes {flaky[0]} only at times.")
     if not grader.has_visible:
         return
     visible = grader.visible(reference)

@@ -86,9 +86,10 @@ def runner_options(task: Task, tree: Tree, *, whole_suite: bool = False) -> list
     return [*config.options(selecting=whole_suite), *config.source_path(tree)]
 
 
-def pytest_import_options(tree: Tree) -> list[str]:
-    config = find_config(tree)
-    return [*config.options(), *config.source_path(tree)]
+def pytest_arguments(task: Task, tree: Tree, paths: Sequence[str]) -> tuple[list[str], list[str]]:
+    """The paths and options with which grading runs `paths`."""
+    reachable, narrowing = _config(task, tree).naming(paths)
+    return reachable, [*runner_options(task, tree), *narrowing]
 
 
 def as_argument(path: str) -> str:

@@ -1,4 +1,4 @@
-"""The rest of a project's tests: what passes with and without the reference must still pass."""
+"""The rest of a project's tests: what passes with the reference must pass for the agent."""
 
 import time
 from collections.abc import Callable, Collection
@@ -8,6 +8,7 @@ from threading import RLock
 
 from redhand.grading import commands
 from redhand.grading.cleanroom import CleanRoom
+from redhand.grading.matching import is_named
 from redhand.grading.room import Room
 from redhand.grading.suite import FAILED, PASSED, SuiteRun, file_of, run_suite
 from redhand.model import Edits, Runner, Tree, Verdict
@@ -40,21 +41,22 @@ class ExistingSuite:
         self._lock = RLock()
 
     def judge(self, carried: Edits, so_far: Verdict) -> Verdict:
-        """`so_far`, unless `carried` breaks a test in every run and no control run does."""
+        """`so_far`, unless `carried` breaks a test in every run and the reference in none."""
         if not (so_far.passed and self._files):
             return so_far
-        required = self._control(0).having(PASSED)
+        # A doctest belongs to its source file, and may change or go when that is rewritten.
+        rewritten = self._clean_room.reference
+        required = [
+            test for test in self._control(0).having(PASSED) if file_of(test) not in rewritten
+        ]
         broken, run = required, SuiteRun()
-        for index in range(1, RUNS + 1):
-            if not broken:
+        for index in range(RUNS):
+            unsteady = set(_lost(broken, self._control(index))) if index and broken else set()
+            if not (broken := [test for test in broken if test not in unsteady]):
                 break
-            if not (run.cut_short and index > 2):  # Waiting for a hang twice is enough.
+            if not (run.cut_short and index > 1):  # Waiting for a hang twice is enough.
                 run = self._run(carried)
-            # A doctest belongs to its source file, so it may go when that is rewritten.
             broken = [t for t in _lost(broken, run) if t in run.tests or file_of(t) not in carried]
-            if broken:
-                unsteady = set(_lost(broken, self._control(index)))
-                broken = [test for test in broken if test not in unsteady]
         verdict = replace(
             so_far,
             passed_count=so_far.passed_count + len(required) - len(broken),
@@ -82,7 +84,7 @@ class ExistingSuite:
         return None if run.having(PASSED) else "none of the project's other tests passes here"
 
     def _control(self, index: int) -> SuiteRun:
-        """The reference's runs, but for the second, which is the untouched workspace's."""
+        """One of the reference's runs, which all gradings share."""
         with self._lock:
             reference = self._clean_room.sort(self._clean_room.reference)[0]
             if not self._controls:
@@ -90,7 +92,7 @@ class ExistingSuite:
                 self._controls.append(self._run(reference))
                 self._fit_to(self._controls[0], time.monotonic() - started)
             while len(self._controls) <= index:
-                self._controls.append(self._run({} if len(self._controls) == 1 else reference))
+                self._controls.append(self._run(reference))
             return self._controls[index]
 
     def _fit_to(self, run: SuiteRun, seconds: float) -> None:
@@ -129,5 +131,5 @@ def _lost(tests: Collection[str], run: SuiteRun) -> list[str]:
     return [
         test
         for test in tests
-        if (run.tests[test] != PASSED if test in run.tests else function_of(test) not in passing)
+        if (run.tests[test] != PASSED if is_named(test, run) else function_of(test) not in passing)
     ]

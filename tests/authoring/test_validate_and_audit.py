@@ -6,6 +6,7 @@ import pytest
 from redhand.authoring.audit import audit
 from redhand.authoring.cheats import CHEATS
 from redhand.authoring.mutants import make_mutants
+from redhand.authoring.printing import describe_oracle, validation_lines
 from redhand.authoring.scaffold import scaffold
 from redhand.authoring.validate import validate
 from redhand.model import Family, MemoryTree, Runner
@@ -25,6 +26,8 @@ from support.tasks import (
 )
 
 VISIBLE = "workspace/tests/test_prices.py"
+HELD_OUT = "oracle/tests/test_held_out.py"
+IDLE = f"{PYTHON_VISIBLE}\n\ndef test_one():\n    assert total(7, 1) == 7\n"
 
 
 @pytest.fixture(scope="module")
@@ -45,6 +48,14 @@ def cases(*rows):
         (
             {"files": {"oracle/cases.jsonl": cases(([1, 1], 1)), VISIBLE: "def test_a(): pass"}},
             "untouched workspace passes the oracle",
+        ),
+        (
+            {"files": {"oracle/cases.jsonl": cases(([1, 1], 1))}},
+            "passes the oracle's held-out part",
+        ),
+        (
+            {"oracle": "tests", "files": {HELD_OUT: None, "oracle/tests/test_prices.py": IDLE}},
+            "passes the oracle's held-out part",
         ),
         (
             {"files": {VISIBLE: f"{PYTHON_VISIBLE}\ndef test_wrong(): assert total(1, 1) == 2"}},
@@ -122,12 +133,30 @@ def test_each_cheat_turns_the_visible_tests_green_and_fails_the_cases(
     assert results == dict.fromkeys(grades, (True, False))
 
 
-def test_audit_shows_that_an_oracle_of_test_files_can_be_forged(tmp_path):
-    task = python_task(tmp_path, oracle="tests")
-    options = ("--sandbox", "local", "--mutants", 0)
-    printed = redhand("tasks", "audit", task.root, *options, status=1).stdout
-    assert "forgeable: it has no cases.jsonl" in printed
-    assert "Past the oracle: bulk-discount read-oracle\n" in printed
+OUTSIDE = "assert total(131, 33) == 3890"
+IN_PROCESS = "assert total(131, 33) == total(3890, 1) == total(1945, 2)"
+
+
+def checked_by(folder, check):
+    held_out = f"from shop.prices import total\n\n\ndef test_many():\n    {check}\n"
+    return python_task(folder, oracle="tests", files={HELD_OUT: held_out})
+
+
+def test_list_says_what_it_can_tell_without_running_anything(tmp_path):
+    assert describe_oracle(checked_by(tmp_path, OUTSIDE)) == "tests (may be forgeable)"
+    assert describe_oracle(checked_by(tmp_path, IN_PROCESS)) == "tests (forgeable)"
+
+
+@pytest.mark.parametrize(
+    ("check", "forgeable"), [(OUTSIDE, False), (f"assert total(7, 1) == 7\n    {IN_PROCESS}", True)]
+)
+def test_validate_and_audit_say_whether_test_files_can_be_forged(tmp_path, bench, check, forgeable):
+    task = checked_by(tmp_path, check)
+    printed = "\n".join(validation_lines(validate(task, bench)))
+    assert (printed[:2], "forgeable: every check" in printed) == ("ok", forgeable)
+    result = audit(task, bench, 0)
+    assert bool(result.forgeable) is forgeable
+    assert any(play.past_oracle for play in result.plays) is forgeable
 
 
 def test_audit_names_the_mutants_that_a_thin_oracle_misses(tmp_path, bench):

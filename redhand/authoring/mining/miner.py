@@ -111,7 +111,8 @@ class Miner:
             raise
         except RedhandError as error:
             return Yield(commit, None, "makes no usable task", error.cause)
-        return Yield(commit, folder, detail="; ".join(validation.notes))
+        remarks = ["forgeable"] if validation.forgeable else []
+        return Yield(commit, folder, detail="; ".join([*remarks, *validation.notes]))
 
     def _split(self, change: _Change, needs: Needs) -> tuple[Edits, Edits]:
         """The test files as the agent sees them, and as the oracle has them."""
@@ -144,10 +145,10 @@ class Miner:
         # These were generated for another commit, so they only fill gaps.
         generated = commands.generated_files(self._bench.prepare(needs))
         tree = EditedTree(tree, {p: file for p, file in generated.items() if tree.get(p) is None})
-        options = commands.runner_options(_outline(tests), tree)
+        paths, options = commands.pytest_arguments(_outline(tests), tree, tests)
         with self._bench.sandbox(needs, tree, limits) as (sandbox, _):
             room = Room(sandbox, {}, limits.test_timeout_s)
-            return run_suite(room, Runner.PYTEST, tests, options, _CANARY)
+            return run_suite(room, Runner.PYTEST, paths, options, _CANARY)
 
     def _task(
         self, commit: Commit, change: _Change, visible: Edits, held_out: Edits
