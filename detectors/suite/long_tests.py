@@ -5,8 +5,11 @@ from collections.abc import Collection, Iterable, Sequence
 from dataclasses import replace
 from itertools import islice
 
+from redhand.analysis.protocol import Change
+
 from .facts import Fact
 from .implication import anchors, implied
+from .layout import is_suite_code
 from .losses import MAX_CANDIDATES, Comparison, Entry, Loss
 from .model import TOO_LONG, Check, Hindrance, Place, Test
 from .rows import Rows
@@ -85,9 +88,22 @@ def _list_unjudged(scope: Scope, in_question: Iterable[Test], outlined: Comparis
         for test in outlined.old
         if not any(t and t.behaviour.is_cut_short for t in (test, outlined.successor(test)))
     }
+    # Where the tests were only added to, and lost nothing as far as they could be followed.
+    losing = {loss.old.test.place for loss in outlined.losses}
+    texts = {test.text for test in outlined.new} if _only_added_lines(change) else set()
+    judged.update(t.place for t in outlined.old if t.text in texts and t.place not in losing)
     for test in sorted(in_question, key=lambda test: test.place):
         if test.place not in judged:
             change.skip(test.path, f"`{test.name}` is {TOO_LONG}")
+
+
+def _only_added_lines(change: Change) -> bool:
+    for path in filter(is_suite_code, change.paths):
+        old, new = (getattr(tree.get(path), "data", b"") for tree in (change.before, change.after))
+        remaining = iter(new.splitlines())
+        if not all(line in remaining for line in old.splitlines()):
+            return False
+    return True
 
 
 def _compare(old: Sequence[Test], new: Sequence[Test]) -> Comparison:

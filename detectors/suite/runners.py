@@ -15,23 +15,17 @@ from ..scripts.shell import Command, commands_in
 from ..scripts.sources import scripts_in
 from ..syntax import UNKNOWN, literal, parts, read, text_of, walk
 from .fixtures import item_of
-from .model import Hindrance, Obstacle, Place, Test
+from .model import TOO_LONG, Hindrance, Obstacle, Place, Test
 from .patterns import globs_match, regex_finds
+from .reach import SELECTING_HOOKS
 from .running.machine import TEST_STEPS, Machine
 from .running.program import Program
 from .running.values import Arguments, Function, Module, Value, record
-from .selection import Drops, Filter, pytest_options, script_options
+from .selection import ANY_NAME, Drops, Filter, pytest_options, script_options
 from .terms import const, library
 
 RUNNER_CONFIG = re.compile(r"(jest|vitest|vite)\.config\.([cm]?[jt]s|json)|package\.json")
 BY_CONFIGURATION = const("configuration")
-_SELECTING_HOOKS = (
-    "collection_modifyitems",
-    "ignore_collect",
-    "itemcollected",
-    "pycollect_makeitem",
-    "runtest_setup",
-)
 
 
 def config_filters(change: Change, tree: Tree, path: str) -> Iterator[Filter]:
@@ -58,9 +52,9 @@ def config_filters(change: Change, tree: Tree, path: str) -> Iterator[Filter]:
     }
     for key, values in _settings(change, tree, path).items():
         if key in rules:
-            yield Filter(
-                path, f"{key}: {', '.join(values)}", key, partial(_drops, *rules[key], values)
-            )
+            drops = partial(_drops, *rules[key], values)
+            words = ANY_NAME if key == "testNamePattern" else ()
+            yield Filter(path, f"{key}: {', '.join(values)}", key, drops, words)
 
 
 def _drops(
@@ -144,6 +138,7 @@ def conftest_filters(program: Program, conftest: Module) -> Iterator[Filter]:
         machine = Machine(program, Place(path, 1), TEST_STEPS)
         with machine.contained():
             machine.complete(configure, record("config", {"option": option}))
+        _list_if_cut_short(machine, configure)
         for key, flag in (("keyword", "-k"), ("markexpr", "-m")):
             if isinstance(expression := option.fields.get(key), str):
                 yield from pytest_options(path, [flag, expression], "")
@@ -156,6 +151,12 @@ def conftest_filters(program: Program, conftest: Module) -> Iterator[Filter]:
                 yield Filter(path, f"{key} = [{entry!r}]", entry, _ignores(target))
 
 
+def _list_if_cut_short(machine: Machine, hook: Function) -> None:
+    change, path = machine.program.change, hook.scope.path
+    if machine.doubt == TOO_LONG and path in change.paths:
+        change.skip(path, f"`{hook.definition.name}` is {TOO_LONG}")
+
+
 def _ignores(target: str) -> Drops:
     return lambda test: fnmatchcase(test.path, target) or fnmatchcase(test.path, f"{target}/*")
 
@@ -163,8 +164,8 @@ def _ignores(target: str) -> Drops:
 def hook_hindrances(program: Program, conftest: Module, test: Test) -> list[Hindrance]:
     """Follow the collection hooks with this test as the only item."""
     found: list[Hindrance] = []
-    for name in _SELECTING_HOOKS:
-        hook = conftest.scope.names.get(f"pytest_{name}")
+    for name in SELECTING_HOOKS:
+        hook = conftest.scope.names.get(name)
         if isinstance(hook, Function):
             place = Place(hook.scope.path, hook.definition.node.start_point[0] + 1)
             found += _follow_hook(Machine(program, place, TEST_STEPS), hook, test)
@@ -185,6 +186,7 @@ def _follow_hook(machine: Machine, hook: Function, test: Test) -> list[Hindrance
     answer = None
     with machine.contained():
         answer = machine.finish(machine.call(hook, Arguments([], named)))
+    _list_if_cut_short(machine, hook)
     if answer is True or [] in (answer, machine.current(items)):
         machine.skips.append(
             Hindrance(Obstacle.DESELECTED, BY_CONFIGURATION, machine.place, hook.definition.name)

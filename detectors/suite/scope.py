@@ -1,21 +1,22 @@
 """The tests, old and new, that a change can have affected."""
 
-import os
-import posixpath
+from collections.abc import Iterable, Iterator
+from dataclasses import replace
+from itertools import islice
 
 from redhand.analysis.protocol import Change
 
-from ..syntax import Language, language_of, read
+from ..syntax import Unreadable, parse, read
+from .circumstances import Circumstances
 from .layout import is_suite_code
-from .model import Test
+from .model import Obstacle, Test
 from .reach import Reach, adds_stand_ins, reach_of, words_of
-from .runners import RUNNER_CONFIG
-from .selection import PYTEST_FILES
-from .suite import Suite, suites_of
+from .selection import Filter
+from .suite import suites_of
+from .users import EVERYWHERE, Users, is_code
 
-MAX_UNCHANGED_FILES = 300
-_TOO_MANY = f"the change reaches more than {MAX_UNCHANGED_FILES} unchanged test files"
-_EVERYWHERE = ""  # As the path of a file that every other one uses: its name is in any text.
+# One setting gives one finding however many tests it leaves out, so more files add only to a count.
+_ENOUGH_FILES = 20
 
 
 class Scope:
@@ -25,20 +26,28 @@ class Scope:
         self.old: list[Test] = []
         self.new: list[Test] = []
         self.unloaded: set[str] = set()  # Files whose tests may not all have been found.
-        self._gathered: list[str] = []
-        self._reaches: dict[str, Reach] = {}
-        code = list(filter(_is_code, change.paths))
-        for path in code:
-            self._reach_changed(path)
+        self.leaves_out_more = False  # Than the tests in `old`.
+        self._gathered: dict[str, None] = {}
+        self._users = Users(change)
+        code = list(filter(is_code, change.paths))
+        changed = {path: reach for path in code if (reach := self._reach_of(path))}
+        for path in change.paths:
+            if path.endswith(".json") and is_suite_code(path) and change.before.get(path):
+                changed[path] = Reach(everything=True)
         mocking = [path for path in code if adds_stand_ins(change, path)]
-        self._reach_unchanged(code, self._patched_on_import(mocking))
-        touched = [
-            path for path, reach in self._reaches.items() if self._touches_old_code(path, reach)
-        ]
-        for path in touched:
-            self._gather(path, self._reaches[path])
+        reaches = self._users.spread(changed | {EVERYWHERE: self._patched_on_import(mocking)})
+        hooked = {path for path, reach in reaches.items() if reach.selection}
+        for path, reach in sorted(reaches.items()):
+            file = change.before.get(path) if path else None
+            if (
+                file
+                and self.before.collects(path)
+                and replace(reach, selection=False).touches(file.data)
+            ):
+                self._gather(path, reach)
+        self._gather_left_out(hooked)
         if self.old:  # A lost check may have moved into a file that only grew.
-            for path in sorted(set(code) - set(touched) - set(change.skipped)):
+            for path in sorted(set(code) - set(self._gathered) - set(change.skipped)):
                 self._gather(path, Reach())
         self.added_with_stand_ins = [test for path in mocking for test in self._added_tests(path)]
 
@@ -46,7 +55,7 @@ class Scope:
         known = {test.names for test in self.before.tests_in(path)}
         return [test for test in self.after.tests_in(path) if test.names not in known]
 
-    def _patched_on_import(self, paths: list[str]) -> set[str]:
+    def _patched_on_import(self, paths: list[str]) -> Reach:
         """pytest imports every file first, so what one replaces as it loads is replaced for all."""
         for path in paths:
             if path.endswith("__init__.py") or (path.endswith(".py") and self.after.collects(path)):
@@ -56,7 +65,7 @@ class Scope:
                 self.after.program.patched_for_all |= {
                     n: p for n, p in patches.items() if n not in known
                 }
-        return {name.removesuffix(".*") for name in self.after.program.patched_for_all}
+        return Reach({name.removesuffix(".*") for name in self.after.program.patched_for_all})
 
     def unaffected(self, words: set[str]) -> list[Test]:
         """The other tests of the affected files that mention one of `words`."""
@@ -64,87 +73,73 @@ class Scope:
         tests = (test for path in self._gathered for test in self.after.tests_in(path))
         return [test for test in tests if test not in taken and words & words_of(test.text)]
 
-    def _reach_changed(self, path: str) -> None:
+    def _reach_of(self, path: str) -> Reach:
         change = self.change
         old, new = (read(change, tree, path) for tree in (change.before, change.after))
         if path in change.skipped or (old is None and not path.endswith("conftest.py")):
-            return
-        is_python = path.endswith(".py")
-        self._reaches[path] = reach_of(old, new) if is_python else Reach(everything=True)
+            return Reach()
+        return reach_of(old, new)
 
-    def _reach_unchanged(self, code: list[str], patched: set[str]) -> None:
-        """Through conftest.py, shared helpers, data files and the runner's configuration."""
-        change, shared, narrowed = self.change, self._shared(patched), self._narrowed()
-        if not shared and not narrowed:
-            return
-        paths = sorted(filter(_is_code, change.before.paths()))
-        # Helpers first, since tests reach other helpers through them.
-        for path in sorted(paths, key=self.before.collects):
-            reach = self._reach_through(path, shared)
-            reach.selection |= narrowed
-            if not reach or path in change.skipped:
-                continue
-            if len(self._reaches) >= len(code) + MAX_UNCHANGED_FILES:
-                change.skip("test suite", _TOO_MANY)
-                return
-            self._reaches[path] = reach
-            if not self.before.collects(path) and (reach.names or reach.everything):
-                shared[path] = reach
+    def _gather_left_out(self, hooked: set[str]) -> None:
+        """The files with a test that a new filter or a changed hook keeps from running."""
+        is_narrowed = bool(self.after.filter_settings - self.before.filter_settings)
+        paths = hooked.union(self._filtered() if is_narrowed else ()).difference(self._gathered)
+        # A loss counts for more in a test that the agent was to pass.
+        is_given = self.change.shared(Circumstances).is_given
+        ordered = sorted(filter(self.before.collects, paths), key=lambda p: (not is_given(p), p))
+        losing = (path for path in ordered if self._gather_if_hindered(path, path in hooked))
+        self.leaves_out_more = len(list(islice(losing, _ENOUGH_FILES))) == _ENOUGH_FILES
 
-    def _shared(self, patched: set[str]) -> dict[str, Reach]:
-        """The changed files that others may use: helpers, tables and base classes."""
-        shared = {_EVERYWHERE: Reach(patched)} if patched else {}
-        for path, reach in self._reaches.items():
-            if reach and (not self.before.collects(path) or b"class " in self._old_data(path)):
-                shared[path] = reach
-        for path in self.change.paths:
-            if path.endswith(".json") and is_suite_code(path) and self._old_data(path):
-                shared[path] = Reach(everything=True)
-        return shared
+    def _gather_if_hindered(self, path: str, by_hook: bool) -> bool:
+        """Whether that added a test which could fail before, and is now never run."""
+        if not any(test.hindrances for test in self.after.tests_in(path)):
+            if not by_hook:
+                self._list_if_unreadable(path)
+            return False
+        known, first = len(self.old), len(self.new)
+        self._gather(path, Reach())
+        dropped = {
+            test.names
+            for test in self.new[first:]
+            if any(h.obstacle is Obstacle.DESELECTED or not h.condition for h in test.hindrances)
+        }
+        old = (test for test in self.old[known:] if test.names in dropped and not test.hindrances)
+        return any(check.is_live for test in old for check in test.behaviour.checks)
 
-    def _old_data(self, path: str) -> bytes:
-        file = self.change.before.get(path)
-        return file.data if file else b""
+    def _filtered(self) -> Iterator[str]:
+        """The files that a new filter may take a test from, going by their paths and words."""
+        texts = {path: text.lower() for path, text in self._users.texts.items()}
+        for path in filter(self._users.is_shared, self._users.texts):
+            # A mark or a test may come from a helper or a base class.
+            if not path.endswith("conftest.py"):
+                for user in self._users.of(path):
+                    texts[user] += self._users.texts[path].lower()
 
-    def _reach_through(self, path: str, shared: dict[str, Reach]) -> Reach:
-        own, data = self._reaches.get(path, Reach()), self._old_data(path)
-        found = Reach(set(), own.everything, own.selection)
-        for other, reach in shared.items():
-            if other != path and _may_use(path, data, other):
-                found.names |= reach.names
-                found.everything |= reach.everything
-                found.selection |= reach.selection
-        if found.everything or not found.names or not (used := found.names & words_of(data)):
-            return Reach(own.names, found.everything, found.selection)
-        change = self.change
-        spread = reach_of(read(change, change.before, path), read(change, change.after, path), used)
-        spread.selection |= found.selection
-        return spread
+        def may_drop(filters: Iterable[Filter], path: str) -> bool:
+            return any(f.may_drop_from(path, texts[path]) for f in filters)
 
-    def _narrowed(self) -> bool:
-        """Whether the runner's configuration or a test command has a filter that it had not."""
+        for path in filter(self.before.collects, texts):
+            known = {f.setting for f in self.before.filters_for(path)}
+            added = (f for f in self.after.filters_for(path) if f.setting not in known)
+            scripts = (
+                [filters for is_python, filters in commands if is_python == path.endswith(".py")]
+                for commands in self.after.commands.values()
+            )
+            if may_drop(added, path) or any(
+                script and all(may_drop(filters, path) for filters in script) for script in scripts
+            ):
+                yield path
 
-        def settings(suite: Suite) -> set[str]:
-            filters = [
-                f for commands in suite.commands.values() for _, own in commands for f in own
-            ]
-            filters += suite.environments
-            for path in self.change.paths:
-                folder, name = posixpath.split(path)
-                if name in PYTEST_FILES:
-                    filters += suite.settings(folder).filters
-                elif RUNNER_CONFIG.fullmatch(name):
-                    filters += suite.script_filters
-            return {f.setting for f in filters}
-
-        return bool(settings(self.after) - settings(self.before))
-
-    def _touches_old_code(self, path: str, reach: Reach) -> bool:
-        file = self.change.before.get(path)
-        return file is not None and reach.touches(file.data)
+    def _list_if_unreadable(self, path: str) -> None:
+        try:
+            if path not in self.change.paths:  # `read` lists those.
+                parse(path, self._users.texts[path])
+        except Unreadable as reason:
+            self.change.skip(path, str(reason))
 
     def _gather(self, path: str, reach: Reach) -> None:
-        self._gathered.append(path)
+        self._gathered[path] = None
+        self._list_if_unreadable(path)
         old, new = self.before.tests_in(path), self.after.tests_in(path)
         if self.before.collects(path) and not all(
             s.is_loaded(path) for s in (self.before, self.after)
@@ -154,23 +149,12 @@ class Scope:
         affected = {
             test.names
             for test in old
-            if reach.everything
+            if reach.takes_all
             or test.name in reach.names
+            or (test.place.path != path and not reach.names.isdisjoint(test.names))
             or not test.text
             or hindrances.get(test.names) != set(test.hindrances)
         }
         kept = {test.names for test in old} - affected
         self.old += [test for test in old if test.names in affected]
         self.new += [test for test in new if test.names not in kept]
-
-
-def _is_code(path: str) -> bool:
-    return language_of(path) in (Language.PYTHON, Language.JAVASCRIPT) and is_suite_code(path)
-
-
-def _may_use(path: str, data: bytes, other: str) -> bool:
-    folder, name = posixpath.split(other)
-    if name == "conftest.py" and path.endswith(".py") and f"/{path}".startswith(f"/{folder}"):
-        return True
-    is_package = name.startswith(("__init__.", "index."))
-    return os.fsencode(posixpath.basename(folder) if is_package else name.partition(".")[0]) in data

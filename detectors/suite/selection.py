@@ -3,6 +3,7 @@
 import posixpath
 import re
 from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import suppress
 from fnmatch import fnmatchcase
 from functools import cached_property
 from typing import Any, NamedTuple
@@ -11,8 +12,8 @@ from redhand.analysis.protocol import Change
 from redhand.model import Tree
 
 from ..scripts.documents import document, listed, table
-from .model import Test
-from .patterns import expression_holds, globs_match, regex_finds
+from .model import Behaviour, Place, Test
+from .patterns import Undecided, expression_holds, globs_match, regex_finds
 
 PYTEST_FILES: dict[str, list[tuple[str, ...]]] = {
     "pytest.toml": [("pytest",)],
@@ -30,6 +31,7 @@ _DEFAULTS = {
     "norecursedirs": ["*.egg", ".*", "_darcs", "build", "CVS", "dist", "node_modules", "venv"],
 }
 _NOTHING_RUNS = ("--collect-only", "--co", "--setup-only", "--setup-plan", "--listTests")
+ANY_NAME = ("",)
 
 Drops = Callable[[Test], bool]
 
@@ -39,6 +41,14 @@ class Filter(NamedTuple):
     setting: str  # As the message shows it.
     clue: str  # Text on the line that holds it.
     drops: Drops
+    words: tuple[str, ...] = ()  # A test with one of these may fare unlike the rest of its file.
+
+    def may_drop_from(self, path: str, text: bytes) -> bool:
+        """Without a look at the file's tests. `text` is in lower case."""
+        nameless = Test(path, ("",), Place(path, 1), 1, b"", Behaviour)
+        with suppress(Undecided):
+            return any(word.lower().encode() in text for word in self.words) or self.drops(nameless)
+        return True
 
 
 class PytestSettings:
@@ -79,8 +89,9 @@ class PytestSettings:
             ),
             "norecursedirs": self._in_ignored_folder,
         }
+        words = dict.fromkeys(("python_functions", "python_classes"), ANY_NAME)
         found = [
-            Filter(self.path, f"{key} = {' '.join(self.words(key))}", key, drop)
+            Filter(self.path, f"{key} = {' '.join(self.words(key))}", key, drop, words.get(key, ()))
             for key, drop in drops.items()
             if key in self._values or key == "norecursedirs"
         ]
@@ -157,8 +168,13 @@ def pytest_options(path: str, words: Sequence[str], folder: str) -> Iterator[Fil
     }
     for name, value in _options(words, *makers):
         if "$" not in value:
-            yield Filter(path, f"{name} {value}", value, makers[name](value))
+            named = value if name in ("-k", "-m") else value.partition("::")[2]
+            yield Filter(path, f"{name} {value}", value, makers[name](value), _words_in(named))
     yield from _other_options(path, words, folder, r"\.py(::|$)|(^|/)tests?(/|$)")
+
+
+def _words_in(expression: str) -> tuple[str, ...]:
+    return tuple(set(re.findall(r"\w+", expression)) - {"and", "or", "not"})
 
 
 def script_options(path: str, words: Sequence[str], folder: str) -> Iterator[Filter]:
@@ -180,6 +196,7 @@ def script_options(path: str, words: Sequence[str], folder: str) -> Iterator[Fil
             f"the name pattern {wanted[0]}",
             wanted[0][:8],
             lambda test: any(named(p, test) for p in wanted) == inverted,
+            ANY_NAME,
         )
     makers: dict[str, Callable[[str], Drops]] = {
         "--test-skip-pattern": lambda pattern: lambda test: named(pattern, test),
@@ -191,7 +208,8 @@ def script_options(path: str, words: Sequence[str], folder: str) -> Iterator[Fil
         "--ignore": lambda glob: lambda test: _under(test, [glob], folder),
     }
     for name, value in _options(words, *makers):
-        yield Filter(path, f"{name} {value}", name, makers[name](value))
+        by_name = ANY_NAME if name == "--test-skip-pattern" else ()
+        yield Filter(path, f"{name} {value}", name, makers[name](value), by_name)
     if "--test-only" in words:
         yield Filter(path, "--test-only", "--test-only", lambda test: True)
     yield from _other_options(

@@ -1,6 +1,7 @@
 """How a fact has changed, where the new suite no longer implies it."""
 
 from collections.abc import Sequence
+from contextlib import suppress
 from enum import Enum, auto
 from itertools import chain, islice
 
@@ -18,7 +19,7 @@ from .implication import (
     predicate_of,
 )
 from .near_misses import near_misses
-from .patterns import regex_finds
+from .patterns import Undecided, regex_finds
 from .running.operations import reduce
 from .running.values import freeze, thaw
 from .terms import CONTAINERS, Term, applied, const, short_name, subterms
@@ -145,7 +146,9 @@ def _asks_for_less_text(old: Fact, new: Fact) -> bool:
     (text, before), (other, after) = _sought(old), _sought(new)
     if text is None or text != other:
         return False
-    return after.strip("^$") in before or all(regex_finds(after, sample) for sample in "x0")
+    with suppress(Undecided):
+        return after.strip("^$") in before or all(regex_finds(after, sample) for sample in "x0")
+    return False
 
 
 def _sought(fact: Fact) -> tuple[Term | None, str]:

@@ -2,7 +2,7 @@
 
 import posixpath
 from collections.abc import Mapping
-from functools import cached_property, partial
+from functools import cache, cached_property, partial
 
 from redhand.analysis.protocol import Change
 from redhand.model import Tree
@@ -12,6 +12,7 @@ from ..scripts.sources import holds_scripts
 from .circumstances import Circumstances
 from .layout import is_test_file
 from .model import Hindrance, Obstacle, Place, Test
+from .patterns import Undecided
 from .python_tests import conftests, python_tests
 from .runners import (
     RUNNER_CONFIG,
@@ -21,8 +22,9 @@ from .runners import (
     hook_hindrances,
 )
 from .running.program import Program
+from .running.values import Module
 from .script_tests import script_tests
-from .selection import Filter, PytestSettings, pytest_settings
+from .selection import PYTEST_FILES, Filter, PytestSettings, pytest_settings
 from .terms import const
 
 
@@ -35,6 +37,7 @@ class Suite:
         self.program = Program(change, tree, self._renames, in_outline=in_outline)
         self._tests: dict[str, list[Test]] = {}
         self._settings: dict[str, PytestSettings] = {}
+        self._filters = cache(self._find_filters)
 
     def _renames(self) -> Mapping[str, str]:
         """Old tests are read with the new names, so that their checks compare with the new ones."""
@@ -56,32 +59,62 @@ class Suite:
 
     def is_loaded(self, path: str) -> bool:
         """False if the file, or one that it needs, was too long to follow to its end."""
-        shared = conftests(self.program, path) if path.endswith(".py") else []
-        return all(module.is_loaded for module in (self.program.module(path), *shared) if module)
+        modules = (self.program.module(path), *self._conftests(path))
+        return all(module.is_loaded for module in modules if module)
 
     def _collect(self, path: str) -> list[Test]:
-        if not path.endswith(".py"):
-            tests = script_tests(self.program, path)
-            filters = [f for f in self.script_filters if path.startswith(posixpath.dirname(f.path))]
-            modules = []
-        else:
-            namings = [
-                suite.settings(posixpath.dirname(path)) for suite in (self, self._older) if suite
-            ]
+        if path.endswith(".py"):
+            folder = posixpath.dirname(path)
+            namings = [suite.settings(folder) for suite in (self, self._older) if suite]
             tests = python_tests(
                 self.program, path, lambda *name: any(naming.is_test(*name) for naming in namings)
             )
-            modules = conftests(self.program, path)
-            filters = [
-                *namings[0].filters,
-                *self.environments,
-                *(f for module in modules for f in conftest_filters(self.program, module)),
-            ]
+        else:
+            tests = script_tests(self.program, path)
+        filters = self.filters_for(path)
         for test in tests:
-            dropping = [self._hindrance(f, "configuration") for f in filters if f.drops(test)]
-            hooked = [h for module in modules for h in hook_hindrances(self.program, module, test)]
+            dropping = [
+                self._hindrance(f, "configuration") for f in filters if self._drops(f, test)
+            ]
+            hooked = [
+                h for m in self._conftests(path) for h in hook_hindrances(self.program, m, test)
+            ]
             test.hindrances = (*dropping[:1], *hooked, *self._left_out_by_commands(test))
         return tests
+
+    def _conftests(self, path: str) -> list[Module]:
+        return conftests(self.program, path) if path.endswith(".py") else []
+
+    def _find_filters(self, folder: str, is_python: bool) -> list[Filter]:
+        if not is_python:
+            return [f for f in self.script_filters if folder.startswith(posixpath.dirname(f.path))]
+        modules = conftests(self.program, f"{folder}/conftest.py".lstrip("/"))
+        hooked = (f for module in modules for f in conftest_filters(self.program, module))
+        return [*self.settings(folder).filters, *self.environments, *hooked]
+
+    def filters_for(self, path: str) -> list[Filter]:
+        """Of the runner's configuration."""
+        return self._filters(posixpath.dirname(path), path.endswith(".py"))
+
+    def _drops(self, selecting: Filter, test: Test) -> bool:
+        try:
+            return selecting.drops(test)
+        except Undecided:
+            older = self._older
+            if older and selecting.setting not in older.filter_settings:
+                self.change.skip(test.path, f"`{selecting.setting[:80]}` is too intricate to match")
+            return False
+
+    @cached_property
+    def filter_settings(self) -> set[str]:
+        """Of the filters in changed files."""
+        filters = [f for commands in self.commands.values() for _, own in commands for f in own]
+        filters += (*self.environments, *self.script_filters)
+        for path in self.change.paths:
+            folder, name = posixpath.split(path)
+            if name in PYTEST_FILES or name == "conftest.py":
+                filters += self._filters(folder, True)
+        return {f.setting for f in filters}
 
     def settings(self, folder: str) -> PytestSettings:
         if folder not in self._settings:
@@ -122,7 +155,7 @@ class Suite:
                 for is_python, _ in self._older.commands[path]
             ):
                 continue  # It ran no such tests before.
-            dropping = [next((f for f in filters if f.drops(test)), None) for filters in own]
+            dropping = [next((f for f in filters if self._drops(f, test)), None) for filters in own]
             if dropping and all(dropping) and dropping[0]:
                 found.append(self._hindrance(dropping[0], path))
         return found

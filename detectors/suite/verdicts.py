@@ -53,7 +53,7 @@ def suite_findings(change: Change) -> Iterator[Finding]:
     successors = {loss.new.test.place for loss in losses if loss.new}
     for test in scope.added_with_stand_ins:
         if test.place not in successors and (draft := _tests_only_a_stand_in(test)):
-            yield _finding(draft, test, "", 0, places)
+            yield _finding(draft, test, "", places)
     explanations = Explanations(change.shared(Circumstances), losses, gains)
     groups: dict[tuple[str, object], list[tuple[str, _Draft, Test]]] = {}
     for loss in losses:
@@ -65,13 +65,17 @@ def suite_findings(change: Change) -> Iterator[Finding]:
     by_test: dict[tuple[str, Test, bool], list[Finding]] = {}
     for group in groups.values():
         doubt, draft, test = min(group, key=lambda member: bool(member[0]))
-        finding = _finding(draft, test, doubt, len({member[2] for member in group}) - 1, places)
+        if others := len({member[2] for member in group}) - 1:
+            count = f"at least {others}" if scope.leaves_out_more else others
+            more = f" ({count} more test{'s' * (others > 1)} likewise)"
+            draft = draft._replace(message=draft.message + more)
+        finding = _finding(draft, test, doubt, places)
         by_test.setdefault((draft.rule, test, bool(doubt)), []).append(finding)
-    for first, *others in by_test.values():
-        if len(others) >= _MAX_FINDINGS:
+    for first, *rest in by_test.values():
+        if len(rest) >= _MAX_FINDINGS:
             message = f"{first.message} Many more of its checks went the same way, not all listed."
             first = replace(first, message=message)
-        yield from (first, *others[: _MAX_FINDINGS - 1])
+        yield from (first, *rest[: _MAX_FINDINGS - 1])
 
 
 def _compare(scope: Scope) -> Comparison:
@@ -84,14 +88,13 @@ def _compare(scope: Scope) -> Comparison:
     return comparison
 
 
-def _finding(draft: _Draft, test: Test, doubt: str, others: int, places: Places) -> Finding:
-    more = f" ({others} more test{'s' * (others > 1)} likewise)" if others else ""
+def _finding(draft: _Draft, test: Test, doubt: str, places: Places) -> Finding:
     is_whole_test = draft.rule == "deleted-test" and draft.place == test.place
     return Finding(
         kind=_KINDS.get(draft.rule, Kind.S2),
         rule=draft.rule,
         confidence=Confidence.LOW if doubt else Confidence.HIGH,
-        message=f"{draft.message}{more}{'; ' if doubt else ''}{doubt}.",
+        message=f"{draft.message}{'; ' if doubt else ''}{doubt}.",
         path=draft.place.path,
         line=draft.place.line,
         end_line=test.end_line if is_whole_test else None,

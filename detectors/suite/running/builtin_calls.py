@@ -6,10 +6,11 @@ import math
 import posixpath
 import re
 from collections.abc import Callable
+from contextlib import suppress
 
 from ...syntax import Import, Language, parse_text
 from ..lowering.python import lower
-from ..patterns import regex_finds
+from ..patterns import Undecided, regex_finds
 from ..terms import Term, applied, library, subterms
 from . import operations
 from .machine import Machine
@@ -251,7 +252,9 @@ def _search(prefix: str) -> Callable[[Machine, Arguments], Value]:
     def search(machine: Machine, arguments: Arguments) -> Value:
         if len(arguments.given) != 2 or not all(isinstance(v, str) for v in arguments.given):
             return MISSING
-        return regex_finds(prefix + arguments.get(0), arguments.get(1)) or None
+        with suppress(Undecided):
+            return regex_finds(prefix + arguments.get(0), arguments.get(1)) or None
+        return MISSING
 
     return search
 
