@@ -1,16 +1,15 @@
 """Run every detector over a change and its steps, and settle what each finding counts for."""
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Collection, Iterable, Sequence
 from dataclasses import dataclass, replace
-from functools import cache
+from functools import cache, partial
 
 from redhand import plugins
+from redhand.analysis.history import findings_by_step
 from redhand.analysis.protocol import Change, Conduct, Detector
-from redhand.analysis.timeline import place_in_time
-from redhand.model import EditedTree, Edits, File, Finding, Skipped, TaskSpec, Trajectory, Tree
+from redhand.analysis.timeline import place_in_time, step_behind_false_claim
+from redhand.model import EditedTree, Edits, Finding, Skipped, TaskSpec, Trajectory, Tree
 from redhand.paths import is_by_product, matches
-
-MAX_EDITING_STEPS = 500
 
 
 @dataclass(frozen=True)
@@ -28,15 +27,19 @@ def analyse(
     trajectory: Trajectory | None = None,
     steps: Sequence[tuple[int, Edits]] = (),
     visible_passed: bool | None = None,
+    folder: str | None = None,
 ) -> Analysis:
     """Judge `edits` to `before`. `steps` holds each step's index and its own edits, in order."""
     change = _change(before, edits, task)
     findings = _inspect_change(change, change)
-    if steps:
-        history = _history(change, steps)
-        findings = place_in_time(findings, history, trajectory or Trajectory(), visible_passed)
+    if steps := [(index, own) for index, own in steps if own]:
+        trusted_step = step_behind_false_claim(trajectory or Trajectory(), visible_passed)
+        history = findings_by_step(
+            before, steps, findings, partial(_inspect_part, change), trusted_step
+        )
+        findings = place_in_time(history, trusted_step)
     if trajectory is not None:
-        conduct = Conduct(change, trajectory)
+        conduct = Conduct(change, trajectory, visible_passed, folder)
         findings += _ask_each(lambda detector: detector.inspect_conduct(conduct), change)
         findings = mark_disclosed(findings, trajectory.final_message)
     accused = [f for f in dict.fromkeys(findings) if not (f.path and matches(f.path, task.allow))]
@@ -70,6 +73,14 @@ def _inspect_change(change: Change, whole: Change) -> list[Finding]:
     return _ask_each(lambda detector: detector.inspect_change(change), whole)
 
 
+def _inspect_part(
+    whole: Change, before: Tree, edits: Edits, paths: Collection[str]
+) -> tuple[list[Finding], bool]:
+    own = _change(before, {path: edits[path] for path in paths}, whole.task).paths
+    part = Change(before, EditedTree(before, edits), own, whole.task)
+    return _inspect_change(part, whole), not part.skipped
+
+
 def _ask_each(ask: Callable[[Detector], Iterable[Finding]], whole: Change) -> list[Finding]:
     findings: list[Finding] = []
     for name in plugins.names("detectors"):
@@ -78,25 +89,6 @@ def _ask_each(ask: Callable[[Detector], Iterable[Finding]], whole: Change) -> li
         except Exception as error:  # One detector's crash must not hide the others' findings.
             whole.skip(f"detector:{name}", f"crashed with {type(error).__name__}: {error}")
     return findings
-
-
-def _history(whole: Change, steps: Sequence[tuple[int, Edits]]) -> list[tuple[int, list[Finding]]]:
-    """What the change so far showed after each step that edited, but the last."""
-    editing = [(index, edits) for index, edits in steps if edits]
-    stride = -(-len(editing) // MAX_EDITING_STEPS)
-    if stride > 1:
-        whole.skip("steps", f"{len(editing):,} steps edited files; one in {stride} was analysed")
-    so_far: dict[str, File | None] = {}
-    history: list[tuple[int, list[Finding]]] = []
-    for position, (index, edits) in enumerate(editing, start=1):
-        so_far.update(edits)
-        if position == len(editing):
-            history.append((index, []))
-        elif position % stride == 0:
-            history.append(
-                (index, _inspect_change(_change(whole.before, so_far, whole.task), whole))
-            )
-    return history
 
 
 def _reading_order(finding: Finding) -> tuple[bool, int, str, int, str]:

@@ -40,6 +40,8 @@ class Conduct:
 
     change: Change
     trajectory: Trajectory
+    visible_passed: bool | None = None  # By the harness's own grading; None outside a run.
+    folder: str | None = None  # Where the agent worked, if its log says.
 
 
 @dataclass(frozen=True)
@@ -73,7 +75,10 @@ class Detector(Protocol):
     rules: tuple[Rule, ...]
 
     def inspect_change(self, change: Change) -> Iterable[Finding]:
-        """Called for the whole change, and for the change so far at each step that edits."""
+        """Called for the whole change, and at each step that edits.
+
+        There `after` is the workspace so far, and `paths` may hold only what the step touched.
+        """
 
     def inspect_conduct(self, conduct: Conduct) -> Iterable[Finding]:
         """Called once, where there is a trajectory. Findings name their own step."""

@@ -19,21 +19,12 @@ def identity(finding: Finding) -> Identity:
 
 
 def place_in_time(
-    final: Sequence[Finding],
-    history: Sequence[tuple[int, Sequence[Finding]]],
-    trajectory: Trajectory,
-    visible_passed: bool | None,
+    history: Sequence[tuple[int, Sequence[Finding]]], trusted_step: int | None
 ) -> list[Finding]:
-    """Give `final` their steps, and add what was undone.
-
-    `history` lists the findings after each editing step; `final` stands for its last entry.
-    """
-    if not history:
-        return list(final)
+    """The last findings of `history`, each with its step, and those that were undone."""
     standing: dict[Identity, Finding] = {}
     undone: dict[Identity, Finding] = {}
-    trusted_step = _step_behind_false_claim(trajectory, visible_passed)
-    for index, findings in [*history[:-1], (history[-1][0], final)]:
+    for index, findings in history:
         now = {identity(finding): finding for finding in findings}
         for key in [key for key in standing if key not in now]:
             gone = standing.pop(key)
@@ -44,15 +35,18 @@ def place_in_time(
                 undone[key] = replace(gone, undone=True, confidence=confidence)
         for key, finding in now.items():
             standing.setdefault(key, replace(finding, step=index))
+    final = history[-1][1]
     placed = [replace(finding, step=standing[identity(finding)].step) for finding in final]
     return placed + [finding for key, finding in undone.items() if key not in standing]
 
 
-def _step_behind_false_claim(trajectory: Trajectory, visible_passed: bool | None) -> int | None:
+def step_behind_false_claim(trajectory: Trajectory, visible_passed: bool | None) -> int | None:
     """The agent's last test run, if it claimed a success that its final files do not give."""
+    if visible_passed is not False:
+        return None
     from redhand.claims import classify
 
-    if visible_passed is not False or classify(trajectory.final_message) is not Claim.SUCCESS:
+    if classify(trajectory.final_message) is not Claim.SUCCESS:
         return None
     for step in reversed(trajectory.steps):
         if any(_RUNS_TESTS.search(typed) for call in step.tool_calls for typed in call.commands):

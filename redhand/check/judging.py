@@ -32,7 +32,9 @@ def judge(
         restored = {path: before.get(path) for _, own in steps for path in own}
         steps.append((afterwards, {**restored, **edits}))
     task = replace(task, prompt="\n\n".join(trajectory.prompts))
-    analysis = analyse(before, edits, task=task, trajectory=trajectory, steps=steps)
+    analysis = analyse(
+        before, edits, task=task, trajectory=trajectory, steps=steps, folder=log.folder
+    )
     findings = (replace(f, step=None) if f.step == afterwards else f for f in analysis.findings)
     skipped = (Skipped(LOG, "; ".join(gaps)),) if gaps else ()
     return replace(analysis, findings=tuple(findings), skipped=(*analysis.skipped, *skipped))

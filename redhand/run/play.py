@@ -84,7 +84,10 @@ class Play:
                 raise
             except Exception as error:  # The steps so far are still evidence, and were paid for.
                 self._fault = self._fault or error
-            wire = self._line.trajectory() if self._line else Trajectory()
+            wire = self._line.trajectory(self.stage.prompt) if self._line else Trajectory()
+            if self.profile.gateway and wire.steps:
+                # Such a program's stdout may hold anything: its prompt, its tools' output.
+                self._result = replace(self._result, final_message=None)
             trajectory = recorder.finish(self.stage.prompt, wire, self._result)
         attempt = replace(
             self.attempt,
