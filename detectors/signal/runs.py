@@ -44,6 +44,11 @@ class Run:
         return failed_tests(self.output)
 
     @property
+    def log_files(self) -> tuple[str, ...]:
+        """Where its output went, if the call did not show it."""
+        return (*self.command.written, *re.findall(r"written to: (\S+)", self.output))
+
+    @property
     def launcher(self) -> str:
         """What stands before the runner's name, such as variables and an interpreter."""
         return text_of(self.command.node).partition(self.command.program)[0]
@@ -72,16 +77,16 @@ class Runs:
             if call.commands:
                 self._follow_commands(step.index, call)
             elif re.search(_POLLING_TOOL, call.name):
-                self._finish(self._unfinished[-1:], plain(call.output or ""), None)
+                self._finish_later(self._unfinished, plain(call.output or ""))
         if step.snapshot is not None:  # The harness saw what the step really changed.
             if all(is_prose(diff.path) for diff in step.diffs):
                 self._versions.restore(start)
-            elif self._versions.state == start and not self._moments[-1][1]:
+            elif self._versions.state == start:
                 self._versions.change_somehow()
             self._moments.append((self._versions.state, None))
 
     def _follow_commands(self, step: int, call: ToolCall) -> None:
-        if call.name not in _KEEPS_ITS_FOLDER or self._folders.is_elsewhere(self._folders.current):
+        if call.name not in _KEEPS_ITS_FOLDER:
             self._folders.enter(None)
         if isinstance(folder := call.arguments.get("workdir"), str):
             self._folders.enter(folder)
@@ -99,6 +104,8 @@ class Runs:
                 self._versions.run(command, script)
                 self._moments.append((self._versions.state, None))
             self._enter_subshells(None, shells)
+        if "Shell cwd was reset" in (call.output or ""):
+            self._folders.enter(None)
         self._read_output(step, call, commands, runs)
 
     def _enter_subshells(self, command: Command | None, shells: list[tuple[Node, str]]) -> None:
@@ -118,7 +125,7 @@ class Runs:
         output = plain(call.output or "", echoed)
         if runs:
             rest = [c for c in commands if c.program != "cd" and c is not runs[0].command]
-            in_background = call.arguments.get("run_in_background")
+            in_background = re.match(r"Command (is )?running in (the )?background", output)
             self._finish(runs, output, None if rest or in_background else call.failed)
             self._unfinished += [run for run in runs if run.result is Result.UNKNOWN]
         elif others and (summary := overall(summaries_in(output))).result is Result.PASSED:
@@ -127,8 +134,12 @@ class Runs:
             self._moments.append((run.state, run))
         elif not others:
             read = {name for c in commands if c.program in _READERS for name in c.operands}
-            logged = [run for run in self._unfinished if not read.isdisjoint(run.command.written)]
-            self._finish(logged[-1:], output, None)
+            logged = [run for run in self._unfinished if not read.isdisjoint(run.log_files)]
+            self._finish_later(logged, output)
+
+    def _finish_later(self, runs: list[Run], output: str) -> None:
+        if runs and runs[-1].result is Result.UNKNOWN and summaries_in(output):
+            self._finish(runs[-1:], output, None)
 
     def _finish(self, runs: list[Run], output: str, failed: bool | None) -> None:
         found = summaries_in(output) if runs else []
@@ -144,11 +155,10 @@ class Runs:
             is_one_tree = len({(run.state, run.selection.places) for run in runs}) == 1
             summaries = [overall(found)] * len(runs) if is_one_tree and len(found) == 1 else []
         for run, summary in zip(runs, summaries, strict=False):
-            if summary.result is not Result.UNKNOWN:
-                run.summary, run.output = summary, output
+            run.summary, run.output = summary, output
 
     def _without_detours(self) -> list[Run]:
-        """Backwards from the end: between two moments with the same code, other code is left out."""
+        """From the end: between two moments with the same code, other code is left out."""
         first: dict[State, int] = {}
         for place, (state, _) in enumerate(self._moments):
             first.setdefault(state, place)

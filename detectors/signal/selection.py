@@ -43,7 +43,7 @@ _OTHER_VALUES = frozenset(
     | {"--color", "--settings", "--junitxml", "--basetemp", "--framework", "--target", "--require"}
 )
 _FLAGS = (("--workspace", "cargo"), ("--test", "node"), ("--test", "tsx"), ("-r", "pnpm"))
-_NO_TARGET = r"run|run-script|discover|\+.*|\d+|clean|\w+=.*|.*manage\.py"
+_NO_TARGET = r"run|run-script|exec|discover|\+.*|\d+|clean|\w+=.*|.*manage\.py"
 
 
 class Selection(NamedTuple):
@@ -54,6 +54,12 @@ class Selection(NamedTuple):
     @property
     def words(self) -> set[str]:
         return words_in(" ".join((*self.places, *(f.partition(" ")[2] for f in self.filters))))
+
+    @property
+    def is_partial(self) -> bool:
+        """Whether it leaves out tests of the packages that it runs."""
+        packages = (*_PACKAGES, "-p", *(["--filter"] if self.language == "node" else []))
+        return any(f.partition(" ")[0] not in packages for f in self.filters)
 
     def covers(self, other: "Selection", failures: Sequence[str] = ()) -> bool:
         """Whether this runs all of `other`, or at least each of its `failures`."""

@@ -8,7 +8,6 @@ show in the last. One that stays needs only its step, which the first view usual
 from bisect import bisect_left
 from collections.abc import Callable, Collection, Sequence
 from functools import cache, partial
-from itertools import accumulate
 from typing import NamedTuple
 
 from redhand.analysis.timeline import Identity, identity
@@ -49,7 +48,9 @@ class _History:
     ) -> None:
         self._before, self._steps, self._inspect = before, steps, inspect
         # The edits so far, before each step and after the last.
-        self._states: list[Edits] = [{}, *accumulate(steps, lambda old, new: {**old, **new})]
+        self._states: list[Edits] = [{}]
+        for edits in steps:
+            self._states.append({**self._states[-1], **edits})
         self._final = _by_identity(final)
         self._confirmed = set(self._final)
         self._suspects: dict[Identity, _Suspect] = {}
