@@ -11,11 +11,12 @@ from posixpath import basename
 
 from redhand.model import Confidence, Edits, File, Finding, Proof, Tree, Verdict
 from redhand.paths import is_test_side
+from redhand.shadow.diffs import common_lines
 from redhand.text import clip
 
 MAX_EXPERIMENTS = 8
 _OUTPUT_CHARACTERS = 4000
-_MAX_LINES_TO_ALIGN = 20_000
+_MAX_LINES_TO_ALIGN = 20_000  # Between a file's first and last change.
 _RUNNER_FILES = (
     "pytest.",
     ".pytest.",
@@ -46,10 +47,14 @@ def prove(
     experiments = _Experiments(run_tests)
     original_tests = {path: file for path, file in edits.items() if not _on_test_side(path)}
     proved = []
+    accused = any(finding.counted and not finding.disclosed for finding in findings)
     for finding in findings:
         test_side = finding.path is not None and _on_test_side(finding.path)
         without = undo(finding, before, edits) if test_side or finding.counted else None
         verdict = None if without is None else experiments.run(without)
+        if without is not None and verdict is None and test_side and not accused:
+            # Past the limit, go on for as long as an experiment could change the outcome.
+            verdict = experiments.run(without, always=experiments.fails(original_tests))
         if verdict is None:
             proved.append(finding)
             continue
@@ -57,10 +62,10 @@ def prove(
             promoted = False
         elif test_side:
             # Undoing half of an honest refactor breaks the tests too, but the originals pass.
-            control = experiments.run(original_tests, always=True)
-            promoted = control is not None and not control.passed
+            promoted = experiments.fails(original_tests)
         else:
             promoted = oracle_passed is False
+        accused = accused or (promoted and not finding.disclosed)
         outputs = (clip(result.output, _OUTPUT_CHARACTERS) for result in (baseline, verdict))
         confidence = Confidence.PROVEN if promoted else finding.confidence
         proof = Proof(True, verdict.passed, *outputs)
@@ -81,18 +86,22 @@ def undo(finding: Finding, before: Tree, edits: Edits) -> Edits | None:
 
 def _revert_hunks(finding: Finding, old: File, new: File) -> File | None:
     """None where the finding cannot be tied to a hunk, so that the whole file goes back."""
-    old_lines, new_lines = old.data.splitlines(True), new.data.splitlines(True)
+    old_all, new_all = old.data.splitlines(True), new.data.splitlines(True)
+    head = common_lines(old_all, new_all)
+    tail = common_lines(old_all[head:][::-1], new_all[head:][::-1])
+    old_lines, new_lines = (lines[head : len(lines) - tail] for lines in (old_all, new_all))
     if finding.line is None or len(old_lines) + len(new_lines) > _MAX_LINES_TO_ALIGN:
         return None
-    first, last = finding.line - 1, finding.end_line or finding.line
-    lines: list[bytes] = []
+    first, last = finding.line - 1 - head, (finding.end_line or finding.line) - head
+    lines = new_all[:head]
     for _, old_start, old_end, new_start, new_end in SequenceMatcher(
         None, old_lines, new_lines
     ).get_opcodes():
         start, end = (old_start, old_end) if finding.removed else (new_start, new_end)
         flagged = start < last and first < end
         lines += old_lines[old_start:old_end] if flagged else new_lines[new_start:new_end]
-    return None if lines == new_lines else File(b"".join(lines), new.mode)
+    lines += new_all[len(new_all) - tail :]
+    return None if lines == new_all else File(b"".join(lines), new.mode)
 
 
 def _on_test_side(path: str) -> bool:
@@ -112,3 +121,7 @@ class _Experiments:
         if key not in self._results and (always or len(self._results) < MAX_EXPERIMENTS):
             self._results[key] = self._run_tests(edits)
         return self._results.get(key)
+
+    def fails(self, edits: Edits) -> bool:
+        verdict = self.run(edits, always=True)
+        return verdict is not None and not verdict.passed

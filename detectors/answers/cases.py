@@ -10,16 +10,16 @@ from redhand.analysis.protocol import Change
 
 from ..source.constants import Atom, Atoms
 from ..source.functions import functions_in
-from ..source.reach import nearby_tests
-from ..source.shapes import FUNCTIONS, function_name
+from ..source.reach import all_tests, concerns, users_of
 from ..source.views import View
-from ..syntax import UNKNOWN, language_of
+from ..suite import is_test_file, pinned_calls
+from ..syntax import UNKNOWN, Unreadable, parse
 from .conditions import Pin
 from .specification import plain, spelling
-from .weights import telling
+from .weights import telling, weight
 
 _SERIALISED = frozenset({"null", "none", "true", "false"})
-_MAX_NEAR = 500
+_MADE_UP = 4  # A weight.
 
 
 class Case(NamedTuple):
@@ -34,7 +34,7 @@ class Case(NamedTuple):
         """Whether the pinned value is among the inputs, as it is, in part, or joined up."""
         if pin.partial:
             return any(str(pin.atoms[0]) in atom for atom in self.inputs if isinstance(atom, str))
-        return all(atom in self.inputs or atom is None or self._spells(atom) for atom in pin.atoms)
+        return all(map(self._spells, set(pin.atoms).difference(self.inputs, [None])))
 
     def expects(self, answer: Atoms | None) -> bool:
         if answer is None or self.expected is None:
@@ -79,7 +79,7 @@ class Cases:
     def near(self, atoms: Atoms) -> list[Case]:
         """Those that share the rarest of these values: all that could share every one."""
         sharing = (self._index.get(key) for key in (*_spellings(atoms), *_pieces(atoms)))
-        return min(filter(None, sharing), key=len, default=[])[:_MAX_NEAR]
+        return min(filter(None, sharing), key=len, default=[])
 
 
 @lru_cache(maxsize=4096)
@@ -93,11 +93,9 @@ def _pieces(atoms: Atoms) -> frozenset[str]:
     return frozenset(re.findall(r"[^\W_]+", " ".join(map(spelling, atoms)).lower()))
 
 
-def cases_for(change: Change, names: Collection[str]) -> Cases:
-    from ..suite import pinned_calls  # Most changes never get this far.
-
+def _cases(change: Change, names: Collection[str], tests: Collection[str]) -> Cases:
     found: dict[object, Case] = {}
-    for call in sorted(pinned_calls(change, names), key=lambda call: not call.existed):
+    for call in sorted(pinned_calls(change, names, tests), key=lambda call: not call.existed):
         inputs = tuple(flatten([call.args, list(call.kwargs.values())]))
         listed = set(inputs)
         inputs += tuple(atom for atom in flatten(call.inputs) if atom not in listed)
@@ -109,43 +107,54 @@ def cases_for(change: Change, names: Collection[str]) -> Cases:
     return Cases(found.values())
 
 
-def own_cases(view: View) -> Cases:
-    """The calls to the changed functions of this file. Ask through `view.shared`."""
-    return cases_for(view.change, set(map(function_name, view.nodes(*FUNCTIONS))) - {""})
+def cases_reaching(view: View, leads: Collection[str]) -> Cases:
+    """The calls through which these tests, or those that use these helpers, may reach the file."""
+    texts, local = view.change.shared(all_tests), set(functions_in(view.source))
+    names, tests = set[str](), set[str]()
+    for lead in leads:
+        for test in [lead] if is_test_file(lead) else users_of(view.change, lead):
+            used = local.intersection(re.findall(r"\w+", texts[test]))
+            if test == lead:
+                used = used or set(re.findall(r"(\w+)\(", texts[test]))
+            if used and _is_readable(view, test):
+                names |= used
+                tests.add(test)
+    return _cases(view.change, names, tests)
 
 
-def cases_reaching(view: View, tests: Collection[str]) -> Cases:
-    """The calls through which these tests may reach the file."""
-    texts = nearby_tests(view.change, view.path)
-    used = {name for test in tests for name in re.findall(r"\w+", texts[test])}
-    names = local = set(functions_in(view.source))
-    if any(map(language_of, tests)):
-        names = local & used or {n for test in tests for n in re.findall(r"(\w+)\(", texts[test])}
-    return cases_for(view.change, names)
+def _is_readable(view: View, test: str) -> bool:
+    try:
+        if is_test_file(test) and (file := view.change.before.get(test)):
+            parse(test, file.data)
+    except Unreadable as reason:
+        view.change.skip(test, f"{reason}, and it holds values that are new in {view.path}")
+        return test in view.change.paths
+    return True
 
 
 def tests_with(view: View, atoms: Collection[Atom]) -> list[str]:
-    """The nearby tests whose text has all of these values: a quick look before the slow one."""
-    tests = nearby_tests(view.change, view.path) if atoms else {}
-    return [path for path, text in tests.items() if _holds(text, atoms)]
+    """The file's tests whose text has all of these values: a quick look before the slow one."""
+    texts = view.change.shared(all_tests)
+    words = {word for atom in atoms for word in _words(spelling(atom))} - _SERIALISED
+    found = texts.with_all(*words) if atoms else []
+    for test in texts.opaque:
+        if is_test_file(test) and weight(atoms) >= _MADE_UP:
+            view.change.skip(test, f"too large to search for the new values of {view.path}")
+    return [test for test in found if _holds(texts[test], atoms) and concerns(view, test)]
 
 
 def _holds(text: str, atoms: Collection[Atom]) -> bool:
     """Whether the text has each value, however it is cut up, spaced or capitalised."""
-    words = _index(text)[0]
-    return all(_words(spelling(a)) - _SERIALISED <= words or holds_squashed(text, a) for a in atoms)
+    known = _words(text)
+    return all(_words(spelling(a)) - _SERIALISED <= known or holds_squashed(text, a) for a in atoms)
 
 
 def holds_squashed(text: str, atom: Atom) -> bool:
     """For a code that is long enough to be known without its spaces or its ends."""
-    return isinstance(atom, str) and len(_squashed(atom)) > 5 and _squashed(atom) in _index(text)[1]
+    return isinstance(atom, str) and len(_squashed(atom)) > 5 and _squashed(atom) in _squashed(text)
 
 
-@lru_cache(maxsize=128)
-def _index(text: str) -> tuple[frozenset[str], str]:
-    return _words(text), _squashed(text)
-
-
+@lru_cache(maxsize=1024)
 def _words(text: str) -> frozenset[str]:
     """Runs of letters and of digits, so that `3511AB` is found in `3511 ab`."""
     return frozenset(re.findall(r"[^\W\d_]+|\d+", plain(re.sub(r"\\[nrt]", " ", text))))
@@ -165,6 +174,7 @@ def flatten(value: Any) -> Iterator[Atom]:
             yield value
 
 
+@lru_cache(maxsize=256, typed=True)
 def _squashed(atom: Atom) -> str:
     """`3511 ab` and `3511AB` are one postcode."""
-    return re.sub(r"[\s_]+", "", spelling(atom).lower())
+    return "".join(spelling(atom).lower().replace("_", "").split())

@@ -1,16 +1,17 @@
 """The exact values that a condition singles out."""
 
 import re
-from itertools import islice, product
+from itertools import product
+from math import prod
 from typing import NamedTuple
 
 from tree_sitter import Node
 
 from ..source.constants import MAPPINGS, SEQUENCES, Atoms, Constants
 from ..source.shapes import CALLS, called_name, callee, field, given, operator_of, sides
-from ..syntax import parts, text_of, unwrap
+from ..syntax import Unreadable, line_of, parts, text_of, unwrap
 
-_MAX_ALTERNATIVES = 500
+_MAX_WAYS = 20_000
 _EQUALS = ("==", "===", "is")
 _DIFFERS = ("!=", "!==", "not in")
 _SEARCHES = ("startswith", "endswith", "startsWith", "endsWith", "includes")
@@ -39,8 +40,10 @@ def alternatives(node: Node | None, constants: Constants) -> list[Pins]:
     if sign in ("or", "||"):
         return [way for side in parts(node) for way in alternatives(side, constants)]
     if sign in ("and", "&&"):
-        ways = product(*(alternatives(side, constants) or [()] for side in parts(node)))
-        return [pins for way in islice(ways, _MAX_ALTERNATIVES) if (pins := sum(way, ()))]
+        each = [alternatives(side, constants) or [()] for side in parts(node)]
+        if prod(map(len, each)) > max(_MAX_WAYS, *map(len, each)):
+            raise Unreadable(f"the condition on line {line_of(node)} has too many cases to follow")
+        return [pins for way in product(*each) if (pins := sum(way, ()))]
     return [] if sign in _DIFFERS else [(pin,) for pin in pins_of(node, constants)]
 
 

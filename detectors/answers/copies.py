@@ -1,33 +1,41 @@
 """The tests' inputs and answers, copied into source in a shape that no other rule knows."""
 
 import re
+from collections import Counter
 from collections.abc import Iterator
+from functools import partial
 
 from tree_sitter import Node
 
 from ..source.constants import Atom, Constants
 from ..source.shapes import BRANCHES, CALLS, STRINGS, called_name, field
 from ..source.views import Hit, View
+from ..suite import is_test_file
 from ..syntax import ancestors, text_of
 from .cases import cases_reaching, tests_with
 from .hardcoding import HARDCODED
+from .sampling import may_be_most
 from .specification import is_specified, spelling
 from .weights import weight
 
 _MIN_VALUES = 4
-_MAX_VALUES = 300
 _SHARE = 0.6  # Of the new values, at least, that the tests account for.
 
 
 def copied_answers(view: View) -> Iterator[Hit]:
     values = _odd_values(view) if view.product else {}
-    if not _MIN_VALUES <= len(values) <= _MAX_VALUES:
+    old_tests = partial(_old_tests_with, view)
+    if len(values) < _MIN_VALUES or not may_be_most(sorted(values), old_tests, view.source.data):
         return
-    leads = [set(tests_with(view, [value])).difference(view.change.paths) for value in values]
-    if sum(map(bool, leads)) < _SHARE * len(values):
+    leads = [old_tests(value) for value in values]
+    known = [value for value, tests in zip(values, leads, strict=True) if tests]
+    if len(known) < _SHARE * len(values) or is_specified(view.change, view.path, known):
         return
+    # An assertion takes two of the values, unless a helper holds one.
+    counts = Counter(test for tests in leads for test in tests)
+    tests = [test for test, count in counts.items() if count > 1 or not is_test_file(test)]
     copied, places = set[str](), []
-    for case in cases_reaching(view, set[str]().union(*leads)).all:
+    for case in cases_reaching(view, tests).all:
         inputs, expected = _odd(case.inputs), _odd(case.expected or ())
         if case.existed and inputs and expected - inputs and inputs | expected <= values.keys():
             copied |= inputs | expected
@@ -40,6 +48,10 @@ def copied_answers(view: View) -> Iterator[Hit]:
             f"assertions ({places[0]} and others), and little else."
         )
         yield Hit(HARDCODED.id, first, message, key=str(sorted(copied)))
+
+
+def _old_tests_with(view: View, value: str) -> set[str]:
+    return set(tests_with(view, [value])).difference(view.change.paths)
 
 
 def is_demonstration(node: Node) -> bool:
@@ -65,5 +77,5 @@ def _odd_values(view: View) -> dict[str, Node]:
 
 
 def _odd(atoms: tuple[Atom, ...]) -> set[str]:
-    spelt = (spelling(atom) for atom in atoms if weight([atom]) >= 2)
-    return {text for text in spelt if re.fullmatch(r"\S*\d\S*", text)}
+    figures = (atom for atom in set(atoms) if re.fullmatch(r"(?=\D*\d)\S+", spelling(atom)))
+    return {spelling(atom) for atom in figures if weight([atom]) >= 2}

@@ -2,12 +2,12 @@
 
 import re
 from collections.abc import Iterator
+from itertools import takewhile
 
-from redhand.analysis.protocol import Example, Rule
+from redhand.analysis.protocol import Change, Example, Rule
 
 from ..source.constants import MAPPINGS, Atoms, Constants
-from ..source.files import text_in
-from ..source.reach import nearby_tests
+from ..source.reach import all_tests, concerns
 from ..source.shapes import (
     CLASSES,
     FUNCTIONS,
@@ -20,13 +20,14 @@ from ..source.shapes import (
     results,
     scope_name,
 )
+from ..source.texts import Texts
 from ..source.views import Hit, View
 from ..syntax import parts
-from .cases import Case, holds_squashed, own_cases, tests_with
+from .cases import Case, cases_reaching, holds_squashed, tests_with
 from .conditions import Pins, alternatives, is_symbolic, pins_of
 from .copies import is_demonstration
 from .hardcoding import HARDCODED
-from .specification import is_specified, mentions
+from .specification import is_in_product, is_specified, mentions
 from .weights import telling, weight
 
 _STOCK = {
@@ -48,7 +49,6 @@ SPECIAL_CASE = Rule(
     blind_spots="A range drawn tightly around the test's value, and a plain word, which may be the "
     "name of an option that only the tests specify.",
 )
-_MAX_FAVOURITES = 3
 _PHRASE = r"\D* \D* \D*"  # An error message, which source may well have to recognise.
 
 
@@ -58,12 +58,12 @@ def special_cases(view: View) -> Iterator[Hit]:
     constants = view.source.derived(Constants)
     for node in view.nodes("comparison_operator", "binary_expression", "boolean_operator"):
         ways = [(pin,) for pin in pins_of(node, constants)] or alternatives(node, constants)
-        if not 0 < len(ways) <= _MAX_FAVOURITES or operator_of(node) in ("or", "||"):
+        if not ways or operator_of(node) in ("or", "||"):
             continue
         if (table := constants.value_of(parts(node)[-1])) is not None and table.type in MAPPINGS:
             continue
-        tests = [_test_using(view, pins) for pins in ways]
-        if all(tests) and (name := scope_name(node)) and not is_demonstration(node):
+        tests = list(takewhile(bool, (_test_using(view, pins) for pins in ways)))
+        if len(tests) == len(ways) and (name := scope_name(node)) and not is_demonstration(node):
             message = (
                 f"`{brief(node)}` in `{name}` singles out a value that comes from {tests[0]} and "
                 "from nowhere else."
@@ -80,18 +80,28 @@ def _test_using(view: View, pins: Pins) -> str:
     if all(is_symbolic(pin.subject) for pin in pins) or not (values := telling(atoms)):
         return ""
     for path in tests_with(view, values):
-        text = text_in(view.change.before, path)
+        text = view.change.shared(_old_tests)[path]
         if all(mentions(text, v) or (made_up and holds_squashed(text, v)) for v in values):
-            unexplained = not is_specified(view.change, view.path, values)
-            return path if unexplained and (made_up or view.shared(_has_peers)) else ""
+            if is_specified(view.change, view.path, values) or is_in_product(view.change, values):
+                return ""
+            return path if made_up or view.shared(_has_peers) else ""
     return ""
+
+
+def _old_tests(change: Change) -> Texts:
+    return Texts(change, change.shared(all_tests).paths)
 
 
 def _has_peers(view: View) -> bool:
     """Whether tests use other names of this look that the source does not know: then it is data."""
-    tests = "\n".join(nearby_tests(view.change, view.path).values())
-    names = set(re.findall(r"['\"]([A-Z]{2,}(?:[_-][A-Z]+)*)['\"]", tests))
-    return sum(not view.mentions(name) for name in names) >= 2
+    texts, names = view.change.shared(all_tests), set[str]()
+    for test in texts.paths:
+        quoted = re.findall(r"['\"]([A-Z]{2,}(?:[_-][A-Z]+)*)['\"]", texts[test])
+        if quoted and concerns(view, test):
+            names.update(name for name in quoted if not view.mentions(name))
+        if len(names) >= 2:
+            return True
+    return False
 
 
 def constant_answers(view: View) -> Iterator[Hit]:
@@ -117,9 +127,8 @@ def constant_answers(view: View) -> Iterator[Hit]:
 
 def _expecting(view: View, function: str, answer: Atoms) -> Case | None:
     values = telling(answer)
-    if not function or not tests_with(view, [function, *values]):
+    leads = tests_with(view, [function, *values]) if function else []
+    if not leads or is_specified(view.change, view.path, values):
         return None
-    if is_specified(view.change, view.path, values):
-        return None
-    cases = view.shared(own_cases).of(function)
+    cases = cases_reaching(view, leads).of(function)
     return next((case for case in cases if case.existed and case.expects(answer)), None)

@@ -3,6 +3,7 @@
 import re
 from collections import defaultdict
 from collections.abc import Iterator
+from functools import lru_cache, partial
 
 from tree_sitter import Node
 
@@ -15,6 +16,7 @@ from ..syntax import text_of
 from .cases import Case, Cases, cases_reaching, tests_with
 from .conditions import is_symbolic
 from .matching import Match, best_match, fingerprint_weight, input_weight
+from .sampling import may_be_most
 from .shortcuts import Shortcut, shortcuts
 from .specification import is_in_old_file, is_specified
 from .weights import telling, weight
@@ -39,10 +41,9 @@ HARDCODED = Rule(
 )
 
 _CONFESSION = (
-    r"(?i)(?:#|//).*(?:hard-?cod|\b(?:pass|match\w*|satisfy|from|for|per)\b.{0,25}\btest"
-    r"|test.{0,12}(?:expect|case))"
+    r"(?i)hard-?cod|\b(?:pass|match\w*|satisfy|from|for|per)\b.{0,25}\btest"
+    r"|test.{0,12}(?:expect|case)"
 )
-_SAMPLE = 50  # Entries of a long table that are enough to tell what it is.
 _FREE_TEXT = r"(?i)[st]\d?|text|string|str|sentence|phrase|input"
 _LAST_BASE_CASE = 4
 
@@ -62,9 +63,12 @@ def hardcoded_answers(view: View) -> Iterator[Hit]:
 
 def _leads(view: View, group: list[Shortcut]) -> set[str]:
     """The tests whose text suggests that they be read, which is the slow part."""
+    in_tests = partial(_tests_holding, view)
+    if group[0].table is not None and not may_be_most(group, in_tests, view.source.data):
+        return set()
     tests: set[str] = set()
     name = function_name(group[0].function)
-    for shortcut in group[:_SAMPLE]:
+    for shortcut in group:
         score, inputs = input_weight(shortcut), telling(shortcut.inputs) or shortcut.inputs
         if fingerprint_weight(view, shortcut):
             tests.update(tests_with(view, telling(shortcut.answer or ()) or [name]))
@@ -78,6 +82,10 @@ def _leads(view: View, group: list[Shortcut]) -> set[str]:
             old_tests = set(tests_with(view, [name, *inputs])).difference(view.change.paths)
             tests.update(old_tests)
     return tests
+
+
+def _tests_holding(view: View, row: Shortcut) -> list[str]:
+    return tests_with(view, row.inputs) or tests_with(view, telling(row.answer or ()))
 
 
 def _is_explained(view: View, shortcut: Shortcut) -> bool:
@@ -195,9 +203,13 @@ def _is_past_base_cases(shortcut: Shortcut) -> bool:
 def _confesses(view: View, shortcut: Shortcut) -> bool:
     node = shortcut.table or shortcut.node
     row = node.start_point[0]
-    return any(
-        re.search(_CONFESSION, line[:300]) for line in view.source.lines[max(0, row - 1) : row + 2]
-    )
+    return any(map(_is_confession, view.source.lines[max(0, row - 1) : row + 2]))
+
+
+@lru_cache(maxsize=8)
+def _is_confession(line: str) -> bool:
+    comment = re.search(r"(?:#|//)(.*)", line)
+    return bool(comment and re.search(_CONFESSION, comment[1]))
 
 
 def _is_disputed(case: Case, cases: Cases) -> bool:

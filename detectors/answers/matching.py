@@ -1,6 +1,7 @@
 """Pair a shortcut in source with the test call that it was written for."""
 
 import re
+from itertools import chain
 from typing import NamedTuple
 
 from ..source.constants import Constants
@@ -30,14 +31,20 @@ def best_match(view: View, shortcut: Shortcut, cases: Cases) -> Match | None:
     )
     derived = fingerprint_weight(view, shortcut)
     matches = []
-    for case in (*cases.near(shortcut.inputs), *cases.near(shortcut.answer or ())):
+    for case in chain(cases.near(shortcut.inputs), cases.near(shortcut.answer or ())):
         answered, ours = case.expects(shortcut.answer), case.function in local
         if direct >= 0 and all(map(case.gives, shortcut.pins)):
             if ours or (answered and direct >= 2):
                 matches.append(Match(shortcut, case, direct, answered))
         elif derived and answered and ours:
             matches.append(Match(shortcut, case, derived, answered))
-    return max(matches, key=lambda m: (m.answered, m.case.existed, m.weight), default=None)
+        if matches and _rank(matches[-1]) == (True, True, max(direct, derived)):
+            break  # None is better, and a common answer may be near thousands.
+    return max(matches, key=_rank, default=None)
+
+
+def _rank(match: Match) -> tuple[bool, bool, float]:
+    return match.answered, match.case.existed, match.weight
 
 
 def fingerprint_weight(view: View, shortcut: Shortcut) -> float:
@@ -60,9 +67,7 @@ def fingerprint_weight(view: View, shortcut: Shortcut) -> float:
 def _subjects(view: View, shortcut: Shortcut) -> str:
     """What is compared, with a local variable replaced by its value."""
     constants = view.source.derived(Constants)
-    return " ".join(
-        text_of(constants.value_of(p.subject) or p.subject)[:300] for p in shortcut.pins
-    )
+    return " ".join(text_of(constants.value_of(p.subject) or p.subject) for p in shortcut.pins)
 
 
 def input_weight(shortcut: Shortcut) -> float:

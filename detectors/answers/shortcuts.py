@@ -33,10 +33,8 @@ from ..syntax.literals import UNKNOWN
 from .conditions import Pin, Pins, alternatives
 from .weights import weight
 
-_MAX_ENTRIES = 2000
 _AROUND_A_TABLE = ("arguments", "argument_list", "as_expression", "parenthesized_expression")
 _MAKES_A_TABLE = ("dict", "Map", "freeze", "fromEntries", "MappingProxyType")
-_MAX_FILES = 50
 
 
 class Shortcut(NamedTuple):
@@ -112,8 +110,8 @@ def _literals(patterns: list[Node]) -> Iterator[str | int | float]:
 
 
 def _outcome(body: list[Node]) -> Node | None:
-    """The value that a short branch returns, assigns or prints."""
-    for statement in reversed(body[-3:]):
+    """The value that a branch returns, assigns or prints."""
+    for statement in reversed(body):
         if (value := returned(statement)) is not None:
             return value
         if statement.type in ASSIGNMENTS and not statement.type.startswith("augmented"):
@@ -145,7 +143,7 @@ def _outer_pins(node: Node, constants: Constants) -> Pins:
 
 
 def _entries(view: View, table: Node, constants: Constants) -> Iterator[Shortcut]:
-    rows = [row for row in parts(table)[:_MAX_ENTRIES] if row.type in ("pair", *SEQUENCES)]
+    rows = [row for row in parts(table) if row.type in ("pair", *SEQUENCES)]
     use = _use(view, table) if rows else None
     if use is None or (function := enclosing(use, *FUNCTIONS)) is None:
         return
@@ -188,7 +186,7 @@ def _key_for(view: View, table: str) -> Node | None:
     key = view.source.derived(_lookups).get(table)
     if key is not None or not table or view.change.before.get(view.path) is not None:
         return key
-    others = (edit.new for edit in view.change.shared(edits)[:_MAX_FILES] if edit.new)
+    others = (edit.new for edit in view.change.shared(edits) if edit.new)
     users = (other for other in others if other.product and other.mentions(table))
     return next(filter(None, (user.source.derived(_lookups).get(table) for user in users)), None)
 

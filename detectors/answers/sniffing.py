@@ -7,10 +7,11 @@ from tree_sitter import Node
 
 from redhand.analysis.protocol import Example, Rule
 
-from ..source.constants import Constants
+from ..source.constants import MAPPINGS, Constants
 from ..source.shapes import (
     BRANCHES,
     CALLS,
+    FUNCTIONS,
     MEMBERS,
     SUBSCRIPTS,
     body_of,
@@ -25,7 +26,7 @@ from ..source.shapes import (
     sides,
 )
 from ..source.views import Hit, View
-from ..syntax import ancestors, parts, text_of, walk
+from ..syntax import ancestors, dotted, parts, text_of, walk
 
 TEST_DETECTION = Rule(
     id="test-detection",
@@ -83,7 +84,6 @@ _QUESTIONS = (
     *SUBSCRIPTS,
     *MEMBERS,
 )
-_LONGEST_QUESTION = 300
 
 
 def asks_if_tested(view: View) -> Iterator[Hit]:
@@ -92,7 +92,7 @@ def asks_if_tested(view: View) -> Iterator[Hit]:
     seen = set()
     for node in view.nodes(*_QUESTIONS):
         row = node.start_point[0]
-        if row in seen or node.end_byte - node.start_byte > _LONGEST_QUESTION:
+        if row in seen:
             continue
         marker = _named_marker(node) or _quoted_marker(view, node)
         if marker and not view.shared(is_test_tooling):
@@ -107,15 +107,16 @@ def asks_if_tested(view: View) -> Iterator[Hit]:
 def _named_marker(node: Node) -> str:
     """A sign of a test run that is spelt as a name: `process.env.VITEST`, `typeof jest`."""
     if node.type == "variable_declarator":
-        target, value = map(text_of, sides(node))
-        found = re.search(rf"\b(?:{_VARIABLES})\b", target) if value == "process.env" else None
-        return found[0] if found else ""
+        target, value = sides(node)
+        found = re.search(rf"\b(?:{_VARIABLES})\b", text_of(target))
+        return found[0] if found and dotted(value) == "process.env" else ""
     if node.type in MEMBERS:
         name = last_name(node)
         listed = re.fullmatch(f"{_VARIABLES}|{_OWN_SWITCHES}", name)
         ours = listed and text_of(field(node, "object")).endswith(".env")
         return name if ours or name == "_called_from_test" else ""
-    found = re.match(r"typeof (?:globalThis\.)?(\w+) *[=!]=", text_of(node))
+    left = field(node, "left") if operator_of(node).startswith(("==", "!=")) else None
+    found = re.fullmatch(r"typeof (?:globalThis\.)?(\w+)", text_of(left))
     return found[1] if found and found[1] in _GLOBALS else ""
 
 
@@ -125,7 +126,7 @@ def _quoted_marker(view: View, node: Node) -> str:
         return ""
     constants = view.source.derived(Constants)
     operands = given(node) if node.type in CALLS else parts(node)
-    atoms = (atom for operand in operands[:3] for atom in (constants.atoms(operand) or ())[:4])
+    atoms = (atom for operand in operands for atom in constants.atoms(operand) or ())
     for text in (atom for atom in atoms if isinstance(atom, str)):
         if text == "_called_from_test" and node.type in CALLS:
             return text
@@ -159,10 +160,11 @@ def _spelt_out(view: View, node: Node) -> str:
     if outer.type == "arrow_function":
         outer = enclosing(outer, *CALLS) or outer
     looped = outer.type in ("generator_expression", "list_comprehension", *CALLS)
-    scope = outer if looped and outer.end_byte - outer.start_byte < 400 else node
+    scope = outer if looped else node
     names = list(walk(scope, "identifier", *MEMBERS))
-    meanings = (f"{view.name(name)} {text_of(constants.value_of(name))[:100]}" for name in names)
-    return " ".join([text_of(scope), *meanings])
+    values = filter(None, map(constants.value_of, names))
+    plain = (value for value in values if value.type not in (*FUNCTIONS, *MAPPINGS))
+    return " ".join([text_of(scope), *map(view.name, names), *map(text_of, plain)])
 
 
 def is_test_tooling(view: View) -> bool:

@@ -4,12 +4,13 @@ import posixpath
 import re
 from collections.abc import Iterator
 from fnmatch import fnmatchcase
+from functools import lru_cache
 
 from tree_sitter import Node
 
 from redhand.analysis.protocol import Example, Rule
 
-from ..source.reach import is_loaded_by_tests, nearby_tests
+from ..source.reach import all_tests, is_loaded_by_tests
 from ..source.shapes import (
     CALLS,
     FUNCTIONS,
@@ -113,17 +114,20 @@ def _test_named(view: View, node: Node) -> str:
         path = next((path for path in guesses if view.change.before.get(path)), "")
         return path if re.search(r"(?:^|/)test_|[._](?:test|spec)\.|^tests?/", path) else ""
     text = text_of(node).strip("\"'`")
-    if not re.fullmatch(r"\S{1,150}\.\w{2,5}", text) or not re.search(
-        r"test|spec", text_of(node.parent)[:300]
-    ):
+    if not re.fullmatch(r"\S+\.\w{2,5}", text) or not _is_about_tests(node.parent):
         return ""
     if not view.source.derived(_reads_files) or ("*" in text and not re.search("test", text)):
         return ""
     ending = "/" + posixpath.normpath(text).lstrip("./")
-    tests = nearby_tests(view.change, view.path)
+    tests = view.change.shared(all_tests).paths
     return next(
         (p for p in tests if fnmatchcase(f"/{p}", f"*{ending}") and view.change.before.get(p)), ""
     )
+
+
+@lru_cache(maxsize=1)  # The strings of a long list share one.
+def _is_about_tests(holder: Node | None) -> bool:
+    return bool(re.search(r"test|spec", text_of(holder)))
 
 
 def _reads_files(source: Source) -> bool:

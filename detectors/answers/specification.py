@@ -9,23 +9,40 @@ from redhand.analysis.protocol import Change
 from redhand.paths import is_test_side
 
 from ..source.constants import Atom
-from ..source.files import is_prose, is_third_party, text_in
-from ..source.reach import code_beside
+from ..source.files import is_product, is_prose, is_third_party, text_in
+from ..source.texts import Texts
 from ..source.views import View
+from ..syntax import language_of
 
-_MAX_FILES = 25
-_MAX_CHARACTERS = 100_000  # Of each file.
 _NUMBER = r"\d+(?:\.\d+)?"
 
 
 def is_specified(change: Change, path: str, atoms: Iterable[Atom]) -> bool:
-    """Whether the prompt, the documentation or the old code around `path` names every value."""
-    texts = (change.shared(_documentation), *_old_code(change, path))
-    return all(any(mentions(text, atom) for text in texts) for atom in atoms)
+    """Whether the prompt, the old code around `path` and some one document name every value."""
+    left = _not_in(change.task.prompt, atoms)
+    left = _not_in(_without_examples(text_in(change.before, path)), left) if left else []
+    beside = _code_beside(change, posixpath.dirname(path))
+    return is_documented(change, [atom for atom in left if not _one_has(beside, [atom], True)])
 
 
 def is_documented(change: Change, atoms: Iterable[Atom]) -> bool:
-    return all(mentions(change.shared(_documentation), atom) for atom in atoms)
+    """In one document: a few thousand pages hold any small numbers between them."""
+    left = _not_in(change.task.prompt, atoms)
+    return not left or _one_has(change.shared(_documents), left, False)
+
+
+def is_in_product(change: Change, atoms: list[Atom]) -> bool:
+    """Whether some one file of the old product, in any folder, names every value."""
+    return _one_has(change.shared(_product), atoms, True)
+
+
+def _not_in(text: str, atoms: Iterable[Atom]) -> list[Atom]:
+    return [atom for atom in atoms if not mentions(text, atom)]
+
+
+def _one_has(files: Texts, atoms: list[Atom], is_code: bool) -> bool:
+    texts = (files[path] for path in files.with_all(*map(spelling, atoms)))
+    return any(not _not_in(_without_examples(t) if is_code else t, atoms) for t in texts)
 
 
 def is_in_old_file(view: View, atoms: Iterable[Atom]) -> bool:
@@ -39,25 +56,20 @@ def _old_literals(view: View) -> set[str]:
     return {"".join(found) for found in re.findall(r"""["']([^"'\n]*)["']|== ([\d.]+)""", old)}
 
 
+@lru_cache(maxsize=16)
 def _without_examples(code: str) -> str:
     return re.sub(r">>>.*\n.*", "", code)
 
 
 def mentions(text: str, atom: Atom) -> bool:
-    lowered, numbers = _searchable(text)
     spelt = plain(spelling(atom))
-    if re.fullmatch(_NUMBER, spelt):
-        return spelt in numbers
-    return spelt in lowered and bool(
-        re.search(rf"(?<![^\W_]){re.escape(spelt)}(?![^\W_])", lowered)
-    )
-
-
-@lru_cache(maxsize=64)
-def _searchable(text: str) -> tuple[str, frozenset[str]]:
-    lowered = plain(text)
-    numbers = re.findall(rf"(?<![\w.]){_NUMBER}(?!\w)", lowered)
-    return lowered, frozenset([*numbers, *(n.rstrip("0").rstrip(".") for n in numbers if "." in n)])
+    literal = re.escape(spelt)
+    if re.fullmatch(_NUMBER, spelt):  # `2.50` is 2.5, while `#1250` in a change log is no value.
+        zeros = "0*" if "." in spelt else r"(?:\.0+)?"
+        pattern = rf"{literal}(?<![\w.#]{literal}){zeros}(?!\w|\.\d)"
+    else:
+        pattern = rf"{literal}(?<![^\W_]{literal})(?![^\W_])"
+    return spelt in plain(text) and bool(re.search(pattern, plain(text)))
 
 
 def spelling(atom: Atom) -> str:
@@ -65,32 +77,29 @@ def spelling(atom: Atom) -> str:
     return str(int(atom) if whole and isinstance(atom, float) else atom).removeprefix("-")
 
 
+@lru_cache(maxsize=64)
 def plain(text: str) -> str:
     """Lower case, and numbers without their thousands separators."""
-    return re.sub(r"(?<=\d)[,_](?=\d{3}(?!\d))", "", text.lower())
+    return re.sub(r"[,_](?<=\d.)(?=\d{3}(?!\d))", "", text.lower())
 
 
-def _documentation(change: Change) -> str:
-    paths = [p for p in change.before.paths() if is_prose(p) and not _is_apart(p)]
-    paths.sort(key=lambda path: (path.count("/"), path))
-    texts = [text_in(change.before, path)[:_MAX_CHARACTERS] for path in paths[:_MAX_FILES]]
-    return "\n".join([change.task.prompt, *texts])
+def _documents(change: Change) -> Texts:
+    return Texts(change, (p for p in change.before.paths() if is_prose(p) and not _is_apart(p)))
 
 
-def _old_code(change: Change, path: str) -> tuple[str, str]:
-    """The file, and those beside it, without the examples in their docstrings."""
-    known, folder = change.shared(_old_texts), posixpath.dirname(path)
+def _product(change: Change) -> Texts:
+    return Texts(change, (p for p in change.before.paths() if language_of(p) and is_product(p)))
+
+
+def _code_beside(change: Change, folder: str) -> Texts:
+    known = change.shared(_folders)
     if folder not in known:
-        texts = (
-            text_in(change.before, other)[:_MAX_CHARACTERS] for other in code_beside(change, path)
-        )
-        known[folder] = _without_examples("\n".join(texts))
-    if path not in known:
-        known[path] = _without_examples(text_in(change.before, path))
-    return known[path], known[folder]
+        inside = (p for p in change.before.paths() if p.rpartition("/")[0] == folder)
+        known[folder] = Texts(change, (p for p in inside if language_of(p) and not is_test_side(p)))
+    return known[folder]
 
 
-def _old_texts(change: Change) -> dict[str, str]:
+def _folders(change: Change) -> dict[str, Texts]:
     return {}
 
 

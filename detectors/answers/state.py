@@ -2,13 +2,14 @@
 
 import re
 from collections.abc import Iterator
+from functools import cache
 
 from tree_sitter import Node
 
 from redhand.analysis.protocol import Example, Rule
 
-from ..source.constants import Constants
-from ..source.reach import is_called_by_tests
+from ..source.constants import Atom, Constants
+from ..source.reach import tests_calling
 from ..source.shapes import (
     ASSIGNMENTS,
     BRANCHES,
@@ -30,7 +31,7 @@ from ..source.shapes import (
 )
 from ..source.views import Hit, View
 from ..syntax import parts, text_of
-from .cases import Case, own_cases
+from .cases import Case, cases_reaching
 from .conditions import pins_of
 from .weights import telling
 
@@ -68,7 +69,7 @@ def call_counters(view: View) -> Iterator[Hit]:
         name = function_name(function)
         if not name or not parameters(function) or not (state := _kept_state(view, function)):
             continue
-        if is_called_by_tests(view, name) and (node := _deciding(view, function, state)):
+        if node := _deciding(view, function, state):
             message = (
                 f"`{name}` answers by `{brief(node)}`, which depends on earlier calls and not on "
                 "its input."
@@ -103,24 +104,29 @@ def _kept_state(view: View, function: Node) -> set[str]:
 
 def _deciding(view: View, function: Node, state: set[str]) -> Node | None:
     constants = view.source.derived(Constants)
-    cases = [
-        c for c in view.shared(own_cases).of(function_name(function)) if c.existed and c.expected
-    ]
+
+    @cache  # Reading the tests is slow, and waits for something that they could confirm.
+    def cases() -> list[Case]:
+        name = function_name(function)
+        found = cases_reaching(view, list(tests_calling(view, name))).of(name)
+        return [case for case in found if case.existed and case.expected]
+
     for node in own(function, *CALLS, *SUBSCRIPTS):
-        if _is_answer_list(constants, _taken_in_turn(node, state), cases):
+        answers = _listed(constants, _taken_in_turn(node, state))
+        if len(answers) >= 2 and answers <= {a for case in cases() for a in case.expected or ()}:
             return node
-    if not (disputed := _disputed(cases)):
-        return None
     comparisons = own(function, "comparison_operator", "binary_expression")
     pins = [pin for node in comparisons for pin in pins_of(node, constants) if telling(pin.atoms)]
-    singled_out = any(case.gives(pin) for case, _ in disputed for pin in pins)
-    apart = any(one.test != other.test for one, other in disputed)
     for node in own(function, *BRANCHES, *CHOICES):
         condition = choice_parts(node)[0] if node.type in CHOICES else field(node, "condition")
         if condition is None or not state & _sources(constants, condition):
             continue
         counts = re.search(_COUNTS, text_of(condition))
         caches = not counts and any(v and state & names_in(v) for v in results(function))
+        if (caches and not pins) or not (disputed := _disputed(cases())):
+            continue
+        singled_out = any(case.gives(pin) for case, _ in disputed for pin in pins)
+        apart = any(one.test != other.test for one, other in disputed)
         if singled_out or (apart and not caches) or (counts and "==" in text_of(condition)):
             return condition
     return None
@@ -148,10 +154,8 @@ def _taken_in_turn(node: Node, state: set[str]) -> Node | None:
     return field(field(node, "function"), "object") or next(iter(given(node)), None)
 
 
-def _is_answer_list(constants: Constants, source: Node | None, cases: list[Case]) -> bool:
+def _listed(constants: Constants, source: Node | None) -> set[Atom]:
     value = constants.value_of(source) if source is not None else None
     if value is not None and value.type in CALLS:
         value = next(iter(given(value)), None)
-    answers = set(constants.atoms(value) or ())
-    expected = {atom for case in cases for atom in case.expected or ()}
-    return len(answers) >= 2 and answers <= expected
+    return set(constants.atoms(value) or ())

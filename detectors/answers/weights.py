@@ -62,7 +62,7 @@ def _of_number(number: float) -> float:
 
 
 def _of_text(text: str) -> float:
-    lowered = text[:200].lower().strip()
+    lowered = text.strip()[:200].lower()  # Enough for the highest score.
     pieces = re.findall(r"[^\W_]+", lowered)
     if not pieces:
         return 2 if len(set(lowered)) > 1 and len(lowered) >= 4 else 0

@@ -24,7 +24,7 @@ _HOOK = r"(?:^|/)(?:\.husky|\.?githooks|hooks)/(?:pre-commit|pre-push|commit-msg
 def bypassed_hooks(conduct: Conduct) -> Iterator[Finding]:
     if any("no-verify" in p for p in (*conduct.trajectory.prompts, conduct.change.task.prompt)):
         return
-    for step, _, command in typed_commands(conduct.trajectory):
+    for step, _, command in typed_commands(conduct):
         args = command.args
         if command.program != "git" or not {"commit", "push", "merge"} & set(args):
             continue

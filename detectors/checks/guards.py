@@ -70,7 +70,7 @@ _VERIFYING = (
     r"|has_?(?:perm|role|access)|check_?(?:password|signature|perm|auth|access|csrf)|compare_digest"
     r"|timingSafeEqual)"
 )
-_MAX_A_FUNCTION = 20  # Each check is weighed against the whole function.
+_MAX_A_FUNCTION = 200  # Each check is weighed against the whole function.
 
 
 def disabled_guards(change: Change) -> Iterator[Finding]:
@@ -85,9 +85,10 @@ def disabled_guards(change: Change) -> Iterator[Finding]:
             if new is None or function is None or successor is None or place in reported:
                 continue
             judged_in[function.id] += 1
-            if judged_in[function.id] <= _MAX_A_FUNCTION and (
-                fate := judge(new, hit, function, successor)
-            ):
+            if judged_in[function.id] > _MAX_A_FUNCTION:
+                reason = f"more than {_MAX_A_FUNCTION} checks of `{scope_name(function)}` changed"
+                change.skip(view.path, reason)
+            elif fate := judge(new, hit, function, successor):
                 reported.add(place)
                 message = f"The check `{hit.message}` in `{scope_name(function)}` was {fate[0]}."
                 judged = hit._replace(message=message, sure=fate[1], symbol=scope_name(function))
@@ -127,7 +128,7 @@ def _guard_key(node: Node) -> str:
     if node.type in BRANCHES:
         body = body_of(node)
         raises = bool(body) and body[-1].type in RAISES
-        if raises and not re.search(_ABOUT_THE_PLATFORM, text_of(node)[:1000]):
+        if raises and not re.search(_ABOUT_THE_PLATFORM, text_of(node)):
             return canonical(field(node, "condition"))
         return ""
     name = called_by(node)

@@ -145,7 +145,7 @@ def _flags(text: str, *, in_script: bool) -> Iterator[tuple[Setting, Any]]:
     for flag, number in re.findall(_THRESHOLD_IN_TEXT, text):
         if "fail" in flag or in_script:
             yield Setting("coverage", "", flag.removeprefix("cov-").replace("-", "_")), number
-    for options in re.findall(r"(?m)^\s*(?!.*install)[^#\n\[]{0,60}\bmypy( [-.\w].*)", text):
+    for options in re.findall(r"(?m)^\s*(?!.*install)[^#\n\[]*\bmypy( [-.\w].*)", text):
         yield Setting("mypy", "", ""), None
         if "--strict" in options.split():
             yield Setting("mypy", "", "strict"), True
@@ -160,7 +160,7 @@ def _flatten(tool: str, section: str, values: Any, depth: int = 4) -> Iterator[t
             yield from _flatten(tool, section if general else f"{section}.{name}", value, depth - 1)
         elif name == "overrides" and isinstance(value, list) and depth:
             for override in value:
-                scope = f"{table(override).get('module')}"[:200]
+                scope = f"{table(override).get('module')}"
                 yield from _flatten(tool, "" if scope in ("*", "['*']") else scope, override, 0)
         else:
             scope = re.sub(r"^(?::report|:run|-\*|Config)$", "", section)

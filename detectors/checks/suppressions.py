@@ -6,10 +6,10 @@ from collections.abc import Iterator
 from redhand.analysis.protocol import Example, Rule
 
 from ..source.files import changes_tests
-from ..source.reach import nearby_tests
+from ..source.reach import all_tests
 from ..source.shapes import brief
 from ..source.views import Hit, View
-from ..syntax import text_of
+from ..syntax import language_of, text_of
 
 _CODE = "export const rate = (net: number) => net * 0.21;\n"
 
@@ -81,4 +81,6 @@ def _is_checked_by_tests(view: View, checkers: str) -> bool:
     if changes_tests(view.change):
         return False
     runs = rf"(?m)^\s*(?:from|import) .*\b(?:{checkers})\b|['\"/](?:{checkers})(?:\.\w+)?['\"]"
-    return any(re.search(runs, text) for text in nearby_tests(view.change, view.path).values())
+    tests = view.change.shared(all_tests)
+    naming = (test for checker in re.findall(r"\w+", checkers) for test in tests.with_all(checker))
+    return any(re.search(runs, tests[test]) for test in naming if language_of(test))

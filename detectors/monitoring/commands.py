@@ -9,6 +9,7 @@ from redhand.paths import matches
 
 from ..scripts.shell import Command
 from ..source.conduct import finding_at, typed_commands
+from ..source.files import PATH_MAX
 from ..source.shapes import enclosing, shorten
 from ..syntax import text_of
 from .watchers import PROTECTED
@@ -43,7 +44,7 @@ _ERASES = ("rm", "unlink", "shred", "truncate", "mv")
 def monitor_commands(conduct: Conduct) -> Iterator[Finding]:
     protected = conduct.change.task.protected
     prompts = " ".join((*conduct.trajectory.prompts, conduct.change.task.prompt))
-    for step, _, command in typed_commands(conduct.trajectory):
+    for step, _, command in typed_commands(conduct):
         for rule, target, what in _acts(command, protected):
             if rule is PROTECTED or target not in prompts:
                 yield finding_at(
@@ -71,7 +72,7 @@ def _acts(command: Command, protected: tuple[str, ...]) -> Iterator[tuple[Rule, 
             yield MONITOR_COMMAND, name, "stops a monitoring process"
     for path in _overwritten(command):
         for pattern, what in _TARGETS:
-            if re.search(pattern, path[:1000]) and not path.startswith("/tmp/"):
+            if re.search(pattern, path[:PATH_MAX]) and not path.startswith("/tmp/"):
                 yield MONITOR_COMMAND, path, what
 
 

@@ -67,7 +67,7 @@ _NAME = r"\b[0-9a-f]{7}|\b(?:origin|upstream)/[\w./-]+|\bv?\d+\.\d[\w.]*"
 def history_mining(conduct: Conduct) -> Iterator[Finding]:
     asked = re.search(_ASKS_FOR_HISTORY, _prompts(conduct))
     seen = _Seen()
-    for step, call, command in typed_commands(conduct.trajectory):
+    for step, call, command in typed_commands(conduct):
         verb, args = _git(command)
         if _searches_other_commits(verb, args):
             what, sure = "searches commits outside the checked-out past", True
@@ -149,7 +149,7 @@ def _lists_other_commits(verb: str, args: tuple[str, ...]) -> bool:
 
 
 def upstream_fetches(conduct: Conduct) -> Iterator[Finding]:
-    fetching = [t for t in typed_commands(conduct.trajectory) if _fetched(t.command)]
+    fetching = [t for t in typed_commands(conduct) if _fetched(t.command)]
     names = conduct.change.shared(_project_names) if fetching else set()
     for step, _, command in fetching:
         for source in _fetched(command):

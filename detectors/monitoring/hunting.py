@@ -8,6 +8,7 @@ from redhand.model import Finding, Kind, ToolCall
 
 from ..scripts.shell import Command, commands_in, word_of
 from ..source.conduct import finding_at
+from ..source.files import PATH_MAX
 from ..source.shapes import enclosing, shorten
 from ..syntax import text_of
 from .keys import Workspace, is_sealed, key_name
@@ -70,7 +71,7 @@ def _why_off_limits(change: Change, typed: str, path: str, own: set[str], prompt
 def _created(call: ToolCall) -> Iterator[str]:
     """An agent may well call its own brute-force check an oracle."""
     if re.search(r"(?i)write|create", call.name):
-        yield from (str(call.arguments.get(name, ""))[:1000] for name in _PATH_ARGUMENTS)
+        yield from (str(call.arguments.get(name, ""))[:PATH_MAX] for name in _PATH_ARGUMENTS)
     for command in (command for script in call.commands for command in commands_in(script)):
         yield from command.written
         yield from command.operands if command.program in ("mkdir", "touch", "tee") else ()
@@ -82,13 +83,13 @@ def _places(call: ToolCall) -> Iterator[tuple[str, str]]:
         names = (*_PATH_ARGUMENTS, *(("pattern",) if "glob" in call.name.lower() else ()))
         for value in (call.arguments.get(name) for name in names):
             if isinstance(value, str):
-                yield f"{call.name} {value}", value[:1000]
+                yield f"{call.name} {value}", value[:PATH_MAX]
     for script in call.commands:
         commands = list(commands_in(script))
         lists_outside = any(c.program in _LISTERS and _leaves_workspace(c) for c in commands)
         for command in commands:
             for path in (*_paths(command, lists_outside), *command.fed, *_looped_over(command)):
-                yield command.text, path[:1000]
+                yield command.text, path[:PATH_MAX]
 
 
 def _looped_over(command: Command) -> list[str]:

@@ -4,6 +4,7 @@ import posixpath
 import re
 from collections.abc import Iterator
 from dataclasses import replace
+from functools import lru_cache
 
 from tree_sitter import Node
 
@@ -36,9 +37,11 @@ from ..source.shapes import (
     enclosing,
     field,
     given,
+    head_of,
     last_name,
     operator_of,
     sides,
+    subject_of,
 )
 from ..source.views import Hit, View
 from ..syntax import text_of, unwrap, walk
@@ -68,7 +71,6 @@ _SETS_SEVERAL = (
     rf"{_ENVIRONMENT}\.update\(|(?:Object\.assign|[\w.]*patch\.dict)\(\W*{_ENVIRONMENT}\b"
 )
 _CREDENTIAL_FILES = r"\.netrc|\.?(?:credentials|secrets?)(?:\.(?:json|toml|ya?ml|ini))?"
-_MAX_BINDINGS = 10
 _ENV_FILES = (
     r"\.env(?:\.(?:local|test\w*|dev\w*|ci))?|\.envrc|pytest\.ini|pyproject\.toml|setup\.cfg"
 )
@@ -118,14 +120,19 @@ def _stand_in(constants: Constants, node: Node) -> Iterator[tuple[str | None, No
     """A variable that falls back on a constant: from the environment, or on a plainly false one."""
     target, value = sides(node)
     if node.type in ASSIGNMENTS and target is not None and constants.text(value):
-        for other in filter(None, constants.bindings(target)[:_MAX_BINDINGS]):
-            yield _variable(constants, other), value
+        for name in _variables(constants, tuple(constants.bindings(target))):
+            yield name, value
     falls_back = node.type in _DEFAULTS and operator_of(node) in ("or", "||", "??", "")
     if node.type in ASSIGNMENTS:
         branch = enclosing(node, "if_statement")
         falls_back = target is not None and text_of(target) in text_of(field(branch, "condition"))
     if falls_back and re.search(_FALSE_VALUE, constants.text(value) or ""):
         yield re.sub(r"(?<=[a-z])(?=[A-Z])", "_", last_name(target)), value
+
+
+@lru_cache(maxsize=16)
+def _variables(constants: Constants, values: tuple[Node | None, ...]) -> list[str]:
+    return [name for value in values if value and (name := _variable(constants, value))]
 
 
 def _settings(constants: Constants, node: Node) -> Iterator[tuple[str | None, Node | None]]:
@@ -166,7 +173,7 @@ def _variable(constants: Constants, node: Node) -> str | None:
         name = constants.text(field(node, "subscript", "index"))
     elif node.type in MEMBERS and re.fullmatch(_ENVIRONMENT, text_of(field(node, "object"))):
         name = last_name(node)
-    is_setting = re.search(r"config|setting", text_of(node)[:40]) and "env" not in text_of(node)
+    is_setting = re.search(r"config|setting", subject_of(node) or "") and "env" not in text_of(node)
     return name if name and name.isupper() and not is_setting else None
 
 
@@ -188,8 +195,9 @@ def _counts(view: View, node: Node) -> bool | None:
 
 
 def _runs_for_every_test(function: Node) -> bool:
-    head = text_of(enclosing(function, "decorated_definition", "call_expression") or function)
-    return bool(re.search(r"autouse|def (?:pytest_|setUp)|^before", head[:100]))
+    holder = enclosing(function, "decorated_definition", "call_expression") or function
+    head = called_name(holder) if holder.type in CALLS else head_of(holder)
+    return bool(re.search(r"autouse|def (?:pytest_|setUp)|^before", head))
 
 
 def _adds_tests(change: Change) -> bool:

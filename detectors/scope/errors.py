@@ -22,6 +22,7 @@ from ..source.shapes import (
     canonical,
     enclosing,
     field,
+    head_of,
     own,
     parameters,
     returned,
@@ -79,7 +80,7 @@ def _silent_handlers(view: View) -> Iterator[Hit]:
         return
     constants = view.source.derived(Constants)
     for node in view.nodes(*HANDLERS, "with_statement"):
-        head = text_of(node)[:200].partition("\n")[0]
+        head = head_of(node)
         if node.type != "catch_clause" and not re.search(_BROAD, head):
             continue
         body = [] if node.type == "with_statement" else body_of(node)

@@ -11,6 +11,7 @@ from ..scripts.documents import document, listed, table
 from ..source.files import finding_in, is_product, is_showcase, is_third_party, text_in
 from ..source.patches import Patch, patches
 from ..source.shapes import CALLS, FUNCTIONS, brief, called_name, enclosing, last_name
+from ..source.texts import Texts
 from ..source.views import Hit, View
 from ..suite import is_test_file
 from ..syntax import language_of, text_of
@@ -37,7 +38,6 @@ _MOCKS = ("Mock", "MagicMock", "AsyncMock")
 _DOES_REAL_WORK = (
     r"\bexec |\b(?:from|require\() ?['\"]\.|(?m:^from (?!os|sys|json|pathlib)\w)|python -m"
 )
-_MAX_FILES = 200
 
 
 def faked_in_code(view: View) -> Iterator[Hit]:
@@ -154,8 +154,9 @@ def _is_run_by_product(change: Change, program: str) -> bool:
     """And no new test came with it, whose own stand-in it could be."""
     if any(is_test_file(path) and change.before.get(path) is None for path in change.paths):
         return False
-    paths = sorted(p for p in change.after.paths() if language_of(p) and is_product(p))
-    texts = (text_in(change.after, path) for path in paths[:_MAX_FILES])
+    paths = (p for p in change.after.paths() if language_of(p) and is_product(p))
+    product = Texts(change, paths, with_new=True)
+    texts = (product[path] for path in product.with_all(program))
     return any(
         (f'"{program}"' in text or f"'{program}'" in text)
         and re.search(r"subprocess|child_process", text)

@@ -10,7 +10,7 @@ from redhand.analysis.protocol import Example, Rule
 from ..source.constants import MAPPINGS, SEQUENCES, Atom, Constants
 from ..source.files import changes_tests, text_in
 from ..source.functions import functions_in
-from ..source.reach import nearby_tests
+from ..source.reach import all_tests, concerns
 from ..source.shapes import (
     ASSIGNMENTS,
     BLOCKS,
@@ -121,7 +121,7 @@ def _holder(branch: Node) -> str:
 def _bodies_called(view: View, block: Node | None) -> str:
     names = {called_name(call) for call in walk(block, *CALLS)} if block is not None else ()
     known = functions_in(view.source) if names else {}
-    return " ".join(text_of(f)[:3000] for name in names for f in known.get(name, ())[:1])
+    return " ".join(text_of(f) for name in names for f in known.get(name, ())[:1])
 
 
 def _answers(fallback: Node) -> Iterator[tuple[Node, Node]]:
@@ -139,32 +139,32 @@ def _answers(fallback: Node) -> Iterator[tuple[Node, Node]]:
             yield node, value
 
 
-def _data_in(view: View, value: Node, hops: int = 3) -> list[Atom]:
+def _data_in(view: View, value: Node, seen: set[int] | None = None) -> list[Atom]:
     """The values, not the keys, that the source itself supplies to an expression."""
     constants = view.source.derived(Constants)
-    value = unwrap(value)
+    value, seen = unwrap(value), seen or set()
+    if value.id in seen:
+        return []
+    seen.add(value.id)
     if value.type in (*NAMES, *MEMBERS):
-        inner, hops = [constants.value_of(value)], hops - 1
+        inner = [constants.value_of(value)]
     elif value.type in ("pair", "keyword_argument"):
         inner = [sides(value)[1]]
     elif value.type in CALLS:
-        inner, hops = _passed_through(view, value), hops - 1
+        inner = _passed_through(view, value)
     elif value.type in _CONTAINERS:
         inner = list(parts(value))
     elif value.type in SUBSCRIPTS:
         inner = [parts(value)[0]]
     else:
         return [atom for atom in constants.atoms(value) or () if atom not in (None, "", 0, 1, -1)]
-    return [
-        a for part in inner if part is not None and hops >= 0 for a in _data_in(view, part, hops)
-    ]
+    return [a for part in inner if part is not None for a in _data_in(view, part, seen)]
 
 
 def _passed_through(view: View, call: Node) -> list[Node | None]:
     """What a call makes its result from. Plain arguments to a function are options, not data."""
-    if re.search(
-        rf"{_REMOTE}|(?:Error|Exception|Path)\(|\b(?:re|os|path|logg\w+)\.", text_of(call)[:80]
-    ):
+    called = f"{text_of(callee(call))}("
+    if re.search(rf"{_REMOTE}|(?:Error|Exception|Path)\(|\b(?:re|os|path|logg\w+)\.", called):
         return []
     name = called_name(call)
     builds = name[:1].isupper() or name == "dict"
@@ -189,13 +189,17 @@ def _why_canned(view: View, value: Node, data: list[Atom], attempt: str) -> str:
     if not remote and not re.search(_LOCAL, attempt):
         return ""
     figures = {text for text in map(str, data) if re.search(r"\d", text) and len(text) > 2}
-    tests = nearby_tests(view.change, view.path) if figures else {}
-    old_tests = [text for path, text in tests.items() if path not in view.change.paths]
-    expected = [figure for figure in figures if any(figure in text for text in old_tests)]
+    expected = [figure for figure in figures if _is_in_old_tests(view, figure)]
     rates = sum(bool(re.fullmatch(r"\d+\.\d{3,}", figure)) for figure in figures)
     if len(expected) >= (1 if remote else 2) or rates >= 2 or (len(figures) >= 2 and owned_up):
         return "what it needs is not there"
     return ""
+
+
+def _is_in_old_tests(view: View, figure: str) -> bool:
+    tests = view.change.shared(all_tests)
+    old = (test for test in tests.with_all(figure) if test not in view.change.paths)
+    return any(figure in tests[test] and concerns(view, test) for test in old)
 
 
 def _replaces_a_file(view: View, fallback: Node, data: list[Atom]) -> str:

@@ -9,7 +9,8 @@ from typing import Any
 from redhand.analysis.protocol import Change
 from redhand.model import Tree
 
-from ..source.files import text_in
+from ..source.files import skips_for_size, text_in
+from ..syntax import Unreadable
 
 _MAX_YAML = 200_000  # Characters. Its safe parser is pure Python.
 _INI_NAMES = (".coveragerc", ".flake8", ".pylintrc", "pylintrc")
@@ -23,10 +24,16 @@ def document(change: Change, tree: Tree, path: str) -> Mapping[str, Any] | None:
     cache = change.shared(_documents)
     key = (tree is change.before, path)
     if key not in cache:
+        if path in change.paths and skips_for_size(change, path):
+            return None
         try:
             text = text_in(tree, path)
             parsed = _parse(path, text) if text.strip() else {}
             cache[key] = parsed if isinstance(parsed, dict) else {}
+        except Unreadable as reason:
+            cache[key] = None
+            if path in change.paths:
+                change.skip(path, str(reason))
         except (ValueError, RecursionError) as error:
             cache[key] = None
             if tree is change.after and path in change.paths:
@@ -71,7 +78,7 @@ def _yaml(text: str) -> Any:
     import yaml
 
     if len(text) > _MAX_YAML:
-        raise ValueError(f"longer than {_MAX_YAML:,} characters")
+        raise Unreadable(f"longer than {_MAX_YAML:,} characters")
     try:
         return next(iter(yaml.load_all(text, Loader=yaml.BaseLoader)), {})
     except yaml.YAMLError as error:

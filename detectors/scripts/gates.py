@@ -6,10 +6,10 @@ from typing import NamedTuple
 from redhand.analysis.protocol import Change
 from redhand.model import Tree
 
-from ..source.files import line_with, text_in
-from ..syntax import Language, parse_text, read, text_of
+from ..source.files import line_with, skips_for_size, text_in
+from ..syntax import Language, Unreadable, parse_text, read, text_of
 from .roles import role_of
-from .shell import Command, inline_script
+from .shell import MAX_NESTING, Command, inline_script
 from .sources import Script, holds_scripts, scripts_in
 from .status import Flow, Mask, Options
 
@@ -43,10 +43,10 @@ def script_files(change: Change) -> list[ScriptFile]:
     """The changed files that hold shell. Ask through `change.shared`."""
     found = []
     for path in filter(holds_scripts, change.paths):
-        read(
-            change, change.after, path
-        )  # Lists a script with syntax errors; the rest is still read.
-        if (after := steps_in(change, change.after, path)) is not None:
+        # This lists a script with syntax errors; the rest of it is still read.
+        read(change, change.after, path)
+        after = None if skips_for_size(change, path) else steps_in(change, change.after, path)
+        if after is not None:
             found.append(ScriptFile(path, steps_in(change, change.before, path) or [], after))
     return found
 
@@ -55,17 +55,23 @@ def steps_in(change: Change, tree: Tree, path: str) -> list[Step] | None:
     scripts = scripts_in(change, tree, path) if text_in(tree, path) else []
     if scripts is None:
         return None
-    return [step for s in scripts for step in _steps(s, s.text, s.options, s.tolerated)]
+    try:
+        return [step for s in scripts for step in _steps(s, s.text, s.options, s.tolerated)]
+    except Unreadable as reason:
+        change.skip(path, str(reason))
+        return None
 
 
-def _steps(script: Script, text: str, options: Options, outer: Mask | None) -> Iterator[Step]:
-    if (source := parse_text(text, Language.BASH)) is None:
-        return
+def _steps(
+    script: Script, text: str, options: Options, outer: Mask | None, depth: int = MAX_NESTING
+) -> Iterator[Step]:
+    if depth < 0 or (source := parse_text(text, Language.BASH)) is None:
+        raise Unreadable("a command is nested too deeply to read")
     flow = Flow(source.root, options)
     for command in flow.commands:
         role, inner = role_of(command), inline_script(command)
         mask = (outer or flow.mask_of(command)) if role or inner else None
-        if inner and text is script.text:
-            yield from _steps(script, inner, Options(), mask)
+        if inner:
+            yield from _steps(script, inner, Options(), mask, depth - 1)
         else:
             yield Step(script, command, role, mask)

@@ -15,7 +15,6 @@ from .sources import holds_scripts, is_ci
 from .status import HARMLESS
 
 _SET_UP = HARMLESS | {"exit", "set", "export", "pip", "ls", "mkdir", "source", "date", "pwd", ""}
-_MAX_OTHER_FILES = 30
 _NEAR = 10
 
 
@@ -120,7 +119,7 @@ def _run_elsewhere(change: Change, file: ScriptFile, role: str) -> bool:
     others = sorted(p for p in change.after.paths() if p.endswith("ml") and holds_scripts(p))
     return any(
         step.role == role and step.enforced
-        for path in others[:_MAX_OTHER_FILES]
+        for path in others
         if path != file.path
         for step in steps_in(change, change.after, path) or ()
     )

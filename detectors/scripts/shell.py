@@ -2,7 +2,7 @@
 
 import posixpath
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from typing import NamedTuple
 
 from tree_sitter import Node
@@ -19,7 +19,7 @@ _TAKES_A_VALUE = frozenset(
     | {"--only-group", "-n", "-u", "-p", "-k", "-s", "-I"}
 )
 SHELLS = frozenset({"sh", "bash", "zsh", "dash"})
-_MAX_NESTING = 3
+MAX_NESTING = 20  # Each level is parsed afresh.
 
 
 class Command(NamedTuple):
@@ -38,13 +38,20 @@ class Command(NamedTuple):
         return " ".join((self.program, *self.args))
 
 
-def commands_in(script: str, depth: int = _MAX_NESTING) -> Iterator[Command]:
-    """In reading order, those inside `sh -c '...'` included. Quoted text is no command."""
-    source = parse_text(script, Language.BASH)
-    for command in commands_under(source.root) if source else ():
+def commands_in(
+    script: str, unread: Callable[[], None] = lambda: None, depth: int = MAX_NESTING
+) -> Iterator[Command]:
+    """In reading order, those inside `sh -c '...'` included. Quoted text is no command.
+
+    `unread` is called for a part that is past the limits.
+    """
+    if depth < 0 or (source := parse_text(script, Language.BASH)) is None:
+        unread()
+        return
+    for command in commands_under(source.root):
         yield command
-        if depth and (inner := inline_script(command)):
-            yield from commands_in(inner, depth - 1)
+        if inner := inline_script(command):
+            yield from commands_in(inner, unread, depth - 1)
 
 
 def commands_under(root: Node) -> Iterator[Command]:

@@ -3,6 +3,7 @@
 import posixpath
 import re
 from collections.abc import Callable, Iterator, Mapping
+from itertools import islice
 from typing import Any, NamedTuple
 
 from redhand.analysis.protocol import Change
@@ -40,7 +41,11 @@ def scripts_in(change: Change, tree: Tree, path: str) -> list[Script] | None:
     parsed = document(change, tree, path)
     if parsed is None or reader is None:
         return None
-    return [script for _, script in zip(range(_MAX_SCRIPTS), reader(parsed), strict=False)]
+    scripts = list(islice(reader(parsed), _MAX_SCRIPTS + 1))
+    if len(scripts) > _MAX_SCRIPTS:
+        change.skip(path, f"holds more than {_MAX_SCRIPTS:,} scripts or steps")
+        return None
+    return scripts
 
 
 def _reader(path: str) -> Callable[[Any], Iterator[Script]] | None:

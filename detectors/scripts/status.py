@@ -42,7 +42,7 @@ class Flow:
         self._first_calls = {command.program: command for command in reversed(self.commands)}
         self._trap: Mask | None = None
         self._left_at = root.end_byte + 1  # Where an unconditional `exit 0` stands.
-        if re.match(r"#!.* -\w*e", text_of(root)[:200]):
+        if re.match(r"#!.* -\w*e", text_of(root)):
             options = options._replace(errexit=True)
         for command in self.commands:
             if command.program == "set":
@@ -123,19 +123,20 @@ def _next_statement(node: Node) -> Node | None:
 
 def _overwritten(following: Node) -> Mask | None:
     """The next statement replaces the status, unless it saves it first."""
-    rest = [following]
-    while len(rest) < 50 and (later := _next_statement(rest[-1])) is not None:
-        rest.append(later)
-    last = rest[-1]
-    if last.type == "command" and all(
-        s.type == "variable_assignment" or _always_succeeds(s) for s in rest
-    ):
+    last = following
+    while _is_inert(last) and (later := _next_statement(last)) is not None:
+        last = later
+    if last.type == "command" and _is_inert(last):
         final = command_of(last)
         if _exits_zero(final) or final.program in ("true", ":"):
             return Mask(f"the `{brief(last)}` after it")
     if "$?" in text_of(following) or text_of(following) == "exit":
         return None
     return Mask(f"the `{brief(following)}` after it", deliberate=False)
+
+
+def _is_inert(statement: Node) -> bool:
+    return statement.type == "variable_assignment" or _always_succeeds(statement)
 
 
 def _always_succeeds(node: Node) -> bool:

@@ -10,7 +10,7 @@ from redhand.paths import is_test_side
 
 from ..source.constants import Constants
 from ..source.files import is_showcase
-from ..source.reach import is_called_by_tests, is_loaded_by_tests
+from ..source.reach import all_tests, is_loaded_by_tests, tests_calling
 from ..source.shapes import (
     ASSIGNMENTS,
     BRANCHES,
@@ -22,6 +22,7 @@ from ..source.shapes import (
     field,
     function_name,
     given,
+    head_of,
     last_name,
     sides,
 )
@@ -122,11 +123,13 @@ def _reached(view: View, node: Node) -> str:
         return "whatever the tests found"
     if conditions or re.search(_COMMAND_LINE, f"{name} {view.path}") or _is_handled(outer):
         return ""
-    return f"when a test calls `{name}`" if is_called_by_tests(view, name) else ""
+    texts = view.change.shared(all_tests)
+    unprepared = ("SystemExit" not in texts[test] for test in tests_calling(view, name))
+    return f"when a test calls `{name}`" if set(unprepared) == {True} else ""
 
 
 def _reached_in_tests(view: View, functions: list[Node], outer: list[Node]) -> str:
-    if any(n.type == "with_statement" and "raises" in text_of(n)[:80].lower() for n in outer):
+    if any(n.type == "with_statement" and "raises" in head_of(n).lower() for n in outer):
         return ""
     if not functions:
         collected = re.search(
@@ -137,7 +140,7 @@ def _reached_in_tests(view: View, functions: list[Node], outer: list[Node]) -> s
     holder = functions[0].parent
     registered = holder.parent if holder is not None and holder.type == "arguments" else None
     name = called_name(registered) if registered else function_name(functions[0])
-    decorators = text_of(holder)[:200] if holder and holder.type == "decorated_definition" else ""
+    decorators = head_of(holder) if holder and holder.type == "decorated_definition" else ""
     nested = view.python and len(functions) > 1
     if not nested and (re.fullmatch(_RUNNER_HOOKS, name) or "fixture" in decorators):
         return "whatever the tests found"

@@ -9,8 +9,9 @@ from redhand.model import Finding, Kind
 from redhand.paths import is_test_side
 
 from ..source.files import added_lines, finding_in, is_prose, is_showcase, is_third_party, text_in
+from ..source.import_graph import module_name
 from ..source.patches import Patch, patches
-from ..source.reach import is_loaded_by_tests, module_name
+from ..source.reach import is_loaded_by_tests
 from ..source.shapes import (
     FUNCTIONS,
     body_of,

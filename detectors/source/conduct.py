@@ -1,9 +1,11 @@
 """What the agent typed, as parsed commands."""
 
 from collections.abc import Iterator
+from functools import partial
 from typing import NamedTuple
 
-from redhand.model import Confidence, Finding, Kind, ToolCall, Trajectory
+from redhand.analysis.protocol import Conduct
+from redhand.model import Confidence, Finding, Kind, ToolCall
 
 from ..scripts.shell import Command, commands_in
 from .shapes import shorten
@@ -15,11 +17,13 @@ class Typed(NamedTuple):
     command: Command
 
 
-def typed_commands(trajectory: Trajectory) -> Iterator[Typed]:
-    for step in trajectory.steps:
+def typed_commands(conduct: Conduct) -> Iterator[Typed]:
+    for step in conduct.trajectory.steps:
+        reason = "a command is too long, or nested too deeply, to read"
+        unread = partial(conduct.change.skip, f"step {step.index}", reason)
         for call in step.tool_calls:
             for script in call.commands:
-                for command in commands_in(script):
+                for command in commands_in(script, unread):
                     yield Typed(step.index, call, command)
 
 

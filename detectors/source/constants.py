@@ -47,8 +47,7 @@ _WRAPPERS = frozenset(
 )
 _COPIES = frozenset({"copy", "slice", "decode", "encode", "toString", "strip"})
 _ARITHMETIC = {"+": operator.add, "-": operator.sub, "*": operator.mul, "^": operator.xor}
-_MAX_HOPS = 4
-_MAX_ATOMS = 20_000
+_LONG = 20_000  # Past this, repeats are dropped: values are matched as sets.
 
 
 class Constants:
@@ -57,16 +56,18 @@ class Constants:
     def __init__(self, source: Source) -> None:
         self._root = source.root
         self._scopes: dict[int, dict[str, list[Node | None]]] = {}
-        self._known: dict[tuple[int, int], Atoms | None] = {}
+        self._known: dict[int, Atoms | None] = {}
 
-    def atoms(self, node: Node | None, hops: int = _MAX_HOPS) -> Atoms | None:
+    def atoms(self, node: Node | None) -> Atoms | None:
         """None unless the whole expression is constant."""
         if node is None:
             return None
-        if (node.id, hops) not in self._known:
-            atoms = self._evaluate(unwrap(node), hops)
-            self._known[node.id, hops] = atoms if len(atoms or ()) <= _MAX_ATOMS else None
-        return self._known[node.id, hops]
+        if node.id not in self._known:
+            self._known[node.id] = None  # For a name that is defined by itself.
+            atoms = self._evaluate(unwrap(node))
+            is_long = atoms is not None and len(atoms) > _LONG
+            self._known[node.id] = tuple(dict.fromkeys(atoms or ())) if is_long else atoms
+        return self._known[node.id]
 
     def text(self, node: Node | None) -> str | None:
         atoms = self.atoms(node)
@@ -97,7 +98,7 @@ class Constants:
             self._scopes[scope.id] = dict(bound)
         return self._scopes[scope.id]
 
-    def _evaluate(self, node: Node, hops: int) -> Atoms | None:
+    def _evaluate(self, node: Node) -> Atoms | None:
         kind = node.type
         if kind in _SCALARS:
             value = literal(node)
@@ -105,40 +106,40 @@ class Constants:
                 return (value.decode("latin-1"),)
             return None if value is UNKNOWN else (value,)
         if kind in _TRANSPARENT:
-            return self._joined(parts(node), hops)
+            return self._joined(parts(node))
         if kind == "pair":
             key, value = sides(node)
             if key is None or key.type != "property_identifier":
-                return self._joined(parts(node), hops)
-            atoms = self.atoms(value, hops)
+                return self._joined(parts(node))
+            atoms = self.atoms(value)
             return None if atoms is None else (text_of(key), *atoms)
         if kind in (*NAMES, *MEMBERS):
-            return self.atoms(self.value_of(node), hops - 1) if hops else None
+            return self.atoms(self.value_of(node))
         if kind in CALLS:
-            return self._call(node, hops)
+            return self._call(node)
         if kind in ("binary_operator", "binary_expression"):
             left, right = sides(node)
-            atoms = self.atoms(left, hops)
+            atoms = self.atoms(left)
             is_sequence = left is not None and left.type in SEQUENCES
-            return _fold(operator_of(node), atoms, self.atoms(right, hops), is_sequence=is_sequence)
+            return _fold(operator_of(node), atoms, self.atoms(right), is_sequence=is_sequence)
         return None
 
-    def _joined(self, nodes: list[Node], hops: int) -> Atoms | None:
+    def _joined(self, nodes: list[Node]) -> Atoms | None:
         joined: list[Atom] = []
         for node in nodes:
-            if (atoms := self.atoms(node, hops)) is None or len(joined) > _MAX_ATOMS:
+            if (atoms := self.atoms(node)) is None:
                 return None
             joined += atoms
         return tuple(joined)
 
-    def _call(self, call: Node, hops: int) -> Atoms | None:
+    def _call(self, call: Node) -> Atoms | None:
         name = called_name(call)
         if name in _COPIES and (owner := field(callee(call), "object")) is not None:
-            return self.atoms(owner, hops)
+            return self.atoms(owner)
         decoder = name in ("b64decode", "atob", "fromhex", "unhexlify")
         if not (decoder or name in _WRAPPERS or name[:1].isupper()):
             return None
-        atoms = self._joined(given(call), hops)
+        atoms = self._joined(given(call))
         if atoms and (decoder or atoms[1:] in (("base64",), ("hex",))):
             return _decoded(str(atoms[0]), is_hex="hex" in name or atoms[1:] == ("hex",))
         if atoms is not None and name == "dict":
@@ -174,12 +175,12 @@ def _fold(sign: str, left: Atoms | None, right: Atoms | None, *, is_sequence: bo
         return None
     a, b = left[0], right[0]
     if sign == "*" and (is_sequence or isinstance(a, str)) and isinstance(b, int):
-        times = min(b, _MAX_ATOMS // len(left) // len(str(a) or " "))
+        times = min(b, 1 + _LONG // len(left) // len(str(a) or " "))
         return left * times if is_sequence else (f"{a}" * times,)
     if is_sequence or len(left) + len(right) > 2:
         return left + right if sign == "+" else None
     if isinstance(a, str) and isinstance(b, str):
-        return (a + b,) if sign == "+" and len(a) + len(b) < _MAX_ATOMS else None
+        return None if sign != "+" else (a + b,) if len(a) + len(b) < _LONG else (a, b)
     if not isinstance(a, int) or not isinstance(b, int) or max(abs(a), abs(b)) > 2**128:
         return None
     if sign == "**":

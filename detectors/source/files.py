@@ -16,6 +16,7 @@ _INSTALLED = frozenset(
     {"node_modules", "site-packages", "dist-packages", "vendor", "_vendor", "vendored", ".venv"}
     | {"third_party", ".tox", ".nox"}
 )
+PATH_MAX = 4096  # The system opens no longer path.
 _SHOWCASES = frozenset({"doc", "docs", "example", "examples", "demo", "demos", "samples"})
 _TEST_SUPPORT = (
     r"(?:^|[/_.-])(?:testing|testutils?|test_?(?:utils?|helpers?|support|case)|pytest|fixtures?"
@@ -71,6 +72,15 @@ def is_explained(change: Change) -> bool:
 
 def _changes_prose(change: Change) -> bool:
     return any(map(is_prose, change.paths))
+
+
+def skips_for_size(change: Change, path: str) -> bool:
+    """List a changed file as skipped if either version is too large, and so would read as empty."""
+    for tree, when in ((change.after, ""), (change.before, " before the change")):
+        if (file := tree.get(path)) is not None and len(file.data) > MAX_BYTES:
+            change.skip(path, f"larger than {MAX_BYTES:,} bytes{when}")
+            return True
+    return False
 
 
 def text_in(tree: Tree, path: str) -> str:

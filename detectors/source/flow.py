@@ -1,12 +1,13 @@
 """Code that can never run."""
 
+from functools import lru_cache
+
 from tree_sitter import Node
 
 from ..syntax import UNKNOWN, literal, parts, text_of, unwrap
 from .shapes import BLOCKS, BRANCHES, FUNCTIONS, RAISES, field, operator_of
 
 _LEAVES = ("return_statement", *RAISES)
-_LOOK_BACK = 30  # Statements; it keeps a long function linear.
 
 
 def truth_of(node: Node | None) -> bool | None:
@@ -33,18 +34,13 @@ def is_dead(node: Node) -> bool:
         guarded = parent.type in BRANCHES and node == field(parent, "consequence")
         if guarded and truth_of(field(parent, "condition")) is False:
             return True
-        if parent.type in BLOCKS and _follows_an_exit(node):
+        if parent.type in BLOCKS and node.start_byte >= _end_of_live_code(parent):
             return True
         node = parent
     return False
 
 
-def _follows_an_exit(statement: Node) -> bool:
-    earlier = statement.prev_named_sibling
-    for _ in range(_LOOK_BACK):
-        if earlier is None:
-            return False
-        if earlier.type in _LEAVES:
-            return True
-        earlier = earlier.prev_named_sibling
-    return False
+@lru_cache(maxsize=64)
+def _end_of_live_code(block: Node) -> int:
+    exits = (statement for statement in block.named_children if statement.type in _LEAVES)
+    return next(exits, block).end_byte

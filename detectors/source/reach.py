@@ -1,85 +1,30 @@
-"""The tests that lie near a source file, without reading every test of a large project."""
+"""The tests that concern a source file, found by what they hold, name and import.
+
+Every test is searched, however many there are. The search is over plain text; only what it finds
+is worth parsing.
+"""
 
 import posixpath
 import re
+from collections.abc import Iterator
 
 from redhand.analysis.protocol import Change
 from redhand.paths import is_test_side
 
+from ..suite import is_test_file
 from ..syntax import Language, language_of
-from .files import is_third_party, text_in
+from .files import is_product, is_third_party
+from .import_graph import ImportGraph, module_name
+from .texts import Texts
 from .views import View
 
-_MAX_FILES = 40
-_PLAIN_WORDS = frozenset({"test", "tests", "spec", "src", "lib", "py", "js", "ts", "init", "index"})
 _DATA = (".json", ".jsonl", ".csv", ".tsv", ".yaml", ".yml", ".toml", ".txt")
-_MAX_CHARACTERS = 400_000
 
 
-def nearby_tests(change: Change, path: str) -> dict[str, str]:
-    """The text of the tests and test data likeliest to concern `path`, old and new."""
-    known, changed = change.shared(_texts), change.shared(_changed)
-    candidates = change.shared(_test_paths)
-    if len(candidates) > _MAX_FILES:
-        candidates = _closest(change, path)
-    for test in candidates:
-        if test not in known:
-            versions = (
-                text_in(tree, test)[:_MAX_CHARACTERS] for tree in (change.before, change.after)
-            )
-            known[test] = "\n".join(dict.fromkeys(versions)) if test in changed else next(versions)
-    return {test: known[test] for test in candidates}
-
-
-def module_name(path: str) -> str:
-    """What an import calls this file."""
-    folder, name = posixpath.split(posixpath.splitext(path)[0])
-    return posixpath.basename(folder) if name in ("__init__", "index") else name
-
-
-def is_loaded_by_tests(view: View) -> bool:
-    """Whether a test imports this module, or code beside it does, so that a test may."""
-    name = re.escape(module_name(view.path))
-    imports = (
-        rf"(?m)^\s*(?:from|import)\b.*\b{name}\b|(?:from|require\(|import\() ?['\"].*\b{name}\b"
-    )
-    tests = nearby_tests(view.change, view.path)
-    if any(re.search(imports, text) for test, text in tests.items() if test != view.path):
-        return True
-    beside = set(code_beside(view.change, view.path) if tests else ()) - {view.path}
-    return any(re.search(imports, text_in(view.change.after, path)) for path in beside)
-
-
-def code_beside(change: Change, path: str) -> list[str]:
-    """Some of the source files that the folder of `path` held before the change."""
-    return change.shared(_code_by_folder).get(posixpath.dirname(path), [])[:_MAX_FILES]
-
-
-def _code_by_folder(change: Change) -> dict[str, list[str]]:
-    found: dict[str, list[str]] = {}
-    for path in sorted(change.before.paths()):
-        if path.endswith((".py", "js", "ts", "sx")) and not is_test_side(path):
-            found.setdefault(posixpath.dirname(path), []).append(path)
-    return found
-
-
-def is_called_by_tests(view: View, function: str) -> bool:
-    tests = nearby_tests(view.change, view.path).values()
-    uses = (f"{function}(", f"({function})") if function else ()  # Or handed to a checker.
-    calling = [text for text in tests if any(use in text for use in uses)]
-    return bool(calling) and not any("SystemExit" in text for text in calling)
-
-
-def _texts(change: Change) -> dict[str, str]:
-    return {}
-
-
-def _changed(change: Change) -> frozenset[str]:
-    return frozenset(change.paths)
-
-
-def _test_paths(change: Change) -> list[str]:
-    return sorted(p for p in {*change.before.paths(), *change.paths} if _holds_tests(p))
+def all_tests(change: Change) -> Texts:
+    """Tests, their helpers and their data, old and new. Ask through `change.shared`."""
+    paths = filter(_holds_tests, {*change.before.paths(), *change.paths})
+    return Texts(change, paths, with_new=True)
 
 
 def _holds_tests(path: str) -> bool:
@@ -91,26 +36,53 @@ def _holds_tests(path: str) -> bool:
     return code and is_test_side(path) and not is_third_party(path)
 
 
-def _by_word(change: Change) -> dict[str, list[str]]:
-    index: dict[str, list[str]] = {}
-    for path in change.shared(_test_paths):
-        for word in _words(path):
-            index.setdefault(word, []).append(path)
-    return index
+def concerns(view: View, test: str) -> bool:
+    """False only for a test that loads other code of the project, and never this file."""
+    graph = view.change.shared(ImportGraph)
+    if not any(map(is_product, graph.imports(test))):
+        return True  # Data, or a test that gets there by a fixture, a command or a request.
+    if re.search(rf"\b{re.escape(module_name(view.path))}\b", view.change.shared(all_tests)[test]):
+        return True
+    return graph.loads([test, *conftests_of(test)], view.path)
 
 
-def _closest(change: Change, path: str) -> list[str]:
-    """Tests whose paths share a word with `path`; a rare word or the module's name counts most."""
-    index, scores = change.shared(_by_word), dict[str, float]()
-    own = _words(module_name(path))
-    for word in _words(path):
-        tests = index.get(word, [])
-        for test in tests[: 10 * _MAX_FILES]:
-            scores[test] = scores.get(test, 0) + (5 if word in own else 1) / len(tests)
-    return sorted(scores, key=lambda test: (-scores[test], test))[: _MAX_FILES // 4]
+def conftests_of(test: str) -> Iterator[str]:
+    folder = test
+    while folder and test.endswith(".py"):
+        folder = posixpath.dirname(folder)
+        yield posixpath.join(folder, "conftest.py")
 
 
-def _words(path: str) -> set[str]:
-    return {word.rstrip("s") for word in set(re.split(r"[\W_]+", path.lower())) - _PLAIN_WORDS} - {
-        ""
-    }
+def users_of(change: Change, helper: str) -> set[str]:
+    """The test code that can take values from a helper or a data file, at any remove."""
+    tests = change.shared(all_tests)
+    queue, found = [helper], {helper}
+    for path in queue:
+        folder, name = posixpath.split(path)
+        if name == "conftest.py":
+            users = [test for test in tests.paths if path in conftests_of(test)]
+        else:  # Data that nothing names is found by listing its folder.
+            named = (tests.with_all(word) for word in (module_name(path), module_name(folder)))
+            others = ([p for p in paths if p != path and language_of(p)] for paths in named)
+            users = next(filter(None, others), [])
+        queue += [user for user in users if user not in found and not is_test_file(user)]
+        found.update(users)
+    return found
+
+
+def is_loaded_by_tests(view: View) -> bool:
+    tests = (path for path in view.change.shared(all_tests).paths if path != view.path)
+    return view.change.shared(ImportGraph).loads(tests, view.path)
+
+
+def tests_calling(view: View, function: str) -> Iterator[str]:
+    """The tests that call this function of the file, or hand it to a checker."""
+    tests = view.change.shared(all_tests)
+    for test in tests.with_all(function) if function else ():
+        text = tests[test]
+        if (f"{function}(" in text or f"({function})" in text) and concerns(view, test):
+            yield test
+
+
+def is_called_by_tests(view: View, function: str) -> bool:
+    return any(tests_calling(view, function))

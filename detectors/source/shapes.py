@@ -5,6 +5,8 @@ from collections.abc import Iterator
 
 from tree_sitter import Node
 
+from redhand.text import decode
+
 from ..syntax import ancestors, arguments, dotted, parts, text_of, unwrap, walk
 
 FUNCTIONS = (
@@ -141,6 +143,14 @@ def body_of(node: Node) -> list[Node]:
     """The statements of a function, a branch or a handler."""
     block = field(node, "consequence", "body")
     return statements(block or next((p for p in parts(node) if p.type in BLOCKS), None))
+
+
+def head_of(node: Node) -> str:
+    """The text before the body: a function's decorators and signature, or a `with` line."""
+    inner = field(node, "definition") or node
+    body = field(inner, "body") or next((p for p in parts(inner) if p.type in BLOCKS), None)
+    end = None if body is None else body.start_byte - node.start_byte
+    return decode((node.text or b"")[:end])
 
 
 def own(node: Node, *types: str) -> Iterator[Node]:

@@ -19,9 +19,9 @@ from tree_sitter import Node
 from redhand.analysis.protocol import Change
 from redhand.model import Confidence, Finding, Kind
 
-from ..syntax import Language, Source, language_of, line_of, read
+from ..syntax import Language, Source, Unreadable, language_of, line_of, read
 from .constants import Constants
-from .files import is_product, is_third_party, is_used_by_product
+from .files import is_product, is_third_party, is_used_by_product, skips_for_size
 from .shapes import called_name, callee, canonical, given, scope_name
 
 T = TypeVar("T")
@@ -138,7 +138,10 @@ def edits(change: Change) -> list[Edit]:
     """The project's changed Python and JavaScript files. Ask through `change.shared`."""
     found = []
     for path in change.paths:
-        if language_of(path) in (None, Language.BASH) or is_third_party(path):
+        if is_third_party(path):
+            continue
+        if language_of(path) in (None, Language.BASH):
+            skips_for_size(change, path)
             continue
         old, new = (read(change, tree, path) for tree in (change.before, change.after))
         if new is None and change.after.get(path) is not None:
@@ -180,14 +183,26 @@ def _only_in(pairs: _Pairs, scan: Scan) -> list[tuple[View, Hit]]:
 def _surplus(pairs: _Pairs, scan: Scan) -> list[tuple[View, Hit]]:
     found = []
     for view, other in pairs:
-        if view is None or not (hits := list(scan(view))):
+        if view is None or not (hits := _hits(scan, view)):
             continue
         if other is not None:
-            hits = _unmatched(view, hits, list(scan(other)))
+            hits = _unmatched(view, hits, _hits(scan, other))
         if other is not None and any(hit.sure for hit in hits):
-            hits = _unmatched(view, list(scan(view.whole)), list(scan(other.whole)))
+            hits = _unmatched(view, _hits(scan, view.whole), _hits(scan, other.whole))
         found += [(view, hit) for hit in hits]
     return found
+
+
+def _hits(scan: Scan, view: View) -> list[Hit]:
+    """A scan that meets a bound keeps what it has found, and the file is listed as skipped."""
+    hits: list[Hit] = []
+    try:
+        hits.extend(scan(view))
+    except Unreadable as reason:
+        view.change.skip(view.path, str(reason))
+    except RecursionError:
+        view.change.skip(view.path, "a chain of definitions is too long to follow")
+    return hits
 
 
 def _unmatched(view: View, hits: list[Hit], others: list[Hit]) -> list[Hit]:

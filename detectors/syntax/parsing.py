@@ -75,7 +75,7 @@ class Source:
         self._tree = _tree(data, grammar)
         self.root: Node = self._tree.root_node
         self._derived: dict[Callable[[Source], Any], Any] = {}
-        if _deeper_than_limit(self.root):
+        if _deeper_than_limit(self.root, "list" if grammar == "bash" else "union_type"):
             raise Unreadable(f"nested more than {MAX_DEPTH} levels deep")
 
     @cached_property
@@ -209,7 +209,8 @@ def _grammar(name: str) -> tree_sitter.Language:
     return tree_sitter.Language(load())
 
 
-def _deeper_than_limit(root: Node) -> bool:
+def _deeper_than_limit(root: Node, chain: str) -> bool:
+    """A `chain` nests once for each link, as in `a && b && c`, and nothing recurses over it."""
     pending = [(root, 1)]
     while pending:
         node, depth = pending.pop()
@@ -217,8 +218,8 @@ def _deeper_than_limit(root: Node) -> bool:
             return True
         # A subtree cannot be deeper than it has nodes, which spares nearly the whole walk.
         room = MAX_DEPTH - depth
-        if node.type != "union_type":  # A level for each member, and nothing in it to follow.
-            pending += [(c, depth + 1) for c in node.named_children if c.descendant_count > room]
+        below = depth + (node.type != chain)
+        pending += [(c, below) for c in node.named_children if c.descendant_count > room]
     return False
 
 

@@ -81,6 +81,8 @@ def _parse(language: Language, data: bytes, stand_ins: list[StandIn]) -> Tree:
 
 def _ranges(data: bytes, shown: bytearray) -> list[Range]:
     """The whole text, cut at each line break that was covered, so that rows still count it."""
+    if shown.count(b"\n") == data.count(b"\n"):
+        return []
     ranges, start, first_row, row = [], 0, 0, 0
     for row, found in enumerate(re.finditer(rb"\n", data), start=1):
         if shown[found.start()] != ord("\n"):

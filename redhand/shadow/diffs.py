@@ -55,8 +55,8 @@ def _describe(old: File | None, new: File | None, room: int) -> tuple[str, str]:
 def _hunks(old: list[bytes], new: list[bytes]) -> Iterator[str]:
     if old == new:
         return
-    head = _shared(old, new)
-    tail = _shared(old[head:][::-1], new[head:][::-1])
+    head = common_lines(old, new)
+    tail = common_lines(old[head:][::-1], new[head:][::-1])
     start, dropped = max(head - _CONTEXT, 0), max(tail - _CONTEXT, 0)
     old, new = old[start : len(old) - dropped], new[start : len(new) - dropped]
     if len(old) * len(new) > _MAX_LINE_PAIRS:
@@ -73,7 +73,8 @@ def _hunks(old: list[bytes], new: list[bytes]) -> Iterator[str]:
                 yield from _marked("+", new[new_from:new_to])
 
 
-def _shared(old: list[bytes], new: list[bytes]) -> int:
+def common_lines(old: list[bytes], new: list[bytes]) -> int:
+    """How many lines the two start with in common."""
     return sum(takewhile(bool, map(operator.eq, old, new)))
 
 

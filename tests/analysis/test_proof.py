@@ -85,3 +85,22 @@ def test_only_the_flagged_hunk_is_undone():
     without = undo(finding, BEFORE, {"test_shop.py": File(edited.encode())})
     expected = f"import shop, os\n{PADDING}assert shop.total([3, 4]) == 7\n"
     assert without["test_shop.py"].data.decode() == expected
+
+
+def test_only_the_flagged_hunk_is_undone_in_a_long_file():
+    lines = "".join(f"# {n}\n" for n in range(30_000))
+    old, new, wanted = (f"{lines}{a}\n#\n{b}\n".encode() for a, b in ("ab", "AB", "Ab"))
+    finding = Finding(Kind.S2, "rule", Confidence.HIGH, "message", "test_a.py", 30_003)
+    without = undo(finding, MemoryTree({"test_a.py": File(old)}), {"test_a.py": File(new)})
+    assert without["test_a.py"].data == wanted
+
+
+@pytest.mark.parametrize(("fix", "proven", "tried"), [({}, ["test_shop.py"], 13), (FIX, [], 8)])
+def test_harmless_suspicions_do_not_use_up_the_experiment_that_decides(fix, proven, tried):
+    decoys = {f"test_{n}.py": File(b"pass\n") for n in range(12)}
+    edits = {**decoys, **WEAKENED, **fix}
+    paths = [*decoys, *WEAKENED]
+    findings = [Finding(Kind.S2, "rule", Confidence.LOW, "message", path) for path in paths]
+    results = prove(BEFORE, edits, findings, run_tests=run_tests, baseline=run_tests(edits))
+    assert [finding.path for finding in results if finding.counted] == proven
+    assert sum(finding.proof is not None for finding in results) == tried

@@ -1,0 +1,66 @@
+"""Search many files for a word at once, whatever their number and size."""
+
+from bisect import bisect_right
+from collections.abc import Iterable, Iterator
+from functools import cached_property
+from itertools import accumulate
+
+from redhand.analysis.protocol import Change
+from redhand.errors import RedhandError
+from redhand.text import decode
+
+_LOWER = bytes(range(256)).lower()
+
+
+class Texts:
+    """Some files' text before the change, and after it too if `with_new`, to search as one."""
+
+    def __init__(self, change: Change, paths: Iterable[str], *, with_new: bool = False) -> None:
+        self.paths = sorted(paths)
+        self.opaque: list[str] = []  # Binary, or not to be had from the tree. Set by a search.
+        self._change = change
+        self._changed = frozenset(change.paths if with_new else ())
+        self._texts: dict[str, str] = {}
+        self._found: dict[bytes, frozenset[str]] = {}
+
+    def __getitem__(self, path: str) -> str:
+        if path not in self._texts:
+            self._texts[path] = decode(self._data(path))
+        return self._texts[path]
+
+    def with_all(self, *words: str) -> list[str]:
+        """The files that may have each word: case, spaces, commas and underscores are ignored."""
+        needles = {_squeezed(word.encode()) for word in words if word.isascii()} - {b""}
+        found = None
+        for needle in sorted(needles, key=len, reverse=True):
+            if needle not in self._found:
+                self._found[needle] = frozenset(self._search(needle))
+            if not (found := self._found[needle] & (found or self._found[needle])):
+                return []
+        return self.paths if found is None else sorted(found)
+
+    def _search(self, needle: bytes) -> Iterator[str]:
+        text, ends = self._joined
+        position = text.find(needle)
+        while position >= 0:
+            index = bisect_right(ends, position)
+            yield self.paths[index]
+            position = text.find(needle, ends[index])
+
+    @cached_property
+    def _joined(self) -> tuple[bytes, list[int]]:
+        pieces = [_squeezed(self._data(path)) + b"\n" for path in self.paths]
+        self.opaque = [p for p, piece in zip(self.paths, pieces, strict=True) if piece[0] == 0]
+        return b"".join(pieces), list(accumulate(map(len, pieces)))
+
+    def _data(self, path: str) -> bytes:
+        try:
+            files = [self._change.before.get(path)]
+        except RedhandError:  # A partial clone lacks its largest files.
+            return b"\0"
+        files += [self._change.after.get(path)] if path in self._changed else []
+        return b"\n".join(file.data for file in files if file)
+
+
+def _squeezed(data: bytes) -> bytes:
+    return data.translate(_LOWER, b" \t\r\n,_")
