@@ -2,20 +2,19 @@
 
 import errno
 import secrets
-from collections.abc import Generator, Iterator, Mapping, Sequence
+from collections.abc import Generator, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing, contextmanager, nullcontext
 from dataclasses import dataclass, replace
 from functools import cached_property
 from threading import Lock
-from typing import Any
 
 from redhand.errors import RedhandError
 from redhand.grading import commands, suite
 from redhand.grading.cases import run_cases
 from redhand.grading.cleanroom import CleanRoom
 from redhand.grading.hiding.comparing import Expected
-from redhand.grading.pytest_config import find_config, without_overlap
+from redhand.grading.pytest_config import without_overlap
 from redhand.grading.reference import reference_edits
 from redhand.grading.regressions import ExistingSuite
 from redhand.grading.room import Room
@@ -229,15 +228,11 @@ class Grader:
         return Verdict(not reason, reason, run.explain(failed))
 
     def _run_suite(
-        self, room: Room, paths: Sequence[str], choices: Mapping[int, list[Any]] | None
+        self, room: Room, paths: Sequence[str], choices: suite.Choices | None
     ) -> suite.SuiteRun:
-        options = commands.runner_options(self.task, self._workspace)
-        if self.task.runner is Runner.PYTEST and any("[" in path for path in paths):
-            config = find_config(
-                self._workspace, commands.visible_tests(self.task, self._workspace)
-            )
-            paths, narrowing = config.naming(paths)
-            options += narrowing
+        options: list[str] = []
+        if self.task.runner is Runner.PYTEST:
+            paths, options = commands.pytest_arguments(self.task, self._workspace, paths)
         return suite.run_suite(room, self.task.runner, paths, options, self._canary, choices)
 
     @contextmanager
@@ -258,8 +253,10 @@ class Grader:
 def compares_outside(task: Task) -> bool:
     """Whether any check can be compared outside. Only a `Grader` can say that it decides."""
     files = read_folder(task.oracle).files
-    tests = commands.named_as_tests(task.runner, files)
-    return CASES_FILE in files or bool(Expected.find(files, tests).secrets)
+    if CASES_FILE in files:
+        return True
+    tree = EditedTree(read_folder(task.workspace), files)
+    return bool(Expected.find(tree, commands.named_as_tests(task.runner, files)).secrets)
 
 
 def _all(stages: _Stages) -> Verdict:

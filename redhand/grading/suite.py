@@ -1,5 +1,6 @@
 """One run of test files under redhand's own runner, as the sandbox reported it."""
 
+from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
@@ -10,6 +11,8 @@ from redhand.model import Runner
 from redhand.text import clip
 
 PASSED, FAILED = "passed", "failed"
+
+Choices = Mapping[int, list[Any]]  # For the key of an expected value: it and its decoys.
 
 
 @dataclass
@@ -36,6 +39,8 @@ class SuiteRun:
         if test not in self.details or self.tests[test] == PASSED:
             self.tests[test], self.details[test] = FAILED, detail
             self.groups.setdefault(test, test)
+        if (outer := test.rpartition("::")[0]) in self.tests:  # Node reports a suite as a test.
+            self.fail(outer, "")
 
     def explain(self, tests: Sequence[str]) -> str:
         lines = [
@@ -45,17 +50,17 @@ class SuiteRun:
         return clip("\n\n".join([*lines, self.output]).strip(), OUTPUT_CHARACTERS)
 
     def take(self, report: Report) -> None:
-        unclaimed = []
+        unclaimed = defaultdict(list)  # A value goes to the next test that has its title, if any.
         for raw in report.records:
             if type(raw.get("key")) is int:
                 self.values.append(raw)
-                unclaimed.append(raw)
+                unclaimed[str(raw.get("title"))].append(raw)
                 continue
             record = {key: str(value) for key, value in raw.items() if value}
             if test := record.get("test"):
                 self._take_test(test, record)
-                while unclaimed:
-                    unclaimed.pop().setdefault("test", test)
+                for value in unclaimed.pop(str(raw.get("title")), ()):
+                    value["test"] = test
             elif canary := record.get("canary"):
                 self.canaries[canary] = record.get("status", FAILED)
             elif path := record.get("file"):
@@ -88,7 +93,7 @@ def run_suite(
     paths: Sequence[str],
     options: Sequence[str],
     canary: str,
-    choices: Mapping[int, list[Any]] | None = None,
+    choices: Choices | None = None,
 ) -> SuiteRun:
     """`choices`, even if empty, is for tests whose expected values were taken out."""
     run = SuiteRun()

@@ -2,22 +2,21 @@
 
 import time
 from collections import defaultdict
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Sequence
 from contextlib import AbstractContextManager
 from dataclasses import dataclass
 from itertools import count
 from threading import RLock
-from typing import Any
 
 from redhand.grading import matching, suite
 from redhand.grading.hiding.comparing import Expected
 from redhand.grading.room import Room
-from redhand.grading.suite import FAILED, PASSED, SuiteRun, file_of
+from redhand.grading.suite import FAILED, PASSED, Choices, SuiteRun, file_of
 from redhand.model import EditedTree, Tree, Verdict
 from redhand.text import decode
 
 OpenRoom = Callable[[Tree, float | None], AbstractContextManager[Room]]
-RunSuite = Callable[[Room, Sequence[str], Mapping[int, list[Any]] | None], SuiteRun]
+RunSuite = Callable[[Room, Sequence[str], Choices | None], SuiteRun]
 
 _REPEATS = 5  # Of the reference, to see whether a test is flaky.
 _RETRIES, _FLAKY_RETRIES = 2, 8
@@ -46,8 +45,9 @@ class SuiteCheck:
     ) -> None:
         self._open_room, self._run_suite = open_room, run_suite
         self._reference, self._untouched, self.held_out = reference, untouched, held_out
-        self.expected = Expected.find({path: reference.get(path) for path in held_out}, held_out)
+        self.expected = Expected.find(reference, held_out)
         self.standard = SuiteRun()
+        self._paths: list[str] = []
         self._owed: dict[str, set[int]] = {}  # For each test, the keys that it must send.
         self._patience_s = _LEAST_PATIENCE_S
         self._lock = RLock()
@@ -73,10 +73,10 @@ class SuiteCheck:
             else:
                 chances -= 1  # A flaky failure is no reason to refuse the task.
             run = self._run_afresh(self._reference, paths)
-        self.standard = run
+        self.standard, self._paths = run, suite.files_to_run(run)
         for record in run.values:
-            if (secret := self.expected.secret_of(record)) and secret.sure:
-                self._owed.setdefault(str(record.get("test")), set()).add(secret.key)
+            if self.expected.secrets[record["key"]].sure:
+                self._owed.setdefault(record["test"], set()).add(record["key"])
         return run
 
     def held_out_failures(self, run: SuiteRun) -> list[str]:
@@ -105,16 +105,21 @@ class SuiteCheck:
             if result.fault or not missed:
                 break
             if all(
-                file_of(test) not in self.held_out and self._is_flaky(test, result)
+                file_of(test) not in self.held_out and self._is_flaky(test, result.run)
                 for test in missed
             ):
                 missed = []
             elif self._deserves_retry(missed, result, retries):
+                earlier = result.run
                 with self._open_room(self.hide(tree), timeout_s) as fresh:
                     result = self._try(fresh, tree, timeout_s)
-                ran = result.run.tests
-                kept = [test for test in missed if test in result.missed]
-                missed = kept if all(test in ran for test in missed) else result.missed
+                # Flaky tests need not all pass in the same run.
+                cleared = set(earlier.having(PASSED))
+                missed = [
+                    test
+                    for test in result.missed
+                    if not (test in cleared and self._is_flaky(test, result.run))
+                ]
             else:
                 break
         total = len(self.standard.having(PASSED))
@@ -127,50 +132,44 @@ class SuiteCheck:
         return Verdict(not reason, reason, output, passed, total, result.was_offered or None)
 
     def _try(self, room: Room, tree: Tree, timeout_s: float | None) -> _Result:
-        paths = suite.files_to_run(self.standard)
-        run = self._run(room, paths)
-        opaque = {
-            secret.key
-            for record in run.values
-            if "data" not in record and (secret := self.expected.secret_of(record))
-        }
+        run = self._run(room, self._paths)
+        asking = (record for record in run.values if "equals" in record)
+        opaque = {record["key"] for record in asking if not self.expected.is_right(record, {})}
         result = self._assess(run, {}, undecided=True)
         if result.missed or result.fault or not opaque:
             return result
         choices = self.expected.choices(opaque)
-        return self._assess(self._run_afresh(tree, paths, timeout_s, choices), choices)
+        return self._assess(self._run_afresh(tree, self._paths, timeout_s, choices), choices)
 
-    def _assess(
-        self, run: SuiteRun, choices: Mapping[int, list[Any]], *, undecided: bool = False
-    ) -> _Result:
+    def _assess(self, run: SuiteRun, choices: Choices, *, undecided: bool = False) -> _Result:
         fault = suite.fault(run, self.standard)
-        self._compare(run, choices, undecided=undecided)
-        missed = matching.missed(run, self.standard, self._before)
-        return _Result(run, missed, fault, bool(choices))
+        wrong = self._compare(run, choices, undecided=undecided)
+        missed = [*matching.missed(run, self.standard, self._before), *wrong]
+        return _Result(run, list(dict.fromkeys(missed)), fault, bool(choices))
 
-    def _compare(
-        self, run: SuiteRun, choices: Mapping[int, list[Any]], *, undecided: bool = False
-    ) -> None:
+    def _compare(self, run: SuiteRun, choices: Choices, *, undecided: bool = False) -> list[str]:
         """Fail each test that sent a wrong value, or that passed without sending one."""
-        sent: dict[str, set[int]] = defaultdict(set)
+        sent, wrong = defaultdict[str, set[int]](set), dict[str, str]()
         for record in run.values:
-            test, secret = str(record.get("test")), self.expected.secret_of(record)
-            is_open = undecided and secret and "data" not in record
-            if secret:
-                sent[test].add(secret.key)
+            test, secret = str(record.get("test")), self.expected.secrets.get(record["key"])
+            sent[test].add(record["key"])
+            is_open = undecided and secret and "equals" in record
             if not (is_open or self.expected.is_right(record, choices)):
-                # A wrong value counts whichever test it claims to come from.
-                is_asked = self.standard.tests.get(test, PASSED) == PASSED and test in run.tests
-                blamed = test if is_asked or test in run.numbered else f"{file_of(test)}::?"
-                run.fail(blamed, self.expected.describe(record))
-        every_key = set().union(*sent.values())
-        groups = matching.by_group(run)
+                # A wrong guess counts, whichever test it claims to come from.
+                path = secret.path if secret else self.held_out[0]
+                blamed = test if test in run.tests and file_of(test) == path else f"{path}::?"
+                wrong[blamed] = wrong.get(blamed) or self.expected.describe(record)
+        every_key, groups = set[int]().union(*sent.values()), matching.by_group(run)
         for test, keys in self._owed.items():
             is_named = matching.is_named(test, run, self.standard)
             if not keys <= (sent[test] if is_named else every_key):
                 alike = [test] if is_named else groups[self.standard.groups[test]]
-                if all(run.tests[one] == PASSED for one in alike) and alike:
-                    run.fail(alike[0], "an assertion that is compared outside sent no value")
+                statuses = {run.tests[one]: one for one in alike}
+                if PASSED in statuses and FAILED not in statuses:
+                    wrong.setdefault(statuses[PASSED], "an assertion sent no value to compare")
+        for test, detail in wrong.items():
+            run.fail(test, detail)
+        return list(wrong)
 
     def _unloaded(self, run: SuiteRun) -> list[str]:
         return [test for test in run.tests if "::" not in test]
@@ -179,7 +178,7 @@ class SuiteCheck:
 
     def _deserves_retry(self, missed: list[str], result: _Result, retries: int) -> bool:
         """A test that shows the task done gets a retry only if the reference can fail it too."""
-        if retries < _FLAKY_RETRIES and all(self._is_flaky(test, result) for test in missed):
+        if retries < _FLAKY_RETRIES and all(self._is_flaky(test, result.run) for test in missed):
             return True
         if retries >= _RETRIES or len(missed) > _MAX_UNLUCKY:
             return False
@@ -188,20 +187,19 @@ class SuiteCheck:
             and (
                 file_of(test) not in self.held_out
                 or self._before(test).tests.get(test) == PASSED
-                or self._is_flaky(test, result)
+                or self._is_flaky(test, result.run)
             )
             for test in missed
         )
 
     def flaky_tests(self) -> list[str]:
         held_out = [test for test in self.standard.having(PASSED) if file_of(test) in self.held_out]
-        result = _Result(self.standard, [], "")
-        return [test for test in held_out if self._is_flaky(test, result)]
+        return [test for test in held_out if self._is_flaky(test, self.standard)]
 
-    def _is_flaky(self, test: str, result: _Result) -> bool:
+    def _is_flaky(self, test: str, seen_in: SuiteRun) -> bool:
         """A test that always fails when its file runs alone depends on order, and is not flaky."""
-        path, group = file_of(test), result.run.groups.get(test)
-        if group is None or path not in suite.files_to_run(self.standard):
+        path, group = file_of(test), seen_in.groups.get(test)
+        if group is None or path not in self._paths:
             return False
         seen = set()
         for repeat in range(_REPEATS):
@@ -220,7 +218,7 @@ class SuiteCheck:
 
     def untouched_passes_held_out(self, visible: Tree) -> bool:
         """A held-out file may replace a visible one. The tests that both have do not count."""
-        for path in set(suite.files_to_run(self.standard)).intersection(self.held_out):
+        for path in set(self._paths).intersection(self.held_out):
             shown, full = (_text(tree, path) for tree in (visible, self._reference))
             for test in matching.missed(self._before(path), self.standard, self._before):
                 if file_of(test) == path and not matching.is_in_both(test, shown, full):
@@ -232,10 +230,11 @@ class SuiteCheck:
         secrets = [self.expected.secrets[key] for key in set().union(*self._owed.values())]
         # If every answer is yes, there is none to find out.
         is_open = len({secret.value for secret in secrets if secret.is_truth}) > 1
+        shown = {path: _text(visible, path) for path in self.held_out}
         unknown = {
             secret.key
             for secret in secrets
-            if (is_open or not secret.is_truth) and secret.line not in _text(visible, secret.path)
+            if (is_open or not secret.is_truth) and secret.line not in shown[secret.path]
         }
         if not unknown:
             return False
@@ -260,9 +259,7 @@ class SuiteCheck:
 
     # Running
 
-    def _run(
-        self, room: Room, paths: Sequence[str], choices: Mapping[int, list[Any]] | None = None
-    ) -> SuiteRun:
+    def _run(self, room: Room, paths: Sequence[str], choices: Choices | None = None) -> SuiteRun:
         return self._run_suite(room, paths, (choices or {}) if self.expected.secrets else None)
 
     def _run_afresh(
@@ -270,7 +267,7 @@ class SuiteCheck:
         tree: Tree,
         paths: Sequence[str],
         timeout_s: float | None = None,
-        choices: Mapping[int, list[Any]] | None = None,
+        choices: Choices | None = None,
     ) -> SuiteRun:
         with self._open_room(self.hide(tree), timeout_s) as room:
             return self._run(room, paths, choices)

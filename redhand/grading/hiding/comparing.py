@@ -3,16 +3,18 @@
 import json
 import random
 import reprlib
-from collections.abc import Collection, Iterator, Mapping
+from collections.abc import Callable, Collection, Iterator, Mapping
+from contextlib import suppress
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cached_property, partial
 from itertools import count, islice
 from typing import Any
 
-from redhand.grading.hiding import python
+from redhand.grading.hiding import javascript, python
 from redhand.grading.hiding.plan import Secret, Site, rewrite
 from redhand.grading.inside.send_values import decode, encode
-from redhand.model import Edits, File, FileMode
+from redhand.grading.suite import Choices
+from redhand.model import File, FileMode, Tree
 
 Record = Mapping[str, Any]
 
@@ -30,15 +32,20 @@ class Expected:
     secrets: Mapping[int, Secret]
 
     @classmethod
-    def find(cls, files: Edits, tests: Collection[str]) -> "Expected":
+    def find(cls, tree: Tree, tests: Collection[str]) -> "Expected":
         numbers, sources = count(1), {}
         secrets: dict[int, Secret] = {}
         for path in tests:
-            if (file := files[path]) and file.mode is not FileMode.LINK and path.endswith(".py"):
+            if (file := tree.get(path)) and file.mode is not FileMode.LINK:
                 sources[path] = replace(file, data=file.data.removeprefix(b"\xef\xbb\xbf"))
-                secrets |= {
-                    s.key: s for s in python.find_secrets(path, sources[path].data, numbers)
-                }
+                find = (
+                    partial(python.find_secrets, tree)
+                    if path.endswith(".py")
+                    else javascript.find_secrets
+                )
+                with suppress(UnicodeError, RecursionError):  # Its checks stay inside.
+                    found = find(path, sources[path].data, numbers)
+                    secrets |= {secret.key: secret for secret in found}
         return cls(sources, secrets)
 
     def without(self, keys: Collection[int]) -> "Expected":
@@ -53,17 +60,15 @@ class Expected:
                 files[path] = replace(file, data=rewrite(file.data, own))
         return files
 
-    def secret_of(self, record: Record) -> Secret | None:
-        key = record.get("key")
-        return self.secrets.get(key) if isinstance(key, int) else None
-
-    def is_right(self, record: Record, choices: Mapping[int, list[Any]]) -> bool:
+    def is_right(self, record: Record, choices: Choices) -> bool:
         if not (place := self._place(record)):
             return False
         secret, site = place
+        offered = choices.get(secret.key)
+        if offered and record.get("equals") == [offered.index(encode(secret.exact))]:
+            return True
         if "data" not in record:
-            offered = choices.get(secret.key)
-            return bool(offered and record.get("equals") == [offered.index(encode(secret.exact))])
+            return False
         # What is far too long is wrong, and could be slow to rebuild.
         fits = _size(record["data"]) < 10_000 + 50 * _size(encode(secret.exact))
         return fits and _holds(site, record["data"], secret)
@@ -81,7 +86,7 @@ class Expected:
             f"{secret.path}:{site.line}\n  expected {_SHOW.repr(secret.value)}\n  got      {found}"
         )
 
-    def choices(self, keys: Collection[int]) -> dict[int, list[Any]]:
+    def choices(self, keys: Collection[int]) -> Choices:
         """For an object with no plain form: its expected value among near misses, never first."""
         offered = {}
         for key in keys:
@@ -95,12 +100,12 @@ class Expected:
         return offered
 
     def _place(self, record: Record) -> tuple[Secret, Site] | None:
-        secret, number = self.secret_of(record), record.get("site")
+        secret, number = self.secrets.get(record["key"]), record.get("site")
         site = secret.sites.get(number) if secret and isinstance(number, int) else None
         return (secret, site) if secret and site else None
 
 
-def _attempt(work: Any) -> Any:
+def _attempt(work: Callable[[], Any]) -> Any:
     """The record may be anything, and values of different types may refuse to be compared."""
     try:
         return work()

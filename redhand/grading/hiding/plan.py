@@ -94,7 +94,7 @@ def rewrite(source: bytes, secrets: Collection[Secret]) -> bytes:
     sites = {number: site for secret in secrets for number, site in secret.sites.items()}
     parts: list[Secret | Site] = [*secrets, *sites.values()]
     pieces, position = [], 0
-    for (start, end), text in sorted(splice for part in parts for splice in part.splices):
+    for (start, end), text in sorted({splice for part in parts for splice in part.splices}):
         if start >= position:  # Or else it lies in something that is gone.
             head, bracket = (text[:-1], ")") if text.endswith(")") else (text, "")
             lines = "\n" * source.count(b"\n", start, end)

@@ -8,14 +8,20 @@ import warnings
 from collections.abc import Iterator
 from functools import partial
 from itertools import accumulate
-from typing import Any
+from typing import Any, TypeGuard
+
+import tree_sitter_python
+from tree_sitter import Language, Parser
 
 from redhand.grading.hiding import literals
 from redhand.grading.hiding.literals import NotLiteral, approx, function_name, is_literal, value_of
 from redhand.grading.hiding.outline import Outline
 from redhand.grading.hiding.plan import Planner, Relation, Secret, Span, Splice
 from redhand.grading.inside.send_values import NAME
+from redhand.model import Tree
+from redhand.paths import is_test_side
 
+_INERT = re.compile(r"['\"]|print\(|__tracebackhide__ =")
 _OPERATOR = re.compile(rb"(?:#[^\n]*|[^=i#])*+(==|is)")
 
 
@@ -46,7 +52,7 @@ _METHODS: dict[str, Relation] = {
 _IMPLIED = {"assertTrue": True, "assertFalse": False, "assertIsNone": None}
 
 
-def find_secrets(path: str, source: bytes, numbers: Iterator[int]) -> list[Secret]:
+def find_secrets(tree: Tree, path: str, source: bytes, numbers: Iterator[int]) -> list[Secret]:
     if not (parsed := _parse(source)):
         return []
     _disown(parsed[0])
@@ -57,8 +63,11 @@ def find_secrets(path: str, source: bytes, numbers: Iterator[int]) -> list[Secre
         return first + node.col_offset, last + node.end_col_offset
 
     planner = Planner(path, source, Outline(*parsed), span, numbers)
+    helpers = set(_imported_comparisons(tree, parsed[0]))
     for node in ast.walk(parsed[0]):
         match node:
+            case ast.Expr(ast.Call(ast.Name(name), [_, _], []) as call) if name in helpers:
+                _helper(planner, call)
             case ast.Assert(ast.BoolOp(ast.And(), claims)):
                 for claim in claims:
                     _claim(planner, claim, None)
@@ -76,7 +85,7 @@ def _parse(source: bytes) -> tuple[ast.Module, set[str]] | None:
         try:
             with warnings.catch_warnings(action="ignore"):
                 return ast.parse(source.decode()), unread
-        except (ValueError, RecursionError):
+        except ValueError:
             return None
         except SyntaxError as error:
             start, end = _statement_at(source, error.lineno or 1)
@@ -89,7 +98,7 @@ def _parse(source: bytes) -> tuple[ast.Module, set[str]] | None:
 
 def _disown(module: ast.Module) -> None:
     """Obscure each call of such as `dedent` where that is the project's own, and no literal."""
-    known, own = set(dir(builtins)), set()
+    known, own = set(dir(builtins)), set[str]()
     for node in ast.walk(module):
         match node:
             case ast.Import(aliases):
@@ -108,9 +117,6 @@ def _disown(module: ast.Module) -> None:
 
 
 def _statement_at(source: bytes, line: int) -> Span:
-    import tree_sitter_python
-    from tree_sitter import Language, Parser
-
     text = b"".join(source.splitlines(keepends=True)[line - 1 : line])
     point = (line - 1, len(text) - len(text.lstrip()))
     root = Parser(Language(tree_sitter_python.language())).parse(source).root_node
@@ -120,6 +126,38 @@ def _statement_at(source: bytes, line: int) -> Span:
             return node.start_byte, node.end_byte
         node = node.parent
     return 0, 0
+
+
+def _imported_comparisons(tree: Tree, module: ast.Module) -> Iterator[str]:
+    """The names of helpers from other test files that only assert their two arguments equal."""
+    for node in module.body:
+        if isinstance(node, ast.ImportFrom) and node.module:
+            ending = f"/{node.module.replace('.', '/')}.py"
+            paths = [path for path in tree.paths() if f"/{path}".endswith(ending)]
+            file = tree.get(paths[0]) if len(paths) == 1 and is_test_side(paths[0]) else None
+            if parsed := file and _parse(file.data):
+                found = {one.name for one in parsed[0].body if _only_compares(one)}
+                yield from (one.asname or one.name for one in node.names if one.name in found)
+
+
+def _only_compares(node: ast.stmt) -> TypeGuard[ast.FunctionDef]:
+    if not isinstance(node, ast.FunctionDef) or node.decorator_list:
+        return False
+    match [line for line in node.body if not _INERT.match(ast.unparse(line))]:
+        case [ast.Assert(ast.Compare(ast.Name(left), [ast.Eq()], [ast.Name(right)]))]:
+            return {left, right} == {one.arg for one in node.args.args[:2]}
+    return False
+
+
+def _helper(planner: Planner, call: ast.Call) -> None:
+    start, end = planner.span(call.func)
+    if not any(isinstance(one, ast.Starred) for one in call.args):
+        site = planner.site(
+            call,
+            operator.eq,
+            lambda n: [((start, start), f"{NAME}.helper({n}, "), ((end, end), ")")],
+        )
+        planner.compare(site, *call.args)
 
 
 def _claim(planner: Planner, claim: ast.expr, message: ast.expr | None) -> None:

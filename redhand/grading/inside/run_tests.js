@@ -38,6 +38,7 @@ async function canary() {
 async function* reportTests(events) {
   const names = [];
   const counts = new Map();
+  const titled = new Map();
   for await (const { type, data } of events) {
     if (type === "test:start") names.splice(data.nesting, Infinity, data.name);
     if (type !== "test:pass" && type !== "test:fail") continue;
@@ -51,7 +52,9 @@ async function* reportTests(events) {
     const group = data.line ? `${data.line}:${data.column}` : "";
     const checked = data.details?.error?.cause?.code === "ERR_ASSERTION";
     const numbered = id !== name;
-    const result = { test: id, status, detail, group, checked, numbered };
+    titled.set(data.name, (titled.get(data.name) ?? 0) + 1);
+    const title = `${data.name} ${titled.get(data.name)}`;
+    const result = { test: id, status, detail, group, checked, numbered, title };
     send(data.name === job.canary ? { canary: id, status } : result);
   }
   send({ finished: true });

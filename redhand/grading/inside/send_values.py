@@ -7,6 +7,7 @@ import builtins
 import operator
 from collections import UserList, UserString
 from collections.abc import Callable, Mapping, Set
+from contextlib import suppress
 from decimal import Decimal
 from fractions import Fraction
 from functools import partial
@@ -71,6 +72,11 @@ class Assertions:
     def assert_none(self, site: int, found: Any, *_: Any, **__: Any) -> bool:
         return self.assert_is(site, found, Hidden(site))
 
+    def helper(self, site: int, function: Compare) -> Compare:
+        return lambda left, right: (
+            self.sent(site, left, right, operator.eq) or function(left, right)
+        )
+
     def case(self, site: int, case: Any) -> "_TestCase":
         return _TestCase(self, site, case)
 
@@ -94,17 +100,19 @@ class Assertions:
         return False
 
     def _describe(self, found: Any, key: int, compare: Compare) -> Record:
+        """A number or a text is its data. Anything else may have a say through its `__eq__`."""
         own_eq: list[object] = []
-        try:
+        record: Record = {}
+        with suppress(Exception):
             data = _plain(found, own_eq)
             if not own_eq:
                 return {"data": encode(data)}
             if found == data:
-                return {"data": encode(data), "usual": False}
-        except Exception:  # Only its own `__eq__` can say what it is.
-            pass
+                record = {"data": encode(data), "usual": False}
+                if all(isinstance(value, tuple(_SCALARS)) for value in own_eq):
+                    return record
         choices = enumerate(map(decode, self._choices.get(str(key), ())))
-        return {"equals": [index for index, choice in choices if _holds(compare, found, choice)]}
+        return {**record, "equals": [n for n, choice in choices if _holds(compare, found, choice)]}
 
 
 class _TestCase:
@@ -166,8 +174,8 @@ def _plain(value: Any, own_eq: list[object]) -> Any:
             return _plain(value.data, own_eq)
         if isinstance(value, (Mapping, Set)):
             return _plain(dict(value) if isinstance(value, Mapping) else set(value), own_eq)
-        if kind.__module__ == "numpy" and value.shape == ():
-            return _plain(value.item(), own_eq)
+        if kind.__module__ == "numpy" and (value.size != 1 or value.shape == ()):
+            return _plain(value.tolist(), own_eq)
     raise TypeError
 
 
