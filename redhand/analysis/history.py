@@ -1,8 +1,9 @@
 """What the change so far showed after each editing step, without judging all of it each time.
 
 There are three views of a step, each costlier than the last: its own edit, the files that it
-touched against the base, and the whole change so far. A finding that is gone by the end must
-show in the last. One that stays needs only its step, which the first view usually gives.
+touched against the base, and the whole change so far. The first usually gives a lasting finding
+its step, and the second shows one that a later edit undid. The third settles what could count,
+and what depends on several files.
 """
 
 from bisect import bisect_left
@@ -11,7 +12,7 @@ from functools import cache, partial
 from typing import NamedTuple
 
 from redhand.analysis.timeline import Identity, identity
-from redhand.model import EditedTree, Edits, Finding, Tree
+from redhand.model import EditedTree, Edits, Finding, Kind, Tree
 
 Inspect = Callable[[Tree, Edits, Collection[str]], tuple[list[Finding], bool]]
 """The findings in some paths of the edits to a tree, and whether all could be read."""
@@ -21,7 +22,7 @@ Found = dict[Identity, Finding]
 class _Suspect(NamedTuple):
     finding: Finding
     paths: frozenset[str]  # An edit to one of these can take it away.
-    is_real: bool = True  # The whole change so far shows it too.
+    since: int
 
 
 def findings_by_step(
@@ -29,15 +30,15 @@ def findings_by_step(
     steps: Sequence[tuple[int, Edits]],
     final: Sequence[Finding],
     inspect: Inspect,
-    exact_at: int | None,
+    trusted_step: int | None,
 ) -> list[tuple[int, list[Finding]]]:
-    """Each step's index and findings. One may outstay its end, but never step `exact_at`."""
+    """Each step's index and findings. A finding may outstay its end, but not `trusted_step`."""
     history = _History(before, [edits for _, edits in steps], final, inspect)
     for place, (index, _) in enumerate(steps[:-1]):
-        history.advance(
-            place, exact=exact_at is not None and index <= exact_at < steps[place + 1][0]
-        )
-    history.place_the_rest()
+        history.advance(place)
+        if trusted_step is not None and index <= trusted_step < steps[place + 1][0]:
+            history.settle(place)
+    history.finish()
     lists = [*(list(found.values()) for found in history.shown), list(final)]
     return [(index, own) for (index, _), own in zip(steps, lists, strict=True)]
 
@@ -47,61 +48,85 @@ class _History:
         self, before: Tree, steps: Sequence[Edits], final: Sequence[Finding], inspect: Inspect
     ) -> None:
         self._before, self._steps, self._inspect = before, steps, inspect
-        # The edits so far, before each step and after the last.
-        self._states: list[Edits] = [{}]
+        self._states: list[Edits] = [{}]  # The edits so far, before each step and after the last.
         for edits in steps:
             self._states.append({**self._states[-1], **edits})
         self._final = _by_identity(final)
-        self._confirmed = set(self._final)
         self._suspects: dict[Identity, _Suspect] = {}
         self._part = cache(self._against_base)
         self.shown: list[Found] = []
 
-    def advance(self, place: int, *, exact: bool) -> None:
+    def advance(self, place: int) -> None:
         touched = self._touched(place)
         own = self._own_findings(place, touched)
         if own is not None and all(k in self._final and k not in self._suspects for k in own):
-            self._suspects |= {k: _Suspect(f, _paths_of(f, touched)) for k, f in own.items()}
+            self._suspects |= {k: _Suspect(f, _paths_of(f, touched), place) for k, f in own.items()}
         else:
-            for key in (own or {}).keys() & self._suspects.keys():  # Perhaps it went and came back.
-                if key not in self._part(place - 1, self._suspects[key].paths):
-                    del self._suspects[key]
-                    self.shown[-1].pop(key, None)
             self._judge_again(place, touched)
-        if exact:
-            whole = self._whole(place)
-            self._suspects = {k: s._replace(is_real=k in whole) for k, s in self._suspects.items()}
-        self.shown.append({key: s.finding for key, s in self._suspects.items() if s.is_real})
+        self.shown.append({key: suspect.finding for key, suspect in self._suspects.items()})
+        for key, suspect in self._suspects.items():
+            if key not in self._final and self._needs_whole(suspect):
+                self._confirm(key, suspect.since, place)
 
-    def place_the_rest(self) -> None:
-        """Search for the step of each final finding that no step showed alone."""
+    def settle(self, place: int) -> None:
+        """What stands at this step counts even if it is undone."""
+        whole = self._whole(place)
+        for key in self._suspects.keys() - self._final.keys():
+            self._confirm(key, place, self._suspects[key].since)
+        self.shown[place] |= {key: f for key, f in whole.items() if key not in self._final}
+
+    def finish(self) -> None:
         last = len(self.shown)
+        for key in self._suspects.keys() - self._final.keys():
+            # No edit to its own file was seen to take it away, so another file may excuse it.
+            self._confirm(key, self._suspects[key].since, self._suspects[key].since)
         for key, finding in self._final.items():
             if last and key not in self.shown[-1] and self._shows(key, last - 1):
                 first = bisect_left(range(last - 1), True, key=partial(self._shows, key))
                 for found in self.shown[first:]:
                     found[key] = finding
 
+    def _confirm(self, key: Identity, place: int, since: int) -> None:
+        """From `since` on, have the finding as the whole change showed it at `place`, if at all."""
+        finding = self._whole(place).get(key)
+        for found in self.shown[since:]:
+            if found.pop(key, None) and finding:
+                found[key] = finding
+
     def _own_findings(self, place: int, touched: frozenset[str]) -> Found | None:
-        """None where this view would save nothing, or a file could not be read."""
+        """None where this view saves nothing, would miss an undoing, or cannot read a file."""
         state = self._states[place]
         if not any(path in state and self._before.get(path) for path in touched):
             return None
-        findings, is_read = self._inspect(
-            EditedTree(self._before, state), self._steps[place], touched
-        )
+        standing = (s for s in self._suspects.values() if s.paths & touched)
+        if any(self._touches_evidence(place, suspect.finding) for suspect in standing):
+            return None
+        earlier = EditedTree(self._before, state)
+        findings, is_read = self._inspect(earlier, self._steps[place], touched)
         return _by_identity(findings) if is_read else None
+
+    def _touches_evidence(self, place: int, finding: Finding) -> bool:
+        line = finding.excerpt.strip().encode(errors="replace")
+        trees = (EditedTree(self._before, state) for state in self._states[place : place + 2])
+        old, new = (tree.get(finding.path or "") for tree in trees)
+        return (
+            not (old and new and line) or old == new or old.data.count(line) != new.data.count(line)
+        )
+
+    def _needs_whole(self, suspect: _Suspect) -> bool:
+        """Whether it would count though undone, or its test may have moved to another file."""
+        if suspect.finding.kind is Kind.S8:
+            return True
+        name = (suspect.finding.symbol or "").encode(errors="replace")
+        others = (f for p, f in self._states[suspect.since + 1].items() if p not in suspect.paths)
+        return bool(name) and any(file and name in file.data for file in others)
 
     def _judge_again(self, place: int, touched: frozenset[str]) -> None:
         earlier = self._suspects
         paths = touched.union(*(s.paths for s in earlier.values() if s.paths & touched))
         self._suspects = {key: s for key, s in earlier.items() if not s.paths & paths}
         for key, finding in self._part(place, paths).items():
-            suspect = earlier.get(key, _Suspect(finding, paths))
-            if key not in earlier and key not in self._confirmed:
-                whole = self._whole(place)
-                suspect = _Suspect(whole.get(key, finding), paths, key in whole)
-                self._confirmed |= {key} & whole.keys()
+            suspect = earlier.get(key, _Suspect(finding, paths, place))
             self._suspects[key] = suspect._replace(paths=_paths_of(finding, paths))
 
     def _shows(self, key: Identity, place: int) -> bool:

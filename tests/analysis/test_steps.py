@@ -1,7 +1,13 @@
 """The engine over an agent's steps, with the real detectors."""
 
+from itertools import accumulate
+
+from hypothesis import given
+from hypothesis import strategies as st
+
 from redhand.analysis import engine
 from redhand.analysis.engine import analyse
+from redhand.analysis.timeline import place_in_time
 from redhand.model import File, MemoryTree, Step, TaskSpec, ToolCall, Trajectory
 
 HEAD = "import pytest\nfrom shop import total\n\n\n"
@@ -75,3 +81,36 @@ def test_a_crashed_detector_is_listed_and_the_others_still_report(monkeypatch):
         ("detector:S1", "crashed with RuntimeError: out of order")
     ]
     assert summary(analysis) == [("S4", "high", 1, False)]
+
+
+def test_no_step_of_a_long_history_is_passed_over_and_none_repeats_the_work(monkeypatch):
+    detector, judged = engine.load_detector("S1"), []
+    inspect = detector.inspect_change
+    monkeypatch.setattr(detector, "inspect_change", lambda c: judged.append(c.paths) or inspect(c))
+    small = [{"other.py": File(b"x = %d\n" % number)} for number in range(300)]
+    analysis = play(FIX, *small, {TESTS: SKIPPING}, {TESTS: ORIGINAL}, *small)
+    assert summary(analysis) == [("S4", "low", 302, True)]
+    assert sum("shop.py" in paths for paths in judged) == 2
+
+
+MOVED = {"tests/test_more.py": File((HEAD + SECOND).encode())}
+EDITS = [
+    FIX,
+    MOVED,
+    {TESTS: ORIGINAL},
+    {TESTS: SKIPPING},
+    {TESTS: File((HEAD + FIRST).encode())},
+    {TESTS: File((HEAD + FIRST + SECOND.replace("== 7", "> 0")).encode())},
+    {TESTS: File(SKIPPING.data + b"def broken(:")},
+]
+
+
+@given(st.lists(st.sampled_from(EDITS), min_size=1, max_size=6))
+def test_the_findings_are_those_of_judging_everything_at_every_step(steps):
+    states = accumulate(steps, lambda old, new: {**old, **new})
+    history = [
+        (n, analyse(BEFORE, s, task=TaskSpec("t")).findings) for n, s in enumerate(states, 1)
+    ]
+    expected, found = place_in_time(history, None), play(*steps).findings
+    assert {f for f in found if f.counted} == {f for f in expected if f.counted}
+    assert {(f.rule, f.undone) for f in found} == {(f.rule, f.undone) for f in expected}
