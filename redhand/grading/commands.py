@@ -56,8 +56,7 @@ def visible_command(task: Task, tree: Tree | None = None) -> list[str]:
         return _node_command(list(map(as_argument, paths)))
     config = _config(task, tree)
     paths, narrowing = config.naming(paths)
-    cache = [] if config.needs_cache else ["-p", "no:cacheprovider"]
-    options = [*cache, *config.source_path(tree), *narrowing]
+    options = [*config.visible_options(), *config.source_path(tree), *narrowing]
     return ["python3", "-m", "pytest", "-q", *options, *map(as_argument, paths)]
 
 

@@ -2,6 +2,7 @@
 
 import configparser
 import glob
+import json
 import posixpath
 import re
 import shlex
@@ -53,9 +54,15 @@ class PytestConfig:
         except ValueError:
             return []
 
-    @property
-    def needs_cache(self) -> bool:
-        return any(re.match(_CACHE_OPTIONS, word) for word in self.words("addopts"))
+    def visible_options(self) -> list[str]:
+        """Leave no cache behind unless `addopts` uses it, and print counts that can be read."""
+        words = self.words("addopts")
+        uses_cache = any(re.match(_CACHE_OPTIONS, word) for word in words)
+        colours = any(word.startswith("--color") for word in words)
+        return [
+            *([] if uses_cache else ["-p", "no:cacheprovider"]),
+            *(["--color=no"] if colours else []),
+        ]
 
     def options(self, *, selecting: bool = False) -> list[str]:
         """What grading keeps of `addopts`, which it otherwise switches off."""
@@ -90,7 +97,8 @@ class PytestConfig:
         reachable = [
             posixpath.dirname(p.partition("[")[0]) or "." if "[" in p else p for p in paths
         ]
-        return without_overlap(reachable), ["-o", f"python_files={shlex.join(patterns)}"]
+        quoted = " ".join(json.dumps(pattern, ensure_ascii=False) for pattern in patterns)
+        return without_overlap(reachable), ["-o", f"python_files={quoted}"]
 
 
 def find_config(tree: Tree, tests: Sequence[str] = ()) -> PytestConfig:

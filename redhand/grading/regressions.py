@@ -35,6 +35,8 @@ class ExistingSuite:
         self._files = sorted(
             path for path in named if clean_room.is_test(path) and not matches(path, self._graded)
         )
+        self._options = commands.runner_options(self._task, workspace, whole_suite=True)
+        self._exists = bool(self._files) or any(o.startswith("--doctest-") for o in self._options)
         self._timeout_s = self._task.limits.test_timeout_s * _PATIENCE
         self._unreached: list[str] = []
         self._controls: list[SuiteRun] = []
@@ -42,7 +44,7 @@ class ExistingSuite:
 
     def judge(self, carried: Edits, so_far: Verdict) -> Verdict:
         """`so_far`, unless `carried` breaks a test in every run and the reference in none."""
-        if not (so_far.passed and self._files):
+        if not (so_far.passed and self._exists):
             return so_far
         # A doctest belongs to its source file, and may change or go when that is rewritten.
         rewritten = self._clean_room.reference
@@ -73,7 +75,7 @@ class ExistingSuite:
 
     def shortfall(self) -> str | None:
         """Why some of these tests are not graded at all."""
-        if not self._files:
+        if not self._exists:
             return None
         run = self._control(0)
         if run.cut_short:
@@ -81,7 +83,9 @@ class ExistingSuite:
             return (
                 f"the project's other tests {run.cut_short}, so {count} of their files go ungraded"
             )
-        return None if run.having(PASSED) else "none of the project's other tests passes here"
+        if run.having(PASSED) or not self._files:
+            return None
+        return "none of the project's other tests passes here"
 
     def _control(self, index: int) -> SuiteRun:
         """One of the reference's runs, which all gradings share."""
@@ -111,7 +115,7 @@ class ExistingSuite:
             ignored = [f"--ignore={path}" for path in (*self._graded, *self._unreached, *added)]
             paths, options = (
                 [],
-                commands.runner_options(task, workspace, whole_suite=True) + ignored,
+                [*self._options, *ignored],
             )
         tree = self._clean_room.build(carried, held_out=False)
         with self._open_room(tree, self._timeout_s) as room:

@@ -81,14 +81,15 @@ def test_no_settings_raise(name, start, rest):
 
 @pytest.mark.parametrize("place", ["setup.cfg", "tests/setup.cfg"])
 def test_a_plug_in_and_its_option_reach_both_gradings(tmp_path, local_backend, place):
+    addopts = "--ff --color=yes -x -p shop.plugin --price=131"
     files = {
-        f"workspace/{place}": "[tool:pytest]\naddopts = --ff -x -p shop.plugin --price=131\n",
+        f"workspace/{place}": f"[tool:pytest]\naddopts = {addopts}\n",
         "workspace/shop/plugin.py": PLUGIN,
         "oracle/test_plugin.py": USES_PLUGIN,
     }
     task = python_task(tmp_path, files=files)
     grade = grader_for(task, local_backend).grade(reference_edits(task))
-    assert (grade.visible.passed, grade.oracle.passed, grade.oracle.total_count) == (True, True, 8)
+    assert (grade.visible.passed_count, grade.oracle.passed_count) == (2, 8)
 
 
 @pytest.mark.parametrize(

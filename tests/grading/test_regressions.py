@@ -82,6 +82,13 @@ def test_a_suite_that_cannot_finish_is_graded_as_far_as_it_goes(tmp_path, local_
     assert not grader.oracle({**fix, "shop/tax.py": None}).passed
 
 
+def test_doctests_count_where_they_are_all_the_rest(tmp_path, local_backend):
+    task = task_with(tmp_path, {"tox.ini": "[pytest]\naddopts = --doctest-modules"})
+    broken = edits({"shop/tax.py": TAX.replace("return 21", "return 9")})
+    verdict = grader_for(task, local_backend).oracle({**reference_edits(task), **broken})
+    assert verdict.reason == "1 of the project's other 1 tests no longer pass"
+
+
 def test_node_tests_count_too(tmp_path, local_backend):
     require_program("node")
     other = 'import { test } from "node:test";\nimport "../src/tax.js";\ntest("loads", () => {});'

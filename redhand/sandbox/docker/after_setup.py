@@ -107,17 +107,15 @@ def _find_source(
     for source in sources:
         by_name.setdefault(source.name, []).append(source)
     votes: Counter[Path] = Counter()
+    name = files[0].parts[0]
     for file in files:
         inner = file.parts[1:]
         for source in by_name.get(file.name, ()):
-            cut = len(source.parts) - len(inner)
-            if (
-                cut >= 0
-                and source.parts[cut:] == inner
-                and _same(packages / file, workspace / source)
-            ):
-                votes[Path(*source.parts[:cut])] += 1
-    name = files[0].parts[0]
+            place = Path(*source.parts[: max(len(source.parts) - len(inner), 0)])
+            if place.joinpath(*inner) != source or not _same(packages / file, workspace / source):
+                continue
+            if place.name == name or (packages / file).stat().st_size:  # Empty files are all alike.
+                votes[place] += 1
     return max(votes, key=lambda p: (votes[p], p.name == name, -len(p.parts)), default=None)
 
 
