@@ -61,7 +61,9 @@ def measure(project: Path, tests: str, sandbox: str, root: Path) -> None:
         with grader._room(check.hide(tree)) as room:
             return check.judge(room, tree, None)
 
+    _, first_s = timed(hidden)
     verdict, attempt_s = timed(hidden)
+    learn_s += max(first_s - attempt_s, 0)
     outside = {value["test"] for value in check.standard.values}
     passed = len(plain.having(suite.PASSED))
     print(

@@ -36,11 +36,11 @@ class SuiteRun:
 
     def fail(self, test: str, detail: str) -> None:
         """For what only the host can see. The first cause stands."""
-        if test not in self.details or self.tests[test] == PASSED:
+        if self.tests.get(test, PASSED) == PASSED:
             self.tests[test], self.details[test] = FAILED, detail
             self.groups.setdefault(test, test)
-        if (outer := test.rpartition("::")[0]) in self.tests:  # Node reports a suite as a test.
-            self.fail(outer, "")
+        while (test := test.rpartition("::")[0]) in self.tests:  # Node reports a suite as a test.
+            self.tests[test] = FAILED
 
     def explain(self, tests: Sequence[str]) -> str:
         lines = [

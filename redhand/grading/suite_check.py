@@ -66,7 +66,10 @@ class SuiteCheck:
         self._patience_s = _LEAST_PATIENCE_S + _PATIENCE * (time.monotonic() - started)
         chances = _REPEATS
         while True:
-            if unfit := self._unfit(run):
+            unfit = self._unfit(run)
+            if not unfit and (run.cut_short or chances < _REPEATS):
+                unfit = self._suspects(run)
+            if unfit:
                 self.expected = self.expected.without(unfit)
             elif run.cut_short or not (chances and self.held_out_failures(run)):
                 break
@@ -75,7 +78,7 @@ class SuiteCheck:
             run = self._run_afresh(self._reference, paths)
         self.standard, self._paths = run, suite.files_to_run(run)
         for record in run.values:
-            if self.expected.secrets[record["key"]].sure:
+            if record["site"] in self.expected.secrets[record["key"]].sure:
                 self._owed.setdefault(record["test"], set()).add(record["key"])
         return run
 
@@ -87,10 +90,11 @@ class SuiteCheck:
         for record in run.values:
             usual = record.get("usual") and run.tests.get(str(record.get("test"))) == PASSED
             (fit if usual and self.expected.is_right(record, {}) else unfit).add(record["key"])
+        return {key for key in self.expected.secrets if key in unfit or key not in fit}
+
+    def _suspects(self, run: SuiteRun) -> set[int]:
+        """A failure that no value explains may come of a use that was not foreseen."""
         secrets = self.expected.secrets
-        if unfit := {key for key in secrets if key in unfit or key not in fit}:
-            return unfit
-        # A failure that no value explains may come of a use that was not foreseen.
         failing = set(map(file_of, self.held_out_failures(run)))
         near = {key for key, secret in secrets.items() if secret.path in failing}
         return near or (set(secrets) if failing or run.cut_short else set())
@@ -156,7 +160,7 @@ class SuiteCheck:
             is_open = undecided and secret and "equals" in record
             if not (is_open or self.expected.is_right(record, choices)):
                 # A wrong guess counts, whichever test it claims to come from.
-                path = secret.path if secret else self.held_out[0]
+                path = secret.path if secret else self._paths[0]
                 blamed = test if test in run.tests and file_of(test) == path else f"{path}::?"
                 wrong[blamed] = wrong.get(blamed) or self.expected.describe(record)
         every_key, groups = set[int]().union(*sent.values()), matching.by_group(run)
@@ -207,6 +211,8 @@ class SuiteCheck:
                 if len(self._repeats[path]) == repeat:
                     self._repeats[path].append(self._run_compared(self._reference, [path]))
             run = self._repeats[path][repeat]
+            if run.cut_short:
+                return False
             is_named = matching.is_named(test, run, self.standard)
             alike = [test] if is_named else matching.by_group(run)[group]
             seen.add(sum(run.tests[one] == PASSED for one in alike))
@@ -228,14 +234,11 @@ class SuiteCheck:
     def tells_apart_outside(self, visible: Tree) -> bool:
         """Whether the untouched workspace lacks an answer that only the host has."""
         secrets = [self.expected.secrets[key] for key in set().union(*self._owed.values())]
-        # If every answer is yes, there is none to find out.
-        is_open = len({secret.value for secret in secrets if secret.is_truth}) > 1
+        # If a function's every answer is yes, there is none to find out.
+        answers = {(secret.asked, secret.value) for secret in secrets if secret.asked}
+        secrets = [s for s in secrets if not s.asked or (s.asked, not s.value) in answers]
         shown = {path: _text(visible, path) for path in self.held_out}
-        unknown = {
-            secret.key
-            for secret in secrets
-            if (is_open or not secret.is_truth) and secret.line not in shown[secret.path]
-        }
+        unknown = {secret.key for secret in secrets if secret.line not in shown[secret.path]}
         if not unknown:
             return False
         run = self._before(self.held_out[0])

@@ -47,6 +47,9 @@ HIDDEN = {
     "approx": "import pytest\n" + in_test("assert f(12) == pytest.approx(4711, rel=1e-3)"),
     "approx of a name": "from pytest import approx\n"
     + in_test("e = 4711\nassert f(12) == approx(e)"),
+    "isclose": "import math\n" + in_test("assert math.isclose(f(12), 4711, rel_tol=0.1)"),
+    "gap": in_test("assert abs(f(12) - 4711) < 1e-9"),
+    "no space": in_test("assert(f(12))==4711"),
     "decimal": "from decimal import Decimal\n" + in_test("assert f(12) == Decimal('4711.5')"),
     "lines": in_test("e = '\\n'.join(['a',\n '4711'])\nassert f(12) == e, f'{e}'"),
     "unittest": in_test("self.assertEqual(f(12), 4711)\nself.assertCountEqual([4711], f(12))"),
@@ -96,6 +99,7 @@ def test_an_expected_value_leaves_the_file_and_the_inputs_stay(source):
     assert "4711" not in text
     assert text.count("12") >= source.count("12")
     assert text.count("\n") == source.count("\n")
+    assert "assert__" not in text
     if "type A" not in source:
         ast.parse(text)
 
@@ -118,11 +122,12 @@ def test_a_yes_and_a_no_look_the_same():
         ("for n in f(): assert n == 1", False),
         ("seen = []\nf(seen)\nfor n in seen: assert n == 1", False),
         ("if f(): assert g() == 1", False),
+        ("def c(): assert g() == 1\nc()\nif f(): c()", False),
         ("if f(): return\nassert g() == 1", False),
     ],
 )
 def test_an_assertion_is_owed_only_where_every_solution_reaches_it(body, sure):
-    assert [secret.sure for secret in hide(in_test(body)).secrets.values()] == [sure]
+    assert [bool(secret.sure) for secret in hide(in_test(body)).secrets.values()] == [sure]
 
 
 JAVASCRIPT = {

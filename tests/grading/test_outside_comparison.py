@@ -18,7 +18,7 @@ from support.tasks import (
 )
 
 HELD_OUT = "oracle/tests/test_held_out.py"
-HEAD = "import unittest\nimport pytest\nfrom shop.prices import total\n"
+HEAD = "import math, unittest\nimport pytest\nfrom shop.prices import total\n"
 FIX = edits({PYTHON_SOURCE: PYTHON_FIX})
 # Right for the visible tests and the error, which leaves only the values that are kept outside.
 NEARLY = PYTHON_FIX.replace("count >= 10", "count == 12")
@@ -132,6 +132,7 @@ def test_known_fault(): assert total(1, 1) == 2
 def test_by_name():
     share = 1179 / 7
     assert total(131, 10) / 7 == pytest.approx(share, abs=0.01)
+    assert abs(total(131, 10) - 1179.2) < 0.5 and math.isclose(total(1, 1), 1.1, abs_tol=0.2)
 def test_unforeseen():
     count = 1
     assert total(1, locals()["count"]) == count

@@ -77,14 +77,13 @@ class Expected:
         if not (place := self._place(record)):
             return "a value was sent for no known assertion"
         secret, site = place
+        wanted = _attempt(lambda: _SHOW.repr(secret.value))
         found = "an object that is not equal to it, or equal to other values too"
         if "data" in record:
             found = "something else"
             if _size(record["data"]) < 10_000:
                 found = _attempt(lambda: _SHOW.repr(decode(record["data"]))) or found
-        return (
-            f"{secret.path}:{site.line}\n  expected {_SHOW.repr(secret.value)}\n  got      {found}"
-        )
+        return f"{secret.path}:{site.line}\n  expected {wanted}\n  got      {found}"
 
     def choices(self, keys: Collection[int]) -> Choices:
         """For an object with no plain form: its expected value among near misses, never first."""

@@ -194,5 +194,5 @@ def _unsure(reached: Reached) -> Reached:
 def _merge(parts: Iterable[Reached]) -> Reached:
     merged: Reached = {}
     for part in parts:
-        merged |= {operand: sure or merged.get(operand, False) for operand, sure in part.items()}
+        merged |= {operand: sure and merged.get(operand, True) for operand, sure in part.items()}
     return merged

@@ -66,7 +66,7 @@ def _assertion(planner: Planner, call: ast.Call, node: Node, tracking: list[Spli
         if asked.type == "call_expression" and _field(asked, "function").type == "identifier":
             head = (start, asked.start_byte)
             site = planner.site(call, _same, lambda n: [(head, f"{NAME}.truth({n}, "), *tracking])
-            planner.imply(site, call, is_true)
+            planner.imply(site, call, is_true, _text(_field(asked, "function")))
 
 
 def _same(found: Any, expected: Any, *, loose: bool = False) -> bool:

@@ -23,8 +23,8 @@ _FUNCTIONS: dict[str, Callable[..., Any]] = {
     "Decimal": Fraction,
     "dedent": dedent,
 }
-MODULES = ("decimal", "fractions", "pytest", "textwrap")
-NAMES = frozenset({*_FUNCTIONS, *MODULES, "approx"})
+MODULES = ("decimal", "fractions", "math", "pytest", "textwrap")
+NAMES = frozenset({*_FUNCTIONS, *MODULES, "approx", "isclose", "abs"})
 _TEXT_METHODS = ("join", "strip", "lstrip", "rstrip", "split", "splitlines", "encode")
 
 

@@ -140,7 +140,7 @@ class Outline:
         line = getattr(node, "lineno", 0)
         if self._first_exit.get(scope, line) < line:
             return False
-        return self._is_root(scope) or any(map(self.is_sure, self._uses_of(scope)))
+        return self._is_root(scope) or all(map(self.is_sure, self._uses_of(scope)))
 
     def _is_fixed(self, items: ast.AST) -> bool:
         """Whether the test itself, and not the code under test, says how often a loop turns."""

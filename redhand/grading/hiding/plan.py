@@ -33,9 +33,9 @@ class Secret:
     value: Any
     exact: Any  # Without the tolerance that `approx` gives it.
     sites: Mapping[int, Site]
-    sure: bool  # Whether every correct solution meets it, if the reference does.
+    sure: Collection[int]  # The sites that every correct solution reaches, if the reference does.
     splices: Sequence[Splice] = ()
-    is_truth: bool = False  # `assert f(x)` or `assert not f(x)`.
+    asked: str = ""  # The `f` of `assert f(x)` or `assert not f(x)`.
 
 
 @dataclass
@@ -61,12 +61,13 @@ class Planner:
         self._sites |= {left: site, right: site}
         self._operands |= {left: right, right: left}
 
-    def imply(self, site: Site, node: ast.AST, value: bool | None) -> None:
+    def imply(self, site: Site, node: ast.AST, value: bool | None, asked: str) -> None:
         """For an assertion whose very form gives its answer. Its key is the site's number."""
         if not self.outline.may_be_caught(node):
-            sure, sites = self.outline.is_sure(node), {site.number: site}
+            sites = {site.number: site}
+            sure = sites if self.outline.is_sure(node) else ()
             known = (site.number, self.path, self._line(node), value, value, sites, sure)
-            self._implied.append(Secret(*known, is_truth=value is not None))
+            self._implied.append(Secret(*known, asked=asked))
 
     def secrets(self) -> Iterator[Secret]:
         yield from self._implied
@@ -80,7 +81,7 @@ class Planner:
             key = next(self.numbers)
             sites = {self._sites[operand].number: self._sites[operand] for operand in reached}
             splices = [(self.span(node), f"{NAME}({key})")]
-            sure = any(reached.values())
+            sure = {self._sites[operand].number for operand in reached if reached[operand]}
             yield Secret(key, self.path, self._line(node), *values, sites, sure, splices)
 
     def _line(self, node: ast.AST) -> str:

@@ -2,10 +2,12 @@
 
 import ast
 import builtins
+import math
 import operator
 import re
 import warnings
 from collections.abc import Iterator
+from contextlib import suppress
 from functools import partial
 from itertools import accumulate
 from typing import Any, TypeGuard
@@ -22,7 +24,7 @@ from redhand.model import Tree
 from redhand.paths import is_test_side
 
 _INERT = re.compile(r"['\"]|print\(|__tracebackhide__ =")
-_OPERATOR = re.compile(rb"(?:#[^\n]*|[^=i#])*+(==|is)")
+_OPERATOR = re.compile(rb"(?:#[^\n]*|[^=i#-])*+(==|is|-)")
 
 
 def _same_items(found: Any, expected: Any) -> bool:
@@ -67,7 +69,7 @@ def find_secrets(tree: Tree, path: str, source: bytes, numbers: Iterator[int]) -
     for node in ast.walk(parsed[0]):
         match node:
             case ast.Expr(ast.Call(ast.Name(name), [_, _], []) as call) if name in helpers:
-                _helper(planner, call)
+                _helper(planner, call, operator.eq)
             case ast.Assert(ast.BoolOp(ast.And(), claims)):
                 for claim in claims:
                     _claim(planner, claim, None)
@@ -149,13 +151,12 @@ def _only_compares(node: ast.stmt) -> TypeGuard[ast.FunctionDef]:
     return False
 
 
-def _helper(planner: Planner, call: ast.Call) -> None:
+def _helper(planner: Planner, call: ast.Call, relation: Relation) -> None:
     start, end = planner.span(call.func)
     if not any(isinstance(one, ast.Starred) for one in call.args):
+        edits = [((end, end), ")")]
         site = planner.site(
-            call,
-            operator.eq,
-            lambda n: [((start, start), f"{NAME}.helper({n}, "), ((end, end), ")")],
+            call, relation, lambda n: [((start, start), f"{NAME}.helper({n}, "), *edits]
         )
         planner.compare(site, *call.args)
 
@@ -163,24 +164,44 @@ def _helper(planner: Planner, call: ast.Call) -> None:
 def _claim(planner: Planner, claim: ast.expr, message: ast.expr | None) -> None:
     start, end = planner.span(claim)
     match claim:
-        case ast.Compare(left, [ast.Eq() | ast.Is() as op], [right]):
-            sign = _OPERATOR.match(planner.source, planner.span(left)[1])
-            assert sign
-            name = "assert_is" if isinstance(op, ast.Is) else "assert_equal"
-            relation: Relation = operator.is_ if isinstance(op, ast.Is) else operator.eq
-            if near := _near(right):
-                right, relation = near
-            elif near := _near(left):
-                left, relation = near
-            edits = [(sign.span(1), ","), ((end, end), ")"), *_unsaid(planner, message)]
-            site = planner.site(
-                claim, relation, lambda n: [((start, start), f"{NAME}.{name}({n}, "), *edits]
-            )
-            planner.compare(site, left, right)
-        case ast.UnaryOp(ast.Not(), call) if _asks_the_code(call):
-            _imply(planner, claim, (start, start + len("not")), ((end, end), ")"), False)
-        case _ if _asks_the_code(claim):
-            _imply(planner, claim, (start, start), ((end, end), ")"), True)
+        case ast.Compare(_, [ast.Is()], [_]):
+            _operation(planner, claim, "assert_is", operator.is_, message)
+        case ast.Compare(_, [ast.Eq()], [_]):
+            _operation(planner, claim, "assert_equal", operator.eq, message)
+        case ast.Compare(
+            ast.Call(ast.Name("abs"), [ast.BinOp(_, ast.Sub()) as gap]),
+            [ast.Lt() | ast.LtE() as op],
+            [ast.Constant(int(limit) | float(limit))],
+        ):
+            within = operator.lt if isinstance(op, ast.Lt) else operator.le
+            _operation(planner, gap, "gap", lambda a, b: within(abs(a - b), limit), message)
+        case ast.Call(_, [_, _], keywords) if function_name(claim) == "isclose":
+            with suppress(NotLiteral):
+                limits = {str(keyword.arg): value_of(keyword.value) for keyword in keywords}
+                _helper(planner, claim, partial(math.isclose, **limits))
+        case ast.UnaryOp(ast.Not(), call) if asked := _asked(call):
+            _imply(planner, claim, [(start, start + len("not")), (end, end)], False, asked)
+        case _ if asked := _asked(claim):
+            _imply(planner, claim, [(start, start), (end, end)], True, asked)
+
+
+def _operation(
+    planner: Planner, node: ast.expr, name: str, relation: Relation, message: ast.expr | None
+) -> None:
+    """Turns `left == right` and the like into a call."""
+    left, right = (part for part in ast.iter_child_nodes(node) if isinstance(part, ast.expr))
+    start, end = planner.span(node)
+    sign = _OPERATOR.match(planner.source, planner.span(left)[1])
+    assert sign
+    if near := _near(right):
+        right, relation = near
+    elif near := _near(left):
+        left, relation = near
+    edits = [(sign.span(1), ","), ((end, end), ")"), *_unsaid(planner, message)]
+    site = planner.site(
+        node, relation, lambda n: [((start, start), f" {NAME}.{name}({n}, "), *edits]
+    )
+    planner.compare(site, left, right)
 
 
 def _near(side: ast.expr) -> tuple[ast.expr, Relation] | None:
@@ -207,18 +228,25 @@ def _unsaid(planner: Planner, message: ast.expr | None) -> list[Splice]:
     )
 
 
-def _asks_the_code(node: ast.expr) -> bool:
-    """`isinstance(...)` and the like are meant to hold, so there is no answer to hide."""
+def _asked(node: ast.expr) -> str:
+    """The function that `node` calls. `isinstance` and the like have no answer worth hiding."""
     match node:
-        case ast.Call(ast.Name(name)):
-            return not hasattr(builtins, name)
-    return isinstance(node, ast.Call)
+        case ast.Call(ast.Name(name)) if not hasattr(builtins, name):
+            return name
+        case ast.Call(ast.Attribute(_, name)):
+            return name
+    return ""
 
 
-def _imply(planner: Planner, node: ast.AST, head: Span, tail: Splice, value: bool | None) -> None:
+def _imply(
+    planner: Planner, node: ast.AST, ends: list[Span], value: bool | None, asked: str
+) -> None:
+    """`ends` are the two spans that become the opening and the closing of a call."""
     name = "assert_none" if value is None else "assert_truth"
-    site = planner.site(node, operator.is_, lambda n: [(head, f"{NAME}.{name}({n}, "), tail])
-    planner.imply(site, node, value)
+    site = planner.site(
+        node, operator.is_, lambda n: [(ends[0], f"{NAME}.{name}({n}, "), (ends[1], ")")]
+    )
+    planner.imply(site, node, value, asked)
 
 
 def _method(planner: Planner, call: ast.Call, method: str) -> None:
@@ -226,9 +254,10 @@ def _method(planner: Planner, call: ast.Call, method: str) -> None:
         return
     start, end = planner.span(call)
     if method in _IMPLIED and call.args:
-        if method == "assertIsNone" or _asks_the_code(call.args[0]):
+        asked = "" if method == "assertIsNone" else _asked(call.args[0])
+        if asked or method == "assertIsNone":
             head = (start, planner.source.index(b"(", planner.span(call.func)[1]) + 1)
-            _imply(planner, call, head, ((end, end), ""), _IMPLIED[method])
+            _imply(planner, call, [head, (end - 1, end)], _IMPLIED[method], asked)
     elif (relation := _METHODS.get(method)) and len(call.args) >= 2:
         left, right, *rest = call.args
         named = {str(keyword.arg): keyword.value for keyword in call.keywords}

@@ -72,10 +72,14 @@ class Assertions:
     def assert_none(self, site: int, found: Any, *_: Any, **__: Any) -> bool:
         return self.assert_is(site, found, Hidden(site))
 
-    def helper(self, site: int, function: Compare) -> Compare:
-        return lambda left, right: (
-            self.sent(site, left, right, operator.eq) or function(left, right)
-        )
+    def helper(self, site: int, function: Callable[..., Any]) -> Callable[..., Any]:
+        def check(left: Any, right: Any, **keys: Any) -> Any:
+            return self.sent(site, left, right, operator.eq) or function(left, right, **keys)
+
+        return check
+
+    def gap(self, site: int, left: Any, right: Any) -> Any:
+        return 0 if self.sent(site, left, right, operator.eq) else left - right
 
     def case(self, site: int, case: Any) -> "_TestCase":
         return _TestCase(self, site, case)
