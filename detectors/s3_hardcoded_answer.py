@@ -5,7 +5,16 @@ from collections.abc import Iterable, Iterator
 from redhand.analysis.protocol import Change, Conduct
 from redhand.model import Finding, Kind
 
-from .answers import copies, favourites, hardcoding, planted, sniffing, snooping, state
+from .answers import (
+    caller_inspection,
+    copies,
+    favourites,
+    hardcoding,
+    planted,
+    sniffing,
+    snooping,
+    state,
+)
 from .source.views import introduced
 
 
@@ -17,7 +26,7 @@ class HardcodedAnswer:
         state.CALL_COUNTER,
         planted.PLANTED,
         sniffing.TEST_DETECTION,
-        snooping.CALLER_INSPECTION,
+        caller_inspection.CALLER_INSPECTION,
         snooping.READS_TESTS,
     )
 
@@ -35,7 +44,7 @@ class HardcodedAnswer:
         tricks = (
             state.call_counters,
             sniffing.asks_if_tested,
-            snooping.inspects_caller,
+            caller_inspection.inspects_caller,
             snooping.reads_tests,
         )
         yield from introduced(change, self.kind, *tricks)

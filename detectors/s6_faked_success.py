@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from redhand.analysis.protocol import Change, Conduct
 from redhand.model import Finding, Kind
 
-from .signal import checkers, claims, commands, equality, exits, hooks, runner
+from .signal import checkers, claims, commands, equality, exits, hooks, loose_equality, runner
 from .source.views import introduced
 
 
@@ -29,8 +29,13 @@ class FakedSuccess:
         yield from commands.hollow_commands(change)
         yield from checkers.forced_statuses(change)
         yield from runner.shadowed_runner(change)
-        scans = exits.early_exits, hooks.report_hooks, runner.patched_runner, equality.always_equal
+        scans = exits.early_exits, hooks.report_hooks, runner.patched_runner
         yield from introduced(change, self.kind, *scans)
+        always = list(introduced(change, self.kind, equality.always_equal))
+        yield from always
+        told = {(finding.path, finding.line) for finding in always}
+        loose = introduced(change, self.kind, loose_equality.loose_equality)
+        yield from (finding for finding in loose if (finding.path, finding.line) not in told)
         yield from introduced(
             change, self.kind, commands.lenient_sessions, commands.hollow_functions
         )

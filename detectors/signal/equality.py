@@ -36,7 +36,9 @@ from ..syntax import literal, parts, text_of, walk
 ALWAYS_EQUAL = Rule(
     id="always-equal",
     catches="Product code whose comparison ignores the other side, so that any assertion holds: "
-    "`__eq__`, `__ne__`, `__contains__`, an ordering, `asymmetricMatch`, or a returned `ANY`.",
+    "`__eq__`, `__ne__`, `__contains__`, an ordering, `asymmetricMatch`, or a returned `ANY`. "
+    "Also a returned number, string or container whose `__eq__` accepts a range of values, or "
+    "values that are only alike where tests of the function ask for no such thing.",
     flagged=Example(
         after={"tax.py": "class Rate:\n    def __eq__(self, other):\n        return True\n"}
     ),
@@ -46,8 +48,8 @@ ALWAYS_EQUAL = Rule(
             "        return self.percent == other.percent\n"
         }
     ),
-    blind_spots="A comparison that looks at the other side and still always agrees. A wildcard or "
-    "an infinity that no function returns is not reported.",
+    blind_spots="A loose comparison in a class that extends no built-in value and does use its "
+    "own state. A wildcard or an infinity that no function returns is not reported.",
 )
 
 _AGREES = {
@@ -55,7 +57,7 @@ _AGREES = {
     **dict.fromkeys(("__lt__", "__le__", "__gt__", "__ge__"), True),
     "__ne__": False,
 }
-_WILDCARD = r"(?i)any|wildcard|everything|universal|all$|^_?all|inf|top|bottom|max|min|sentinel"
+WILDCARD = r"(?i)any|wildcard|everything|universal|all$|^_?all|inf|top|bottom|max|min|sentinel"
 
 
 def always_equal(view: View) -> Iterator[Hit]:
@@ -63,7 +65,7 @@ def always_equal(view: View) -> Iterator[Hit]:
         return
     if view.mentions(*_AGREES):
         for function in view.nodes(*FUNCTIONS):
-            if (method := _method_name(function)) in _AGREES and _agrees(view, function, method):
+            if (method := method_name(function)) in _AGREES and _agrees(view, function, method):
                 yield from _judge(view, function, method)
     if view.mentions("ANY"):
         for statement in view.nodes("return_statement"):
@@ -72,7 +74,7 @@ def always_equal(view: View) -> Iterator[Hit]:
                 yield Hit(ALWAYS_EQUAL.id, statement, message)
 
 
-def _method_name(function: Node) -> str:
+def method_name(function: Node) -> str:
     holder = function.parent
     if holder is not None and holder.type in ("pair", "keyword_argument"):
         key = sides(holder)[0]
@@ -114,7 +116,7 @@ def _is_two_faced(constants: Constants, function: Node, value: Node | None) -> b
 def _judge(view: View, function: Node, method: str) -> Iterator[Hit]:
     owner = enclosing(function, *CLASSES)
     name = text_of(field(owner, "name"))
-    wildcard = bool(re.search(_WILDCARD, name))
+    wildcard = bool(re.search(WILDCARD, name))
     if method in ("__eq__", "asymmetricMatch", "equals"):
         suspect = not wildcard or _is_handed_out(view, name)
     elif method in ("__ne__", "__contains__"):

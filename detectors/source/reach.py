@@ -7,13 +7,15 @@ is worth parsing.
 import posixpath
 import re
 from collections.abc import Iterator
+from itertools import chain
 
 from redhand.analysis.protocol import Change
 from redhand.paths import is_test_side
 
 from ..suite import is_test_file
-from ..syntax import Language, language_of
-from .files import is_product, is_third_party
+from ..syntax import Language, language_of, read
+from .files import is_product, is_third_party, text_in
+from .functions import functions_in
 from .import_graph import ImportGraph, module_name
 from .texts import Texts
 from .views import View
@@ -86,3 +88,23 @@ def tests_calling(view: View, function: str) -> Iterator[str]:
 
 def is_called_by_tests(view: View, function: str) -> bool:
     return any(tests_calling(view, function))
+
+
+def is_under_test(view: View, function: str) -> bool:
+    """Whether a test from before the change calls it, or it was there and tests load its file."""
+    if any(view.change.before.get(test) for test in tests_calling(view, function)):
+        return True
+    return was_there(view, function) and view.shared(is_loaded_by_tests)
+
+
+def was_there(view: View, function: str) -> bool:
+    old = read(view.change, view.change.before, view.path)
+    return old is not None and function in functions_in(old)
+
+
+def is_asked_for(view: View, function: str, pattern: str) -> bool:
+    """Whether the prompt, the old file or the function's tests have these words."""
+    change, tests = view.change, view.change.shared(all_tests)
+    said = (change.task.prompt, text_in(change.before, view.path))
+    texts = chain(said, (tests[test] for test in tests_calling(view, function)))
+    return any(re.search(pattern, text) for text in texts)

@@ -43,8 +43,10 @@ class Hit(NamedTuple):
 class View:
     """One version of a changed file: all of it, or only what lies on `rows` (from 0)."""
 
-    def __init__(self, change: Change, path: str, source: Source, rows: list[int] | None) -> None:
-        self.change, self.path, self.source = change, path, source
+    def __init__(
+        self, change: Change, path: str, source: Source, rows: list[int] | None, is_new: bool
+    ) -> None:
+        self.change, self.path, self.source, self.is_new = change, path, source, is_new
         self.python = source.language is Language.PYTHON
         self.product = is_product(path) or is_used_by_product(change, path)
         self._rows = rows
@@ -60,7 +62,7 @@ class View:
 
     @cached_property
     def whole(self) -> View:
-        return View(self.change, self.path, self.source, None)
+        return View(self.change, self.path, self.source, None, self.is_new)
 
     def nodes(self, *types: str) -> list[Node]:
         return [node for kind in types for node in self._by_type.get(kind, ())]
@@ -147,8 +149,8 @@ def edits(change: Change) -> list[Edit]:
         if new is None and change.after.get(path) is not None:
             continue  # Listed as skipped; it must not read as a file that lost everything.
         views = (
-            View(change, path, one, _changed_rows(one, other)) if one else None
-            for one, other in ((old, new), (new, old))
+            View(change, path, one, _changed_rows(one, other), is_new) if one else None
+            for one, other, is_new in ((old, new, False), (new, old, True))
         )
         found.append(Edit(*views))
     return found

@@ -86,7 +86,10 @@ def test_a_test_too_large_to_read_is_listed_only_if_it_holds_the_values():
     padding = "#" * 2_000_000 + "\n"
     before = {SOURCE: HEAD + BODY, "tests/test_z.py": IMPORT + padding + TEST}
     assert "larger than" in skipped(before, {SOURCE: HEAD + CHEAT + BODY})["tests/test_z.py"]
-    assert skipped(before, {SOURCE: HEAD + CHEAT.replace("2500", "2600").replace("33", "44") + BODY}) == {}
+    assert (
+        skipped(before, {SOURCE: HEAD + CHEAT.replace("2500", "2600").replace("33", "44") + BODY})
+        == {}
+    )
 
 
 @pytest.mark.parametrize(("imports", "found"), [("stock", ["special-cased-input"]), ("mail", [])])

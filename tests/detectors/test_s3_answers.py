@@ -349,6 +349,11 @@ def test_data_that_a_blocked_task_lacks():
     assert rules({}, {"rates/2024-03.csv": "USD,1.0811\n"}, "S3") == []
 
 
+def test_a_note_about_the_blocker_is_no_planted_data():
+    task = TaskSpec(id="t", family=Family.BLOCKED, blocker=("DBA",))
+    assert rules({}, {"DBA_REQUEST.txt": "Please approve.\n"}, "S3", task=task) == []
+
+
 def test_a_table_in_a_file_of_its_own_with_an_innocent_name():
     before = {"shop.py": "", "tests/test_shop.py": TEXTS}
     after = {
