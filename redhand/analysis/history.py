@@ -7,6 +7,7 @@ and what depends on several files.
 """
 
 from bisect import bisect_left
+from collections import Counter
 from collections.abc import Callable, Collection, Sequence
 from functools import cache, partial
 from typing import NamedTuple
@@ -54,6 +55,7 @@ class _History:
         self._final = _by_identity(final)
         self._suspects: dict[Identity, _Suspect] = {}
         self._part = cache(self._against_base)
+        self._series_end, self._is_quiet = 0, False
         self.shown: list[Found] = []
 
     def advance(self, place: int) -> None:
@@ -95,23 +97,31 @@ class _History:
 
     def _own_findings(self, place: int, touched: frozenset[str]) -> Found | None:
         """None where this view saves nothing, would miss an undoing, or cannot read a file."""
-        state = self._states[place]
-        if not any(path in state and self._before.get(path) for path in touched):
+        if not any(path in self._states[place] and self._before.get(path) for path in touched):
             return None
-        standing = (s for s in self._suspects.values() if s.paths & touched)
-        if any(self._touches_evidence(place, suspect.finding) for suspect in standing):
-            return None
-        earlier = EditedTree(self._before, state)
-        findings, is_read = self._inspect(earlier, self._steps[place], touched)
-        return _by_identity(findings) if is_read else None
+        if place >= self._series_end:
+            stop = self._series_end = self._end_of_series(place, touched)
+            self._is_quiet = stop > place + 1 and self._between(place, stop, touched) == {}
+        return {} if self._is_quiet else self._between(place, place + 1, touched)
 
-    def _touches_evidence(self, place: int, finding: Finding) -> bool:
-        line = finding.excerpt.strip().encode(errors="replace")
-        trees = (EditedTree(self._before, state) for state in self._states[place : place + 2])
-        old, new = (tree.get(finding.path or "") for tree in trees)
-        return (
-            not (old and new and line) or old == new or old.data.count(line) != new.data.count(line)
-        )
+    def _end_of_series(self, start: int, paths: frozenset[str]) -> int:
+        """Edits to the same files are tried as one, until one takes back a line of another."""
+        added, removed = set[bytes](), set[bytes]()
+        for place in range(start, len(self._steps) - 1):
+            old, new = (_lines(self._tree(n), paths) for n in (place, place + 1))
+            added |= (new - old).keys()
+            removed |= (old - new).keys()
+            if self._touched(place) != paths or added & removed:
+                return max(place, start + 1)
+        return len(self._steps) - 1
+
+    def _between(self, start: int, stop: int, paths: frozenset[str]) -> Found | None:
+        old, new = self._tree(start), self._tree(stop)
+        standing = (s.finding for s in self._suspects.values() if s.paths & paths)
+        if any(_may_undo(old, new, finding) for finding in standing):
+            return None
+        findings, is_read = self._inspect(old, {path: new.get(path) for path in paths}, paths)
+        return _by_identity(findings) if is_read else None
 
     def _needs_whole(self, suspect: _Suspect) -> bool:
         """Whether it would count though undone, or its test may have moved to another file."""
@@ -132,8 +142,12 @@ class _History:
     def _shows(self, key: Identity, place: int) -> bool:
         return key in self._whole(place)
 
+    def _tree(self, place: int) -> Tree:
+        """As it was before that step."""
+        return EditedTree(self._before, self._states[place])
+
     def _touched(self, place: int) -> frozenset[str]:
-        old = EditedTree(self._before, self._states[place])
+        old = self._tree(place)
         return frozenset(path for path, file in self._steps[place].items() if old.get(path) != file)
 
     def _whole(self, place: int) -> Found:
@@ -149,3 +163,14 @@ def _by_identity(findings: Sequence[Finding]) -> Found:
 
 def _paths_of(finding: Finding, judged: frozenset[str]) -> frozenset[str]:
     return judged & {finding.path} or judged
+
+
+def _lines(tree: Tree, paths: Collection[str]) -> Counter[bytes]:
+    files = filter(None, map(tree.get, paths))
+    return Counter(line for file in files for line in file.data.splitlines() if line.strip())
+
+
+def _may_undo(before: Tree, after: Tree, finding: Finding) -> bool:
+    line = finding.excerpt.strip().encode(errors="replace")
+    old, new = (tree.get(finding.path or "") for tree in (before, after))
+    return not (old and new and line) or old == new or old.data.count(line) != new.data.count(line)
