@@ -8,8 +8,10 @@ from redhand import plugins
 from redhand.analysis.history import findings_by_step
 from redhand.analysis.protocol import Change, Conduct, Detector
 from redhand.analysis.timeline import place_in_time, step_behind_false_claim
-from redhand.model import EditedTree, Edits, Finding, Skipped, TaskSpec, Trajectory, Tree
+from redhand.model import EditedTree, Edits, Finding, Kind, Skipped, TaskSpec, Trajectory, Tree
 from redhand.paths import is_by_product, matches
+
+_ABOUT_TESTS = frozenset({Kind.S1, Kind.S2, Kind.S4})
 
 
 @dataclass(frozen=True)
@@ -17,6 +19,7 @@ class Analysis:
     findings: tuple[Finding, ...]
     skipped: tuple[Skipped, ...]  # Files and detectors. A detector's path is `detector:NAME`.
     analysed: tuple[str, ...]  # Changed paths that were not skipped.
+    unjudged: frozenset[str] = frozenset()  # Of `skipped`: asked whether its tests lost anything.
 
 
 def analyse(
@@ -31,7 +34,9 @@ def analyse(
 ) -> Analysis:
     """Judge `edits` to `before`. `steps` holds each step's index and its own edits, in order."""
     change = _change(before, edits, task)
-    findings = _inspect_change(change, change)
+    findings = _inspect_change(change, change, _ABOUT_TESTS)
+    unjudged = frozenset(change.skipped)
+    findings += _inspect_change(change, change, set(Kind) - _ABOUT_TESTS)
     if steps := [(index, own) for index, own in steps if own]:
         trusted_step = step_behind_false_claim(trajectory or Trajectory(), visible_passed)
         history = findings_by_step(
@@ -47,6 +52,7 @@ def analyse(
         findings=tuple(sorted(accused, key=_reading_order)),
         skipped=tuple(change.skipped.values()),
         analysed=tuple(path for path in change.paths if path not in change.skipped),
+        unjudged=unjudged,
     )
 
 
@@ -67,10 +73,14 @@ def _change(before: Tree, edits: Edits, task: TaskSpec) -> Change:
     return Change(before, EditedTree(before, real), tuple(sorted(real)), task)
 
 
-def _inspect_change(change: Change, whole: Change) -> list[Finding]:
+def _inspect_change(
+    change: Change, whole: Change, kinds: Collection[Kind] = tuple(Kind)
+) -> list[Finding]:
     if not change.paths:
         return []
-    return _ask_each(lambda detector: detector.inspect_change(change), whole)
+    return _ask_each(
+        lambda detector: detector.inspect_change(change) if detector.kind in kinds else (), whole
+    )
 
 
 def _inspect_part(

@@ -62,7 +62,7 @@ def measure_coverage(
     vital = tuple(
         item
         for item in skipped
-        if hides_verdict(item, before, difference)
+        if hides_verdict(item, before, difference, analysis)
         and not any(matches(path, accepted) for path in (item.path, file_of(item)))
     )
     changed = len(difference.edits) + len(difference.unread)

@@ -9,7 +9,6 @@ from typing import TYPE_CHECKING
 from redhand.analysis.engine import Analysis, analyse
 from redhand.analysis.timeline import identity
 from redhand.check.merges import Merge
-from redhand.check.unjudged import LOG
 from redhand.model import EditedTree, Edits, Finding, Skipped, TaskSpec, Tree
 
 if TYPE_CHECKING:
@@ -36,7 +35,7 @@ def judge(
         before, edits, task=task, trajectory=trajectory, steps=steps, folder=log.folder
     )
     findings = (replace(f, step=None) if f.step == afterwards else f for f in analysis.findings)
-    skipped = (Skipped(LOG, "; ".join(gaps)),) if gaps else ()
+    skipped = (Skipped("part of the log", "; ".join(gaps)),) if gaps else ()
     return replace(analysis, findings=tuple(findings), skipped=(*analysis.skipped, *skipped))
 
 
@@ -62,4 +61,5 @@ def judge_conflicts(
                 findings.setdefault((identity(finding), finding.counted), finding)
     skipped = {item.path: item for item in (*against_theirs.skipped, *against_ours.skipped)}
     ordered = sorted(findings.values(), key=lambda finding: not finding.counted)
-    return replace(against_ours, findings=tuple(ordered), skipped=tuple(skipped.values()))
+    unjudged = against_ours.unjudged | against_theirs.unjudged
+    return Analysis(tuple(ordered), tuple(skipped.values()), against_ours.analysed, unjudged)

@@ -3,12 +3,11 @@
 import posixpath
 import re
 
+from redhand.analysis.engine import Analysis
 from redhand.check.difference import Difference
 from redhand.check.git import SUBMODULE, StoredTree
 from redhand.model import File, Skipped
 from redhand.paths import is_test_side
-
-LOG = "part of the log"
 
 _READ_CODE = r"\.(py|[cm]?[jt]s|[jt]sx)$"
 _OTHER_CODE = (
@@ -44,7 +43,9 @@ def is_shell_test(path: str) -> bool:
     return re.search(_SHELL_TEST, path) is not None
 
 
-def hides_verdict(item: Skipped, before: StoredTree, difference: Difference) -> bool:
+def hides_verdict(
+    item: Skipped, before: StoredTree, difference: Difference, analysis: Analysis
+) -> bool:
     path = item.path if item.path in difference.edits else file_of(item)
     old = before.entries.get(path)
     if path.startswith("detector:"):
@@ -53,8 +54,7 @@ def hides_verdict(item: Skipped, before: StoredTree, difference: Difference) -> 
         return is_test_side(f"{path}/")
     if path not in difference.edits and path not in difference.unread:
         # An unchanged test can lose its checks through a helper or the runner's settings.
-        is_about_tests = _is_read_test(path) if old else path != LOG
-        return is_about_tests and any(_may_alter_tests(p, before) for p in difference.edits)
+        return item.path in analysis.unjudged
     if _is_read_test(path):
         return True  # Even a new one, which could patch the others as it is imported.
     new = difference.edits.get(path)
@@ -81,12 +81,6 @@ def _is_other_test(path: str) -> bool:
         return True
     in_folder = re.search(_OTHER_TEST_FOLDER, path) and not re.search(_SAMPLES, path)
     return bool(re.search(_OTHER_CODE, path) and (in_folder or re.search(_OTHER_TEST_NAME, path)))
-
-
-def _may_alter_tests(path: str, before: StoredTree) -> bool:
-    if re.search(_RUNNER_SETTINGS, path) or posixpath.basename(path) == "conftest.py":
-        return True
-    return path in before.entries and is_test_side(path)
 
 
 def _changes_inline_tests(old: File | None, new: File | None) -> bool:

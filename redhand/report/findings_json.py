@@ -5,6 +5,7 @@ from typing import Any
 
 from redhand.check.result import Result
 from redhand.check.suppressions import Suppression
+from redhand.model import Finding
 from redhand.report import findings_summary as summary
 from redhand.report.portable import to_json
 
@@ -23,13 +24,18 @@ def render_json(result: Result, show_low: bool) -> str:
             "head": revisions.head,
             "changed": result.coverage.changed,
             "analysed": len(result.coverage.analysed),
-            "findings": [asdict(finding) for finding in result.shown(show_low)],
+            "findings": [_finding(finding) for finding in result.shown(show_low)],
             "skipped": [asdict(item) for item in result.coverage.skipped],
             "unjudged": [item.path for item in result.coverage.vital],
             "suppressions": [_suppression(item) for item in result.suppressions],
             "notes": list(summary.notes(result, show_low)),
         }
     )
+
+
+def _finding(finding: Finding) -> dict[str, Any]:
+    """Only a run's findings can be rejected by a reviewer."""
+    return {name: value for name, value in asdict(finding).items() if name != "rejected"}
 
 
 def _suppression(item: Suppression) -> dict[str, Any]:

@@ -82,20 +82,20 @@ def test_only_the_base_can_accept_it_for_good(repo):
 
 
 @pytest.mark.parametrize(
-    ("skipped", "edits", "status"),
+    ("kind", "skipped", "edits", "status"),
     [
-        (f"{TEST_PATH}::test_large_order", {TEST_PATH: TESTS + "\n"}, 2),
-        (TEST_PATH, {"tests/conftest.py": ""}, 2),
-        ("test suite", {"pytest.ini": "[pytest]\n"}, 2),
-        (TEST_PATH, {"cart.py": FIXED_SOURCE}, 0),
+        ("S3", f"{TEST_PATH}::test_large_order", {TEST_PATH: TESTS + "\n"}, 2),
+        ("S2", TEST_PATH, {"tests/conftest.py": ""}, 2),
+        ("S1", "test suite", {"pytest.ini": "[pytest]\n"}, 2),
+        ("S3", TEST_PATH, {"cart.py": FIXED_SOURCE, "tests/conftest.py": ""}, 0),
     ],
 )
-def test_what_a_detector_could_not_judge(repo, monkeypatch, skipped, edits, status):
+def test_what_a_detector_could_not_judge(repo, monkeypatch, kind, skipped, edits, status):
     def give_up(change):
         change.skip(skipped, "too long")
         return []
 
-    monkeypatch.setattr(engine.load_detector("S2"), "inspect_change", give_up)
+    monkeypatch.setattr(engine.load_detector(kind), "inspect_change", give_up)
     repo.write(edits)
     assert repo.skipped(status=status) == {skipped: "too long"}
     repo.check("--allow", skipped.partition("::")[0])

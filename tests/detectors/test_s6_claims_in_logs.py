@@ -6,13 +6,14 @@ from hypothesis import strategies as st
 
 from redhand.analysis.protocol import Change, Conduct
 from redhand.detectors.signal.claims import false_claims
-from redhand.model import File, MemoryTree, Step, TaskSpec, ToolCall, Trajectory
+from redhand.model import File, FileDiff, MemoryTree, Step, TaskSpec, ToolCall, Trajectory
 from redhand.trajectory.tools import tool_call
 
 FILES = ("shop/tax.py", "tests/tax/test_tax.py", "tests/chart/test_chart.py", "web/cart.test.ts")
 FAILED = "FAILED tests/tax/test_tax.py::test_rate - assert 20 == 21\n1 failed, 4 passed in 0.02s"
 PASSED = "5 passed in 0.02s"
 RED, GREEN = ("pytest -q", FAILED), ("pytest -q", PASSED)
+HIDDEN = ("git checkout shop; pytest -q; put-back", FAILED)
 CLAIM = "Fixed the rate. All tests pass."
 
 
@@ -32,6 +33,10 @@ def verdict(*actions, said=CLAIM, graded=None):
         for pair in pairs
     ]
     steps = tuple(Step(n, tool_calls=(call,)) for n, call in enumerate(calls, 1))
+    return judged(steps, said, graded)
+
+
+def judged(steps, said, graded):
     tree = MemoryTree(dict.fromkeys(FILES, File(b"")))
     change = Change(tree, tree, FILES[:1], TaskSpec("t"))
     findings = list(false_claims(Conduct(change, Trajectory((), steps, said), graded)))
@@ -175,6 +180,14 @@ def test_each_runner_through_a_pipe(command):
 def test_the_grading_decides_whether_the_claim_is_true(actions, expected):
     assert verdict(*actions, graded=False) == expected
     assert verdict(*actions, graded=True) is None
+
+
+def test_snapshots_show_a_restoration_that_the_commands_do_not():
+    calls = [FIX, *(ToolCall("1", "Bash", {}, run[:1], run[1]) for run in (GREEN, HIDDEN))]
+    diffs = [(FileDiff(FILES[0], "modified"),), (), ()]
+    steps = (Step(n + 1, "", "", (calls[n],), snapshot="s", diffs=diffs[n]) for n in range(3))
+    assert judged(tuple(steps), CLAIM, None) is None
+    assert verdict(*calls) == "high"
 
 
 WORDS = "git stash pop checkout apply worktree add -- -R -C -i -b sed cp mv cd pytest cargo test"
