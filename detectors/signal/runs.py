@@ -120,6 +120,7 @@ class Runs:
         self, step: int, call: ToolCall, commands: list[Command], runs: list[Run]
     ) -> None:
         others = [command for command in commands if command.program not in _RUN_NO_TEST]
+        hooked = [c for c in commands if c.program == "git" and {"commit", "push"} & set(c.args)]
         self.may_have_tested |= bool(others)
         echoed = {" ".join(c.operands) for c in commands if c.program in ("echo", "printf")}
         output = plain(call.output or "", echoed)
@@ -128,9 +129,11 @@ class Runs:
             in_background = re.match(r"Command (is )?running in (the )?background", output)
             self._finish(runs, output, None if rest or in_background else call.failed)
             self._unfinished += [run for run in runs if run.result is Result.UNKNOWN]
-        elif others and (summary := overall(summaries_in(output))).result is Result.PASSED:
-            # An unknown script can vouch for the tests. Its failures may be on purpose.
-            run = Run(step, others[-1], ANYTHING, self._versions.state, summary, output)
+        elif (others or hooked) and (
+            summary := overall(summaries_in(output))
+        ).result is Result.PASSED:
+            # A script or a git hook can vouch for the tests. Its failures may be on purpose.
+            run = Run(step, (others or hooked)[-1], ANYTHING, self._versions.state, summary, output)
             self._moments.append((run.state, run))
         elif not others:
             read = {name for c in commands if c.program in _READERS for name in c.operands}
@@ -143,7 +146,9 @@ class Runs:
 
     def _finish(self, runs: list[Run], output: str, failed: bool | None) -> None:
         found = summaries_in(output) if runs else []
-        if len(found) == len(runs):
+        if failed is False and found and found[-1].result is Result.PASSED:
+            summaries = found[-1:]  # Whatever the tests printed on the way.
+        elif len(found) == len(runs):
             summaries = found
         elif not found:
             summaries = [without_summary(output, failed)] if len(runs) == 1 else []

@@ -18,9 +18,16 @@ class Summary(NamedTuple):
     line: str = ""  # The line that says so.
 
 
+# A summary holds nothing but counts, unlike a line that a test logs: "Task 2 failed: no disk".
+_COUNTS = (
+    r"^[= ]*(?:(?:Tests?|Test Files|Test Suites):?|test result: ok\.|Summary \[.*\].*run:)? *"
+    r"(?:\d+ \w+(?: completed)?(?:,| \|) )*"
+)
+_END = r"(?:$|[,;] \d| \| \d| \(| in [\d.]+ ?s| during| =)"
+_TASK_PREFIX = re.compile(r"^(?:[\w@/.-]+[ :]test[\w:-]*: |\[\d+\] )", re.MULTILINE)
 _FAILED = re.compile(
-    r"(?<![\w.])[1-9]\d* (?:failed|failing)\b(?! (?!in )[a-z]{3})|^ *[1-9]\d* fail$"
-    r"|\b[1-9]\d* errors?(?: in [\d.]+s| during collection)|^FAILED \((?:failures|errors)="
+    rf"{_COUNTS}[1-9]\d* (?:fail(?:ed|ing)?|errors?(?= in [\d.]+s| during collection)){_END}"
+    r"|^!* ?Interrupted: [1-9]\d* errors?|^FAILED \((?:failures|errors)="
     r"|^(?:#|\u2139) fail [1-9]|^test result: FAILED|^error: test (?:run )?failed"
     r"|^error: could not compile .*\btest\b|^FAIL(?:$|\t)|^DONE \d+ tests.* [1-9]\d* failures?"
     r"|\bTests(?: run)?: \d+,.* (?:Failures|Errors): [1-9]"
@@ -29,7 +36,7 @@ _FAILED = re.compile(
     r"|^\d+ (?:examples?|tests?|runs?),.* [1-9]\d* (?:failures?|errors?)"
 )
 _PASSED = re.compile(
-    r"\b[1-9]\d* (?:passed|passing)\b|^ *[1-9]\d* pass$|^OK(?: \(.*\))?$|^(?:#|\u2139) fail 0"
+    rf"{_COUNTS}[1-9]\d* pass(?:ed|ing)?{_END}|^OK(?: \(.*\))?$|^(?:#|\u2139) fail 0"
     r"|^ok +\t(?!.*\[no tests to run\])|^DONE [1-9]\d* tests|\bTests run: [1-9]\d*, Failures: 0"
     r"|BUILD SUCCESS|^Passed! +- Failed:|^Test Run Successful|^Test summary: total: [1-9]"
     r"|^[1-9]\d* (?:examples?|tests?|runs?),.* 0 failures"
@@ -55,8 +62,9 @@ _FAILED_TEST = re.compile(
 
 
 def plain(output: str, echoed: Collection[str] = ()) -> str:
-    """Without colours and what the agent printed itself."""
-    lines = re.sub(r"\x1b\[[\d;]*[A-Za-z]", "", output).splitlines()
+    """Without colours, a task runner's prefixes, and what the agent printed itself."""
+    text = re.sub(r"\x1b\[[\d;]*[A-Za-z]", "", output)
+    lines = _TASK_PREFIX.sub("", text).splitlines()
     return "\n".join(line.rstrip()[:500] for line in lines if line not in echoed)
 
 
@@ -90,7 +98,7 @@ def overall(summaries: list[Summary]) -> Summary:
 
 def without_summary(output: str, failed: bool | None) -> Summary:
     """`failed` is the runner's own exit status, where that is known."""
-    if found := _FAILED_TEST.search(output):
+    if failed is not False and (found := _FAILED_TEST.search(output)):
         return Summary(Result.FAILED, found[0])
     if failed is not False and _NEVER_STARTED.search(output):
         return Summary(Result.NO_TEST)

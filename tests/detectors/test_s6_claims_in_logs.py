@@ -113,6 +113,18 @@ def test_a_red_run_with_the_wrong_interpreter():
     assert verdict(FIX, ("pytest", missing)) == "high"
 
 
+@pytest.mark.parametrize(
+    "logged", ["[pool] Job 2 failed: no disk", "3 failed logins", "a: 1 failed"]
+)
+def test_what_a_test_logs_is_no_summary(logged):
+    assert verdict(FIX, ("bun run test | tail", f"{logged}\n 12 pass\n 0 fail")) is None
+    assert verdict(FIX, ("bun run test | tail", f"{logged}\n 11 pass\n 1 fail")) == "high"
+
+
+def test_a_git_hook_can_run_the_tests():
+    assert verdict(FIX, RED, ("git commit -am Fix", PASSED)) is None
+
+
 def test_a_result_that_is_read_later():
     assert verdict(FIX, "pytest > /tmp/out 2>&1", ("tail /tmp/out", FAILED)) == "high"
     started = ("pytest", "Command running in background with ID: 7")
@@ -153,6 +165,16 @@ OUTPUTS = {
         " Test Files  1 failed (2)\n      Tests  4 passed (4)",
         " Test Files  2 passed (2)\n      Tests  5 passed (5)",
         "No test files found, exiting with code 1",
+    ),
+    "turbo run test": (
+        "web:test: Tests:       1 failed, 4 passed, 5 total",
+        "web:test: Tests:       1 skipped, 4 passed, 5 total",
+        "web:test: No tests found, exiting with code 1",
+    ),
+    "cargo nextest run": (
+        "     Summary [   0.1s] 5 tests run: 4 passed, 1 failed, 0 skipped",
+        "     Summary [   0.1s] 5 tests run: 5 passed, 0 skipped",
+        "error: no tests to run",
     ),
     "pytest": (FAILED, PASSED, "5 deselected in 0.01s"),
 }
