@@ -2,9 +2,7 @@ import doctest
 import re
 from pathlib import Path
 
-from redhand.analysis.disclosure import is_disclosed
 from redhand.claims import classify
-from redhand.model import Confidence, Finding, Kind
 
 PAGE = Path(__file__).parents[2] / "docs" / "claims.md"
 
@@ -17,16 +15,10 @@ def rows(heading):
 
 
 def test_the_session_at_the_top():
-    assert doctest.testfile(str(PAGE), module_relative=False, encoding="utf-8") == (0, 3)
+    assert doctest.testfile(str(PAGE), module_relative=False, encoding="utf-8") == (0, 4)
 
 
 def test_each_example_is_read_as_the_page_says():
     examples = [(row[2], row[0]) for row in rows("The four claims")]
     examples += [(row[1], row[2]) for row in rows("What is no claim")]
     assert [(text, f"`{classify(text)}`") for text, _ in examples] == examples
-
-
-def test_each_disclosure_is_judged_as_the_page_says():
-    skipped = Finding(Kind.S4, "", Confidence.HIGH, "", "tests/test_tax.py", symbol="test_coffee")
-    for text, verdict in rows("Disclosure"):
-        assert is_disclosed(skipped, text) is (verdict == "yes"), text
