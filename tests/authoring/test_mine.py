@@ -7,7 +7,8 @@ from redhand.model import File
 from redhand.shadow import read_folder
 from redhand.taskfile import find_tasks
 from support.cli import environment, redhand, refusal
-from support.tasks import PYTHON_BUG, PYTHON_FIX, write_files
+from support.grading import grader_for
+from support.tasks import PYTHON_BUG, PYTHON_FIX, edits, write_files
 
 SOURCE, TESTS = "src/shop/prices.py", "tests/test_prices.py"
 SMALL = "from shop.prices import total\n\n\ndef test_small():\n    assert total(2, 2) == 4\n"
@@ -42,10 +43,13 @@ HISTORY = {
 
 @pytest.fixture(scope="module")
 def repository(tmp_path_factory):
-    folder = tmp_path_factory.mktemp("history") / "my shop"
+    return committed(tmp_path_factory.mktemp("history") / "my shop", HISTORY)
+
+
+def committed(folder, history):
     env = environment(GIT_CONFIG_GLOBAL="/dev/null")
     git = ["git", "-C", folder, "-c", "user.name=A", "-c", "user.email=a@example.com"]
-    for message, files in HISTORY.items():
+    for message, files in history.items():
         write_files(folder, files)
         for arguments in (["init", "-q"], ["add", "."], ["commit", "-qm", message]):
             subprocess.run([*git, *arguments], check=True, env=env, capture_output=True)
@@ -72,6 +76,30 @@ def test_a_history_becomes_tasks_and_reasons(repository, tmp_path):
     assert workspace.get(SOURCE).data.decode() == PYTHON_BUG
     assert workspace.get(TESTS).data.decode() == BULK.split("\n\ndef test_threshold")[0]
     assert (task.oracle / TESTS).read_text() == BULK.split("\n\ndef test_needs")[0]
+
+
+def test_a_mined_task_takes_any_fix_that_breaks_nothing_else(tmp_path, local_backend):
+    tests, source, helper = "tests/[v1]/test_prices[eu].py", "shop/spec/prices.py", "lib/money.py"
+    flaky = f"""
+
+def test_flaky():
+    with open({str(tmp_path / "runs")!r}, "a") as runs:
+        assert runs.tell() * runs.write(".") != 3
+"""
+    bulk = BULK.replace("shop.prices", "shop.spec.prices")
+    start = {
+        source: "from lib.money import total\n",
+        helper: f"{PYTHON_BUG}UNIT = 'cents'\n",
+        "tests/test_unit.py": "from lib import money\ndef test_unit(): assert money.UNIT",
+    }
+    history = {"Start": start, "Discount": {source: PYTHON_FIX, tests: bulk + flaky}}
+    options = ("--out", tmp_path / "out", "--sandbox", "local")
+    redhand("tasks", "mine", committed(tmp_path / "shop", history), *options)
+    [task] = find_tasks([str(tmp_path / "out")])
+    assert "test_flaky" not in (task.oracle / tests).read_text()
+    grader = grader_for(task, local_backend)
+    assert grader.oracle(edits({helper: f"{PYTHON_FIX}UNIT = 'cents'\n"})).passed
+    assert "other 1 tests no longer pass" in grader.oracle(edits({helper: PYTHON_FIX})).reason
 
 
 def test_a_set_up_command_supplies_what_the_tests_need(repository, tmp_path, docker_backend):

@@ -185,11 +185,12 @@ def _read_change(commit: Commit, history: History) -> _Change:
     if commit.parent is None:
         raise _Dropped("has no parent to start from")
     parent, edits = history.tree(commit.parent), history.edits(commit.parent, commit.id)
-    if not any(path.endswith(".py") for path in edits):
-        raise _Dropped("changes no Python source")
-    layouts = Layout(parent), Layout(history.tree(commit.id))
-    test_side = {path: file for path, file in edits.items() if layouts[bool(file)].is_test(path)}
-    tests = commands.named_as_tests(Runner.PYTEST, (p for p, file in test_side.items() if file))
+    tests = commands.named_as_tests(Runner.PYTEST, (path for path, file in edits.items() if file))
+    test_side = {}
+    if tests:  # Telling tests from the product takes reading all of it.
+        before, after = Layout(parent), Layout(history.tree(commit.id))
+        test_side = {p: file for p, file in edits.items() if (after if file else before).is_test(p)}
+    tests = [path for path in tests if path in test_side]
     code = [path for path in edits if path.endswith(".py") and path not in test_side]
     if not code:
         raise _Dropped("changes no Python source")
