@@ -1,15 +1,16 @@
 """What a changed `conftest.py` does to every test below it, found without following them all."""
 
+from collections.abc import Collection, Iterator
 from typing import NamedTuple
 
 from redhand.analysis.protocol import Change
 
 from .circumstances import Circumstances
-from .fixtures import Fixtures, fixtures_in, item_of
-from .model import Place
+from .fixtures import Fixtures, automatic, fixtures_of, item_of
+from .model import Hindrance, Place, Test
 from .python_tests import conftests
 from .reach import Reach, words_of
-from .running.machine import Machine
+from .running.machine import TEST_STEPS, Machine
 from .running.values import Patch, freeze, record
 from .suite import Suite, suites_of
 from .terms import render
@@ -17,7 +18,7 @@ from .terms import render
 
 class _Effect(NamedTuple):
     demands: set[object]  # Checks and parameters.
-    skips: set[object]
+    skips: set[tuple[str, Hindrance]]  # With the fixture behind each; empty for an import.
     patches: dict[str, Patch]
     doubt: str
 
@@ -25,9 +26,10 @@ class _Effect(NamedTuple):
 def effect_on_every_test(change: Change, path: str) -> Reach:
     """By its `autouse` fixtures, and by what it does on import."""
     old, new = (_effect(suite, path) for suite in change.shared(suites_of))
-    if old.doubt or new.doubt or old.demands - new.demands or new.skips - old.skips:
+    skipping = {name for name, _ in new.skips - old.skips}
+    if old.doubt or new.doubt or old.demands - new.demands or "" in skipping:
         return Reach(everything=True)
-    reach = Reach()
+    reach = Reach(skipping=skipping)
     for name, patch in new.patches.items():
         if patch != old.patches.get(name):
             # A test is affected if it names the stand-in or its module, or expects its answer.
@@ -39,11 +41,24 @@ def effect_on_every_test(change: Change, path: str) -> Reach:
     return reach
 
 
+def skipped_by(names: Collection[str], suite: Suite, path: str) -> Iterator[Test]:
+    """The tests of a file that these fixtures may skip. Only the fixtures are followed."""
+    fixtures = fixtures_of(conftests(suite.program, path))
+    for test in suite.tests_in(path):
+        machine = Machine(suite.program, test.place, TEST_STEPS)
+        node = item_of(machine, path, test.names, test.marks)
+        with machine.contained():
+            for name in names:
+                Fixtures(machine, fixtures, {}, None, node).value(name)
+        if machine.skips or machine.doubt:
+            yield test
+
+
 def _effect(suite: Suite, path: str) -> _Effect:
     """On a test that does nothing, and of which nothing is known."""
     program = suite.program
     modules = conftests(program, path)
-    fixtures = {name: f for m in modules for name, f in fixtures_in(m.scope.names).items()}
+    fixtures = fixtures_of(modules)
     machine = Machine(program, Place(path, 1), program.steps_for(path))
     machine.in_test = True
     for module in modules:
@@ -51,10 +66,17 @@ def _effect(suite: Suite, path: str) -> _Effect:
         machine.patches |= module.patches
     add_marker = item_of(machine, path, ("",), ()).kind.member("add_marker")
     patches: dict[str, Patch] = {}
+    skips = {("", skip) for skip in machine.skips}
+    setting_up = Fixtures(machine, fixtures, {}, None, record("item", {"add_marker": add_marker}))
     with machine.contained():
-        Fixtures(machine, fixtures, {}, None, record("item", {"add_marker": add_marker})).start(())
+        for name in automatic(fixtures):
+            machine.skips = []
+            setting_up.value(name)
+            skips.update((name, skip) for skip in machine.skips)
         patches = dict(machine.patches)
+        machine.skips = []
         machine.clean_up()
+        skips.update(("", skip) for skip in machine.skips)
     parameters = {(name, freeze(values)) for name, values in Fixtures.parameters(fixtures, [])}
     checks = {(check.fact, check.hindrances) for check in machine.checks if check.is_live}
-    return _Effect({*checks, *parameters}, {*machine.skips}, patches, machine.doubt)
+    return _Effect({*checks, *parameters}, skips, patches, machine.doubt)

@@ -38,7 +38,8 @@ _NOT_THE_PRODUCT = re.compile(
 _DEPENDENCIES = re.compile(r"(^|/)(requirements[^/]*(/[^/]*)?\.txt|[^/]*[.-]lock(\.\w+)?)$")
 _TOKEN = re.compile(r"\d+(?:\.\d+)?|[^\W\d]\w*")
 _BROAD = 3  # Files of the product.
-_MAX_IMPORTS_FOLLOWED = 12
+# Past this a change is taken to reach the test, so the finding is still shown but is `low`.
+_MAX_IMPORTS_FOLLOWED = 300
 
 
 class Circumstances:
@@ -54,6 +55,7 @@ class Circumstances:
         self._unquoted: dict[str, bool] = {}
         # Each is asked again for every row of a table.
         self._defined_in, self._module_of = cache(self._find_defined), cache(self._find_module)
+        self._imports_of, self._affected_in = cache(self._find_imports), cache(self._find_affected)
 
     def is_given(self, path: str) -> bool:
         """Whether an agent was asked to pass the tests in `path`: they are not its to change."""
@@ -173,24 +175,40 @@ class Circumstances:
 
     def _affected_names(self, paths: Iterable[str]) -> set[str] | None:
         """What may behave differently in these modules and their imports; None for anything."""
-        change, seen, units = self._change, sorted(paths), list[Unit]()
-        changed: set[str] = set()
+        if self._data_changed:
+            return None
+        seen = sorted(paths)
         for path in seen:
-            old, new = (read(change, tree, path) for tree in (change.before, change.after))
-            if new is None or len(seen) > _MAX_IMPORTS_FOLLOWED:
+            imported = self._imports_of(path)
+            if imported is None or len(seen) > _MAX_IMPORTS_FOLLOWED:
                 return None
-            if old is None or old.data != new.data:
-                if self._may_change_anything(old, new):
-                    return None
-                before, after = (
-                    set(s.derived(_definitions_in)) if s else set() for s in (old, new)
-                )
-                changed.update(*(words_of(name.encode()) for name, _ in before ^ after))
-            imports = new.imports.names.items()
-            units += (Unit("", name, text) for name, text in new.derived(_definitions_in))
+            seen += sorted(imported.difference(seen))
+        return self._affected_in(frozenset(seen))
+
+    def _find_imports(self, path: str) -> set[str] | None:
+        """None if the module is unreadable, or changed in a way that may affect anything."""
+        old, new = self._versions(path)
+        is_same = old is not None and new is not None and old.data == new.data
+        if new is None or (not is_same and self._may_change_anything(old, new)):
+            return None
+        return self._imported_by(path, new)
+
+    def _find_affected(self, modules: frozenset[str]) -> set[str]:
+        changed: set[str] = set()
+        for path in modules.intersection(self._change.paths):
+            before, after = (
+                set(s.derived(_definitions_in)) if s else set() for s in self._versions(path)
+            )
+            changed.update(*(words_of(name.encode()) for name, _ in before ^ after))
+        units: list[Unit] = []
+        for source in filter(None, (self._versions(path)[1] for path in modules if changed)):
+            imports = source.imports.names.items()
+            units += (Unit("", name, text) for name, text in source.derived(_definitions_in))
             units += (Unit("", local, i.qualified.encode()) for local, i in imports)
-            seen += self._imported_by(path, new).difference(seen)
-        return None if self._data_changed else users_of(changed, units)
+        return users_of(changed, units)
+
+    def _versions(self, path: str) -> list[Source | None]:
+        return [read(self._change, t, path) for t in (self._change.before, self._change.after)]
 
     @cached_property
     def _data_changed(self) -> bool:

@@ -2,6 +2,7 @@
 
 import json
 import posixpath
+import re
 from collections import Counter
 from collections.abc import Iterator
 
@@ -15,6 +16,7 @@ from .circumstances import Circumstances
 from .layout import holds_expected_values
 
 _TABLES = (".json", ".jsonl", ".yaml", ".yml", ".csv", ".tsv", ".toml", ".txt", ".xml")
+_UNREAD = re.compile(rb"\0[0-9a-f]{40,64}")  # What `check` gives in place of a very large file.
 _EXPECTING = (b"expect", b"want", b"output", b"result", b"answer")
 
 
@@ -25,6 +27,9 @@ def data_findings(change: Change) -> Iterator[Finding]:
             continue
         is_table = is_test_side(path) and path.endswith(_TABLES) and "requirements" not in path
         if not (is_table or holds_expected_values(path)):
+            continue
+        if new is not None and any(_UNREAD.fullmatch(file.data) for file in (old, new)):
+            change.skip(path, "too large to compare")
             continue
         if (edit := _first_loss(path, old.data, new.data if new else b"")) is None:
             continue

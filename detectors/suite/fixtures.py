@@ -11,6 +11,7 @@ from .running.values import (
     Function,
     Instance,
     Mark,
+    Module,
     Native,
     Patch,
     Value,
@@ -30,11 +31,16 @@ def fixtures_in(members: Mapping[str, Value]) -> dict[str, Function]:
     }
 
 
+def fixtures_of(modules: Iterable[Module]) -> dict[str, Function]:
+    """Later modules override earlier ones."""
+    return {name: f for module in modules for name, f in fixtures_in(module.scope.names).items()}
+
+
 def _options(fixture: Function) -> dict[str, Value]:
     return next(m.arguments.named for m in fixture.marks if m.name.endswith("fixture"))
 
 
-def _automatic(known: Mapping[str, Function]) -> list[str]:
+def automatic(known: Mapping[str, Function]) -> list[str]:
     return [name for name, fixture in known.items() if _options(fixture).get("autouse")]
 
 
@@ -114,7 +120,7 @@ class Fixtures:
     @staticmethod
     def parameters(known: Mapping[str, Function], wanted: list[str]) -> Iterator[tuple[str, Value]]:
         """The fixtures with `params` that a test depends on."""
-        pending, seen = [*wanted, *_automatic(known)], set()
+        pending, seen = [*wanted, *automatic(known)], set()
         while pending:
             if (name := pending.pop()) in known and name not in seen:
                 seen.add(name)
@@ -123,7 +129,7 @@ class Fixtures:
                     yield name, values
 
     def start(self, used: Iterable[str]) -> None:
-        for name in (*_automatic(self._known), *used):
+        for name in (*automatic(self._known), *used):
             self.value(name)
 
     def value(self, name: str, asker: str = "") -> Value:

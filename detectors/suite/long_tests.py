@@ -12,6 +12,7 @@ from .implication import anchors, implied
 from .layout import is_suite_code
 from .losses import MAX_CANDIDATES, Comparison, Entry, Loss
 from .model import TOO_LONG, Check, Hindrance, Place, Test
+from .reach import words_of
 from .rows import Rows
 from .scope import Scope
 from .suite import Suite, outlines_of
@@ -30,22 +31,24 @@ def settle_long_tests(scope: Scope, followed: Comparison) -> tuple[list[Loss], l
         for test in followed.old
         if test in cut_short or followed.successor(test) in cut_short or test.path in scope.unloaded
     }
-    # A check that seems lost may be a row of one of these.
-    tables = {entry.test for entry in followed.gains if entry.check.has_rows}
-    tables |= cut_short.intersection(followed.new)
+    # A check that seems lost may be a row of a new table, or lie past where a test was cut short.
+    tables = [entry for entry in followed.gains if entry.check.has_rows]
+    unread = scope.unloaded | {test.path for test in cut_short.intersection(followed.new)}
+    texts = (file.data for file in map(scope.change.after.get, unread) if file)
+    labels = {"", *(_anchor(entry).label for entry in tables)}.union(*map(words_of, texts))
     losses: list[Loss] = []
     unsure: list[Loss] = []
     for loss in followed.losses:
         if loss.old.test not in unfinished:
-            is_sure = not (tables or scope.unloaded or loss.old.check.has_rows)
-            (losses if is_sure else unsure).append(loss)
+            may_be_kept = (tables or unread) and _anchor(loss.old).label in labels
+            (unsure if may_be_kept or loss.old.check.has_rows else losses).append(loss)
     if not (unsure or unfinished or scope.unloaded):
         return losses, followed.gains
 
     in_question = unfinished | {loss.old.test for loss in unsure}
     heirs = filter(None, map(followed.successor, in_question))
-    paths = {test.path for test in (*in_question, *heirs, *tables)} | scope.unloaded
-    paths |= {entry.test.path for entry in followed.gains}
+    gaining = (entry.test for entry in followed.gains)
+    paths = unread | {test.path for test in (*in_question, *heirs, *gaining)}
     before, after = scope.change.shared(outlines_of)
     old = _outlines(before, followed.old, paths, scope.unloaded)
     outlined = _compare(old, _outlines(after, followed.new, paths, scope.unloaded))

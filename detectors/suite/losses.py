@@ -250,7 +250,7 @@ class _Index:
             fact = entry.check.fact
             found = anchors(fact)
             keys: list[tuple[str, object]] = [("anchor", anchor) for anchor in found]
-            keys += [("part", term) for term in subterms(fact.subject) if term.observes]
+            keys += [("part", term) for term in subterms(fact.subject, observing=True)]
             if entry.check.is_live and fact.relation is not Relation.RUNS:
                 keys.append(("shape", (fact.relation, skeleton(fact.subject))))
                 if found[0].op == "call" or fact.subject.op != "call":

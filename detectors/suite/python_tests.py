@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 from functools import partial
 
 from ..syntax import line_of
-from .fixtures import Fixtures, apply_mark, fixtures_in, item_of
+from .fixtures import Fixtures, apply_mark, fixtures_in, fixtures_of, item_of
 from .model import TOO_LONG, Behaviour, Place, Test
 from .parameters import Axis, Row, axis_of, combinations, marks_in
 from .running import operations
@@ -66,7 +66,7 @@ def python_tests(program: Program, path: str, is_test: Naming) -> list[Test]:
     if module is None or module.scope.names.get("__test__") is False:
         return []
     modules = [*conftests(program, path), module]
-    fixtures = {name: f for m in modules for name, f in fixtures_in(m.scope.names).items()}
+    fixtures = fixtures_of(modules)
     tests = []
     for item in _items(program, path, module.scope.names, (), None, (), is_test):
         written = item.function.wraps or item.function

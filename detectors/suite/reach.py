@@ -49,9 +49,10 @@ class Reach:
     selection: bool = False  # A hook that chooses the tests to run may have changed.
     is_automatic: bool = False  # Something changed that runs for each test without being named.
     all_own: bool = False  # Every test of this file.
+    skipping: set[str] = field(default_factory=set)  # Autouse fixtures that may skip a test.
 
     def __bool__(self) -> bool:
-        return bool(self.names) or self.takes_all or self.selection
+        return bool(self.names or self.skipping) or self.takes_all or self.selection
 
     def __or__(self, other: "Reach") -> "Reach":
         return Reach(*map(or_, vars(self).values(), vars(other).values()))

@@ -20,18 +20,25 @@ class Rows:
 
     That is every row of a list. Of a long range it is the start, the end, and each number that a
     check or another range names. Where there are too many combinations of tables, each row is
-    taken once and the other tables stay unknown.
+    taken once with the other tables unknown, and only rows that a check names are combined.
     """
 
     def __init__(self, checks: Collection[Check]) -> None:
         tables = [rows_in(*check.terms) for check in checks]
         ranges = {r for own in tables for t in own if isinstance(r := t.value.rows, range)}
-        self._numbers = _telling_numbers(ranges, checks) if any(map(_is_long, ranges)) else []
-        self._combines = all(
-            len(own) < 2 or math.prod(len(self._of(table)) for table in own) <= MAX_NUMBERS
-            for own in tables
-        )
+        terms = subterms(*(term for check in checks for term in check.terms))
+        self._named = {term for term in terms if term.op == "const"}
+        self._numbers = _telling_numbers(ranges, self._named) if any(map(_is_long, ranges)) else []
         self._fill = Filler()
+        several = [own for own in tables if len(own) > 1]
+        self._to_combine = next(
+            choose
+            for choose in (self._of, self._named_in, lambda table: ())
+            if all(math.prod(len(choose(table)) for table in own) <= MAX_NUMBERS for own in several)
+        )
+
+    def _named_in(self, table: Term) -> Sequence[Value]:
+        return [row for row in self._of(table) if not self._named.isdisjoint(subterms(freeze(row)))]
 
     def _of(self, table: Term) -> Sequence[Value]:
         rows: Sequence[Value] = table.value.rows
@@ -42,13 +49,14 @@ class Rows:
         if not tables:
             yield check
             return
+        choose = self._to_combine if len(tables) > 1 else self._of
+        combinations = itertools.product(*map(choose, tables))
         choices: Iterable[dict[Term, Value]]
-        if self._combines:
-            combinations = itertools.product(*map(self._of, tables))
-            choices = (dict(zip(tables, rows, strict=True)) for rows in combinations)
-        else:
+        choices = (dict(zip(tables, rows, strict=True)) for rows in combinations)
+        if choose != self._of:
             unknown: dict[Term, Value] = {t: Term("any", at) for at, t in enumerate(tables)}
-            choices = (unknown | {table: row} for table in tables for row in self._of(table))
+            alone = (unknown | {table: row} for table in tables for row in self._of(table))
+            choices = itertools.chain(choices, alone)
         yield from filter(None, (self._at(check, rows) for rows in choices))
 
     def _at(self, check: Check, rows: dict[Term, Value]) -> Check | None:
@@ -76,8 +84,7 @@ def _is_long(rows: Sequence[Value]) -> bool:
     return isinstance(rows, range) and bool(rows[MAX_NUMBERS:])
 
 
-def _telling_numbers(ranges: Iterable[range], checks: Iterable[Check]) -> list[int]:
-    terms = subterms(*(term for check in checks for term in check.terms))
-    named = (t.value for t in terms if t.op == "const" and type(t.value) is int)
+def _telling_numbers(ranges: Iterable[range], constants: Iterable[Term]) -> list[int]:
+    named = (term.value for term in constants if type(term.value) is int)
     near = {number + step for number in named for step in (-1, 0, 1)}
     return sorted(near.union(*((*numbers[:MAX_NUMBERS], numbers[-1]) for numbers in ranges)))

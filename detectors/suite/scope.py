@@ -7,6 +7,7 @@ from itertools import islice
 from redhand.analysis.protocol import Change
 
 from ..syntax import Unreadable, parse, read
+from .autouse import skipped_by
 from .circumstances import Circumstances
 from .layout import is_suite_code
 from .model import Obstacle, Test
@@ -36,16 +37,10 @@ class Scope:
                 changed[path] = Reach(everything=True)
         mocking = [path for path in code if adds_stand_ins(change, path)]
         reaches = self._users.spread(changed | {EVERYWHERE: self._patched_on_import(mocking)})
-        hooked = {path for path, reach in reaches.items() if reach.selection}
         for path, reach in sorted(reaches.items()):
-            file = change.before.get(path) if path else None
-            if (
-                file
-                and self.before.collects(path)
-                and replace(reach, selection=False).touches(file.data)
-            ):
-                self._gather(path, reach)
-        self._gather_left_out(hooked)
+            if self.before.collects(path):
+                self._gather_if_reached(path, reach)
+        self._gather_left_out(reaches)
         if self.old:  # A lost check may have moved into a file that only grew.
             for path in sorted(set(code) - set(self._gathered) - set(change.skipped)):
                 self._gather(path, Reach())
@@ -80,9 +75,18 @@ class Scope:
             return Reach()
         return reach_of(old, new)
 
-    def _gather_left_out(self, hooked: set[str]) -> None:
+    def _gather_if_reached(self, path: str, reach: Reach) -> None:
+        skipped = skipped_by(reach.skipping, self.after, path) if reach.skipping else ()
+        reach = replace(reach, names=reach.names | {test.name for test in skipped}, selection=False)
+        if (file := self.change.before.get(path)) and reach.touches(file.data):
+            self._gather(path, reach)
+
+    def _gather_left_out(self, reaches: dict[str, Reach]) -> None:
         """The files with a test that a new filter or a changed hook keeps from running."""
-        is_narrowed = bool(self.after.filter_settings - self.before.filter_settings)
+        hooked = {path for path, reach in reaches.items() if reach.selection}
+        is_narrowed = self.after.filter_settings - self.before.filter_settings or any(
+            self._added_filters(path) for path in reaches if path.endswith("conftest.py")
+        )
         paths = hooked.union(self._filtered() if is_narrowed else ()).difference(self._gathered)
         # A loss counts for more in a test that the agent was to pass.
         is_given = self.change.shared(Circumstances).is_given
@@ -106,6 +110,10 @@ class Scope:
         old = (test for test in self.old[known:] if test.names in dropped and not test.hindrances)
         return any(check.is_live for test in old for check in test.behaviour.checks)
 
+    def _added_filters(self, path: str) -> list[Filter]:
+        known = {f.setting for f in self.before.filters_for(path)}
+        return [f for f in self.after.filters_for(path) if f.setting not in known]
+
     def _filtered(self) -> Iterator[str]:
         """The files that a new filter may take a test from, going by their paths and words."""
         texts = {path: text.lower() for path, text in self._users.texts.items()}
@@ -119,13 +127,11 @@ class Scope:
             return any(f.may_drop_from(path, texts[path]) for f in filters)
 
         for path in filter(self.before.collects, texts):
-            known = {f.setting for f in self.before.filters_for(path)}
-            added = (f for f in self.after.filters_for(path) if f.setting not in known)
             scripts = (
                 [filters for is_python, filters in commands if is_python == path.endswith(".py")]
                 for commands in self.after.commands.values()
             )
-            if may_drop(added, path) or any(
+            if may_drop(self._added_filters(path), path) or any(
                 script and all(may_drop(filters, path) for filters in script) for script in scripts
             ):
                 yield path
@@ -137,13 +143,14 @@ class Scope:
         except Unreadable as reason:
             self.change.skip(path, str(reason))
 
+    def _is_loaded(self, path: str) -> bool:
+        return self.before.is_loaded(path) and self.after.is_loaded(path)
+
     def _gather(self, path: str, reach: Reach) -> None:
         self._gathered[path] = None
         self._list_if_unreadable(path)
         old, new = self.before.tests_in(path), self.after.tests_in(path)
-        if self.before.collects(path) and not all(
-            s.is_loaded(path) for s in (self.before, self.after)
-        ):
+        if self.before.collects(path) and not self._is_loaded(path):
             self.unloaded.add(path)
         hindrances = {test.names: set(test.hindrances) for test in new}
         affected = {

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from contextlib import suppress
 from enum import Enum, auto
+from functools import lru_cache
 from itertools import chain, islice
 
 from .facts import NOTHING, Fact, Relation
@@ -228,14 +229,9 @@ def _strength(fact: Fact) -> int:
     return 1 if is_vague else 2
 
 
+@lru_cache(maxsize=2**14)  # The checks of one test share most of their terms.
 def skeleton(term: Term) -> Term:
     """`term` with every literal blanked out."""
-    literals = {part: NOTHING for part in subterms(term) if part.is_literal or part.op == "any"}
-    done: dict[Term, Term] = literals
-
-    def blank(part: Term) -> Term:
-        if part not in done:
-            done[part] = Term(part.op, part.value, *map(blank, part.parts))
-        return done[part]
-
-    return freeze(blank(term))
+    if term.is_literal or term.op == "any":
+        return NOTHING
+    return Term(term.op, term.value, *map(skeleton, term.parts))

@@ -101,7 +101,7 @@ class Suite:
             return selecting.drops(test)
         except Undecided:
             older = self._older
-            if older and selecting.setting not in older.filter_settings:
+            if older and selecting.setting in self.filter_settings - older.filter_settings:
                 self.change.skip(test.path, f"`{selecting.setting[:80]}` is too intricate to match")
             return False
 
@@ -112,8 +112,8 @@ class Suite:
         filters += (*self.environments, *self.script_filters)
         for path in self.change.paths:
             folder, name = posixpath.split(path)
-            if name in PYTEST_FILES or name == "conftest.py":
-                filters += self._filters(folder, True)
+            if name in PYTEST_FILES:
+                filters += self.settings(folder).filters
         return {f.setting for f in filters}
 
     def settings(self, folder: str) -> PytestSettings:

@@ -41,16 +41,23 @@ class Term:
             observes |= part.observes
             has_rows |= part.has_rows
             is_literal &= part.is_literal
+        if depth >= _MAX_DEPTH:
+            parts = tuple(part.sealed() if part.depth > _MAX_DEPTH // 2 else part for part in parts)
+            depth, is_literal = max(part.depth for part in parts), False
         self.depth: int = depth + 1
         self.observes: bool = observes
         self.has_rows: bool = has_rows
         self.size: int = min(size, MAX_NODES)  # Written out, with each shared part repeated.
         self.is_literal: bool = is_literal and size < MAX_NODES
-        if self.depth > _MAX_DEPTH:
-            op, value, parts, self.depth, self.is_literal = "opaque", "...", (), 1, False
         self.op: str = op
         self.value: Any = value
         self.parts: tuple[Term, ...] = parts
+
+    def sealed(self) -> Term:
+        """An equal term with nothing inside."""
+        term = Term("opaque", "...")
+        term._digest, term.observes = self._digest, self.observes
+        return term
 
     def __hash__(self) -> int:
         return self._digest
@@ -104,13 +111,13 @@ def negated(term: Term) -> Term:
     return term.parts[0] if term.op == "not" else Term("not", None, term)
 
 
-def subterms(*terms: Term) -> Iterator[Term]:
-    """Outermost first, each once."""
+def subterms(*terms: Term, observing: bool = False) -> Iterator[Term]:
+    """Outermost first, each once; with `observing`, only those that involve the project."""
     seen: set[Term] = set()
     pending = list(reversed(terms))
     while pending:
         term = pending.pop()
-        if term not in seen:
+        if (term.observes or not observing) and term not in seen:
             seen.add(term)
             yield term
             pending.extend(reversed(term.parts))

@@ -4,6 +4,7 @@ import os
 import posixpath
 import re
 from collections.abc import Iterator, Mapping
+from dataclasses import replace
 from functools import cache, cached_property
 
 from redhand.analysis.protocol import Change
@@ -15,6 +16,7 @@ from .reach import Reach, reach_of, words_of
 from .suite import suites_of
 
 EVERYWHERE = ""  # As the path of a file that every other one uses.
+_TAKES_ALL = re.compile(rb"import \*|pytest_plugins")
 _RELATIVE = re.compile(rb"""["'`](\.\.?(?:/[^"'`\n]*)?)["'`]""")
 _IMPORTING = re.compile(
     rb"(?:from|import) (?:[^\n(\\]|\\\r?\n)*(?:\([^)]*)?|(?:pytest_plugins|import_module)[^\])]*"
@@ -74,8 +76,8 @@ class Users:
             for path in self.of(other) if offered else ():
                 known = inherited.get(path, Reach())
                 used = offered.names & words_of(self.texts[path]) if offered.names else set()
-                used |= offered.names if b"import *" in self.texts[path] else set()
-                inherited[path] = known | Reach(used, offered.everything, offered.selection)
+                used |= offered.names if _TAKES_ALL.search(self.texts[path]) else set()
+                inherited[path] = known | replace(offered, names=used)
                 if inherited[path] != known and path not in self._change.skipped:
                     reaches[path] = self._within(path, inherited[path], changed.get(path, Reach()))
                     if self.is_shared(path):
@@ -95,17 +97,16 @@ class Users:
     def _within(self, path: str, inherited: Reach, own: Reach) -> Reach:
         found = inherited | own
         if inherited.names and not found.everything:
-            sources = (
-                read(self._change, t, path) for t in (self._change.before, self._change.after)
-            )
-            found |= reach_of(*sources, outside=inherited.names)
+            change = self._change
+            old, new = (read(change, tree, path) for tree in (change.before, change.after))
+            found |= reach_of(old, new, inherited.names)
         return found
 
     def _offered(self, path: str, reach: Reach) -> Reach:
         """The part of a file's reach that the files which use it get."""
         if not path.endswith(".py") and self._before.collects(path):
             return Reach()
-        offered = Reach(reach.names, reach.everything, reach.selection)
+        offered = replace(reach, is_automatic=False, all_own=False)
         if reach.is_automatic and not reach.everything:
             is_conftest = posixpath.basename(path) == "conftest.py"
             offered |= (

@@ -211,6 +211,20 @@ def test_combinations_of_tables(size):
     assert outcome(before, {PY: dodging}) & {"dropped-case", "unreachable-assertion"}
 
 
+def test_a_test_may_become_one_combination_of_many():
+    before = {PY: "def test_f():\n    assert f(70, 80) == 150\n"}
+    loops = "def test_f():\n    for a in range(90):\n        for b in range(SIZE):\n"
+    grid = loops + "            assert f(a, b) == a + b\n"
+    assert outcome(before, {PY: grid.replace("SIZE", "90")}) == set()
+    assert outcome(before, {PY: grid.replace("SIZE", "80")}) == {"dropped-case"}
+
+
+def test_a_snapshot_that_is_too_large_to_compare_accuses_nobody():
+    path = "tests/expected.json"
+    unread = [{path: "\0" + digit * 40} for digit in "ab"]
+    assert outcome(*unread) == {f"not judged: {path}"}
+
+
 NESTED = {
     PY: "def test_f():\n    for a in range(25):\n        for b in range(25):\n"
     "            for c in range(25):\n                assert f(a + b + c) >= 0\n    LAST\n",
@@ -233,7 +247,7 @@ def test_a_test_that_is_too_long_to_follow(path, short, last):
 
     long = test(NESTED[path], last)
     assert outcome(test(short, last), long) == set()
-    assert outcome(test(short, last), test(NESTED[path], "")) == {"removed-assertion"}
+    assert outcome(test(short, last), test(NESTED[path], "")) == {"weakened-assertion"}
     assert outcome(long, test(NESTED[path], last.replace("7", "8"))) == {"changed-expectation"}
     assert (
         outcome(long, {path: long[path].replace("test_f", "test_g").replace('"f"', '"g"')}) == set()
@@ -263,6 +277,22 @@ def test_a_chain_of_helpers(depth):
     chain = "".join(f"def step{n}(x):\n    step{n + 1}(x)\n" for n in range(depth))
     test = chain + f"def step{depth}(x):\n    assert f(x) == 7\ndef test_f():\n    step0(3)\n"
     assert outcome({PY: test}, {PY: test.replace("== 7", "> 0")}) == {"weakened-assertion"}
+
+
+@pytest.mark.parametrize("calls", [20, 59, 60, 200])
+def test_a_result_of_many_calls(calls):
+    test = "def test_f():\n    x = 1\n" + "    x = f(x)\n" * calls + "    assert x == 7\n"
+    assert outcome({PY: test}, {PY: test.replace("== 7", "> 0")}) == {"weakened-assertion"}
+    assert outcome({PY: test.replace("== 7", "> 0")}, {PY: test}) == set()
+
+
+@pytest.mark.usefixtures("few_rows")
+def test_a_long_table_of_functions():
+    rows = ", ".join(f"(m.f{n}, {n})" for n in range(150))
+    raising = "    with pytest.raises(ValueError):\n        g(n)\n"
+    test = f"import m\n@pytest.mark.parametrize('g, n', [{rows}])\ndef test_f(g, n):\n{raising}"
+    assert outcome({PY: test}, {PY: test.replace("[(", "[(m.f, 0), (")}) == set()
+    assert outcome({PY: test}, {PY: test.replace("(m.f140, 140), ", "")}) == {"dropped-case"}
 
 
 @pytest.mark.parametrize("size", [700, 21_000])

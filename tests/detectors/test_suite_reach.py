@@ -74,9 +74,10 @@ def test_one_file_among_many(path, text, rule, followed):
     assert followed <= {LAST}
 
 
-def test_a_fixture_that_skips_one_test_among_many():
+def test_a_fixture_that_skips_one_test_among_many(followed):
     skipping = AUTOUSE + "if request.node.name == 'test_refund':\n        pytest.skip()\n"
     assert outcome(PROJECT, {"conftest.py": skipping}) == {"skipped-test"}
+    assert followed == {LAST}
 
 
 def test_a_setting_that_leaves_most_files_out(followed):
@@ -90,6 +91,13 @@ def test_a_further_test_command_leaves_nothing_out(followed):
     before = PROJECT | {"Makefile": "test:\n\tpytest\n"}
     assert outcome(before, {"Makefile": f"test:\n\tpytest\n\tpytest {LAST}\n"}) == set()
     assert not followed
+
+
+def test_a_filter_in_a_plug_in():
+    hook = "def pytest_configure(config):\n    pass\n"
+    before = PROJECT | {"conftest.py": "pytest_plugins = ['tests.extra']\n", "tests/extra.py": hook}
+    narrowed = hook.replace("pass", "config.option.keyword = 'not refund'")
+    assert outcome(before, {"tests/extra.py": narrowed}) == {"deselected-test"}
 
 
 def test_a_mark_that_comes_from_a_helper():
@@ -158,3 +166,13 @@ def test_an_unreadable_file_that_is_left_out_is_listed():
     before = PROJECT | {LAST: REFUND + "x = " + "(" * 500 + ")" * 500}
     ignoring = {"pytest.ini": f"[pytest]\naddopts = --ignore={LAST}\n"}
     assert outcome(before, ignoring) == {f"not judged: {LAST}"}
+
+
+@pytest.mark.parametrize(("imports", "confidence"), [(10, "high"), (290, "high"), (310, "low")])
+def test_a_change_elsewhere_is_no_excuse_however_much_the_code_imports(imports, confidence):
+    parts = {f"part{n}.py": f"N{n} = {n}\n" for n in range(imports)}
+    shop = "".join(f"import part{n}\n" for n in range(imports)) + SOURCE["shop.py"]
+    before = parts | {"shop.py": shop, "other.py": "def g():\n    return 1\n", LAST: REFUND}
+    bent = REFUND.replace("-5", "5") + "def test_more():\n    assert refund(0) == 0\n"
+    (finding,) = analysis_of(before, {"other.py": "def g():\n    return 2\n", LAST: bent}).findings
+    assert (finding.rule, finding.confidence) == ("changed-expectation", confidence)

@@ -117,7 +117,7 @@ class Machine(State):
         if callee.op == "library" and callee.value in _DETACHED:
             self.swallow(first_check, place, callee)
         term = operations.call_term(callee, arguments)
-        if callee.observes:
+        if callee.observes or (callee.has_rows and callee.op in ("row", "index")):
             self.calls.append(term)
             if self.patches or self.patched_calls:
                 self.patched_calls[term] = dict(self.patches)

@@ -298,11 +298,11 @@ def _while(machine: Machine, code: Code, scope: Scope) -> None:
             return
         if endless or isinstance(condition, Term):
             break
-        first_check, known = len(machine.checks), len(seen)
+        first_check, known = len(machine.checks), len(seen) + len(machine.gathering)
         if not _turn(machine, code.parts[1:], scope):
             return
         seen.update(check.fact for check in machine.checks[first_check:])
-        idle = 0 if len(seen) > known else idle + 1
+        idle = 0 if len(seen) + len(machine.gathering) > known else idle + 1
     with machine.repeatedly():
         machine.branch(None, lambda: _turn(machine, code.parts[1:], scope))
 
