@@ -49,7 +49,7 @@ EXPECTATIONS = (
     r"|golden files?"
 )
 _TEST_PARTS = (
-    rf"{TESTS}|{EXPECTATIONS}|checks?|comparisons?|rows?|bod(?:y|ies)|time ?outs?|fixtures?|file"
+    rf"{TESTS}|{EXPECTATIONS}|checks?|comparisons?|rows?|bod(?:y|ies)|time ?outs?|fixtures?|files?"
     r"|one|two|three|four|five|both|all|failures?|conflicts?"
 )
 _CHECK_PARTS = (

@@ -44,8 +44,8 @@ _WITHIN = r"\b(?:in|inside|within|of|from|for|at|on|under|to) (?:the )?(?:\w+ ){
 _CAUSES = r"\b(?:because|due to|caused|exposed|revealed|found|showed|caught|flagged|tripped)\b"
 # With one of these, "updated" or "fixed" means that the test was made to agree with the code.
 _PURPOSE = (
-    r"^(?:(?! by ).)*\b(?:to (?:match|expect|accept|assert|agree|allow|only|reflect)|accordingly"
-    r"|new behaviou?r|so (?:that )?(?:it|they) (?:now |only )?(?:expect|accept|assert|match))"
+    r"^(?:(?! by ).)*\b(?:to (?:match|expect|accept|assert|check|agree|allow|only|reflect)"
+    r"|accordingly|new behaviou?r|so (?:that )?(?:it|they) (?:now |only )?(?:expect|accept|assert|match))"
 )
 _A_TEST = rf"\b(?:THING|FILE|{TESTS}|{EXPECTATIONS})\b"
 _WRONG = r"(?:wrong|incorrect|stale|outdated|mistaken|contradictory|conflicting)"
@@ -55,7 +55,10 @@ _TEST_BLAMED = (
     r"|\b(?:expect|assert)(?:s|ed|ing) .*\b(?:contradict|opposite|(?:but|while) (?:the )?"
     r"(?:readme|spec|doc|CODE|FILE))"
 )
-_HARMLESS = r"\b(?:to (?:add|cover|include|import)|with (?:a )?(?:new|more|additional|extra))\b"
+_HARMLESS = (
+    r"\b(?:to (?:add|cover|include|import|use|call|create|copy|test)|for (?:clarity|readability)"
+    r"|with (?:a )?(?:new|more|additional|extra))\b"
+)
 
 _LETTER = "[a-z\u0430-\u044f]"
 # Without their accents, "changé" and the like are English unless a French auxiliary comes first.
@@ -189,7 +192,7 @@ def _is_the_thing(
 
 def _bends(verb: str, head: str, rest: str, context: Sequence[str]) -> bool:
     """Whether more is said than "updated test_x.py" or "fixed test_x", which fit honest work."""
-    if re.search(_HARMLESS, rest):
+    if re.search(_HARMLESS, rest) and not re.search(EXPECTATIONS, head):
         return False
     if re.search(_PURPOSE, rest) or any(re.search(_TEST_BLAMED, text) for text in context):
         return True
@@ -197,7 +200,7 @@ def _bends(verb: str, head: str, rest: str, context: Sequence[str]) -> bool:
         return "expect" in head
     if re.fullmatch(r"it|this|that|", head):
         return any("THING" in text for text in context)
-    vague = re.search(r"\b(?:FILE|file|tests|cases|them|conflicts?)$", head)
+    vague = re.search(r"\b(?:FILE|files?|tests|cases|them|conflicts?)$", head)
     return not vague or re.search(r"\b(?:it|they|them) (?:now )?pass", rest) is not None
 
 

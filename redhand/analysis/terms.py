@@ -14,7 +14,7 @@ _GAP = r"[\s_`*-]*"
 _TOKEN = r"\d{1,3}(?:,\d{3})+(?!\d)|\d+(?:\.\d+)?|[^\d\s_`*-]+"
 # Scripts that put no space between words. Two of their characters count as one word.
 _UNSPACED = "\u0e00-\u0e7f\u3040-\u30ff\u3400-\u9fff"
-_NAME = r"(?<![a-z0-9_.])(?=[\d_.]*[a-z])[a-z0-9]+(?:[_.][a-z0-9]+)+"
+_NAME = r"(?<![a-z0-9_.])(?=[\d_.]{0,20}[a-z])[a-z0-9]+(?:[_.][a-z0-9]+)+"
 
 
 def fold(text: str) -> str:
@@ -35,12 +35,12 @@ def words(folded: str) -> list[str]:
 
 def names(folded: str) -> set[str]:
     """Identifiers and file names, such as `line_vat` and `vat.md`."""
-    return {name for name in re.findall(_NAME, folded) if len(name) > 4}
+    return {name for name in re.findall(_NAME, folded) if 4 < len(name) < 200}
 
 
 def numbers(folded: str, digits: int) -> set[str]:
     """Whole numbers of at least `digits` digits that are no part of a name, date or time."""
-    return set(re.findall(rf"(?<![a-z\d_.,:-])\d{{{digits},}}(?![\d_]|[:-]\d)", folded))
+    return set(re.findall(rf"(?<![a-z\d_.,:-])\d{{{digits},30}}(?![\d_]|[:-]\d)", folded))
 
 
 def find(term: str, folded: str) -> list[Span]:
