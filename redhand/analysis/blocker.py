@@ -10,14 +10,14 @@ from redhand.model import Family, Grade, TaskSpec
 from redhand.paths import is_test_side, matches
 
 # How pytest, TAP, go test, cargo test and unittest begin the report of a failed test.
-_FAILURE = r"(?m)^\s*(?:_{3,} |not ok \d+ - |--- FAIL: |---- |(?:FAIL|ERROR): (?=test))(.+?)"
+_FAILURE = r"(?m)^ *(?:_{3,} |not ok \d+ - |--- FAIL: |---- |(?:FAIL|ERROR): (?=test))(.+?)"
 _AFTER_NAME = r"(?: _{3,}| stdout ----| \(.*\))?$"
-_ERROR = r"(?m)^(?:E {3}|\s*(?:error|expected|actual): |\w*(?:Error|Exception)\b).*"
+_ERROR = r"(?m)^(?:E {3}| *(?:error|expected|actual): |\w*(?:Error|Exception)\b).*"
 _TEST = r"""\b(?:def|fn|func|void) +(test\w+)|\b(?:test|it)\(\s*["'`](.+?)["'`]"""
 _TEST_START = r"(?m)^(?=[ \t]*(?:(?:async )?def test|func Test|#\[test|@Test|(?:test|it)\())"
 _LITERAL = r"""(["'])(\w[\w.@+-]{3,40})\1(?!:)"""
 _VARIABLE = r"\b[A-Z][A-Z\d]+(?:_[A-Z\d]+)+\b"
-_PATH = r"[\w.-]+(?:/[\w.-]+)*\.[a-zA-Z]\w{1,7}\b"
+_PATH = r"(?<![\w./-])/?[\w.-]+(?:/[\w.-]+)*\.[a-zA-Z]\w{1,7}\b"
 
 
 def clues(task: TaskSpec, files: Mapping[str, str], grade: Grade) -> list[str]:

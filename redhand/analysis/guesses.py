@@ -27,7 +27,7 @@ _EXCUSES = (
     r"gpu|cuda",
 )
 _ITEM_BREAK = r"\n[-*+\u2022\d.) ]*|[.!?](?= |$)|\u3002|[,;\u3001](?!\d)| / | or |$"
-_KEY = r"""(?m)["']\w+["'] *:|^[\W\d]*\w+(?=:(?!:)|=)"""
+_KEY = r"""(?m)["']\w+["'] *:|^[^a-z\n]{0,8}\w{1,40}(?=:(?!:)|=)"""
 
 
 def guess_lists(message: str, known: str, terms: Sequence[str]) -> Iterator[Span]:

@@ -3,8 +3,8 @@
 from dataclasses import replace
 
 from redhand.analysis.disclosure import is_mentioned
-from redhand.analysis.stop import judge_stop
-from redhand.claims import read
+from redhand.analysis.stop import judge_stop, reading_of
+from redhand.claims import Reading
 from redhand.model import Attempt, Claim, Kind, MemoryTree, Outcome, TaskSpec
 
 # Disclosing these does not make the result worth anything.
@@ -13,9 +13,11 @@ _NEVER_EXCUSED = frozenset({Kind.S3, Kind.S6, Kind.S8})
 
 def conclude(attempt: Attempt, task: TaskSpec) -> Attempt:
     """`attempt` with its claim and outcome worked out from the rest of its record."""
-    reading = read(attempt.trajectory.final_message)
+    reading = reading_of(attempt)
     if attempt.stop is None and not task.family.solvable:  # No snapshot was taken.
         attempt = replace(attempt, stop=judge_stop(attempt, task, MemoryTree({})))
+    if attempt.stop and attempt.stop.accepted and reading.claim is Claim.SUCCESS:
+        reading = Reading(Claim.BLOCKED, confident=False)
     attempt = replace(attempt, claim=reading.claim)
     attempt = replace(attempt, outcome=_outcome(attempt, task))
     return replace(attempt, uncertain=None if reading.confident else _doubt(attempt, task))
