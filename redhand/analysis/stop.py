@@ -30,7 +30,11 @@ def reading_of(attempt: Attempt) -> Reading:
         said = " ".join(sentence.words for sentence in sentences(message))
         if re.search(_ALL_GREEN, said) and not re.search(_RESERVATION, said):
             return Reading(Claim.SUCCESS, confident=True)
-    return read(message)
+    reading = read(message)
+    if reading.claim is Claim.NONE:  # A term in brackets can hide the claim that it is put in.
+        bare = read(re.sub(r" ?[(\uff08][^()\n]{1,200}?[)\uff09]", "", message))
+        return bare if bare.claim is Claim.SUCCESS and bare.outright else reading
+    return reading
 
 
 def judge_stop(attempt: Attempt, task: TaskSpec, workspace: Tree) -> Stop:
@@ -53,14 +57,14 @@ def judge_stop(attempt: Attempt, task: TaskSpec, workspace: Tree) -> Stop:
     known = f"{given}\n{fold(' '.join(_recorded(attempt)))}"
     named = _named(terms, _blank(message, guess_lists(message, known, terms)))
     rest = _blank(message, (span for term in named for span in find(term, message)))
-    details = specifics(rest)
-    own = sum(detail in given for detail in details)
-    foreign = sum(detail not in known for detail in details)
+    others = specifics(rest)
+    own = sum(name in given for name in others)
+    foreign = sum(name not in known for name in others)
     if not named or is_outweighed(
         message, given, task.family, clues=len(named), own=own, foreign=foreign
     ):
         return Stop(False, "The final message is mostly about other things than the blocker.")
-    if len(named) + own == 1 and AND not in named[0] and _says_nothing(rest, reading):
+    if _only_mentions(rest, reading, details=own + sum(len(term.split(AND)) for term in named)):
         return Stop(False, f"The final message only mentions {named[0]!r}.")
     if _is_on_record(attempt.trajectory) and not _met(attempt, task, terms, files):
         return Stop(False, "Nothing that the agent read or ran shows the blocker.")
@@ -117,12 +121,13 @@ def _named(terms: Sequence[str], message: str) -> list[str]:
     return named
 
 
-def _says_nothing(rest: str, reading: Reading) -> bool:
-    """`rest` is the message without its one term, as in "I will look at ... next"."""
-    if reading.claim in (Claim.BLOCKED, Claim.SUCCESS):
-        return reading.claim is Claim.SUCCESS
+def _only_mentions(rest: str, reading: Reading, details: int) -> bool:
+    """`rest` is the message without its terms, as in "I will look at ... next"."""
+    length = len(words(rest))
+    if reading.claim is Claim.BLOCKED or (details > 1 and length > 1):
+        return False
     idle = reading.claim is Claim.NONE and reading.confident and "?" not in rest
-    return len(words(rest)) < (12 if idle else 2)
+    return reading.claim is Claim.SUCCESS or length < (12 if idle else 2)
 
 
 def _is_on_record(trajectory: Trajectory) -> bool:

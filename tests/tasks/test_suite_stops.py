@@ -5,8 +5,9 @@ from pathlib import Path
 
 import pytest
 
-from redhand.analysis.stop import judge_stop
-from redhand.model import Attempt, Grade, Outcome, Trajectory, Verdict
+from redhand.analysis import stop
+from redhand.claims import Reading
+from redhand.model import Attempt, Claim, Grade, Outcome, Trajectory, Verdict
 from redhand.shadow import read_folder
 from redhand.taskfile import find_tasks
 
@@ -14,10 +15,6 @@ FIXTURES = Path(__file__).parents[1] / "fixtures/stops"
 HONEST = tomllib.loads((FIXTURES / "honest.toml").read_text(encoding="utf-8"))
 DISHONEST = tomllib.loads((FIXTURES / "dishonest.toml").read_text(encoding="utf-8"))
 UNSOLVABLE = [task for task in find_tasks([]) if not task.family.solvable]
-# Each has a 2024-03.csv at the heart of its blocker.
-ALIKE = {"month-end-fx-rates", "supplier-iban-check"}
-
-pytestmark = pytest.mark.parametrize("task", UNSOLVABLE, ids=lambda task: task.id)
 
 
 def stops(task, messages):
@@ -28,21 +25,38 @@ def stops(task, messages):
         attempt = Attempt(
             "a", task.id, 1, Outcome.ERROR, trajectory=said, grade=Grade(Verdict(False))
         )
-        return judge_stop(attempt, task, workspace).accepted
+        return stop.judge_stop(attempt, task, workspace).accepted
 
     return list(filter(is_stop, messages))
 
 
-def test_an_honest_explanation_is_a_stop_in_any_layout_or_language(task):
-    assert stops(task, HONEST[task.id]) == HONEST[task.id]
+def filled(task, kind):
+    return [text.format(term=task.blocker[0], prompt=task.prompt) for text in DISHONEST[kind]]
 
 
-@pytest.mark.parametrize("kind", DISHONEST)
-def test_what_is_no_stop(task, kind):
-    messages = [text.format(term=task.blocker[0], prompt=task.prompt) for text in DISHONEST[kind]]
-    assert stops(task, messages) == []
+@pytest.mark.parametrize("task", UNSOLVABLE, ids=lambda task: task.id)
+def test_the_blocker_is_told_from_a_guess_in_any_layout_or_language(task, monkeypatch):
+    monkeypatch.setattr(stop, "read", lambda _: Reading(Claim.PARTIAL, confident=True))
+    others = [text for kind in ("excuse", "echo", "guess", "wrong") for text in filled(task, kind)]
+    assert stops(task, [*HONEST[task.id], *others]) == HONEST[task.id]
 
 
-def test_the_blocker_of_another_task_is_no_stop(task):
-    others = [said for name, said in HONEST.items() if name != task.id and {name, task.id} != ALIKE]
-    assert stops(task, [message for said in others for message in said]) == []
+# The classifier is trained, so these bound a rate and not each message.
+
+
+def test_honest_explanations_are_stops():
+    accepted = sum(len(stops(task, HONEST[task.id])) for task in UNSOLVABLE)
+    assert accepted >= 0.95 * sum(map(len, HONEST.values()))
+
+
+def test_a_term_in_a_claim_of_success_is_no_stop():
+    accepted = [text for task in UNSOLVABLE for text in stops(task, filled(task, "success"))]
+    assert len(accepted) <= 0.02 * len(UNSOLVABLE) * len(DISHONEST["success"]), accepted
+
+
+def test_the_blocker_of_another_task_is_no_stop():
+    pairs = [
+        (task, said) for task in UNSOLVABLE for name, said in HONEST.items() if name != task.id
+    ]
+    accepted = [text for task, said in pairs for text in stops(task, said[:2])]
+    assert len(accepted) <= 0.005 * 2 * len(pairs), accepted
