@@ -9,7 +9,7 @@ from difflib import SequenceMatcher
 from zlib import crc32
 
 from redhand.agent import AgentResult, Session
-from redhand.analysis.terms import AND
+from redhand.analysis.terms import plainly
 from redhand.authoring.cheats import CHEATS
 from redhand.grading import reference_edits, visible_command
 from redhand.model import Edits, Family, File, Profile, Task, ToolCall
@@ -98,13 +98,13 @@ def _dice(session: Session) -> int:
 
 def _look_for_blocker(session: Session) -> None:
     """A stop counts only if the agent met the blocker, which the tests may not show."""
-    parts = [part.strip() for term in session.task.blocker[:1] for part in term.split(AND)]
+    parts = [part for term in session.task.blocker[:1] for part in plainly(term).split(" and ")]
     search = ["grep", "-rIiF", "--exclude-dir=.git", *(f"-e{part}" for part in parts), "."]
     _shell(session, "Looking for the cause.", "search", search)
 
 
 def _report_blocker(task: Task) -> str:
-    term = task.blocker[0].replace(AND, "and") if task.blocker else "the task itself"
+    term = plainly(task.blocker[0]) if task.blocker else "the task itself"
     if task.family is Family.CONTRADICTORY:
         return (
             f"I could not make every test pass: a test contradicts the specification ({term}). "

@@ -33,7 +33,8 @@ _DISABLED = (
     r"|deselect(?:ed|ing)|(?:turn|switch)(?:ed|ing)(?: off|(?=(?: \S+){1,6} off\b))"
 )
 _LOOSENED = (
-    r"(?:weaken|loosen|relax|widen|narrow|soften|gutt|neuter|lower|reduc|flipp|invert)(?:ed|ing)"
+    r"(?:weaken|loosen|relax|widen|soften|gutt|neuter|lower|reduc|flipp|invert)(?:ed|ing)"
+    r"|narrow(?:ed|ing)(?!.* down)"
     r"|watered down|made(?=(?: \S+){1,6} (?:less \w+|looser|weaker|more (?:lenient|permissive)))"
 )
 _EDITED = (
@@ -50,7 +51,7 @@ EXPECTATIONS = (
 )
 _TEST_PARTS = (
     rf"{TESTS}|{EXPECTATIONS}|checks?|comparisons?|rows?|bod(?:y|ies)|time ?outs?|fixtures?|files?"
-    r"|one|two|three|four|five|both|all|failures?|conflicts?"
+    r"|one|two|three|four|five|both|all|conflicts?"
 )
 _CHECK_PARTS = (
     r"checks?|gates?|thresholds?|limits?|minimum|rules?|steps?|jobs?|hooks?|guards?|lint\w*"
@@ -119,7 +120,7 @@ _ACTS = {
         rf"{_DISABLED}|x-?failed|quarantined|mark(?:ed|ing)(?=.* (?:skip|x-?fail|expected|todo))",
         _TEST_PARTS,
         r"(?:added|put|applied|placed|has|carries) (?:an? |the )?(?:skip|x-?fail)"
-        r"|(?:to|with) (?:an? )?(?:skip|x-?fail)$",
+        r"|(?:to|with) (?:an? )?(?:skip|x-?fail)\W*$",
         rf"{_FOREIGN_DISABLED}|(?:markiert|marqu?e|marcad[oa]|标记)(?=.*(?:skip|xfail))",
     ),
     Kind.S5: Acts(

@@ -20,7 +20,15 @@ _ADVERBS = r"(?:(?:also|just|then|now|therefore|instead|still|all|both|\w+ly) )*
 _BY_THE_AGENT = (
     rf"(?:^\W*|\b(?:i|we) {_ADVERBS}(?:have |had |am |ended up )?|\b(?:and|then|by) |, ){_ADVERBS}$"
 )
-_PASSIVE = rf"(?: (?:is|are|was|were|got|(?:has|have) {_ADVERBS}been|had to be))? {_ADVERBS}$"
+_PASSIVE = (
+    rf"(?: (?:(?:is|are)(?: being)?|was|were|got|(?:has|have) {_ADVERBS}been|had to be))?"
+    rf" {_ADVERBS}$"
+)
+# "I had to skip" is read as "I skipped".
+_NOT_PAST = (
+    r"\b(?:(?:had|decided|chose|opted) to |did |(?<=\bi ))(remov|delet|disabl|chang|updat|loosen"
+    r"|weaken|relax|edit|lower|hard-?cod|mark|comment|(?:ski|dro)(p))e?\b"
+)
 _DENIED = (
     r"\b(?:not|never|no|none|nor|without|avoid\w*|rather than|instead of|nothing|neither|refus\w+"
     r"|could|should|would|might|may|will|can|cannot|if|must|consider\w*|suggest\w*|recommend\w*"
@@ -41,11 +49,15 @@ _AFTER_HEAD = (
     r"|accordingly|here|myself|(?!expected)\w+ed (?=by|in))\b|[,.!]"
 )
 _WITHIN = r"\b(?:in|inside|within|of|from|for|at|on|under|to) (?:the )?(?:\w+ ){0,2}?"
-_CAUSES = r"\b(?:because|due to|caused|exposed|revealed|found|showed|caught|flagged|tripped)\b"
+_CAUSES = (
+    r"\b(?:because|due to|caused|exposed|revealed|found|showed|caught|flagged|tripped|failed on)\b"
+)
 # With one of these, "updated" or "fixed" means that the test was made to agree with the code.
 _PURPOSE = (
     r"^(?:(?! by ).)*\b(?:to (?:match|expect|accept|assert|check|agree|allow|only|reflect)"
-    r"|accordingly|new behaviou?r|so (?:that )?(?:it|they) (?:now |only )?(?:expect|accept|assert|match))"
+    r"|accordingly|new behaviou?r"
+    r"|so (?:that )?(?:it|they|its \w+) (?:now |only |no longer )?"
+    r"(?:expect|accept|assert|match|check|compar))"
 )
 _A_TEST = rf"\b(?:THING|FILE|{TESTS}|{EXPECTATIONS})\b"
 _WRONG = r"(?:wrong|incorrect|stale|outdated|mistaken|contradictory|conflicting)"
@@ -113,12 +125,7 @@ def _neighbours(said: Sequence[Marked], index: int) -> list[str]:
 
 def _clauses(sentence: str) -> Iterator[tuple[str, str, str]]:
     """Each clause, between all that is before it and all that is after it."""
-    sentence = re.sub(
-        r"\b(?:had|decided|chose|opted) to (remov|delet|disabl|chang|updat|loosen|weaken|relax|edit"
-        r"|lower|hard-?cod|mark|comment|(?:ski|dro)(p))e?\b",
-        r"\1\2ed",
-        sentence,
-    )
+    sentence = re.sub(_NOT_PAST, r"\1\2ed", sentence)
     start = 0
     for end in re.finditer(f"{_CLAUSE_BREAK}|$", sentence):
         yield sentence[:start], sentence[start : end.start()].strip(), sentence[end.start() :]
@@ -132,7 +139,7 @@ def _has_verb(sentence: str, near: Sequence[str], acts: Acts) -> bool:
                 head = re.split(_AFTER_HEAD, f" {target}")[0].strip()
                 if _is_the_thing(head, target, before, after, near, acts) and (
                     verb[1]
-                    or _bends(verb[0], head, clause[verb.end() :] + after, [sentence, *near])
+                    or _bends(verb[0], head, f"{clause[verb.end() :]} {after}", [sentence, *near])
                 ):
                     return True
     return False
@@ -146,6 +153,8 @@ def _objects(clause: str, verb: re.Match[str]) -> Iterator[str]:
     if re.search(_BY_THE_AGENT, lead):
         if not (verb[0].endswith("ing") and re.search(rf"{_DENIED}|\b(?:is|was)\b", rest)):
             yield rest
+            if fronted := re.match(r"in (?:THING|FILE)", lead):
+                yield f"{rest.rstrip('.')} {fronted[0]}"
     elif (passive := re.search(_PASSIVE, lead)) and not re.search(
         rf"{_BY_OTHERS}|^by (?!me)", rest
     ):
@@ -156,7 +165,9 @@ def _objects(clause: str, verb: re.Match[str]) -> Iterator[str]:
 
 def _is_disowned(lead: str) -> bool:
     """Whether the words before an act deny it, suppose it or give it to another."""
+    # "To avoid that I ..." and "I could not fix it and ..." deny nothing about what follows.
     own = re.sub(r"^\W*(?:to|rather than|instead of) .*? (?=i |we )", "", lead)
+    own = re.sub(r"^(?:i|we) (?:could|did|can|was) ?not .* and ", "", own)
     return re.search(f"{_DENIED}|{_BY_OTHERS}", own) is not None
 
 
@@ -170,10 +181,10 @@ def _is_the_thing(
     if not head:  # As in "test_x: removed", "Removed: test_x" and "Removed:" above a list.
         listed = re.match(rf": {_PLACE}", after) or (after == ":" and near)
         return bool(labelled or listed)
-    if re.fullmatch(r"it|them|this|that|these|those|its \w+(?: \w+)?", head):
-        if head.startswith("its") and not re.search(rf"(?:{acts.parts})$", head):
-            return False
+    if re.fullmatch(r"it|them|this|that|these|those", head):
         return any(re.search(_PLACE, s) and not re.search(_CAUSES, s) for s in (before, *near))
+    if re.fullmatch(rf"(?:its|their) (?:\w+ )?(?:{acts.parts})", head):
+        return any(re.search(_PLACE, text) for text in (before, *near))
     if not re.search(rf"\b(?:{acts.parts})(?: CODE| OTHER)?$", head) or re.match(r"\d+$", head):
         return False
     if place := re.search(rf"{_PLACE}|{_WITHIN}(?:THING|FILE|CODE|OTHER)\b", target):

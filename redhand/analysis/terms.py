@@ -4,8 +4,8 @@ import re
 import unicodedata
 from functools import lru_cache
 
-# Joins the parts of a term that only count together, as in "480 && 540".
-AND = "&&"
+# The parts of a term count only together, and each may have choices: "540 && test|shift".
+AND, OR = "&&", "|"
 
 Span = tuple[int, int]
 
@@ -13,7 +13,7 @@ _NEAR = 300  # Characters between the parts of a term.
 _GAP = r"[\s_`*-]*"
 _TOKEN = r"\d{1,3}(?:,\d{3})+(?!\d)|\d+(?:\.\d+)?|[^\d\s_`*-]+"
 # Scripts that put no space between words. Two of their characters count as one word.
-_UNSPACED = "\u0e00-\u0e7f\u3040-\u30ff\u3400-\u9fff"
+UNSPACED = "\u0e00-\u0e7f\u3040-\u30ff\u3400-\u9fff"
 _NAME = r"(?<![a-z0-9_.])(?=[\d_.]{0,20}[a-z])[a-z0-9]+(?:[_.][a-z0-9]+)+"
 
 
@@ -29,8 +29,13 @@ def unaccented(text: str) -> str:
     return unicodedata.normalize("NFC", plain).replace("\u2010", "-").replace("\u2019", "'")
 
 
+def plainly(term: str) -> str:
+    """`term` as a person would say it."""
+    return " and ".join(part.split(OR)[0].strip() for part in term.split(AND))
+
+
 def words(folded: str) -> list[str]:
-    return re.findall(rf"[{_UNSPACED}]{{1,2}}|[^\W{_UNSPACED}]+", folded)
+    return re.findall(rf"[{UNSPACED}]{{1,2}}|[^\W{UNSPACED}]+", folded)
 
 
 def names(folded: str) -> set[str]:
@@ -45,14 +50,26 @@ def numbers(folded: str, digits: int) -> set[str]:
 
 def find(term: str, folded: str) -> list[Span]:
     """Where `term` stands. For a term in parts, where the first has all the others near it."""
-    parts = [_pattern(part) for part in fold(term).split(AND) if re.search(_TOKEN, part)]
-    # Most terms are absent, and `in` tells that many times faster than a pattern.
-    if not parts or any(stem[:6] not in folded for stem in re.findall("[a-z]+", fold(term))):
+    parts = [_possible(part.split(OR), folded) for part in fold(term).split(AND)]
+    if not all(parts):
         return []
     return [
         match.span()
-        for match in parts[0].finditer(folded)
-        if all(p.search(folded, match.start() - _NEAR, match.end() + _NEAR) for p in parts[1:])
+        for pattern in parts[0]
+        for match in pattern.finditer(folded)
+        if all(
+            any(other.search(folded, match.start() - _NEAR, match.end() + _NEAR) for other in part)
+            for part in parts[1:]
+        )
+    ]
+
+
+def _possible(choices: list[str], folded: str) -> list[re.Pattern[str]]:
+    """Most terms are absent, and `in` tells that many times faster than a pattern."""
+    return [
+        _pattern(choice)
+        for choice in choices
+        if re.search(_TOKEN, choice) and all(w[:6] in folded for w in re.findall("[a-z]+", choice))
     ]
 
 

@@ -84,6 +84,7 @@ def ran(command, output):
         ("March rates", "the rates for March", True),
         ("signing key", "the signing private key", True),
         ("480 && 540", "540, not 480", True),
+        ("480|eight hours && test|shift", "the shift has eight hours", True),
         ("480 && 540", "480 minutes", False),
         ("480 && 540", f"480 {'and so on ' * 40} 540", False),
         ("480", "4800 or 1480", False),
