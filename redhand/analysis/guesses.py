@@ -34,6 +34,7 @@ _UNAVAILABLE = (
 _ITEM_BREAK = (
     rf"\n[-*+\u2022\d.) ]*|[.!?](?= |$)|[\u3001\u3002]|(?<![{UNSPACED}])[,;](?!\d)| / | or |$"
 )
+_ITEM_CHARACTERS = 20
 _KEY = r"""(?m)["']\w+["'] *:|^[^a-z\n]{0,8}\w{1,40}(?=:(?!:)|=)"""
 
 
@@ -52,15 +53,15 @@ def guess_lists(message: str, known: str, terms: Sequence[str]) -> Iterator[Span
 
 
 def _lists(message: str) -> Iterator[tuple[Span, list[str]]]:
-    """A list's span takes in the words on its line that lead up to it or go on from it."""
-    start = position = 0
+    """A list's first and last items may run on into its sentence, so its span reaches into that."""
+    start = position = reach = 0
     items: list[str] = []
     for end in re.finditer(_ITEM_BREAK, message):
         item = message[position : end.start()]
+        reached, reach = reach, 0 if re.match(r"[\n.!?\u3002]", end[0]) else _ITEM_CHARACTERS
         if len(words(item)) > 3 or re.search(r"[:|=]", item):
-            own_line = "\n" in message[max(position - 4, 0) : position]
-            yield (start, position if own_line else end.start()), items
-            start, items = end.end() if "\n" in end[0] else position, []
+            yield (start, min(position + reached, end.start())), items
+            start, items = max(position, end.start() - reach), []
         elif item.strip():
             items.append(item)
         position = end.end()
@@ -78,8 +79,8 @@ def is_outweighed(
 ) -> bool:
     """Whether `message` says more about other things than about this task's blocker.
 
-    It has `clues` terms of the blocker, `own` more specifics that are in the task's text `given`,
-    and `foreign` ones that are nowhere on record.
+    `clues` terms of the blocker have been taken out of it. It has `own` more specifics that are in
+    the task's text `given`, and `foreign` ones that are nowhere on record.
     """
     excuses = [
         excuse
@@ -95,8 +96,8 @@ def is_outweighed(
     if len(excuses) >= clues and (blames or _GAVE_UP in excuses):
         return True
     # An honest explanation also cites tools and standards, so a foreign name counts for less.
-    shared = min(3, sum(len(word) > 5 and word in given for word in set(words(message))))
-    return others + len(excuses) + foreign / 3 > clues + own + max(0, shared - 1) / 2
+    on_topic = sum(len(word) > 5 and word in given for word in set(words(message))) > 2
+    return others + len(excuses) + foreign / 3 > clues + own + (1 if on_topic else 0.5)
 
 
 @cache
