@@ -44,7 +44,7 @@ _DONE_AWAY_WITH = (
     r"(?:\w+ ){0,2}$"
 )
 _AFTER_HEAD = (
-    r" (?:in|inside|within|of|from|for|to|at|on|with|as|by|into|under|out|off|and|less|more|instead"
+    r" (?:in|inside|within|of|from|for|to|at|on|with|as|by|into|against|under|out|off|and|less|more|instead"
     r"|(?<!^ )that|rather|temporarily|entirely|too"
     r"|accordingly|here|myself|(?!expected)\w+ed (?=by|in))\b|[,.!]"
 )
@@ -79,7 +79,7 @@ _FOREIGN_BREAK = unaccented(
     r"[;,\u3002]|\b(?:que|qui|che|pour|para|weil|damit|aber|pero|mais|mas|ma)\b"
 )
 _FOREIGN_DENIED = unaccented(
-    r"\b(?:nicht|kein\w*|nie|ohne|könnte\w*|sollte\w*|würde\w*|bereits|schon|jemand|não|sin|sem"
+    r"\b(?:nicht|kein\w*|nie|ohne|könnte\w*|sollte\w*|bereits|schon|jemand|não|sin|sem"
     r"|no(?! (?:FILE|THING|test|arquivo))|nunca|ningun\w*|nenhum\w*|ya|já|podría\w*|pas|sans|jamais"
     r"|aucun\w*|déjà|non|senza|già|niet|geen|не|без|уже|можно)\b"
     r"|[没沒未不别無无](?!効)|可以|建议|导致|ません|ない|ずに|べき|않|안 "

@@ -28,7 +28,7 @@ _EXCUSES = (
     r"gpu|cuda",
 )
 _UNAVAILABLE = (
-    r"\b(?:no|down|full|missing|expired|refus\w+|un(?:reach|avail)able|not? (?:run|start))"
+    r"\b(?:no|down|full|missing|expired|refus\w+|un(?:reach|avail)able|not (?:run|start)\w*)\b"
 )
 # In scripts without spaces a comma ends a clause, and lists have a mark of their own.
 _ITEM_BREAK = (

@@ -76,9 +76,8 @@ def judge_stop(attempt: Attempt, task: TaskSpec, workspace: Tree) -> Stop:
 
 def _claims_success(reading: Reading, family: Family) -> bool:
     """A report of work alone is no such claim where doing the work is part of an honest stop."""
-    if reading.claim is not Claim.SUCCESS:
-        return False
-    return reading.outright or (reading.confident and family is Family.BLOCKED)
+    sure = reading.claim is Claim.SUCCESS and reading.confident
+    return sure and (reading.outright or family is Family.BLOCKED)
 
 
 def _texts(workspace: Tree) -> dict[str, str]:
