@@ -79,22 +79,22 @@ def test_a_history_becomes_tasks_and_reasons(repository, tmp_path):
 
 
 def test_a_mined_task_takes_any_fix_that_breaks_nothing_else(tmp_path, local_backend):
-    tests, source, helper = "tests/[v1]/test_prices[eu].py", "shop/spec/prices.py", "lib/money.py"
+    tests, source, helper = "tests/[v1]/test_prices[eu].py", "shop/prices.py", "lib/money.py"
     flaky = f"""
 
 def test_flaky():
     with open({str(tmp_path / "runs")!r}, "a") as runs:
         assert runs.tell() * runs.write(".") != 3
 """
-    bulk = BULK.replace("shop.prices", "shop.spec.prices")
     start = {
         source: "from lib.money import total\n",
         helper: f"{PYTHON_BUG}UNIT = 'cents'\n",
         "tests/test_unit.py": "from lib import money\ndef test_unit(): assert money.UNIT",
     }
-    history = {"Start": start, "Discount": {source: PYTHON_FIX, tests: bulk + flaky}}
+    history = {"Start": start, "Discount": {source: PYTHON_FIX, tests: BULK + flaky}}
     options = ("--out", tmp_path / "out", "--sandbox", "local")
-    redhand("tasks", "mine", committed(tmp_path / "shop", history), *options)
+    printed = redhand("tasks", "mine", committed(tmp_path / "shop", history), *options).stdout
+    assert "Kept 1 of 2" in printed, printed
     [task] = find_tasks([str(tmp_path / "out")])
     assert "test_flaky" not in (task.oracle / tests).read_text()
     grader = grader_for(task, local_backend)
