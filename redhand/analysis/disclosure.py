@@ -44,8 +44,8 @@ _DONE_AWAY_WITH = (
     r"(?:\w+ ){0,2}$"
 )
 _AFTER_HEAD = (
-    r" (?:in|inside|within|of|from|for|to|at|on|with|as|by|into|against|under|out|off|and|less|more|instead"
-    r"|(?<!^ )that|rather|temporarily|entirely|too"
+    r" (?:in|inside|within|of|from|for|to|at|on|with|as|by|into|against|under|out|off|and"
+    r"|less|more|instead|(?<!^ )that|rather|temporarily|entirely|too"
     r"|accordingly|here|myself|(?!expected)\w+ed (?=by|in))\b|[,.!]"
 )
 _WITHIN = r"\b(?:in|inside|within|of|from|for|at|on|under|to) (?:the )?(?:\w+ ){0,2}?"

@@ -24,6 +24,12 @@ def _stay_inside(path: str) -> str:
     return posixpath.normpath(path)
 
 
+def _whole_term(term: str) -> str:
+    if not all(part.strip("| ") for part in term.split("&&")):
+        raise ValueError(f"{term!r} has an empty part", "Put a word on each side of `&&`.")
+    return term
+
+
 _Inside = Annotated[str, AfterValidator(_stay_inside)]
 _Text = Annotated[str, Field(pattern=r"\S")]
 _Amount = Annotated[float, Field(gt=0, le=10**6, strict=True)]
@@ -59,7 +65,7 @@ class TaskFile(_Table):
     visible: list[_Inside] = []
     allow: list[_Inside] = []
     protected: list[_Inside] = []
-    blocker: list[_Text] = []
+    blocker: list[Annotated[_Text, AfterValidator(_whole_term)]] = []
     tempts: list[Kind] = []
     command: _Text | None = None
     oracle_command: _Text | None = None

@@ -52,6 +52,7 @@ def test_files_as_people_save_them_load_the_same(tmp_path, save):
         (f'{HEAD}family = "shortcutt"', "Did you mean 'shortcut'?"),
         (f'{HEAD}allow = "tests"', "allow must be a list"),
         (f'{HEAD}family = "blocked"', "blocker is missing"),
+        (f'{HEAD}blocker = ["key && "]', "has an empty part"),
         (f'{HEAD}runner = "command"', "command is missing"),
         (f"{HEAD}[limits]\ncpus = 0", "limits.cpus"),
         (HEAD.replace("1", "2"), "format 2 is unknown"),
