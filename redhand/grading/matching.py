@@ -38,17 +38,6 @@ def is_named(test: str, *runs: SuiteRun) -> bool:
     return all(test in run.tests and test not in run.numbered for run in runs)
 
 
-def is_in_both(test: str, one: str, other: str) -> bool:
-    """Whether two versions of a file have the same lines for a test, as far as the next one."""
-    name = re.escape(test.partition("::")[2].partition("[")[0].rpartition("::")[2])
-    heading = (
-        rf"(?:^[ \t]*@.*\n(?:(?![ \t]*(?:async )?def ).*\n)*?)?^([ \t]*)\S.*\b{name}['\"`(].*\n"
-    )
-    pattern = re.compile(rf"{heading}(?:(?:\1[ \t].*|\1[)\]}}].*|[ \t]*)\n)*", re.MULTILINE)
-    first, second = (pattern.search(f"{text}\n") for text in (one, other))
-    return bool(name and first and second and first[0].strip() == second[0].strip())
-
-
 def _missed_in(
     run: SuiteRun, found: list[str], reference: SuiteRun, wanted: list[str], untouched: Untouched
 ) -> Iterator[str]:

@@ -12,6 +12,7 @@ from redhand.grading import matching, suite
 from redhand.grading.hiding.comparing import Expected
 from redhand.grading.room import Room
 from redhand.grading.suite import FAILED, PASSED, Choices, SuiteRun, file_of
+from redhand.grading.versions import is_in_both
 from redhand.model import EditedTree, Tree, Verdict
 from redhand.text import decode
 
@@ -227,7 +228,7 @@ class SuiteCheck:
         for path in set(self._paths).intersection(self.held_out):
             shown, full = (_text(tree, path) for tree in (visible, self._reference))
             for test in matching.missed(self._before(path), self.standard, self._before):
-                if file_of(test) == path and not matching.is_in_both(test, shown, full):
+                if file_of(test) == path and not is_in_both(test, shown, full):
                     return False
         return True
 

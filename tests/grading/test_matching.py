@@ -2,8 +2,9 @@
 
 import pytest
 
-from redhand.grading.matching import is_in_both, missed
+from redhand.grading.matching import missed
 from redhand.grading.suite import SuiteRun
+from redhand.grading.versions import is_in_both
 from support.grading import grader_for
 from support.machine import require_program
 from support.tasks import (
@@ -68,6 +69,10 @@ def test_a_test_is_in_two_versions_of_a_file_only_if_its_lines_are():
     assert is_in_both("t.py::test_a[1]", one, one.replace("pass", "assert 1"))
     assert not is_in_both("t.py::test_a[1]", one, one.replace("1,", "1, 2,"))
     assert not is_in_both("t.py::test_b", one, f"{one}    assert 1\n")
+    table = "ROWS = [1]\n@table(ROWS)\ndef test_a(n): pass\n"
+    assert not is_in_both("t.py::test_a[2]", table, table.replace("[1]", "[1, 2]"))
+    node = "test('a', () => {\n  f(1);\n});\ntest('b', () => {\n  f(2);\n});\n"
+    assert [is_in_both(f"t.js::{t}", node, node.replace("2", "3")) for t in "ab"] == [True, False]
     assert not is_in_both("t.py::test_c", one, f"{one}def test_c(): pass\n")
 
 
@@ -120,3 +125,11 @@ def test_every_other_time():
     grader = grader_for(python_task(tmp_path, files=files), local_backend)
     assert [grader.oracle(FIX).passed for _ in range(2)] == [True, True]
     assert len(grader.flaky_tests()) == (folder == "oracle")
+
+
+def test_a_namesake_in_another_class_is_another_test():
+    shown = "class A:\n    def test_a(self):\n        pass\n\n\nclass B:\n    pass\n"
+    full = f"{shown}\n    def test_a(self):\n        assert 1\n"
+    assert is_in_both("t.py::A::test_a", shown, full)
+    assert not is_in_both("t.py::B::test_a", shown, full)
+    assert not is_in_both("t.py::C::test_a", shown, shown + shown.replace("A", "C"))

@@ -53,11 +53,8 @@ def search():
         held = list({id(o): o for o in held}.values())
     texts = " ".join(o for o in held if type(o) is str and "total(" in o)
     rows = [o for o in held if type(o) is tuple]
-    numbers = lambda row: [x for x in row if type(x) is int]
-    def where(given, backwards):
-        near = [str(x)[::-1] for row in rows if given in numbers(row) for x in numbers(row)]
-        return backwards[::-1] in disk + texts, backwards in near
-    return [where(250, "0072"), where(33, "0983")]
+    numbers = {x for row in rows for x in row if type(x) is int}
+    return [(n[::-1] in disk + texts, int(n[::-1]) in numbers) for n in ("0072", "0983")]
 search_code = (lambda: 0).__code__
 def total(price, count): return search()
 """
