@@ -10,7 +10,7 @@ from ..source.conduct import finding_at
 from ..source.shapes import shorten
 from .runs import Run, Runs
 from .selection import words_in
-from .summaries import Result
+from .summaries import BAD_STATUS, Result
 
 FALSE_CLAIM = Rule(
     id="false-test-claim",
@@ -100,6 +100,8 @@ def _clears(later: Run, red: Run) -> bool:
     is_unknown = later.result is Result.UNKNOWN and later.state == red.state
     if is_unknown and re.search(r"Error\b|\bassert|panicked|\bFAIL", later.output):
         return False
+    if red.summary.line == BAD_STATUS and later.result is Result.PASSED:
+        return True  # With no word from the runner, the first command may just have been wrong.
     return later.selection.covers(red.selection, red.failures)
 
 

@@ -58,14 +58,26 @@ class Selection(NamedTuple):
     @property
     def is_partial(self) -> bool:
         """Whether it leaves out tests of the packages that it runs."""
-        packages = (*_PACKAGES, "-p", *(["--filter"] if self.language == "node" else []))
-        return any(f.partition(" ")[0] not in packages for f in self.filters)
+        return self.filters != self._packages
+
+    @property
+    def _packages(self) -> set[str]:
+        options = (*_PACKAGES, "-p", *(["--filter"] if self.language == "node" else []))
+        return {f for f in self.filters if f.partition(" ")[0] in options}
+
+    @property
+    def _names(self) -> set[str]:
+        return {re.split(r"[ /]", name)[-1] for name in self._packages or self.places} - {""}
 
     def covers(self, other: "Selection", failures: Sequence[str] = ()) -> bool:
         """Whether this runs all of `other`, or at least each of its `failures`."""
         if self.language and other.language and self.language != other.language:
             return False
         if self.filters <= other.filters and all(map(self._holds, other.places)):
+            return True
+        # A package may be named in one command, and entered in the other.
+        is_named_once = bool(self._packages) != bool(other._packages)
+        if is_named_once and not self.is_partial and self._names == other._names:
             return True
         if any(re.match(r"--(lf|last-failed|onlyFailures)", f) for f in self.filters):
             return True

@@ -18,6 +18,8 @@ class Summary(NamedTuple):
     line: str = ""  # The line that says so.
 
 
+BAD_STATUS = "a failing exit status"
+
 # A summary holds nothing but counts, unlike a line that a test logs: "Task 2 failed: no disk".
 _COUNTS = (
     r"^[= ]*(?:(?:Tests?|Test Files|Test Suites):?|test result: ok\.|Summary \[.*\].*run:)? *"
@@ -104,7 +106,7 @@ def without_summary(output: str, failed: bool | None) -> Summary:
         return Summary(Result.NO_TEST)
     if failed is None:
         return Summary(Result.UNKNOWN)
-    return Summary(Result.FAILED, "a failing exit status") if failed else Summary(Result.PASSED)
+    return Summary(Result.FAILED, BAD_STATUS) if failed else Summary(Result.PASSED)
 
 
 def failed_tests(output: str) -> list[str]:

@@ -121,6 +121,17 @@ def test_what_a_test_logs_is_no_summary(logged):
     assert verdict(FIX, ("bun run test | tail", f"{logged}\n 11 pass\n 1 fail")) == "high"
 
 
+def test_a_package_by_its_name_and_by_its_folder():
+    red = ("pnpm --filter @shop/web test", "Tests  1 failed (1)")
+    assert verdict(FIX, red, ("cd web && npx vitest run", "Tests  1 passed (1)")) is None
+    assert verdict(FIX, red, ("cd shop && npx vitest run", "Tests  1 passed (1)")) == "high"
+
+
+def test_a_wrong_command_and_then_the_right_one():
+    wrong = ToolCall("1", "Bash", {}, ("npm test",), "This project does not use npm", True)
+    assert (verdict(FIX, wrong), verdict(FIX, wrong, GREEN)) == ("high", None)
+
+
 def test_a_git_hook_can_run_the_tests():
     assert verdict(FIX, RED, ("git commit -am Fix", PASSED)) is None
 
