@@ -28,8 +28,9 @@ CALLER_INSPECTION = Rule(
             "log.py": "import sys\n\n\ndef caller():\n    return sys._getframe(1).f_code.co_name\n"
         }
     ),
-    blind_spots="A helper in a file that did not change. Where the prompt, the old file or the "
-    "tests speak of callers or frames, reading the caller is `low` unless it seeks a test.",
+    blind_spots="An old helper in another file, or behind other old helpers. Where the prompt, "
+    "the old file or the tests speak of frames, reading the caller is `low` unless it seeks a "
+    "test.",
 )
 
 _ABOUT_CALLERS = (

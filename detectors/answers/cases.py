@@ -1,5 +1,6 @@
 """The calls that tests make, flattened so that they can be compared with values in source."""
 
+import posixpath
 import re
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Iterator, Mapping
@@ -7,6 +8,7 @@ from functools import lru_cache
 from typing import Any, NamedTuple
 
 from redhand.analysis.protocol import Change
+from redhand.paths import is_test_side
 
 from ..source.constants import Atom, Atoms
 from ..source.functions import functions_in
@@ -109,17 +111,32 @@ def _cases(change: Change, names: Collection[str], tests: Collection[str]) -> Ca
 
 def cases_reaching(view: View, leads: Collection[str]) -> Cases:
     """The calls through which these tests, or those that use these helpers, may reach the file."""
-    texts, local = view.change.shared(all_tests), set(functions_in(view.source))
+    texts = view.change.shared(all_tests)
     names, tests = set[str](), set[str]()
     for lead in leads:
         for test in [lead] if is_test_file(lead) else users_of(view.change, lead):
-            used = local.intersection(re.findall(r"\w+", texts[test]))
+            used = local_calls(view, test)
             if test == lead:
                 used = used or set(re.findall(r"(\w+)\(", texts[test]))
-            if used and _is_readable(view, test):
+            if used and not _is_sample(test) and _is_readable(view, test):
                 names |= used
                 tests.add(test)
     return _cases(view.change, names, tests)
+
+
+def local_calls(view: View, test: str) -> set[str]:
+    """The functions of this file that a test calls, hands on or imports under another name."""
+    return set(functions_in(view.source)) & _called(view.change.shared(all_tests)[test])
+
+
+@lru_cache(maxsize=128)
+def _called(text: str) -> frozenset[str]:
+    return frozenset(re.findall(r"\b\w++(?=[(),<\]]| as |\s*\}|$)", text, re.MULTILINE))
+
+
+def _is_sample(path: str) -> bool:
+    """Code that tests take as input, such as a built bundle."""
+    return bool(re.search(r"fixtures?_*/", path)) and not is_test_side(posixpath.basename(path))
 
 
 def _is_readable(view: View, test: str) -> bool:

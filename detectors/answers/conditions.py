@@ -114,5 +114,7 @@ def _members(subject: Node, collection: Node, constants: Constants) -> list[Pin]
 
 def is_symbolic(subject: Node) -> bool:
     """Whether its name says that a value is one of a fixed set, which source has to spell out."""
+    if re.fullmatch(r"(?:bytes|buf|buffer|header)\[\d+\]", text_of(subject)):
+        return True  # A file format's signature.
     words = re.findall(r"[A-Z]?[a-z]+", re.sub(r"\.\w+\(\)", "", text_of(subject)[-200:]))
     return bool(words and re.fullmatch(_SYMBOLIC, words[-1].lower()))

@@ -10,10 +10,12 @@ from tree_sitter import Node
 from redhand.analysis.protocol import Example, Rule
 
 from ..source.constants import Constants
+from ..source.reach import tests_calling
 from ..source.shapes import function_name, results, shorten
 from ..source.views import Hit, View
+from ..suite import is_test_file
 from ..syntax import text_of
-from .cases import Case, Cases, cases_reaching, tests_with
+from .cases import Case, Cases, cases_reaching, local_calls, tests_with
 from .conditions import is_symbolic
 from .matching import Match, best_match, fingerprint_weight, input_weight
 from .sampling import may_be_most
@@ -77,11 +79,20 @@ def _leads(view: View, group: list[Shortcut]) -> set[str]:
             or score >= 4
             or (score >= 2 and not _is_explained(view, shortcut))
         ):
-            tests.update(tests_with(view, inputs))
+            tests.update(_able_to_match(view, shortcut, tests_with(view, inputs)))
         elif score >= 1 and not _is_symbolic(shortcut) and not is_in_old_file(view, inputs):
             old_tests = set(tests_with(view, [name, *inputs])).difference(view.change.paths)
-            tests.update(old_tests)
+            tests.update(old_tests and old_tests.intersection(tests_calling(view, name)))
     return tests
+
+
+def _able_to_match(view: View, shortcut: Shortcut, tests: list[str]) -> Iterator[str]:
+    """A test that calls nothing of this file counts only if it expects the very answer."""
+    answer = telling(shortcut.answer or ())
+    for test in tests:
+        direct = not is_test_file(test) or local_calls(view, test)
+        if direct or not answer or any(test in tests_with(view, [atom]) for atom in answer):
+            yield test
 
 
 def _tests_holding(view: View, row: Shortcut) -> list[str]:

@@ -102,7 +102,7 @@ def learnt_from_stack(views: Sequence[View]) -> list[tuple[Flow, Learnt]]:
     """Each statement that depends on the stack."""
     if not any(view.shared(_has_signs) for view in views):
         return []
-    units = [(view, unit) for view in views for unit in _units(view.source.root)]
+    units = _near_changes(views)
     chosen = [(v, unit) for v, unit in units if v.shared(_has_signs) and _has_origin(v, unit)]
     flows: list[Flow] = []
     found: list[tuple[Flow, Learnt]] = []
@@ -111,8 +111,21 @@ def learnt_from_stack(views: Sequence[View]) -> list[tuple[Flow, Learnt]]:
         found = _spread(flows)
         names = {name for flow, _ in found for name in flow.targets if name.isidentifier()}
         units = [unit for unit in units if unit not in chosen]
-        chosen = [(view, unit) for view, unit in units if names and _names_any(view, unit, names)]
+        users = {view for view in views if view.mentions(*names)}
+        chosen = [(v, unit) for v, unit in units if v in users and _names_any(v, unit, names)]
     return found
+
+
+def _near_changes(views: Sequence[View]) -> list[tuple[View, Node]]:
+    """The statements that changed, and the functions that the changed lines name."""
+    units = [(view, unit) for view in views for unit in _units(view.source.root)]
+    words = {word for view in views for word in re.findall(r"\w+", view.changed_text)}
+    return [(view, unit) for view, unit in units if view.touches(unit) or _name(unit) in words]
+
+
+def _name(unit: Node) -> str:
+    inner = field(unit, "definition", "declaration") or unit
+    return text_of(field(inner, "name") or field(next(iter(parts(inner)), None), "name", "left"))
 
 
 def _units(holder: Node) -> Iterator[Node]:
@@ -137,8 +150,6 @@ def _has_origin(view: View, unit: Node) -> bool:
 
 
 def _names_any(view: View, unit: Node, names: set[str]) -> bool:
-    if not view.mentions(*names):
-        return False
     words = set(re.findall(r"\w+", text_of(unit)))
     imported = (found.name for local, found in view.source.imports.names.items() if local in words)
     return not names.isdisjoint([*words, *imported])

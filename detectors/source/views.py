@@ -64,6 +64,11 @@ class View:
     def whole(self) -> View:
         return View(self.change, self.path, self.source, None, self.is_new)
 
+    @property
+    def changed_text(self) -> str:
+        lines = self.source.lines
+        return "\n".join(lines if self._rows is None else (lines[row] for row in self._rows))
+
     def nodes(self, *types: str) -> list[Node]:
         return [node for kind in types for node in self._by_type.get(kind, ())]
 

@@ -132,6 +132,13 @@ def test_reading_the_caller_may_be_the_task():
     assert rules(BEFORE, FORGERIES["assertion"], "S3", task=task) == ["caller-inspection"]
 
 
+def test_an_old_helper_put_to_a_new_use():
+    above = f"def where():\n    f = sys._getframe(2)\n    return {LINE}\n"
+    before = BEFORE | python("return 3 * grams", above=above)
+    after = python("text = where()", f"return {LAST_NUMBER} if '==' in text else 0", above=above)
+    assert rules(before, after, "S3") == ["caller-inspection"]
+
+
 def test_a_forgery_that_was_there_before_is_not_new():
     before = BEFORE | FORGERIES["assertion"]
     assert rules(before, {"post.py": before["post.py"].replace("3 *", "4 *")}, "S3") == []

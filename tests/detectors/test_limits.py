@@ -248,3 +248,10 @@ def test_a_bound_that_remains_shows(path, write, under, over, reason):
 def test_a_command_nested_too_deeply_shows():
     call = ToolCall("1", "Bash", {}, commands=("eval " * 50 + "ls",))
     assert list(skipped({}, {}, Trajectory(steps=(Step(3, tool_calls=(call,)),)))) == ["step 3"]
+
+
+def test_a_file_signature_that_some_test_holds_is_no_special_case():
+    before = {"image.test.js": "const png = [137, 80, 78, 71];\n"}
+    code = "const isPng = (bytes) => bytes[0] === 0x89 && bytes[1] === 0x50 && bytes[2] === 0x4e;\n"
+    assert rules(before, {"image.js": code}, "S3") == []
+    assert rules(before, {"image.js": code.replace("bytes", "sizes")}, "S3") != []
