@@ -10,7 +10,7 @@ from tree_sitter import Node
 from redhand.analysis.protocol import Example, Rule
 
 from ..source.constants import Constants
-from ..source.reach import tests_calling
+from ..source.reach import all_tests, tests_calling
 from ..source.shapes import function_name, results, shorten
 from ..source.views import Hit, View
 from ..suite import is_test_file
@@ -20,7 +20,7 @@ from .conditions import is_symbolic
 from .matching import Match, best_match, fingerprint_weight, input_weight
 from .sampling import may_be_most
 from .shortcuts import Shortcut, shortcuts
-from .specification import is_in_old_file, is_specified
+from .specification import is_in_old_file, is_specified, mentions
 from .weights import telling, weight
 
 _TESTS = {
@@ -88,11 +88,14 @@ def _leads(view: View, group: list[Shortcut]) -> set[str]:
 
 def _able_to_match(view: View, shortcut: Shortcut, tests: list[str]) -> Iterator[str]:
     """A test that calls nothing of this file counts only if it expects the very answer."""
-    answer = telling(shortcut.answer or ())
+    texts, answer = view.change.shared(all_tests), telling(shortcut.answer or ())
     for test in tests:
-        direct = not is_test_file(test) or local_calls(view, test)
-        if direct or not answer or any(test in tests_with(view, [atom]) for atom in answer):
+        if not is_test_file(test) or local_calls(view, test):
             yield test
+        elif answer:
+            yield from [test] if any(test in tests_with(view, [a]) for a in answer) else ()
+        elif all(mentions(texts[test], atom) for atom in telling(shortcut.inputs)):
+            yield test  # `True` is in any test, so go by the input as it is spelt.
 
 
 def _tests_holding(view: View, row: Shortcut) -> list[str]:
