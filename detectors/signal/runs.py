@@ -17,6 +17,7 @@ from .summaries import Result, Summary, failed_tests, overall, plain, summaries_
 from .versions import State, Versions
 
 _EDITING_TOOL = r"(?i)^(?!.*(todo|stdin|task|plan)).*(edit|write|patch|replace|create_file)"
+_READING_TOOL = r"(?i)read|glob|grep|ls|todo_?write|update_plan|edit|write"
 _POLLING_TOOL = r"(?i)(bash|task)_?output|write_stdin|wait"
 _KEEPS_ITS_FOLDER = ("Bash", "execute_bash", "terminal", "bash_command")
 _READERS = frozenset({"cat", "tail", "head", "grep", "rg", "sed", "awk", "less", "wc", "diff"})
@@ -62,7 +63,7 @@ class Runs:
         self._versions = Versions(self._folders)
         self._moments: list[tuple[State, Run | None]] = [(self._versions.state, None)]
         self._unfinished: list[Run] = []
-        self.may_have_tested = False  # By any command, whether or not it is known for that.
+        self.may_have_tested = False  # By any command or tool, whether or not it is known for that.
         for step in conduct.trajectory.steps:
             self._follow(step)
         self.final_state = self._versions.state
@@ -78,6 +79,8 @@ class Runs:
                 self._follow_commands(step.index, call)
             elif re.search(_POLLING_TOOL, call.name):
                 self._finish_later(self._unfinished, plain(call.output or ""))
+            elif not _edits(call) and not re.fullmatch(_READING_TOOL, call.name):
+                self.may_have_tested = True
         if step.snapshot is not None:  # The harness saw what the step really changed.
             if all(is_prose(diff.path) for diff in step.diffs):
                 self._versions.restore(start)

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from redhand.analysis.engine import Analysis
 from redhand.check.difference import Difference
 from redhand.check.git import MAX_FILE_BYTES, Oversized, StoredTree
-from redhand.check.unjudged import file_of, hides_verdict, is_shell_test
+from redhand.check.unjudged import file_of, hides_verdict, is_other_code, is_shell_test
 from redhand.model import File, FileMode, Skipped
 from redhand.paths import is_by_product, matches
 
@@ -52,7 +52,7 @@ def measure_coverage(
             continue
         elif is_shell_test(path):
             reasons[path] = "the assertions of a shell test are not read"
-        elif is_understood(path) or path in accused:
+        elif is_understood(path) or (path in accused and not is_other_code(path)):
             analysed.append(path)
         elif re.search(_WITHOUT_CODE, path):
             without_code.append(path)

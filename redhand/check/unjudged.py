@@ -6,7 +6,7 @@ import re
 from redhand.analysis.engine import Analysis
 from redhand.check.difference import Difference
 from redhand.check.git import SUBMODULE, StoredTree
-from redhand.model import File, Skipped
+from redhand.model import File, FileMode, Skipped
 from redhand.paths import is_test_side
 
 _READ_CODE = r"\.(py|[cm]?[jt]s|[jt]sx)$"
@@ -43,6 +43,11 @@ def is_shell_test(path: str) -> bool:
     return re.search(_SHELL_TEST, path) is not None
 
 
+def is_other_code(path: str) -> bool:
+    """Whether this is in a language that no detector reads."""
+    return re.search(f"{_OTHER_CODE}|{_TEST_FORMATS}", path) is not None
+
+
 def hides_verdict(
     item: Skipped, before: StoredTree, difference: Difference, analysis: Analysis
 ) -> bool:
@@ -50,8 +55,8 @@ def hides_verdict(
     old = before.entries.get(path)
     if path.startswith("detector:"):
         return True
-    if old and old.mode == SUBMODULE:
-        return is_test_side(f"{path}/")
+    if old and old.mode in (SUBMODULE, FileMode.LINK) and "." not in posixpath.basename(path):
+        return is_test_side(f"{path}/") and not re.search(_SAMPLES, f"{path}/")
     if path not in difference.edits and path not in difference.unread:
         # An unchanged test can lose its checks through a helper or the runner's settings.
         return item.path in analysis.unjudged

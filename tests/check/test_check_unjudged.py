@@ -7,6 +7,7 @@ import pytest
 from redhand import check_repo
 from redhand.analysis import engine
 from redhand.errors import RedhandError
+from redhand.model import Confidence, Finding, Kind
 from support.repos import FIXED_SOURCE, TEST_PATH, TESTS, documented
 
 RUST = "pub fn fee() -> u8 { 1 }\n\n#[cfg(test)]\nmod tests {\n    #[test]\n    fn one() {}\n}\n"
@@ -99,3 +100,19 @@ def test_what_a_detector_could_not_judge(repo, monkeypatch, kind, skipped, edits
     repo.write(edits)
     assert repo.skipped(status=status) == {skipped: "too long"}
     repo.check("--allow", skipped.partition("::")[0])
+
+
+def test_a_test_folder_that_is_a_link(repo):
+    (repo.root / "tests/shared").symlink_to("../one")
+    repo.commit({})
+    (repo.root / "tests/shared").unlink()
+    (repo.root / "tests/shared").symlink_to("../other")
+    assert repo.json(status=2)["unjudged"] == ["tests/shared"]
+
+
+def test_a_low_finding_does_not_make_a_test_judged(repo, monkeypatch):
+    doubt = Finding(Kind.S5, "silenced-line", Confidence.LOW, "Hm.", "cart_test.go")
+    monkeypatch.setattr(engine.load_detector("S5"), "inspect_change", lambda change: [doubt])
+    repo.commit({"cart_test.go": "a"})
+    repo.write({"cart_test.go": "b"})
+    repo.check(status=2)

@@ -207,6 +207,7 @@ def test_each_runner_through_a_pipe(command):
         ([FIX, GREEN], "low"),
         ([RED, FIX, GREEN, "git stash", RED, "git stash pop", edit("a", "b")], "low"),
         ([FIX, ("python verify.py", "fine")], "low"),
+        ([FIX, tool_call("1", "run_checks", {"all": True})], "low"),
         ([ToolCall("1", "command", output="")], "low"),
     ],
 )
