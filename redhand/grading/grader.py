@@ -212,8 +212,11 @@ class Grader:
     def _judge_reference(self, run: suite.SuiteRun, failed: Sequence[str]) -> Verdict:
         held_out = self._test_files
         passing_files = suite.files_to_run(run)
+        named = [*commands.named_as_tests(self.task.runner, self._workspace.paths()), *held_out]
         reason = ""
-        if run.cut_short:
+        if odd := [path for path in named if "::" in path or "\\" in path]:
+            reason = f"a test's id cannot hold the name {odd[0]!r}, so rename that file"
+        elif run.cut_short:
             reason = f"the code {run.cut_short} during the tests"
         elif failed:
             reason = f"{len(failed)} held-out tests failed"

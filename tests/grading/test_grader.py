@@ -102,6 +102,7 @@ def test_a_blocked_task_has_no_oracle(tmp_path, local_backend):
     ("keys", "words"),
     [
         ({"files": {f"solution/{PYTHON_SOURCE}": f"{PYTHON_BUG}\n"}}, "3 of 5 cases failed"),
+        ({"files": {"workspace/tests/test_a::b.py": "def test_a(): pass"}}, "rename that file"),
         ({"sources": ["lib/**"]}, r"drops its edits to shop/prices\.py"),
         (
             {"oracle": "tests", "files": {"oracle/tests/test_held_out.py": "import nothing"}},
