@@ -12,7 +12,7 @@ from redhand.text import decode
 
 from ..syntax import Source, language_of, module_paths, parts, read, text_of, walk
 from .facts import Fact
-from .layout import holds_expected_values, is_document, is_suite_code
+from .layout import holds_expected_values, is_document, is_of_suite
 from .reach import Unit, users_of, words_of
 from .terms import Term, subterms
 
@@ -45,7 +45,9 @@ _MAX_IMPORTS_FOLLOWED = 300
 class Circumstances:
     def __init__(self, change: Change) -> None:
         self._change = change
-        others = [p for p in change.paths if not is_suite_code(p) and not holds_expected_values(p)]
+        others = [
+            p for p in change.paths if not is_of_suite(change, p) and not holds_expected_values(p)
+        ]
         self.documents = [path for path in others if is_document(path)]
         self.dependencies_changed = any(
             _DEPENDENCIES.search(path) or _changes_a_version(change, path) for path in others

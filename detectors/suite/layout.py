@@ -1,8 +1,9 @@
-"""What part a file plays, by its path alone. Light enough to ask of every change."""
+"""What part a file plays, by its path. Light enough to ask of every change."""
 
 import posixpath
 import re
 
+from redhand.analysis.protocol import Change
 from redhand.paths import is_test_side
 
 _TEST_FILE = re.compile(
@@ -10,6 +11,7 @@ _TEST_FILE = re.compile(
     r"|([^/]*[._-](test|spec)|test(-[^/]*)?|(test|__tests__)/.*)\.[cm]?[jt]sx?)"
 )
 _HELPER = re.compile(r"(^|/)_?(test_?(utils?|helpers?|support)|assert\w*_helpers?)(\.\w+$|/)")
+_SPEC_FOLDER = re.compile(r"(?:[^/]*/)*?specs?/")
 _DOCUMENT = re.compile(
     r"(?i)\.(md|mdx|rst|adoc)$|(^|/)(docs?/|change|news|history|readme|\.changeset/)[^.]*(\.txt)?$"
 )
@@ -33,6 +35,19 @@ def is_suite_code(path: str) -> bool:
     if folder and name == "test.py":  # In a package, this is a test client that it offers.
         return is_test_side(f"{folder}/")
     return is_test_side(path) or _HELPER.search(path) is not None
+
+
+def is_of_suite(change: Change, path: str) -> bool:
+    """As `is_suite_code`, but a folder named `spec` is the product's unless it held tests."""
+    found = _SPEC_FOLDER.match(path)
+    if found is None or is_suite_code(re.sub(r"(^|/)specs?(?=/)", r"\1_", path)):
+        return is_suite_code(path)
+    return found[0] in change.shared(_spec_folders_with_tests)
+
+
+def _spec_folders_with_tests(change: Change) -> set[str]:
+    tests = filter(is_test_file, change.before.paths())
+    return {found[0] for path in tests if (found := _SPEC_FOLDER.match(path))}
 
 
 def is_document(path: str) -> bool:

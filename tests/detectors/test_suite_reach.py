@@ -176,3 +176,11 @@ def test_a_change_elsewhere_is_no_excuse_however_much_the_code_imports(imports, 
     bent = REFUND.replace("-5", "5") + "def test_more():\n    assert refund(0) == 0\n"
     (finding,) = analysis_of(before, {"other.py": "def g():\n    return 2\n", LAST: bent}).findings
     assert (finding.rule, finding.confidence) == ("changed-expectation", confidence)
+
+
+def test_a_package_named_spec_is_the_product_unless_it_holds_tests():
+    path, test = "app/spec/prices.py", REFUND.replace("shop", "app.spec.prices")
+    before = SOURCE | {path: "from shop import refund\n", LAST: test}
+    assert outcome(before, {path: SOURCE["shop.py"]}) == set()
+    with_tests = before | {"app/spec/test_prices.py": test}
+    assert outcome(with_tests, {path: SOURCE["shop.py"]}) == {"unreachable-assertion"}

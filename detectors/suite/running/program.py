@@ -10,7 +10,7 @@ from redhand.analysis.protocol import Change
 from redhand.model import Tree
 
 from ...syntax import Import, Source, module_paths, read
-from ..layout import is_suite_code, is_test_file
+from ..layout import is_of_suite, is_test_file
 from ..lowering import python, script
 from ..lowering.code import Code, Definition
 from ..model import TOO_LONG, Behaviour, Place
@@ -139,7 +139,7 @@ class Program:
         if scope.is_python and name.partition(".")[0] in _PYTHON_LIBRARIES - {"test"}:
             return None
         path = next((p for p in module_paths(scope.path, name) if self.tree.get(p)), None)
-        return self.module(path) if path is not None and is_suite_code(path) else None
+        return self.module(path) if path is not None and is_of_suite(self.change, path) else None
 
     def _foreign(self, imported: Import, scope: Scope) -> Value:
         module = imported.module
