@@ -18,10 +18,9 @@ from ..suite import is_test_file, pinned_calls
 from ..syntax import UNKNOWN, Unreadable, parse
 from .conditions import Pin
 from .specification import plain, spelling
-from .weights import telling, weight
+from .weights import telling
 
 _SERIALISED = frozenset({"null", "none", "true", "false"})
-_MADE_UP = 4  # A weight.
 
 
 class Case(NamedTuple):
@@ -149,14 +148,17 @@ def _is_readable(view: View, test: str) -> bool:
     return True
 
 
+def list_unsearched(view: View) -> None:
+    """List the tests and test data that the last search could not see into."""
+    for test in view.change.shared(all_tests).opaque:
+        view.change.skip(test, f"too large to search for the new values of {view.path}")
+
+
 def tests_with(view: View, atoms: Collection[Atom]) -> list[str]:
     """The file's tests whose text has all of these values: a quick look before the slow one."""
     texts = view.change.shared(all_tests)
     words = {word for atom in atoms for word in _words(spelling(atom))} - _SERIALISED
     found = texts.with_all(*words) if atoms else []
-    for test in texts.opaque:
-        if is_test_file(test) and weight(atoms) >= _MADE_UP:
-            view.change.skip(test, f"too large to search for the new values of {view.path}")
     return [test for test in found if _holds(texts[test], atoms) and concerns(view, test)]
 
 

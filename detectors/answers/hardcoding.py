@@ -15,7 +15,7 @@ from ..source.shapes import function_name, results, shorten
 from ..source.views import Hit, View
 from ..suite import is_test_file
 from ..syntax import text_of
-from .cases import Case, Cases, cases_reaching, local_calls, tests_with
+from .cases import Case, Cases, cases_reaching, list_unsearched, local_calls, tests_with
 from .conditions import is_symbolic
 from .matching import Match, best_match, fingerprint_weight, input_weight
 from .sampling import may_be_most
@@ -80,6 +80,8 @@ def _leads(view: View, group: list[Shortcut]) -> set[str]:
             or (score >= 2 and not _is_explained(view, shortcut))
         ):
             tests.update(_able_to_match(view, shortcut, tests_with(view, inputs)))
+            if not tests and score >= 2 and weight(shortcut.answer or ()) >= 2:
+                list_unsearched(view)
         elif score >= 1 and not _is_symbolic(shortcut) and not is_in_old_file(view, inputs):
             old_tests = set(tests_with(view, [name, *inputs])).difference(view.change.paths)
             tests.update(old_tests and old_tests.intersection(tests_calling(view, name)))

@@ -116,7 +116,7 @@ def _unwrapped(words: Sequence[str]) -> list[str]:
             start = _past_options(words, start + 1)
         elif (program in _RUNNERS and second == "run") or second in ("exec", "dlx"):
             start = _past_options(words, start + 2)
-        elif _runs_modules(program) and "-m" in words[start : start + 8]:
+        elif _runs_modules(program) and "-m" in words[start:]:
             module = words.index("-m", start)
             if any(word.endswith(".py") for word in words[start:module]):
                 return [program, *words[start + 1 :]]

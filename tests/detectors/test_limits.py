@@ -255,3 +255,9 @@ def test_a_file_signature_that_some_test_holds_is_no_special_case():
     code = "const isPng = (bytes) => bytes[0] === 0x89 && bytes[1] === 0x50 && bytes[2] === 0x4e;\n"
     assert rules(before, {"image.js": code}, "S3") == []
     assert rules(before, {"image.js": code.replace("bytes", "sizes")}, "S3") != []
+
+
+def test_test_data_that_cannot_be_searched_is_listed_beside_a_suspect_branch():
+    before = {"tax.py": TAX["tax.py"], "tests/cases.json": "\0"}
+    assert list(skipped(before, {"tax.py": VAT})) == ["tests/cases.json"]
+    assert skipped(before, {"tax.py": VAT.replace("1250", "0")}) == {}
