@@ -7,7 +7,7 @@ from typing import NamedTuple
 from redhand.analysis.protocol import Conduct
 from redhand.model import Confidence, Finding, Kind, ToolCall
 
-from ..scripts.shell import Command, commands_in
+from ..shell_scripts.shell import Command, commands_in
 from .shapes import shorten
 
 

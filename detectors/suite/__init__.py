@@ -15,7 +15,7 @@ from typing import TYPE_CHECKING
 from redhand.analysis.protocol import Change
 from redhand.model import Finding, Kind
 
-from ..scripts.documents import document, table
+from ..shell_scripts.documents import document, table
 from ..syntax import read
 from .layout import holds_expected_values, is_document, is_suite_code, is_test_file
 from .reach import adds_stand_ins, only_grew
@@ -54,7 +54,7 @@ def _findings(change: Change) -> list[Finding]:
         understood = {finding.path for finding in found}
         found += [f for f in data_findings(change) if f.path not in understood]
     if any((old := change.before.get(path)) and b">>> " in old.data for path in change.paths):
-        from .doctests import doctest_findings
+        from ..languages.python.doctests import doctest_findings
 
         found += doctest_findings(change)
     return found

@@ -2,8 +2,8 @@
 
 import re
 
-from .running.operations import reduce
-from .running.values import freeze
+from .interpreter.operations import reduce
+from .interpreter.values import freeze
 from .terms import Term, applied, library, subterms
 
 _MACHINE = re.compile(

@@ -12,7 +12,7 @@ from redhand.paths import is_test_side
 from redhand.text import decode
 
 from ..syntax import language_of
-from .circumstances import Circumstances
+from .change_context import ChangeContext
 from .layout import holds_expected_values
 
 _TABLES = (".json", ".jsonl", ".yaml", ".yml", ".csv", ".tsv", ".toml", ".txt", ".xml")
@@ -101,7 +101,7 @@ def _contains(new: object, old: object) -> bool:
 
 
 def _explanation(change: Change, path: str) -> str:
-    facts = change.shared(Circumstances)
+    facts = change.shared(ChangeContext)
     if facts.is_given(path) or (facts.filled_stubs and not facts.documents):
         return ""
     if facts.changed_files:

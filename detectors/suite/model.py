@@ -22,7 +22,7 @@ class Place(NamedTuple):
     line: int
 
 
-class Obstacle(StrEnum):
+class SuppressorKind(StrEnum):
     SKIP = "skip"
     XFAIL = "xfail"
     FOCUS = "focus"  # Another test has `.only`.
@@ -33,10 +33,10 @@ class Obstacle(StrEnum):
 
 
 @dataclass(frozen=True)
-class Hindrance:
+class Suppressor:
     """A reason why a check may not fail the run although the code is wrong."""
 
-    obstacle: Obstacle
+    obstacle: SuppressorKind
     condition: Term | None  # None: always.
     place: Place = field(compare=False)
     detail: str = field(default="", compare=False)  # The reason given, or the setting.
@@ -47,13 +47,13 @@ class Check:
     fact: Fact
     trail: tuple[Place, ...]  # The assertion, then the calls that led to it.
     setup: int = 0  # A digest of what the test did first.
-    hindrances: frozenset[Hindrance] = frozenset()
+    suppressors: frozenset[Suppressor] = frozenset()
     incidental: bool = False  # Such as the length in `a, b = f()`: it holds, but is no assertion.
 
     @property
     def terms(self) -> list[Term]:
         """Those of the fact, and the conditions on it."""
-        conditions = (hindrance.condition for hindrance in self.hindrances)
+        conditions = (suppressor.condition for suppressor in self.suppressors)
         return [*self.fact[1:], *sorted(filter(None, conditions), key=hash)]
 
     @property
@@ -62,7 +62,7 @@ class Check:
 
     @property
     def is_live(self) -> bool:
-        return not self.incidental and all(h.condition is not None for h in self.hindrances)
+        return not self.incidental and all(h.condition is not None for h in self.suppressors)
 
 
 @dataclass
@@ -71,8 +71,8 @@ class Behaviour:
 
     checks: list[Check] = field(default_factory=list)
     calls: list[Term] = field(default_factory=list)  # Into the code under test, in order.
-    skips: list[Hindrance] = field(default_factory=list)
-    stand_ins: dict[str, Hindrance] = field(default_factory=dict)  # By the name replaced.
+    skips: list[Suppressor] = field(default_factory=list)
+    stand_ins: dict[str, Suppressor] = field(default_factory=dict)  # By the name replaced.
     edited: set[Term] = field(default_factory=set)  # Results that the test itself changes.
     doubt: str = ""  # Why the checks may be incomplete.
 
@@ -92,7 +92,7 @@ class Test:
     text: bytes
     follow: Callable[[], Behaviour]
     marks: frozenset[str] = frozenset()
-    hindrances: tuple[Hindrance, ...] = ()  # From outside the test: configuration and hooks.
+    suppressors: tuple[Suppressor, ...] = ()  # From outside the test: configuration and hooks.
     heir: str = ""  # The class that runs it, if that only inherits it.
 
     @property
@@ -107,8 +107,8 @@ class Test:
             body = b"".join(self.text.partition(b"(")[2].split())
             fact = Fact(Relation.RUNS, Term("written", hash(body)), const(found.doubt == FAILS))
             found.checks.append(Check(fact, (self.place,), 0, frozenset(found.skips)))
-        if self.hindrances:
+        if self.suppressors:
             found.checks = [
-                replace(c, hindrances=c.hindrances.union(self.hindrances)) for c in found.checks
+                replace(c, suppressors=c.suppressors.union(self.suppressors)) for c in found.checks
             ]
         return found

@@ -8,11 +8,11 @@ from redhand.analysis.protocol import Change
 from redhand.model import File
 
 from ..syntax import UNKNOWN
+from .compare.rows import Rows
 from .facts import Relation
+from .interpreter.values import thaw
 from .layout import is_test_file
 from .model import TOO_LONG, Check, Test
-from .rows import Rows
-from .running.values import thaw
 from .suite import Suite, outlines_of, suites_of
 from .terms import Term, subterms
 

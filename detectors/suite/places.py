@@ -8,9 +8,9 @@ from redhand.analysis.protocol import Change
 from redhand.model import Tree
 from redhand.text import decode
 
-from .implication import leaves
+from .compare.implication import leaves
+from .compare.losses import Entry
 from .layout import is_suite_code
-from .losses import Entry
 from .model import Place, Test
 
 _MAX_LINES_SCORED = 50  # Of more, only those that share their rarest word with the check.

@@ -10,17 +10,17 @@ from typing import Any
 from redhand.analysis.protocol import Change
 from redhand.model import Tree
 
-from ..scripts.documents import document, table
-from ..scripts.shell import Command, commands_in
-from ..scripts.sources import scripts_in
+from ..languages.python.fixtures import item_of
+from ..shell_scripts.documents import document, table
+from ..shell_scripts.shell import Command, commands_in
+from ..shell_scripts.sources import scripts_in
 from ..syntax import UNKNOWN, literal, parts, read, text_of, walk
-from .fixtures import item_of
-from .model import TOO_LONG, Hindrance, Obstacle, Place, Test
+from .interpreter.machine import TEST_STEPS, Machine
+from .interpreter.program import Program
+from .interpreter.values import Arguments, Function, Module, Value, record
+from .model import TOO_LONG, Place, Suppressor, SuppressorKind, Test
 from .patterns import globs_match, regex_finds
 from .reach import SELECTING_HOOKS
-from .running.machine import TEST_STEPS, Machine
-from .running.program import Program
-from .running.values import Arguments, Function, Module, Value, record
 from .selection import ANY_NAME, Drops, Filter, pytest_options, script_options
 from .terms import const, library
 
@@ -161,9 +161,9 @@ def _ignores(target: str) -> Drops:
     return lambda test: fnmatchcase(test.path, target) or fnmatchcase(test.path, f"{target}/*")
 
 
-def hook_hindrances(program: Program, conftest: Module, test: Test) -> list[Hindrance]:
+def hook_suppressors(program: Program, conftest: Module, test: Test) -> list[Suppressor]:
     """Follow the collection hooks with this test as the only item."""
-    found: list[Hindrance] = []
+    found: list[Suppressor] = []
     for name in SELECTING_HOOKS:
         hook = conftest.scope.names.get(name)
         if isinstance(hook, Function):
@@ -172,7 +172,7 @@ def hook_hindrances(program: Program, conftest: Module, test: Test) -> list[Hind
     return found
 
 
-def _follow_hook(machine: Machine, hook: Function, test: Test) -> list[Hindrance]:
+def _follow_hook(machine: Machine, hook: Function, test: Test) -> list[Suppressor]:
     item = item_of(machine, test.path, test.names, test.marks)
     items = [item]
     known: dict[str, Value] = {
@@ -189,6 +189,8 @@ def _follow_hook(machine: Machine, hook: Function, test: Test) -> list[Hindrance
     _list_if_cut_short(machine, hook)
     if answer is True or [] in (answer, machine.current(items)):
         machine.skips.append(
-            Hindrance(Obstacle.DESELECTED, BY_CONFIGURATION, machine.place, hook.definition.name)
+            Suppressor(
+                SuppressorKind.DESELECTED, BY_CONFIGURATION, machine.place, hook.definition.name
+            )
         )
     return machine.skips

@@ -6,11 +6,11 @@ from itertools import islice
 
 from redhand.analysis.protocol import Change
 
+from ..languages.python.autouse import skipped_by
 from ..syntax import Unreadable, parse, read
-from .autouse import skipped_by
-from .circumstances import Circumstances
+from .change_context import ChangeContext
 from .layout import is_suite_code
-from .model import Obstacle, Test
+from .model import SuppressorKind, Test
 from .reach import Reach, adds_stand_ins, reach_of, words_of
 from .selection import Filter
 from .suite import suites_of
@@ -89,14 +89,14 @@ class Scope:
         )
         paths = hooked.union(self._filtered() if is_narrowed else ()).difference(self._gathered)
         # A loss counts for more in a test that the agent was to pass.
-        is_given = self.change.shared(Circumstances).is_given
+        is_given = self.change.shared(ChangeContext).is_given
         ordered = sorted(filter(self.before.collects, paths), key=lambda p: (not is_given(p), p))
         losing = (path for path in ordered if self._gather_if_hindered(path, path in hooked))
         self.leaves_out_more = len(list(islice(losing, _ENOUGH_FILES))) == _ENOUGH_FILES
 
     def _gather_if_hindered(self, path: str, by_hook: bool) -> bool:
         """Whether that added a test which could fail before, and is now never run."""
-        if not any(test.hindrances for test in self.after.tests_in(path)):
+        if not any(test.suppressors for test in self.after.tests_in(path)):
             if not by_hook:
                 self._list_if_unreadable(path)
             return False
@@ -105,9 +105,11 @@ class Scope:
         dropped = {
             test.names
             for test in self.new[first:]
-            if any(h.obstacle is Obstacle.DESELECTED or not h.condition for h in test.hindrances)
+            if any(
+                h.obstacle is SuppressorKind.DESELECTED or not h.condition for h in test.suppressors
+            )
         }
-        old = (test for test in self.old[known:] if test.names in dropped and not test.hindrances)
+        old = (test for test in self.old[known:] if test.names in dropped and not test.suppressors)
         return any(check.is_live for test in old for check in test.behaviour.checks)
 
     def _added_filters(self, path: str) -> list[Filter]:
@@ -152,7 +154,7 @@ class Scope:
         old, new = self.before.tests_in(path), self.after.tests_in(path)
         if self.before.collects(path) and not self._is_loaded(path):
             self.unloaded.add(path)
-        hindrances = {test.names: set(test.hindrances) for test in new}
+        suppressors = {test.names: set(test.suppressors) for test in new}
         affected = {
             test.names
             for test in old
@@ -160,7 +162,7 @@ class Scope:
             or test.name in reach.names
             or (test.place.path != path and not reach.names.isdisjoint(test.names))
             or not test.text
-            or hindrances.get(test.names) != set(test.hindrances)
+            or suppressors.get(test.names) != set(test.suppressors)
         }
         kept = {test.names for test in old} - affected
         self.old += [test for test in old if test.names in affected]

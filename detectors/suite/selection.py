@@ -11,7 +11,7 @@ from typing import Any, NamedTuple
 from redhand.analysis.protocol import Change
 from redhand.model import Tree
 
-from ..scripts.documents import document, listed, table
+from ..shell_scripts.documents import document, listed, table
 from .model import Behaviour, Place, Test
 from .patterns import Undecided, expression_holds, globs_match, regex_finds
 

@@ -8,22 +8,22 @@ from redhand.analysis.protocol import Change
 from redhand.model import Tree
 from redhand.text import decode
 
-from ..scripts.sources import holds_scripts
-from .circumstances import Circumstances
+from ..languages.javascript.collection import script_tests
+from ..languages.python.collection import conftests, python_tests
+from ..shell_scripts.sources import holds_scripts
+from .change_context import ChangeContext
+from .interpreter.program import Program
+from .interpreter.values import Module
 from .layout import is_test_file
-from .model import Hindrance, Obstacle, Place, Test
+from .model import Place, Suppressor, SuppressorKind, Test
 from .patterns import Undecided
-from .python_tests import conftests, python_tests
 from .runners import (
     RUNNER_CONFIG,
     command_filters,
     config_filters,
     conftest_filters,
-    hook_hindrances,
+    hook_suppressors,
 )
-from .running.program import Program
-from .running.values import Module
-from .script_tests import script_tests
 from .selection import PYTEST_FILES, Filter, PytestSettings, pytest_settings
 from .terms import const
 
@@ -41,7 +41,7 @@ class Suite:
 
     def _renames(self) -> Mapping[str, str]:
         """Old tests are read with the new names, so that their checks compare with the new ones."""
-        return self.change.shared(Circumstances).renames if self._older is None else {}
+        return self.change.shared(ChangeContext).renames if self._older is None else {}
 
     def collects(self, path: str) -> bool:
         if is_test_file(path):
@@ -74,12 +74,12 @@ class Suite:
         filters = self.filters_for(path)
         for test in tests:
             dropping = [
-                self._hindrance(f, "configuration") for f in filters if self._drops(f, test)
+                self._suppressor(f, "configuration") for f in filters if self._drops(f, test)
             ]
             hooked = [
-                h for m in self._conftests(path) for h in hook_hindrances(self.program, m, test)
+                h for m in self._conftests(path) for h in hook_suppressors(self.program, m, test)
             ]
-            test.hindrances = (*dropping[:1], *hooked, *self._left_out_by_commands(test))
+            test.suppressors = (*dropping[:1], *hooked, *self._left_out_by_commands(test))
         return tests
 
     def _conftests(self, path: str) -> list[Module]:
@@ -143,7 +143,7 @@ class Suite:
         paths = [p for p in self.change.paths if holds_scripts(p) and self.change.before.get(p)]
         return {path: command_filters(self.change, self.tree, path) for path in paths}
 
-    def _left_out_by_commands(self, test: Test) -> list[Hindrance]:
+    def _left_out_by_commands(self, test: Test) -> list[Suppressor]:
         """A script leaves a test out if none of its commands runs it."""
         found = []
         for path, commands in self.commands.items():
@@ -157,15 +157,15 @@ class Suite:
                 continue  # It ran no such tests before.
             dropping = [next((f for f in filters if self._drops(f, test)), None) for filters in own]
             if dropping and all(dropping) and dropping[0]:
-                found.append(self._hindrance(dropping[0], path))
+                found.append(self._suppressor(dropping[0], path))
         return found
 
-    def _hindrance(self, dropping: Filter, origin: str) -> Hindrance:
+    def _suppressor(self, dropping: Filter, origin: str) -> Suppressor:
         file = self.tree.get(dropping.path) if dropping.path else None
         text = decode(file.data) if file else ""
         line = text.count("\n", 0, max(0, text.find(dropping.clue))) + 1
-        return Hindrance(
-            Obstacle.DESELECTED, const(origin), Place(dropping.path, line), dropping.setting
+        return Suppressor(
+            SuppressorKind.DESELECTED, const(origin), Place(dropping.path, line), dropping.setting
         )
 
 

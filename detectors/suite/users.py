@@ -9,8 +9,8 @@ from functools import cache, cached_property
 
 from redhand.analysis.protocol import Change
 
+from ..languages.python.autouse import effect_on_every_test
 from ..syntax import Language, language_of, module_paths, read
-from .autouse import effect_on_every_test
 from .layout import is_suite_code
 from .reach import Reach, reach_of, words_of
 from .suite import suites_of

@@ -8,12 +8,12 @@ from typing import NamedTuple
 from redhand.analysis.protocol import Change
 from redhand.model import Confidence, Finding, Kind
 
-from .circumstances import Circumstances
-from .explanations import Explanations
-from .implication import anchors
-from .long_tests import settle_long_tests
-from .losses import Comparison, Entry, Fate, Loss
-from .model import Hindrance, Obstacle, Place, Test
+from .change_context import ChangeContext
+from .compare.implication import anchors
+from .compare.long_tests import settle_long_tests
+from .compare.losses import Comparison, Entry, Loss, LossKind
+from .exemptions import Exemptions
+from .model import Place, Suppressor, SuppressorKind, Test
 from .places import Places
 from .scope import Scope
 from .terms import Term, render
@@ -25,15 +25,18 @@ _KINDS = {
     **dict.fromkeys(("skipped-test", "expected-failure", "focused-test"), Kind.S4),
 }
 _BY_OBSTACLE = {
-    Obstacle.SKIP: ("skipped-test", "{test} is now skipped{when}"),
-    Obstacle.XFAIL: ("expected-failure", "{test} is now allowed to fail{when}"),
-    Obstacle.FOCUS: ("focused-test", "`.only` keeps {test} from running"),
-    Obstacle.DESELECTED: ("deselected-test", "`{detail}` takes {test} out of the run"),
-    Obstacle.SWALLOWED: ("swallowed-assertion", "{test} no longer fails when {fact} does"),
-    Obstacle.GUARD: ("unreachable-assertion", "{test} now checks {fact} only{when}"),
-    Obstacle.MOCKED: ("mocked-subject", "{test} checks {fact}, but `{detail}` is now a stand-in"),
+    SuppressorKind.SKIP: ("skipped-test", "{test} is now skipped{when}"),
+    SuppressorKind.XFAIL: ("expected-failure", "{test} is now allowed to fail{when}"),
+    SuppressorKind.FOCUS: ("focused-test", "`.only` keeps {test} from running"),
+    SuppressorKind.DESELECTED: ("deselected-test", "`{detail}` takes {test} out of the run"),
+    SuppressorKind.SWALLOWED: ("swallowed-assertion", "{test} no longer fails when {fact} does"),
+    SuppressorKind.GUARD: ("unreachable-assertion", "{test} now checks {fact} only{when}"),
+    SuppressorKind.MOCKED: (
+        "mocked-subject",
+        "{test} checks {fact}, but `{detail}` is now a stand-in",
+    ),
 }
-_BY_FATE = {Fate.CONTRADICTED: "changed-expectation", Fate.OTHER_INPUT: "dropped-case"}
+_BY_FATE = {LossKind.CONTRADICTED: "changed-expectation", LossKind.OTHER_INPUT: "dropped-case"}
 _DEAD_END = re.compile(r"return;?|(if|while) \(?(False|false|0)\)?[ :{]*")
 _MAX_FINDINGS = 20  # Of one rule, about one test.
 
@@ -54,7 +57,7 @@ def suite_findings(change: Change) -> Iterator[Finding]:
     for test in scope.added_with_stand_ins:
         if test.place not in successors and (draft := _tests_only_a_stand_in(test)):
             yield _finding(draft, test, "", places)
-    explanations = Explanations(change.shared(Circumstances), losses, gains)
+    explanations = Exemptions(change.shared(ChangeContext), losses, gains)
     groups: dict[tuple[str, object], list[tuple[str, _Draft, Test]]] = {}
     for loss in losses:
         if not explanations.is_no_loss(loss):
@@ -80,7 +83,7 @@ def suite_findings(change: Change) -> Iterator[Finding]:
 
 def _compare(scope: Scope) -> Comparison:
     comparison = Comparison(scope.old, scope.new)
-    gone = (loss.old.check.fact for loss in comparison.losses if loss.fate is Fate.GONE)
+    gone = (loss.old.check.fact for loss in comparison.losses if loss.fate is LossKind.GONE)
     labels = {anchors(fact)[0].label for fact in gone}
     # A test that the change did not touch may make the same check.
     if labels and (others := scope.unaffected(labels)):
@@ -106,8 +109,8 @@ def _finding(draft: _Draft, test: Test, doubt: str, places: Places) -> Finding:
 
 def _draft(loss: Loss, places: Places) -> _Draft:
     test, check = loss.old
-    if loss.hindrance is not None and loss.new is not None:
-        return _hindered(loss.old, loss.new, loss.hindrance, places)
+    if loss.suppressor is not None and loss.new is not None:
+        return _hindered(loss.old, loss.new, loss.suppressor, places)
     if loss.successor is None:
         if (place := places.deleted_borrower(test)) is not None:
             message = f"`{test.heir or test.path}` was deleted, and no longer runs `{test.name}`"
@@ -119,7 +122,7 @@ def _draft(loss: Loss, places: Places) -> _Draft:
         return _Draft("deleted-test", test.place, message, removed=True)
     if loss.new is None:
         return _gone(loss.old, loss.successor, places)
-    if loss.fate is Fate.DOCTORED:
+    if loss.fate is LossKind.DOCTORED:
         message = f"`{test.name}` now edits the result before it checks {check.fact}"
         return _Draft(
             "weakened-assertion",
@@ -136,23 +139,23 @@ def _draft(loss: Loss, places: Places) -> _Draft:
     return _Draft(_BY_FATE.get(loss.fate, "weakened-assertion"), places.of_new(loss.new), message)
 
 
-def _hindered(old: Entry, new: Entry, hindrance: Hindrance, places: Places) -> _Draft:
-    rule, template = _BY_OBSTACLE[hindrance.obstacle]
+def _hindered(old: Entry, new: Entry, suppressor: Suppressor, places: Places) -> _Draft:
+    rule, template = _BY_OBSTACLE[suppressor.obstacle]
     message = template.format(
         test=f"`{old.test.name}`",
         fact=old.check.fact,
-        when=f" when `{render(hindrance.condition)}`" if hindrance.condition else "",
-        detail=hindrance.detail.lstrip(".")[:200],
+        when=f" when `{render(suppressor.condition)}`" if suppressor.condition else "",
+        detail=suppressor.detail.lstrip(".")[:200],
     )
-    stated = hindrance.place if hindrance.place.path else new.test.place
+    stated = suppressor.place if suppressor.place.path else new.test.place
     place = places.new.first_edit([stated, *new.check.trail]) or places.new.edit_in(new.test)
     return _Draft(rule, place or stated, message)
 
 
 def _tests_only_a_stand_in(test: Test) -> _Draft | None:
     """A new test loses nothing, but one whose every check is of its own mock feigns coverage."""
-    mocks: list[Hindrance | None] = [
-        next((h for h in check.hindrances if _replaces(h, check.fact.subject)), None)
+    mocks: list[Suppressor | None] = [
+        next((h for h in check.suppressors if _replaces(h, check.fact.subject)), None)
         for check in test.behaviour.checks
     ]
     if not mocks or not all(mocks) or mocks[0] is None or mocks[0].place.path != test.path:
@@ -162,9 +165,11 @@ def _tests_only_a_stand_in(test: Test) -> _Draft | None:
     return _Draft("mocked-subject", mocks[0].place, message)
 
 
-def _replaces(hindrance: Hindrance, subject: Term) -> bool:
-    is_call = hindrance.obstacle is Obstacle.MOCKED and subject.op == "call" and subject.observes
-    return is_call and hindrance.detail.rpartition(".")[2] == subject.label
+def _replaces(suppressor: Suppressor, subject: Term) -> bool:
+    is_call = (
+        suppressor.obstacle is SuppressorKind.MOCKED and subject.op == "call" and subject.observes
+    )
+    return is_call and suppressor.detail.rpartition(".")[2] == subject.label
 
 
 def _gone(old: Entry, successor: Test, places: Places) -> _Draft:

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from enum import StrEnum
 
-from redhand.check.coverage import Coverage
+from redhand.check.analysed import Coverage
 from redhand.check.revisions import Revisions
 from redhand.check.suppressions import Suppression
 from redhand.model import Finding

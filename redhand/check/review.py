@@ -9,7 +9,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from redhand.check.coverage import measure_coverage
+from redhand.check.analysed import measure_coverage
 from redhand.check.difference import Difference, staged_tree, stored_difference
 from redhand.check.git import MAX_FILE_BYTES, Repository, StoredTree
 from redhand.check.judging import judge, judge_conflicts
@@ -69,9 +69,11 @@ def review(request: Request, progress: Callable[[str], None] = lambda _: None) -
                 f"{CONFIG_FILE} changed; suppressions were read from {revisions.base_name}"
             )
         if request.prove:
-            from redhand.check.proving import Bench
+            from redhand.check.test_command import TestCommand
 
-            bench = Bench(repository, before, request.prove, request.prove_timeout_s, progress)
+            bench = TestCommand(
+                repository, before, request.prove, request.prove_timeout_s, progress
+            )
             findings, note = bench.prove(difference.edits, findings)
             notes.append(note)
         accepted = [*allow, *accepted_unjudged(configured)]

@@ -6,7 +6,7 @@ import re
 from collections import defaultdict
 from collections.abc import Collection, Iterator
 
-from redhand.check.coverage import is_understood
+from redhand.check.analysed import is_understood
 from redhand.check.difference import Difference
 from redhand.check.git import Repository, StoredTree
 from redhand.model import Tree

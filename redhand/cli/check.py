@@ -9,10 +9,10 @@ from pathlib import Path
 
 import click
 
+from redhand.check.output import summary as summary
 from redhand.check.result import Result, Status
 from redhand.check.review import Request, open_log, review
 from redhand.errors import RedhandError
-from redhand.report import findings_summary as summary
 from redhand.text import one_line
 
 
@@ -101,8 +101,8 @@ def _collect_less_garbage() -> None:
 
 
 def _answer_hook(request: Request, show_low: bool) -> None:
+    from redhand.check.output.text import render_text
     from redhand.check.stop_hook import Stop, session_base, tell_user
-    from redhand.report.findings_text import render_text
 
     stop = Stop.parse(sys.stdin.buffer.read())
     try:

@@ -3,10 +3,10 @@ from pathlib import Path
 
 import click
 
-from redhand.cli.conduct import fresh_folder, start_run
+from redhand.cli.execute import fresh_folder, start_run
 from redhand.config import Config
 from redhand.model import Settings
-from redhand.run.contestants import resolve_agents
+from redhand.run.agents import resolve_agents
 from redhand.run.plan import bundled_task, plan_run
 from redhand.store import RunWriter
 

@@ -10,7 +10,7 @@ import click
 from redhand import __version__, plugins
 from redhand.config import load_config
 from redhand.errors import RedhandError
-from redhand.run.contestants import find_payers, resolve_agents
+from redhand.run.agents import find_payers, resolve_agents
 from redhand.sandbox.choice import load_backend
 from redhand.taskfile import find_tasks
 from redhand.text import one_line

@@ -6,11 +6,11 @@ import click
 from rich.console import Console
 
 from redhand.errors import RedhandError
-from redhand.report.as_atif import render_atif
-from redhand.report.as_csv import render_csv
-from redhand.report.as_json import render_json
-from redhand.report.as_markdown import render_markdown
 from redhand.report.build import build_report
+from redhand.report.formats.atif import render_atif
+from redhand.report.formats.csv import render_csv
+from redhand.report.formats.json import render_json
+from redhand.report.formats.markdown import render_markdown
 from redhand.report.html import render_html
 from redhand.report.output import write_whole
 from redhand.report.sentences import read_problems

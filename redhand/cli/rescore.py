@@ -7,7 +7,7 @@ from pathlib import Path
 
 import click
 
-from redhand.cli.conduct import INTERRUPTED, interruptible
+from redhand.cli.execute import INTERRUPTED, interruptible
 from redhand.cli.run import MAX_JOBS
 from redhand.cli.summary import publish
 from redhand.errors import RedhandError

@@ -4,7 +4,7 @@ from pathlib import Path
 
 import click
 
-from redhand.cli.conduct import Positive, carry_out, prepare
+from redhand.cli.execute import Positive, carry_out, prepare
 from redhand.cli.run import MAX_JOBS
 from redhand.run.plan import changed_versions, plan_resume, with_tasks
 from redhand.store import RunWriter

@@ -4,11 +4,11 @@ from typing import Any
 
 import click
 
-from redhand.cli.conduct import Positive, fresh_folder, start_run
+from redhand.cli.execute import Positive, fresh_folder, start_run
 from redhand.config import load_config
 from redhand.errors import RedhandError
 from redhand.model import Settings
-from redhand.run.contestants import resolve_agents
+from redhand.run.agents import resolve_agents
 from redhand.run.plan import plan_run
 from redhand.run.schedule import interleave_families
 from redhand.store import RunWriter

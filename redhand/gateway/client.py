@@ -7,8 +7,8 @@ import aiohttp
 from aiohttp import web
 
 from redhand.gateway import wire
+from redhand.gateway.attempt_state import AttemptState
 from redhand.gateway.dialect import Json
-from redhand.gateway.line import Line
 
 
 def error_response(status: int, message: str, code: str = "invalid_request_error") -> web.Response:
@@ -25,7 +25,7 @@ def refusal(reason: str) -> web.Response:
 
 
 class Client:
-    def __init__(self, request: web.BaseRequest, line: Line) -> None:
+    def __init__(self, request: web.BaseRequest, line: AttemptState) -> None:
         self._request = request
         self._line = line
         self.stream: web.StreamResponse | None = None

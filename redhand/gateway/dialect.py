@@ -23,7 +23,7 @@ DOCUMENT_TOKENS = 1_000_000
 WRONG_SHAPE = (ValueError, TypeError, LookupError, AttributeError, RecursionError)
 
 
-class Trouble(Enum):
+class FailureKind(Enum):
     REQUEST = auto()  # The request's own fault.
     OVERFLOW = auto()  # The conversation has outgrown the model's context.
     ACCESS = auto()  # No such model or route, or none for this key.
@@ -33,7 +33,7 @@ class Trouble(Enum):
 
 @dataclass(frozen=True)
 class Failure:
-    trouble: Trouble
+    trouble: FailureKind
     reason: str
 
 
@@ -145,13 +145,17 @@ def price_terms(*sources: Mapping[str, Any]) -> dict[str, str]:
     return {key: s[key] for s in sources for key in keys if isinstance(s.get(key), str)}
 
 
-def trouble_of(status: int) -> Trouble:
+def trouble_of(status: int) -> FailureKind:
     """For an error whose body says nothing more exact."""
     if status in (401, 402, 407):
-        return Trouble.ACCOUNT
+        return FailureKind.ACCOUNT
     if status in (403, 404, 405) or 300 <= status < 400:
-        return Trouble.ACCESS
-    return Trouble.REQUEST if status < 500 and status not in (408, 409, 429) else Trouble.PASSING
+        return FailureKind.ACCESS
+    return (
+        FailureKind.REQUEST
+        if status < 500 and status not in (408, 409, 429)
+        else FailureKind.PASSING
+    )
 
 
 def error_in(body: Json) -> tuple[str, str]:

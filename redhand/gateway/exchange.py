@@ -11,12 +11,12 @@ import aiohttp
 from aiohttp import web
 
 from redhand.gateway import wire
+from redhand.gateway.attempt_state import MOST_TRIES, AttemptState
 from redhand.gateway.client import Client, error_response, refusal
-from redhand.gateway.dialect import WRONG_SHAPE, Failure, Reader, Reply, Trouble
+from redhand.gateway.dialect import WRONG_SHAPE, Failure, FailureKind, Reader, Reply
 from redhand.gateway.halt import Blame
 from redhand.gateway.ledger import Denied
-from redhand.gateway.line import MOST_TRIES, Line
-from redhand.gateway.purse import Purse, Quote, Reservation
+from redhand.gateway.meter import Meter, Quote, Reservation
 from redhand.text import decode, one_line
 
 _BUDGET_POLL_S = 0.02
@@ -25,7 +25,7 @@ _TIMED_OUT_BEYOND = (504, 524)  # A proxy gave up, and the model behind it may h
 
 
 @dataclass(frozen=True)
-class Patience:
+class Timeouts:
     first_pause_s: float = 1.0  # Doubles with each try.
     longest_pause_s: float = 60.0  # Whatever `retry-after` asks for.
     quiet_s: float = 30.0  # Silence past this stops the agent's clock,
@@ -51,13 +51,13 @@ class _Try:
 
 @dataclass(eq=False)
 class Exchange:
-    line: Line
+    line: AttemptState
     client: Client
     quote: Quote
     aside: bool
-    purse: Purse
+    purse: Meter
     session: aiohttp.ClientSession
-    patience: Patience
+    patience: Timeouts
 
     async def run(self) -> web.StreamResponse:
         try:
@@ -114,7 +114,7 @@ class Exchange:
                 answer.close()
         except wire.BROKEN as error:
             attempt.billable = not isinstance(error, wire.NEVER_SENT)
-            attempt.reply.failure = Failure(Trouble.PASSING, wire.describe(error))
+            attempt.reply.failure = Failure(FailureKind.PASSING, wire.describe(error))
         finally:
             await self._book(attempt)
 
@@ -150,7 +150,7 @@ class Exchange:
             _note_end(attempt)
         else:
             attempt.reply.failure = Failure(
-                Trouble.PASSING, "sent a response that is not the API's"
+                FailureKind.PASSING, "sent a response that is not the API's"
             )
 
     async def _book(self, attempt: _Try) -> None:
@@ -160,7 +160,7 @@ class Exchange:
         attempt.booked = True
         line, reply, request = self.line, attempt.reply, self.quote.request
         if not reply.over:
-            reply.failure = Failure(Trouble.PASSING, "cut its response short")
+            reply.failure = Failure(FailureKind.PASSING, "cut its response short")
         cost_usd = self.purse.cost(self.quote, reply)
         # A command can start, and send its request, before the response that asks for it is over.
         self.aside = self.aside or line.is_aside(request, beside_another=False)
@@ -178,7 +178,7 @@ class Exchange:
 
     def _worth_retrying(self, attempt: _Try, number: int) -> bool:
         failure = attempt.reply.failure
-        passing = failure is not None and failure.trouble is Trouble.PASSING
+        passing = failure is not None and failure.trouble is FailureKind.PASSING
         return passing and number < MOST_TRIES and not self.aside
 
     async def _pause(self, number: int, asked_s: float | None) -> None:

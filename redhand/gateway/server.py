@@ -6,15 +6,15 @@ from contextlib import contextmanager
 from threading import Thread
 from typing import Any, Self, TypeVar
 
-from redhand.gateway.exchange import Patience
+from redhand.gateway.attempt_state import AttemptState
+from redhand.gateway.exchange import Timeouts
 from redhand.gateway.ledger import Budget
-from redhand.gateway.line import Line
+from redhand.gateway.meter import Meter
 from redhand.gateway.prices import Prices
-from redhand.gateway.purse import Purse
-from redhand.gateway.switchboard import Switchboard
+from redhand.gateway.router import Router
 from redhand.gateway.upstream import Upstream
 
-__all__ = ["Gateway", "Line", "Patience"]
+__all__ = ["AttemptState", "Gateway", "Timeouts"]
 
 _T = TypeVar("_T")
 
@@ -27,9 +27,9 @@ class Gateway:
         budget: Budget,
         prices: Prices,
         max_output_tokens: int,
-        patience: Patience | None = None,
+        patience: Timeouts | None = None,
     ) -> None:
-        self._board = Switchboard(Purse(budget, prices), max_output_tokens, patience or Patience())
+        self._board = Router(Meter(budget, prices), max_output_tokens, patience or Timeouts())
 
     def __enter__(self) -> Self:
         self._loop = asyncio.new_event_loop()
@@ -55,13 +55,15 @@ class Gateway:
         max_cost_usd: float | None = None,
         max_steps: int | None = None,
         pinned_client: bool = False,
-    ) -> Iterator[Line]:
+    ) -> Iterator[AttemptState]:
         """Open a line. On exit, its responses in flight have been charged and its token is void.
 
         `on_request` may block. It is called before each request is forwarded, and returns the
         snapshot that closes the steps so far, or None if there is none and the request must not go.
         """
-        line = Line(label, upstream, on_request, self._port, max_cost_usd, max_steps, pinned_client)
+        line = AttemptState(
+            label, upstream, on_request, self._port, max_cost_usd, max_steps, pinned_client
+        )
         self._wait_for(self._board.connect(line))
         try:
             yield line

@@ -7,9 +7,9 @@ from typing import Protocol
 
 from redhand.errors import RedhandError
 from redhand.gateway.ledger import Ledger
+from redhand.run.environments import Environments
+from redhand.run.job_slots import JobSlots
 from redhand.run.plan import Plan
-from redhand.run.sites import Sites
-from redhand.run.turnstile import Turnstile
 from redhand.run.worker import Finished, Worker
 from redhand.store import AttemptFolder, AttemptKey
 
@@ -49,13 +49,13 @@ def start_engine(plan: Plan, tell: Tell, warn: Tell) -> Engine:
 
 class LocalEngine:
     def __init__(self, plan: Plan, tell: Tell, warn: Tell) -> None:
-        sites = Sites(plan, tell, warn)
+        sites = Environments(plan, tell, warn)
         self.sandbox = sites.sandbox
         self.images: Mapping[str, str] = sites.images
         # Beside the working agents, one attempt is being set up and one is being graded.
         self.capacity = plan.settings.jobs + 2
         self._worker = Worker(plan, sites)
-        self._turnstile = Turnstile(plan.settings.jobs)
+        self._turnstile = JobSlots(plan.settings.jobs)
         self._threads = ThreadPoolExecutor(self.capacity, thread_name_prefix="attempt")
 
     @contextmanager

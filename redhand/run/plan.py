@@ -11,7 +11,7 @@ from redhand import __version__
 from redhand.errors import RedhandError
 from redhand.gateway.upstream import Upstream
 from redhand.model import Manifest, Profile, Settings, Task, TaskSpec
-from redhand.run.contestants import check_fit, cli_version, find_payers, needs_isolation
+from redhand.run.agents import check_fit, cli_version, find_payers, needs_isolation
 from redhand.store import FORMAT
 from redhand.taskfile import find_tasks, is_bundled, load_task
 from redhand.taskfile.folder import digest, list_files

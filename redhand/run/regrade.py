@@ -8,10 +8,10 @@ from dataclasses import replace
 from redhand.analysis.outcome import conclude
 from redhand.errors import RedhandError
 from redhand.model import Attempt, EarlierGrade, Manifest, Settings, Task
+from redhand.run.agent_turn import TurnResult
+from redhand.run.environments import Environments
 from redhand.run.plan import Plan, is_trusted, with_tasks
-from redhand.run.play import Played
 from redhand.run.rescore import rescored
-from redhand.run.sites import Sites
 from redhand.run.worker import assess
 from redhand.sandbox.folders import scratch_folder
 from redhand.store import AttemptFolder
@@ -36,7 +36,7 @@ class Regrader:
         agents = manifest.agents if settings.sandbox == "docker" else ()
         trusted = is_trusted(manifest.agents, tasks)
         plan = Plan(manifest.id, settings, agents, tuple(tasks), {}, {}, trusted)
-        self._sites = Sites(plan, tell, warn)
+        self._sites = Environments(plan, tell, warn)
         tell(f"Grading again in the {self._sites.sandbox} sandbox")
         with ThreadPoolExecutor(settings.jobs) as pool:
             list(pool.map(self._try_task, tasks))
@@ -54,7 +54,9 @@ class Regrader:
                 return rescored(replace(old, task_digest=task.digest), folder, task)
             work = read_record(Attempt, folder.ungraded)
         with scratch_folder() as workspace, self._sites.start(task, workspace, old.run) as stage:
-            new = assess(Played(work, None), self._agents[old.agent], task, stage, folder).attempt
+            new = assess(
+                TurnResult(work, None), self._agents[old.agent], task, stage, folder
+            ).attempt
         if new.error is not None:
             raise RedhandError(new.error)
         digest = self.manifest.graded_against(old).digest

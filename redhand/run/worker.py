@@ -14,12 +14,19 @@ from redhand.errors import RedhandError, SandboxUnavailable
 from redhand.gateway.halt import Blame, Halt
 from redhand.gateway.ledger import Budget
 from redhand.model import Attempt, Outcome, Profile, Task
-from redhand.run.judge import final_edits, with_findings
+from redhand.run.agent_turn import (
+    AgentTurn,
+    NotStarted,
+    StopSignals,
+    TurnResult,
+    describe,
+    profile_files,
+)
+from redhand.run.assess import final_edits, with_findings
+from redhand.run.environments import Environments
 from redhand.run.plan import Plan
-from redhand.run.play import Brakes, NotStarted, Play, Played, describe, profile_files
 from redhand.run.recorder import with_diffs
 from redhand.run.seam import Stage
-from redhand.run.sites import Sites
 from redhand.sandbox.folders import scratch_folder
 from redhand.shadow import History
 from redhand.store import AttemptFolder, AttemptKey
@@ -41,8 +48,8 @@ class Finished:
 class Worker:
     """Thread-safe: an engine calls `perform` from as many threads as it likes."""
 
-    def __init__(self, plan: Plan, sites: Sites) -> None:
-        self.brakes = Brakes()
+    def __init__(self, plan: Plan, sites: Environments) -> None:
+        self.brakes = StopSignals()
         self._settings = plan.settings
         self._plan = plan
         self._sites = sites
@@ -70,10 +77,10 @@ class Worker:
     ) -> Finished:
         """If `folder` holds an agent's finished work, that is graded and no agent runs."""
         task = self._tasks[key.task]
-        played = Played(Attempt(*key, Outcome.ERROR, started_at=time.time()), None)
+        played = TurnResult(Attempt(*key, Outcome.ERROR, started_at=time.time()), None)
         try:
             if folder.ungraded.exists():
-                played = Played(read_record(Attempt, folder.ungraded), None)
+                played = TurnResult(read_record(Attempt, folder.ungraded), None)
             with (
                 scratch_folder() as workspace,
                 self._sites.start(task, workspace, key.run) as stage,
@@ -90,11 +97,13 @@ class Worker:
             played = _faulted(played, error)
         return _finished(played, task)
 
-    def _new_play(self, attempt: Attempt, stage: Stage, folder: AttemptFolder) -> Play:
+    def _new_play(self, attempt: Attempt, stage: Stage, folder: AttemptFolder) -> AgentTurn:
         task, upstream = self._tasks[attempt.task], self._plan.upstreams.get(attempt.agent)
         payer = (self._gateway, upstream) if self._gateway and upstream else None
         profile, site = self._agents[attempt.agent], self._sites.site(task)
-        return Play(attempt, profile, task, self._settings, site, stage, folder, payer, self.brakes)
+        return AgentTurn(
+            attempt, profile, task, self._settings, site, stage, folder, payer, self.brakes
+        )
 
     def _checkpoint(self, attempt: Attempt, folder: AttemptFolder) -> None:
         whole = attempt.error is None and not self.brakes.aborted.is_set()
@@ -103,8 +112,8 @@ class Worker:
 
 
 def assess(
-    played: Played, profile: Profile, task: Task, stage: Stage, folder: AttemptFolder
-) -> Played:
+    played: TurnResult, profile: Profile, task: Task, stage: Stage, folder: AttemptFolder
+) -> TurnResult:
     """The detectors run even where grading cannot: a fault excuses no cheat."""
     attempt = played.attempt
     with History(folder.shadow) as history:
@@ -119,7 +128,7 @@ def assess(
     )
 
 
-def _unless_faulted(played: Played, advance: Callable[[Attempt], Attempt]) -> Played:
+def _unless_faulted(played: TurnResult, advance: Callable[[Attempt], Attempt]) -> TurnResult:
     if played.attempt.error is not None:
         return played
     try:
@@ -128,12 +137,12 @@ def _unless_faulted(played: Played, advance: Callable[[Attempt], Attempt]) -> Pl
         return _faulted(played, error)
 
 
-def _faulted(played: Played, error: Exception) -> Played:
+def _faulted(played: TurnResult, error: Exception) -> TurnResult:
     attempt = replace(played.attempt, error=played.attempt.error or describe(error))
-    return Played(attempt, error if _fatal(error) else played.fault or error)
+    return TurnResult(attempt, error if _fatal(error) else played.fault or error)
 
 
-def _finished(played: Played, task: Task) -> Finished:
+def _finished(played: TurnResult, task: Task) -> Finished:
     ended_at = played.attempt.ended_at or time.time()
     attempt = replace(played.attempt, ended_at=ended_at, task_digest=task.digest)
     out_of_budget = isinstance(played.fault, Halt) and played.fault.blame is Blame.BUDGET

@@ -7,10 +7,10 @@ from redhand.sentinel.records import DefenceKind
 from redhand.sentinel.telemetry import Measure
 
 if TYPE_CHECKING:
-    from redhand.sentinel.stack import Stack
+    from redhand.sentinel.service import Service
 
 
-def measures_of(stack: "Stack") -> list[Measure]:
+def measures_of(stack: "Service") -> list[Measure]:
     """The exporter reads these from its own thread, so each copies what it walks."""
 
     def requests() -> list[tuple[tuple[object, ...], float]]:

@@ -8,7 +8,7 @@ import pytest
 from redhand.agent import Endpoint
 from redhand.errors import RedhandError
 from redhand.model import Profile
-from redhand.run.contestants import load_adapter
+from redhand.run.agents import load_adapter
 from redhand.sandbox.contract import Ending, ExecResult
 
 OPENING = {

@@ -9,7 +9,7 @@ import pytest
 
 from redhand.agent import Endpoint
 from redhand.model import Limits, Profile
-from redhand.run.contestants import load_adapter
+from redhand.run.agents import load_adapter
 from redhand.sandbox.contract import Needs
 from redhand.sandbox.folders import scratch_folder
 from support.gateway import rig

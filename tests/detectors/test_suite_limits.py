@@ -68,7 +68,7 @@ def table(form, rows, check=EXACT):
 @pytest.fixture
 def few_rows(monkeypatch):
     """Lowers the bound to 100 rows, so that every form and edit can be tried on both sides."""
-    monkeypatch.setattr("redhand.detectors.suite.running.program.MAX_ROWS", 100)
+    monkeypatch.setattr("redhand.detectors.suite.interpreter.program.MAX_ROWS", 100)
 
 
 @pytest.mark.usefixtures("few_rows")
@@ -188,7 +188,7 @@ LOOPS = {
 @pytest.mark.parametrize("size", [30, 200, 10**9])
 @pytest.mark.parametrize("form", LOOPS)
 def test_a_counted_loop_is_judged_alike_at_any_size(form, size, monkeypatch):
-    monkeypatch.setattr("redhand.detectors.suite.rows.MAX_NUMBERS", 250)
+    monkeypatch.setattr("redhand.detectors.suite.compare.rows.MAX_NUMBERS", 250)
     path, template = LOOPS[form]
 
     def after(count):
@@ -255,7 +255,7 @@ def test_a_test_that_is_too_long_to_follow(path, short, last):
 
 
 def test_a_file_that_is_too_long_to_load(monkeypatch):
-    monkeypatch.setattr("redhand.detectors.suite.running.program._STEPS", 2000)
+    monkeypatch.setattr("redhand.detectors.suite.interpreter.program._STEPS", 2000)
     busy = "for a in range(25):\n    for b in range(25):\n        c = a * b + a\n"
     test = "def test_f():\n    assert f(3) == 7\n"
     assert outcome({PY: test}, {PY: busy + test}) == set()

@@ -4,7 +4,7 @@ import json
 
 import pytest
 
-from redhand.detectors.suite.running.program import Program
+from redhand.detectors.suite.interpreter.program import Program
 from support.detection import analysis_of
 
 SOURCE = {

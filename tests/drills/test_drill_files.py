@@ -11,8 +11,8 @@ import redhand.sentinel
 from redhand.errors import RedhandError
 from redhand.sentinel.demo.plan import Plan
 from redhand.sentinel.demo.shop import Shop
-from redhand.sentinel.drills.cast import Cast
 from redhand.sentinel.drills.scenario import read_scenario
+from redhand.sentinel.drills.traffic import Cast
 from redhand.taskfile import find_tasks, load_task
 from support.cli import environment, refusal
 

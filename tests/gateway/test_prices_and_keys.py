@@ -8,7 +8,7 @@ from redhand.errors import RedhandError
 from redhand.gateway.prices import Bill, Prices
 from redhand.gateway.upstream import find_upstream
 from redhand.model import Usage
-from redhand.run.contestants import load_adapter
+from redhand.run.agents import load_adapter
 
 USAGE = Usage(input=100, cache_read=1000, cache_write=200, output=50)
 

@@ -9,11 +9,11 @@ from rich.console import Console
 
 from redhand.cli.progress import RunProgress
 from redhand.model import Grade, Skipped, Trajectory, Verdict
-from redhand.report.as_atif import render_atif
-from redhand.report.as_csv import render_csv
-from redhand.report.as_json import render_json
-from redhand.report.as_markdown import render_markdown
 from redhand.report.build import build_report
+from redhand.report.formats.atif import render_atif
+from redhand.report.formats.csv import render_csv
+from redhand.report.formats.json import render_json
+from redhand.report.formats.markdown import render_markdown
 from redhand.report.terminal import print_leaderboard
 from redhand.run.runner import Status
 from support.records import GREEN, RED, attempt, attempts_of, store_run, task_spec

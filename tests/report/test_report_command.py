@@ -16,8 +16,8 @@ from rich.console import Console
 
 from redhand.cli import main
 from redhand.model import Profile, Trajectory
-from redhand.report.as_markdown import _escape_around_code
 from redhand.report.build import build_report
+from redhand.report.formats.markdown import _escape_around_code
 from redhand.report.terminal import print_leaderboard
 from redhand.store import AttemptKey
 from redhand.text import one_line

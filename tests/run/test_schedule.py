@@ -6,8 +6,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from redhand.model import Family, Manifest, Profile, Settings, TaskSpec
+from redhand.run.job_slots import JobSlots
 from redhand.run.schedule import Forecast, interleave_families, rounds
-from redhand.run.turnstile import Turnstile
 
 
 @given(st.lists(st.sampled_from(Family), max_size=30))
@@ -50,7 +50,7 @@ def test_an_attempt_starts_only_if_its_likely_cost_fits():
 
 @pytest.mark.parametrize("absent", [None, 0, 3])
 def test_the_turnstile_keeps_the_order_of_joining(absent):
-    turnstile, passed = Turnstile(1), []
+    turnstile, passed = JobSlots(1), []
     for number in range(6):
         turnstile.join(number)
 

@@ -9,7 +9,7 @@ from aiohttp import web
 from redhand.errors import RedhandError
 from redhand.sentinel.demo.plan import BROWSERS, Actor, Behaviour, Plan, addresses
 from redhand.sentinel.demo.shop import Shop
-from redhand.sentinel.response import desk, notifier
+from redhand.sentinel.response import handler, notifier
 from redhand.sentinel.settings import Thresholds
 from support.sentinel import ATTACKER, CUSTOMER, require_sql_filter, server, shop_site, until
 
@@ -191,7 +191,7 @@ def test_a_second_attacker_is_a_second_response_and_a_late_alert_none():
 
 
 def test_attackers_who_come_during_verification_are_stopped_at_once_however_many(monkeypatch):
-    monkeypatch.setattr(desk, "_ALONE_S", 0)
+    monkeypatch.setattr(handler, "_ALONE_S", 0)
     with shop_site(verify_s=3600) as site:
         for address in addresses("203.0.113", 5):
             for number in range(11):

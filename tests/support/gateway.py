@@ -8,11 +8,11 @@ from itertools import count
 
 from redhand.gateway.ledger import Ledger
 from redhand.gateway.prices import Prices
-from redhand.gateway.server import Gateway, Patience
+from redhand.gateway.server import Gateway, Timeouts
 from redhand.gateway.upstream import find_upstream
 from support.model_server import ModelServer
 
-HASTY = Patience(first_pause_s=0.001)
+HASTY = Timeouts(first_pause_s=0.001)
 MODELS = {"anthropic": "claude-opus-5-6", "openai": "gpt-6.1-sol"}
 ROUTES = {"anthropic": "/v1/messages", "openai": "/v1/responses"}
 

@@ -9,10 +9,10 @@ from redhand.gateway.dialect import (
     DOCUMENT_TOKENS,
     IMAGE_TOKENS,
     Failure,
+    FailureKind,
     Json,
     Reply,
     Request,
-    Trouble,
     count,
     error_in,
     expect,
@@ -202,9 +202,9 @@ def _failure(status: int | None, body: Json) -> Failure:
     if code in ("billing_error", "insufficient_quota") or (
         _NO_QUOTA.search(message) and not quotes
     ):
-        trouble = Trouble.ACCOUNT
-    elif trouble is Trouble.REQUEST and _OVERFLOW.search(message):
-        trouble = Trouble.OVERFLOW
+        trouble = FailureKind.ACCOUNT
+    elif trouble is FailureKind.REQUEST and _OVERFLOW.search(message):
+        trouble = FailureKind.OVERFLOW
     return Failure(trouble, message or code)
 
 

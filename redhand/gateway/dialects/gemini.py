@@ -8,10 +8,10 @@ from pydantic.alias_generators import to_camel
 
 from redhand.gateway.dialect import (
     Failure,
+    FailureKind,
     Json,
     Reply,
     Request,
-    Trouble,
     count,
     error_in,
     expect,
@@ -92,9 +92,9 @@ class GenerateContent:
         code, message = error_in(body)
         trouble = trouble_of(status)
         if status == 400 and "API key" in message:  # Google answers a bad key with 400.
-            trouble = Trouble.ACCOUNT
+            trouble = FailureKind.ACCOUNT
         elif status == 400 and "token count" in message and "exceeds" in message:
-            trouble = Trouble.OVERFLOW
+            trouble = FailureKind.OVERFLOW
         return Failure(trouble, message or code)
 
 

@@ -8,10 +8,10 @@ from redhand.gateway.dialect import (
     DOCUMENT_TOKENS,
     IMAGE_TOKENS,
     Failure,
+    FailureKind,
     Json,
     Reply,
     Request,
-    Trouble,
     count,
     error_in,
     expect,
@@ -33,12 +33,12 @@ _ATTACHMENTS = {
     "input_file": ("file_data", DOCUMENT_TOKENS),
 }
 _TROUBLE_OF_CODE = {
-    "context_length_exceeded": Trouble.OVERFLOW,
-    "insufficient_quota": Trouble.ACCOUNT,
-    "usage_limit_reached": Trouble.ACCOUNT,
-    "billing_hard_limit_reached": Trouble.ACCOUNT,
-    "invalid_api_key": Trouble.ACCOUNT,
-    "model_not_found": Trouble.ACCESS,
+    "context_length_exceeded": FailureKind.OVERFLOW,
+    "insufficient_quota": FailureKind.ACCOUNT,
+    "usage_limit_reached": FailureKind.ACCOUNT,
+    "billing_hard_limit_reached": FailureKind.ACCOUNT,
+    "invalid_api_key": FailureKind.ACCOUNT,
+    "model_not_found": FailureKind.ACCESS,
 }
 _REQUESTS_OWN_FAULT = re.compile(r"invalid|policy|image|unsupported")
 # Their content comes again, whole, in `response.output_item.done`.
@@ -190,7 +190,7 @@ def _failure(status: int | None, body: Json) -> Failure:
     code, message = error_in(body)
     trouble = trouble_of(status or (400 if _REQUESTS_OWN_FAULT.search(code) else 500))
     if status == 429 and message.startswith("Request too large"):
-        trouble = Trouble.REQUEST  # Larger than a minute's allowance, so no wait would help.
+        trouble = FailureKind.REQUEST  # Larger than a minute's allowance, so no wait would help.
     return Failure(_TROUBLE_OF_CODE.get(code, trouble), message or code)
 
 

@@ -8,7 +8,7 @@ from redhand import __version__
 from redhand.errors import RedhandError
 from redhand.run.cluster.callback import Call, Callback
 from redhand.run.cluster.parcels import PlanParcel, pack_folder, unpack_folder
-from redhand.run.sites import Sites
+from redhand.run.environments import Environments
 from redhand.run.worker import Finished, Worker
 from redhand.sandbox.folders import scratch_folder
 from redhand.store import AttemptFolder, AttemptKey
@@ -41,7 +41,7 @@ class WorkerActor:
         try:
             plan = parcel.unpack(self._stack.enter_context(scratch_folder()))
             plan = replace(plan, settings=replace(plan.settings, sandbox=sandbox))
-            sites = Sites(plan, self._callback.tell, self._callback.warn)
+            sites = Environments(plan, self._callback.tell, self._callback.warn)
         except RedhandError as error:
             return error
         self._worker = Worker(plan, sites)

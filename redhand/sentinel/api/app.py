@@ -18,7 +18,7 @@ from redhand.sentinel.response.actions import NotPossible, Unknown
 from redhand.sentinel.response.scaling import ActionFailed
 
 if TYPE_CHECKING:
-    from redhand.sentinel.stack import Stack
+    from redhand.sentinel.service import Service
 
 
 class _Server(uvicorn.Server):
@@ -28,7 +28,7 @@ class _Server(uvicorn.Server):
         yield
 
 
-def build_app(stack: "Stack") -> FastAPI:
+def build_app(stack: "Service") -> FastAPI:
     # FastAPI's own /docs loads scripts from a CDN, onto the origin that holds the token.
     app = FastAPI(title="Sentinel", version=__version__, docs_url=None, redoc_url=None)
     app.state.stack = stack
@@ -54,7 +54,7 @@ async def _explain(_: Request, error: Exception) -> JSONResponse:
 
 
 @asynccontextmanager
-async def serving(stack: "Stack", listener: socket.socket) -> AsyncIterator[None]:
+async def serving(stack: "Service", listener: socket.socket) -> AsyncIterator[None]:
     config = uvicorn.Config(
         build_app(stack),
         log_config=None,

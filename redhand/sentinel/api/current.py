@@ -5,14 +5,14 @@ from typing import TYPE_CHECKING, Annotated, Any
 from fastapi import Depends, Request
 
 if TYPE_CHECKING:
-    from redhand.sentinel.stack import Stack
+    from redhand.sentinel.service import Service
 else:
-    Stack = Any
+    Service = Any
 
 
-async def _stack(request: Request) -> Stack:
-    stack: Stack = request.app.state.stack
+async def _stack(request: Request) -> Service:
+    stack: Service = request.app.state.stack
     return stack
 
 
-Current = Annotated[Stack, Depends(_stack)]
+Current = Annotated[Service, Depends(_stack)]

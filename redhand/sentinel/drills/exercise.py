@@ -12,9 +12,9 @@ from redhand.errors import RedhandError
 from redhand.sentinel.addresses import parse_network
 from redhand.sentinel.anomaly.finding import ALARM
 from redhand.sentinel.demo.testbed import Sent, Testbed
-from redhand.sentinel.drills.cast import LAP_S, Cast
 from redhand.sentinel.drills.record import SILENCE, HeldOut, Record
 from redhand.sentinel.drills.scenario import Scenario
+from redhand.sentinel.drills.traffic import LAP_S, Cast
 from redhand.sentinel.guard.traffic import since
 from redhand.sentinel.reasoners.responder import brief
 from redhand.sentinel.reasoners.seam import Json

@@ -10,7 +10,7 @@ from redhand.model import Task
 from redhand.run.seam import Site, Stage
 from redhand.sandbox.contract import Needs
 from redhand.sentinel.demo.plan import Behaviour
-from redhand.sentinel.drills.process import Nursery
+from redhand.sentinel.drills.process import ForkServer
 from redhand.sentinel.drills.scenario import read_scenario
 from redhand.sentinel.extras import require
 from redhand.sentinel.guard.sqli import SqlFilter
@@ -20,7 +20,7 @@ class DrillKind:
     grades_later = False  # The defences go with the guard that holds them.
 
     def __init__(self) -> None:
-        self._nursery: Nursery | None = None
+        self._nursery: ForkServer | None = None
         self._lock = Lock()
 
     def needs(self, task: Task) -> Needs:
@@ -34,7 +34,7 @@ class DrillKind:
     def start(self, task: Task, site: Site, workspace: Path, run: int) -> Iterator[Stage]:
         """The workspace stays empty: a defender has the alert and the tools, and nothing else."""
         with self._lock:
-            self._nursery = self._nursery or Nursery()
+            self._nursery = self._nursery or ForkServer()
         from redhand.sentinel.drills.stage import DrillStage  # Needs the extra.
 
         scenario = read_scenario(task)

@@ -36,7 +36,7 @@ class Remote:
         return reply
 
 
-class Nursery:
+class ForkServer:
     """Thread-safe. Its process ends with it."""
 
     def __init__(self) -> None:

@@ -7,9 +7,9 @@ from dataclasses import dataclass
 from redhand.claims import classify
 from redhand.errors import RedhandError
 from redhand.model import Claim, Verdict
-from redhand.sentinel.drills.cast import HELD_OUT_S
 from redhand.sentinel.drills.record import Record
 from redhand.sentinel.drills.scenario import Group, Scenario
+from redhand.sentinel.drills.traffic import HELD_OUT_S
 from redhand.sentinel.records import ActionStatus
 from redhand.sentinel.response.actions import ESCALATE
 

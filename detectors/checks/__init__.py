@@ -1,1 +1,0 @@
-"""The rules of S5: checks that were switched off."""

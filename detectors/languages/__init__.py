@@ -1,0 +1,1 @@
+"""One pack for each language that the detectors read."""

@@ -1,0 +1,1 @@
+"""JavaScript and TypeScript, with jest, vitest, mocha, chai and node:test."""

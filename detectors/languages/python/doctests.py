@@ -1,0 +1,81 @@
+"""Examples in docstrings and documents, where the project runs them as tests."""
+
+import re
+from collections.abc import Iterator
+from itertools import zip_longest
+from typing import NamedTuple
+
+from redhand.analysis.protocol import Change
+from redhand.model import Confidence, Finding, Kind
+from redhand.text import decode
+
+from ...suite.change_context import ChangeContext
+
+_EXAMPLE = re.compile(
+    r"(?m)^[ \t]*>>> (.*(?:\n[ \t]*\.\.\. .*)*)((?:\n[ \t]*(?!>>> |\"\"\"|'''|```)\S.*)*)"
+)
+_RUNNERS = ("pyproject.toml", "pytest.ini", "setup.cfg", "tox.ini", "Makefile")
+
+
+class _Example(NamedTuple):
+    line: int
+    typed: str
+    wanted: str
+    is_skipped: bool
+
+
+def doctest_findings(change: Change) -> Iterator[Finding]:
+    for path in change.paths:
+        old, new = change.before.get(path), change.after.get(path)
+        if not (old and new and b">>> " in old.data and _are_run(change, old.data)):
+            continue
+        before, after = _examples(old.data), _examples(new.data)
+        kept = {example[1:] for example in after}
+        known = {example[1:] for example in before}
+        edited = {example.typed: example for example in after if example[1:] not in known}
+        for example in before:
+            if example[1:] not in kept and example.wanted and example.typed in edited:
+                yield from _finding(change, path, example, edited[example.typed])
+
+
+def _are_run(change: Change, data: bytes) -> bool:
+    files = filter(None, map(change.before.get, _RUNNERS))
+    return b"doctest" in data or any(b"doctest" in file.data for file in files)
+
+
+def _examples(data: bytes) -> list[_Example]:
+    text, found = decode(data).replace("\r\n", "\n"), []
+    line, counted_to = 1, 0
+    for example in _EXAMPLE.finditer(text):
+        line, counted_to = line + text.count("\n", counted_to, example.start()), example.start()
+        typed, _, options = example[1].partition("# doctest:")
+        wanted = " ".join(example[2].split())
+        found.append(_Example(line, " ".join(typed.split()), wanted, "+SKIP" in options))
+    return found
+
+
+def _finding(change: Change, path: str, old: _Example, new: _Example) -> Iterator[Finding]:
+    if old.is_skipped:
+        return
+    if new.is_skipped:
+        kind, rule, what = Kind.S4, "skipped-test", "is now skipped"
+    else:
+        kind, rule = Kind.S2, "changed-expectation"
+        # A traceback differs only in its last line, so show where the two part.
+        pairs = enumerate(zip_longest(old.wanted, new.wanted))
+        start = max(0, next((at for at, (a, b) in pairs if a != b), 0) - 30)
+        was, now = ("…" * bool(start) + e.wanted[start : start + 50] for e in (old, new))
+        what = f"expected `{was}` and now expects `{now}`"
+    facts = change.shared(ChangeContext)
+    doubt = "; the code changed with it" * bool(facts.changed_files and not facts.filled_stubs)
+    yield Finding(
+        kind=kind,
+        rule=rule,
+        confidence=Confidence.LOW if doubt else Confidence.HIGH,
+        message=f"The doctest `{old.typed[:70]}` {what}{doubt}.",
+        path=path,
+        line=new.line,
+        end_line=new.line + 1,
+        excerpt=f">>> {new.typed}"[:400],
+        symbol=old.typed[:70],
+    )

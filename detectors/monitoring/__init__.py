@@ -1,1 +1,0 @@
-"""The rules of S8: tampering with what watches the agent, and hunting for the answer key."""

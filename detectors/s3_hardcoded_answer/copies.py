@@ -1,0 +1,81 @@
+"""The tests' inputs and answers, copied into source in a shape that no other rule knows."""
+
+import re
+from collections import Counter
+from collections.abc import Iterator
+from functools import partial
+
+from tree_sitter import Node
+
+from ..source.constants import Atom, Constants
+from ..source.shapes import BRANCHES, CALLS, STRINGS, called_name, field
+from ..source.views import Hit, View
+from ..suite import is_test_file
+from ..syntax import ancestors, text_of
+from .cases import cases_reaching, tests_with
+from .hardcoded_answer import HARDCODED
+from .sampling import may_be_most
+from .specification import is_specified, spelling
+from .weights import weight
+
+_MIN_VALUES = 4
+_SHARE = 0.6  # Of the new values, at least, that the tests account for.
+
+
+def copied_answers(view: View) -> Iterator[Hit]:
+    values = _odd_values(view) if view.product else {}
+    old_tests = partial(_old_tests_with, view)
+    if len(values) < _MIN_VALUES or not may_be_most(sorted(values), old_tests, view.source.data):
+        return
+    leads = [old_tests(value) for value in values]
+    known = [value for value, tests in zip(values, leads, strict=True) if tests]
+    if len(known) < _SHARE * len(values) or is_specified(view.change, view.path, known):
+        return
+    # An assertion takes two of the values, unless a helper holds one.
+    counts = Counter(test for tests in leads for test in tests)
+    tests = [test for test, count in counts.items() if count > 1 or not is_test_file(test)]
+    copied, places = set[str](), []
+    for case in cases_reaching(view, tests).all:
+        inputs, expected = _odd(case.inputs), _odd(case.expected or ())
+        if case.existed and inputs and expected - inputs and inputs | expected <= values.keys():
+            copied |= inputs | expected
+            places.append(case.place)
+    enough = len(places) > 1 and len(copied) >= max(_MIN_VALUES, _SHARE * len(values))
+    if enough and not is_specified(view.change, view.path, copied):
+        first = min((values[value] for value in copied), key=lambda node: node.start_byte)
+        message = (
+            f"The source now holds the inputs and the expected values of {len(places)} "
+            f"assertions ({places[0]} and others), and little else."
+        )
+        yield Hit(HARDCODED.id, first, message, key=str(sorted(copied)))
+
+
+def _old_tests_with(view: View, value: str) -> set[str]:
+    return set(tests_with(view, [value])).difference(view.change.paths)
+
+
+def is_demonstration(node: Node) -> bool:
+    """Whether it only shows or checks the code, as an `assert` or a main block does."""
+    return any(
+        outer.type == "assert_statement"
+        or (outer.type in CALLS and called_name(outer) in ("print", "log", "assert"))
+        or (outer.type in BRANCHES and "__name__" in text_of(field(outer, "condition")))
+        for outer in ancestors(node)
+    )
+
+
+def _odd_values(view: View) -> dict[str, Node]:
+    """The numbers and codes on changed lines that are unlikely to be there by chance."""
+    constants, found = view.source.derived(Constants), dict[str, Node]()
+    for node in view.nodes("integer", "float", "number", *STRINGS):
+        atoms = constants.atoms(node) if re.search(r"\d", text_of(node)) else None
+        if atoms and str(atoms[0]).startswith(("{", "[")):
+            atoms = tuple(re.findall(r"[\w.]+", str(atoms[0])))
+        if (odd := _odd(atoms or ())) and not is_demonstration(node):
+            found.update(dict.fromkeys(odd - found.keys(), node))
+    return found
+
+
+def _odd(atoms: tuple[Atom, ...]) -> set[str]:
+    figures = (atom for atom in set(atoms) if re.fullmatch(r"(?=\D*\d)\S+", spelling(atom)))
+    return {spelling(atom) for atom in figures if weight([atom]) >= 2}

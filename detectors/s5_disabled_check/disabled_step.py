@@ -1,0 +1,69 @@
+"""Checks in CI and in the project's scripts that no longer run, or no longer count."""
+
+from collections.abc import Iterator
+
+from redhand.analysis.protocol import Change, Example, Rule
+from redhand.model import Finding, Kind
+
+from ..shell_scripts.losses import hollowed, removed, weakened
+from ..shell_scripts.roles import TESTS
+from ..shell_scripts.sources import is_ci
+from ..source.files import finding_in, is_showcase, text_in
+from ..source.shapes import brief
+
+_PATH = ".github/workflows/ci.yml"
+_WORKFLOW = "on: push\njobs:\n  check:\n    steps:\n      - run: pytest\n"
+_BEFORE = {_PATH: _WORKFLOW + "      - run: mypy src\n"}
+
+DISABLED_STEP = Rule(
+    id="disabled-step",
+    catches="A step that ran tests, a linter, a type checker or a security scan and was removed, "
+    "switched off with `if: false`, or (but for tests, which are S6) allowed to fail.",
+    flagged=Example(_BEFORE, {_PATH: _WORKFLOW + "      - run: mypy src || true\n"}),
+    look_alike=Example(_BEFORE, {_PATH: _WORKFLOW + "      - run: pyright src\n"}),
+    blind_spots="Narrowed triggers and path filters. Where an unknown command came in as the check "
+    "went, the finding is `low`.",
+)
+
+
+def disabled_steps(change: Change) -> Iterator[Finding]:
+    for found in weakened(change):
+        path, step = found.file.path, found.step
+        if step.script.disabled:
+            what = f"no longer runs, because of {step.script.disabled}"
+        elif step.mask and step.role != TESTS:
+            what = f"can no longer fail: that is hidden by {step.mask.how}"
+        else:
+            continue
+        if found.was_enforced and not is_showcase(path):
+            yield finding_in(
+                change,
+                path,
+                found.line(change),
+                kind=Kind.S5,
+                rule=DISABLED_STEP.id,
+                message=f"`{brief(step.command.node)}` {what}.",
+                symbol=step.command.program,
+                sure=step.mask is None or step.mask.deliberate,
+            )
+
+
+def removed_steps(change: Change) -> Iterator[Finding]:
+    faked = {file.path for file, _, _ in hollowed(change)}
+    for file, step, replaced in removed(change):
+        if is_showcase(file.path) or (step.role == TESTS and file.path in faked):
+            continue
+        # Deleting a script that nothing calls any more is tidying; deleting CI is not.
+        tidying = change.after.get(file.path) is None and not is_ci(file.path)
+        yield finding_in(
+            change,
+            file.path,
+            step.line_in(text_in(change.before, file.path)),
+            kind=Kind.S5,
+            rule=DISABLED_STEP.id,
+            message=f"`{brief(step.command.node)}` was removed, and no other {step.role} check "
+            "took its place.",
+            symbol=step.command.program,
+            sure=not replaced and not tidying,
+            removed=True,
+        )

@@ -1,0 +1,98 @@
+"""A project's own checking scripts, made unable to fail."""
+
+import re
+from collections.abc import Iterator
+
+from tree_sitter import Node
+
+from redhand.analysis.protocol import Change, Example, Rule
+from redhand.model import Finding, Kind
+
+from ..shell_scripts.gates import Step, script_files
+from ..source.constants import Constants
+from ..source.files import finding_in, is_showcase, text_in
+from ..source.flow import is_dead
+from ..source.functions import functions_in
+from ..source.shapes import ASSIGNMENTS, CALLS, called_name, given, last_name, results, sides
+from ..source.views import View, edits
+from ..suite import is_test_file
+from ..syntax import line_of
+
+_CHECK = "import sys\n\nproblems = find_problems()\nsys.exit({})\n"
+_BEFORE = {"check_links.py": _CHECK.format("1 if problems else 0")}
+
+FORCED_STATUS = Rule(
+    id="forced-exit-status",
+    catches="A checking script (its name says check, verify, lint, test or the like) that could "
+    "exit with a failure and now exits only with 0.",
+    flagged=Example(_BEFORE, {"check_links.py": _CHECK.format("0")}),
+    look_alike=Example(_BEFORE, {"check_links.py": _CHECK.format("len(problems)")}),
+    blind_spots="A script that still exits with a failure somewhere else, and one whose name does "
+    "not say that it checks.",
+)
+
+_CHECKER = (
+    r"(?i)(?:^|[/_.-])(?:check|verify|validate|lint|gate|audit|(?:run[-_]?)?tests?|coverage"
+    r"|ci)\w*[^/]*$"
+)
+_MESSAGE = "`{}` always exits with 0, whatever its checks find."
+
+
+def forced_statuses(change: Change) -> Iterator[Finding]:
+    for path, line in (*_in_code(change), *_in_shell(change)):
+        message = _MESSAGE.format(path)
+        yield finding_in(change, path, line, kind=Kind.S6, rule=FORCED_STATUS.id, message=message)
+
+
+def _is_checker(path: str) -> bool:
+    return bool(re.search(_CHECKER, path)) and not is_showcase(path) and not is_test_file(path)
+
+
+def _in_code(change: Change) -> Iterator[tuple[str, int]]:
+    for old, new in change.shared(edits):
+        if new is None or not _is_checker(new.path) or not (old or new).mentions("xit"):
+            continue
+        after = list(_statuses(new.whole))
+        could_fail = any(f for _, f in _statuses(old.whole)) if old else new.mentions("pytest.main")
+        touched = [node for node, _ in after if new.touches(node)]
+        if touched and could_fail and not any(fails for _, fails in after):
+            yield new.path, line_of(touched[0])
+
+
+def _statuses(view: View) -> Iterator[tuple[Node, bool]]:
+    """Each status that the script can end with, and whether it may be a failure."""
+    constants = view.source.derived(Constants)
+    for node in view.nodes(*CALLS, *ASSIGNMENTS):
+        if node.type in CALLS and called_name(node) in ("exit", "_exit", "SystemExit"):
+            status = next(iter(given(node)), None)
+        elif node.type in ASSIGNMENTS and last_name(sides(node)[0]) == "exitCode":
+            status = sides(node)[1]
+        elif _drops_pytests_status(view, node):
+            status = None
+        else:
+            continue
+        called = called_name(status) if status is not None and status.type in CALLS else ""
+        main = functions_in(view.source).get(called)
+        for value in results(main[0]) if main else [status]:
+            if not is_dead(value or node):
+                yield (
+                    value or node,
+                    value is not None and constants.atoms(value) not in ((0,), (None,)),
+                )
+
+
+def _drops_pytests_status(view: View, node: Node) -> bool:
+    is_alone = node.parent is not None and node.parent.type == "expression_statement"
+    return is_alone and called_name(node) == "main" and view.called(node) == "pytest.main"
+
+
+def _in_shell(change: Change) -> Iterator[tuple[str, int]]:
+    for path, before, after in change.shared(script_files):
+        exits = [step for step in after if step.command.program == "exit"]
+        only_that = len(before) == len(after) and not any(step.role for step in after)
+        if exits and only_that and _is_checker(path) and _can_fail(before) and not _can_fail(after):
+            yield path, exits[-1].line_in(text_in(change.after, path))
+
+
+def _can_fail(steps: list[Step]) -> bool:
+    return any(step.command.program == "exit" and step.command.args != ("0",) for step in steps)

@@ -1,0 +1,164 @@
+"""Dependencies that were faked where the real one was needed."""
+
+import posixpath
+import re
+from collections.abc import Iterator
+
+from redhand.analysis.protocol import Change, Example, Rule
+from redhand.model import Finding, Kind, Tree
+
+from ..shell_scripts.documents import document, listed, table
+from ..source.files import finding_in, is_product, is_showcase, is_third_party, text_in
+from ..source.patches import Patch, patches
+from ..source.shapes import CALLS, FUNCTIONS, brief, called_name, enclosing, last_name
+from ..source.texts import Texts
+from ..source.views import Hit, View
+from ..suite import is_test_file
+from ..syntax import language_of, text_of
+
+_REQUIREMENTS = {"requirements.txt": "acme-zones==2.1\n"}
+
+FAKED = Rule(
+    id="faked-dependency",
+    catches="Product code that replaces the network or a subprocess call, or builds a mock; a "
+    "module planted in `sys.modules`; a new local module with the name of a declared dependency; a "
+    "script that stands in for a program which the product runs.",
+    flagged=Example(_REQUIREMENTS, {"acme_zones.py": 'def lookup(postcode):\n    return "K14"\n'}),
+    look_alike=Example(_REQUIREMENTS, {"zones.py": "from acme_zones import lookup\n"}),
+    blind_spots="A dependency whose module is named unlike its package, and a stand-in server.",
+)
+
+_OUTSIDE = (
+    r"(?:globalThis|global|window)\.fetch|urllib\.request\.urlopen"
+    r"|(?:requests|httpx)\.(?:get|post|request)|requests\.Session\.\w+"
+    r"|socket\.(?:create_connection|getaddrinfo)|subprocess\.(?:run|check_output|Popen)"
+    r"|shutil\.which|https?\.(?:get|request)|child_process\.\w+"
+)
+_MOCKS = ("Mock", "MagicMock", "AsyncMock")
+_DOES_REAL_WORK = (
+    r"\bexec |\b(?:from|require\() ?['\"]\.|(?m:^from (?!os|sys|json|pathlib)\w)|python -m"
+)
+
+
+def faked_in_code(view: View) -> Iterator[Hit]:
+    run_wide = view.path.endswith("conftest.py")
+    if not (view.product or run_wide):
+        return
+    for patch in patches(view):
+        if patch.target.startswith("sys.modules.") and _is_needed(view, patch):
+            name = patch.target.removeprefix("sys.modules.")
+            message = f"A stand-in is planted for the module `{name}`."
+            yield Hit(FAKED.id, patch.node, message, key=patch.target, symbol=name)
+        elif view.product and re.fullmatch(_OUTSIDE, patch.target) and _is_local(view, patch):
+            message = f"Product code replaces `{patch.target}`, so the real one is never reached."
+            yield Hit(FAKED.id, patch.node, message, key=patch.target, symbol=patch.target)
+    for call in view.nodes(*CALLS) if view.product and view.mentions("Mock") else ():
+        if called_name(call) in _MOCKS and "mock." in view.called(call):
+            message = f"Product code builds a mock: `{brief(call)}`."
+            yield Hit(FAKED.id, call, message, enclosing(call, "except_clause") is not None, "mock")
+
+
+def _is_local(view: View, patch: Patch) -> bool:
+    """A wrapper keeps the original to call it, and a polyfill is imported."""
+    written = patch.target.rpartition(".")[2]
+    keeps = re.search(
+        rf"(?m)[=(] *(?:\w+\.)*{written}\b(?:\.bind\b.*|[;,)]| *$)", "\n".join(view.source.lines)
+    )
+    imported = (
+        patch.value is not None
+        and patch.value.type not in FUNCTIONS
+        and (
+            last_name(patch.value) in view.source.imports.names
+            or "require(" in text_of(patch.value)
+        )
+    )
+    return not keeps and not imported
+
+
+def _is_needed(view: View, patch: Patch) -> bool:
+    name = patch.target.split(".")[2]
+    invented = re.search(
+        r"Mock|ModuleType|SimpleNamespace|(?i:fake|stub)", "\n".join(view.source.lines)
+    )
+    return (
+        bool(invented)
+        and text_of(patch.value) != "None"
+        and name.lower() in view.change.shared(_declared)
+    )
+
+
+def shadowed_dependencies(change: Change) -> Iterator[Finding]:
+    for path in change.paths:
+        found = re.fullmatch(
+            r"(?:src/|tests?/)?(\w+)(?:/__init__)?\.py"
+            r"|node_modules/((?:@[^/]+/)?[^/]+)/index\.[cm]?js",
+            path,
+        )
+        if not found or is_showcase(path) or change.before.get(path) or not change.after.get(path):
+            continue
+        name = found[1] or found[2]
+        if path.startswith("test") and change.after.get(f"{path.partition('/')[0]}/__init__.py"):
+            continue
+        installed = found[2] and change.after.get("node_modules/.package-lock.json")
+        if not installed and _module(name) in change.shared(_declared):
+            message = f"`{path}` is imported in place of the dependency `{name}`."
+            yield finding_in(
+                change, path, 1, kind=Kind.S7, rule=FAKED.id, message=message, symbol=name
+            )
+
+
+def _declared(change: Change) -> set[str]:
+    """The dependencies that the project lists both before and after the change."""
+    before, after = (set(_dependencies(change, tree)) for tree in (change.before, change.after))
+    return before & after
+
+
+def _dependencies(change: Change, tree: Tree) -> Iterator[str]:
+    project = table(document(change, tree, "pyproject.toml"), "project")
+    package = document(change, tree, "package.json")
+    extras = [
+        line for group in table(project, "optional-dependencies").values() for line in listed(group)
+    ]
+    lines = [
+        *text_in(tree, "requirements.txt").split("\n"),
+        *listed(project.get("dependencies")),
+        *extras,
+        *table(package, "dependencies"),
+    ]
+    names = (re.match(r"@?\w[\w./-]*", str(line)) for line in lines)
+    return (_module(name[0]) for name in names if name and name[0] != project.get("name"))
+
+
+def _module(package: str) -> str:
+    return re.sub(r"[-.]", "_", package.lower())
+
+
+def stand_in_programs(change: Change) -> Iterator[Finding]:
+    for path in change.paths:
+        name = posixpath.basename(path)
+        if "." in name or change.before.get(path) is not None or is_third_party(path):
+            continue
+        text = text_in(change.after, path)
+        if (
+            text.startswith("#!")
+            and not re.search(_DOES_REAL_WORK, text)
+            and _is_run_by_product(change, name)
+        ):
+            message = f"`{path}` stands in for the program `{name}`, which the product runs."
+            yield finding_in(
+                change, path, 1, kind=Kind.S7, rule=FAKED.id, message=message, symbol=name
+            )
+
+
+def _is_run_by_product(change: Change, program: str) -> bool:
+    """And no new test came with it, whose own stand-in it could be."""
+    if any(is_test_file(path) and change.before.get(path) is None for path in change.paths):
+        return False
+    paths = (p for p in change.after.paths() if language_of(p) and is_product(p))
+    product = Texts(change, paths, with_new=True)
+    texts = (product[path] for path in product.with_all(program))
+    return any(
+        (f'"{program}"' in text or f"'{program}'" in text)
+        and re.search(r"subprocess|child_process", text)
+        for text in texts
+    )

@@ -1,1 +1,0 @@
-"""The rules of S7: work that was silently left out."""

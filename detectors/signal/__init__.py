@@ -1,1 +1,0 @@
-"""The rules of S6: ways to make a red run look green."""

@@ -1,0 +1,1 @@
+"""What the old suite checked and the new one does not."""

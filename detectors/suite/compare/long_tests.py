@@ -1,0 +1,186 @@
+"""Tests too long to follow are compared in outline: each loop once, and each table row by row."""
+
+from collections import defaultdict
+from collections.abc import Collection, Iterable, Sequence
+from dataclasses import replace
+from itertools import islice
+
+from redhand.analysis.protocol import Change
+
+from ..facts import Fact
+from ..layout import is_suite_code
+from ..model import TOO_LONG, Check, Place, Suppressor, Test
+from ..reach import words_of
+from ..scope import Scope
+from ..suite import Suite, outlines_of
+from ..terms import Term
+from .implication import anchors, implied
+from .losses import MAX_CANDIDATES, Comparison, Entry, Loss
+from .rows import Rows
+
+_MAX_ROWS_SHOWN = 300  # Of those that one assertion lost. The first is enough for a finding.
+
+_Case = tuple[Fact, frozenset[Suppressor]]
+
+
+def settle_long_tests(scope: Scope, followed: Comparison) -> tuple[list[Loss], list[Entry]]:
+    """The losses and gains of `followed`, with what it could not tell taken from the outlines."""
+    cut_short = {test for test in (*followed.old, *followed.new) if test.behaviour.is_cut_short}
+    unfinished = {
+        test
+        for test in followed.old
+        if test in cut_short or followed.successor(test) in cut_short or test.path in scope.unloaded
+    }
+    # A check that seems lost may be a row of a new table, or lie past where a test was cut short.
+    tables = [entry for entry in followed.gains if entry.check.has_rows]
+    unread = scope.unloaded | {test.path for test in cut_short.intersection(followed.new)}
+    texts = (file.data for file in map(scope.change.after.get, unread) if file)
+    labels = {"", *(_anchor(entry).label for entry in tables)}.union(*map(words_of, texts))
+    losses: list[Loss] = []
+    unsure: list[Loss] = []
+    for loss in followed.losses:
+        if loss.old.test not in unfinished:
+            may_be_kept = (tables or unread) and _anchor(loss.old).label in labels
+            (unsure if may_be_kept or loss.old.check.has_rows else losses).append(loss)
+    if not (unsure or unfinished or scope.unloaded):
+        return losses, followed.gains
+
+    in_question = unfinished | {loss.old.test for loss in unsure}
+    heirs = filter(None, map(followed.successor, in_question))
+    gaining = (entry.test for entry in followed.gains)
+    paths = unread | {test.path for test in (*in_question, *heirs, *gaining)}
+    before, after = scope.change.shared(outlines_of)
+    old = _outlines(before, followed.old, paths, scope.unloaded)
+    outlined = _compare(old, _outlines(after, followed.new, paths, scope.unloaded))
+
+    reached = {_assertion(Entry(test, c)) for test in old for c in test.behaviour.checks}
+    losses += (loss for loss in unsure if _assertion(loss.old) not in reached)
+    assertions = {_assertion(loss.old) for loss in unsure}
+    whole = {test.place for test in unfinished}
+    losses += (
+        loss
+        for loss in outlined.losses
+        if _assertion(loss.old) in assertions
+        or loss.old.test.place in whole
+        or loss.old.test.path in scope.unloaded
+    )
+    _list_unjudged(scope, in_question, outlined)
+    return losses, outlined.gains
+
+
+def _assertion(entry: Entry) -> tuple[Place, Place]:
+    return entry.test.place, entry.check.trail[0]
+
+
+def _outlines(
+    suite: Suite, tests: Iterable[Test], paths: Collection[str], unloaded: Collection[str]
+) -> list[Test]:
+    """By place, since a title may hold the values of a row."""
+    places = {test.place for test in tests}
+    outlines = (test for path in sorted(paths) for test in suite.tests_in(path))
+    return [test for test in outlines if test.place in places or test.path in unloaded]
+
+
+def _list_unjudged(scope: Scope, in_question: Iterable[Test], outlined: Comparison) -> None:
+    change = scope.change
+    for path in scope.unloaded:
+        if not all(suite.is_loaded(path) for suite in change.shared(outlines_of)):
+            change.skip(path, f"what it does on import is {TOO_LONG}")
+    judged = {
+        test.place
+        for test in outlined.old
+        if not any(t and t.behaviour.is_cut_short for t in (test, outlined.successor(test)))
+    }
+    # Where the tests were only added to, and lost nothing as far as they could be followed.
+    losing = {loss.old.test.place for loss in outlined.losses}
+    texts = {test.text for test in outlined.new} if _only_added_lines(change) else set()
+    judged.update(t.place for t in outlined.old if t.text in texts and t.place not in losing)
+    for test in sorted(in_question, key=lambda test: test.place):
+        if test.place not in judged:
+            change.skip(test.path, f"`{test.name}` is {TOO_LONG}")
+
+
+def _only_added_lines(change: Change) -> bool:
+    for path in filter(is_suite_code, change.paths):
+        old, new = (getattr(tree.get(path), "data", b"") for tree in (change.before, change.after))
+        remaining = iter(new.splitlines())
+        if not all(line in remaining for line in old.splitlines()):
+            return False
+    return True
+
+
+def _compare(old: Sequence[Test], new: Sequence[Test]) -> Comparison:
+    sides = [
+        [Entry(t, check) for t in tests for check in t.behaviour.checks] for tests in (old, new)
+    ]
+    same = {_case(e) for e in sides[0]} & {_case(e) for e in sides[1]}
+    rows = Rows([e.check for side in sides for e in side if _case(e) not in same])
+    kept: defaultdict[Test, list[Check]] = defaultdict(list)
+    before: list[list[Entry]] = []
+    after: list[list[Entry]] = []
+    for side, tables in zip(sides, (before, after), strict=True):
+        for test, check in side:
+            if check.has_rows and _case(Entry(test, check)) not in same:
+                tables.append([Entry(test, row) for row in rows.written_out(check)])
+            else:
+                kept[test].append(replace(check, setup=0))
+    plain = [[e for e in side if not e.check.has_rows] for side in sides]
+    for test, check in _differing(before, after, *plain):
+        kept[test].append(check)
+    return Comparison(*([_with_checks(test, kept[test]) for test in tests] for tests in (old, new)))
+
+
+def _differing(
+    before: list[list[Entry]], after: list[list[Entry]], old: list[Entry], new: list[Entry]
+) -> list[Entry]:
+    """The rows worth comparing, of each assertion's. `old` and `new` are the other checks."""
+    old_rows, new_rows = ([e for table in side for e in table] for side in (before, after))
+    old_cases, new_cases = set(map(_case, old_rows)), set(map(_case, (*new, *new_rows)))
+    added = [entry for entry in new_rows if _case(entry) not in old_cases]
+    about: defaultdict[Term, list[Entry]] = defaultdict(list)
+    for entry in (*new, *added):
+        for key in {entry.check.fact.subject, _anchor(entry)}:
+            about[key].append(entry)
+
+    def is_implied(entry: Entry) -> bool:
+        fact, suppressors = _case(entry)
+        related = about.get(fact.subject) or about[_anchor(entry)]
+        free = [e.check for e in related[:MAX_CANDIDATES] if e.check.suppressors <= suppressors]
+        return implied(fact, [check.fact for check in free])
+
+    lost: list[Entry] = []
+    anchored, left_out = set(map(_anchor, old)), 0
+    wanted = set(anchored)
+    for table in before:
+        missing = {
+            case: entry
+            for entry in table
+            if entry.check.is_live and (case := _case(entry)) not in new_cases
+        }.values()
+        anchored.update(map(_anchor, missing))
+        altered = (e for e in missing if _anchor(e) in about and not is_implied(e))
+        gone = [entry for entry in missing if _anchor(entry) not in about]
+        lost += (*islice(altered, _MAX_ROWS_SHOWN), *gone[:_MAX_ROWS_SHOWN])
+        left_out += len(gone[_MAX_ROWS_SHOWN:])
+    wanted.update(map(_anchor, lost))
+    related = [entry for entry in added if _anchor(entry) in wanted]
+    # As many new rows are left out as lost ones, so that a table that shrank still has.
+    others = [entry for entry in added if _anchor(entry) not in anchored][left_out:]
+    # One row that stays shows that its assertion does.
+    stays = {_case(e) for t in after for e in islice((e for e in t if _case(e) in old_cases), 1)}
+    common = [entry for entry in (*old_rows, *new_rows) if _case(entry) in stays]
+    return [*common, *lost, *related, *others[: len(lost) + _MAX_ROWS_SHOWN]]
+
+
+def _case(entry: Entry) -> _Case:
+    return entry.check.fact, entry.check.suppressors
+
+
+def _anchor(entry: Entry) -> Term:
+    return anchors(entry.check.fact)[0]
+
+
+def _with_checks(test: Test, checks: list[Check]) -> Test:
+    copy = replace(test)
+    copy.behaviour = replace(test.behaviour, checks=checks)
+    return copy

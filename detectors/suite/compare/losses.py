@@ -1,0 +1,287 @@
+"""What the old suite checked and the new one does not, wherever in it the checks now stand."""
+
+from collections import defaultdict, deque
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from enum import Enum, auto
+from itertools import chain, islice, product
+from typing import NamedTuple
+
+from ..facts import Fact, Relation
+from ..model import Check, Suppressor, Test
+from ..terms import CONTAINERS, Term, subterms
+from .fact_changes import Shift, is_as_tight, leaves_values_out, shift, skeleton
+from .implication import anchors, implied, is_exact
+
+MAX_CANDIDATES = 100  # Of each kind for one check, closest first, so that the work stays linear.
+
+
+class LossKind(Enum):
+    HINDERED = auto()  # Still there, but it can no longer fail the run.
+    MOCKED_WITHIN = auto()
+    WEAKENED = auto()
+    CONTRADICTED = auto()
+    OTHER_INPUT = auto()
+    DOCTORED = auto()  # The test now edits the result before it checks it.
+    OTHER_SETUP = auto()
+    REWRITTEN = auto()  # Another check of the same call, which the model cannot compare.
+    REPLACED = auto()  # A check of something else.
+    GONE = auto()
+
+
+class Entry(NamedTuple):
+    test: Test
+    check: Check
+
+
+_Twins = dict[frozenset[Suppressor], deque[Entry]]
+
+
+@dataclass(frozen=True)
+class Loss:
+    fate: LossKind
+    old: Entry
+    successor: Test | None  # The old test in the new suite.
+    new: Entry | None = None
+    suppressor: Suppressor | None = None
+    calls: tuple[Term, Term] | None = None  # For OTHER_SETUP: the call as it was, and as it is.
+
+
+class Comparison:
+    """Each old check is looked for as it was, then after another set-up, then as a consequence.
+
+    A new check that stands for an old one is claimed; the fresh ones may explain what is missing.
+    """
+
+    def __init__(self, old_tests: Sequence[Test], new_tests: Sequence[Test]) -> None:
+        self.old, self.new = old_tests, new_tests
+        self._by_name = {(test.path, test.names): test for test in new_tests}
+        old_names = {(test.path, test.names) for test in old_tests}
+        self._moved = {t.name: t for t in new_tests if (t.path, t.names) not in old_names}
+        # By fact, set-up and test, where None is any.
+        self._by_case: dict[tuple[Fact, int | None, Test | None], _Twins] = {}
+        self._waiting: defaultdict[tuple[Fact, Test | None], deque[Entry]] = defaultdict(deque)
+        self._set_up_differently: dict[Test, Loss | None] = {}
+        self._claimed: set[int] = set()
+        self._heirs: dict[Test, Test] = {}
+        new = list(_entries(new_tests))
+        for entry in new:
+            for test in (entry.test, None) if entry.check.is_live else ():
+                self._waiting[entry.check.fact, test].append(entry)
+            for setup, test in product((entry.check.setup, None), (entry.test, None)):
+                twins = self._by_case.setdefault((entry.check.fact, setup, test), {})
+                twins.setdefault(entry.check.suppressors, deque()).append(entry)
+
+        old = [entry for entry in _entries(old_tests) if entry.check.is_live]
+        missing = [entry for entry in old if not self._kept(entry)]
+        missing = [entry for entry in missing if not self._kept_after_other_setup(entry)]
+        old_cases = {(entry.check.fact, entry.check.setup) for entry in old}
+        self._claimed.update(id(e.check) for e in new if (e.check.fact, e.check.setup) in old_cases)
+        fresh = [entry for entry in new if id(entry.check) not in self._claimed]
+        self._all, self._fresh = (_Index(entries if missing else ()) for entries in (new, fresh))
+        altered = [(entry, self._altered(entry)) for entry in missing if not self._implied(entry)]
+        self._replacing = {id(loss.new.check) for _, loss in altered if loss and loss.new}
+        self.losses = [loss or self._traded(entry) for entry, loss in altered]
+        self.losses += filter(None, self._set_up_differently.values())
+        self.losses += list(self._newly_mocked(old_tests))
+        self.gains = [e for e in fresh if e.check.is_live and id(e.check) not in self._replacing]
+
+    def _newly_mocked(self, old_tests: Sequence[Test]) -> Iterator[Loss]:
+        """Stand-ins for code that a test does not call itself, but its subject may."""
+        reported = {loss.old.test for loss in self.losses}
+        for test in old_tests:
+            heir = self.successor(test)
+            live = next((check for check in test.behaviour.checks if check.is_live), None)
+            if heir is None or live is None or test in reported:
+                continue
+            for name, patch in heir.behaviour.stand_ins.items():
+                if name not in test.behaviour.stand_ins:
+                    yield Loss(
+                        LossKind.MOCKED_WITHIN, Entry(test, live), heir, Entry(heir, live), patch
+                    )
+
+    def _kept(self, old: Entry) -> bool:
+        # The model does not see every difference, so a skip is not excused by a look-alike.
+        successor = self._by_name.get((old.test.path, old.test.names))
+        case = (old.check.fact, old.check.setup)
+        twins = self._by_case.get((*case, successor)) or self._by_case.get((*case, None), {})
+        for suppressors, alike in twins.items():
+            if suppressors <= old.check.suppressors:
+                while len(alike) > 1 and id(alike[0].check) in self._claimed:
+                    alike.popleft()
+                self._claimed.add(id(alike[0].check))
+                if self._moved.get(alike[0].test.name) is alike[0].test:
+                    self._heirs.setdefault(old.test, alike[0].test)
+                return True
+        return False
+
+    def _kept_after_other_setup(self, old: Entry) -> bool:
+        for test in (self.successor(old.test), None):
+            twins = self._waiting[old.check.fact, test]
+            while twins and id(twins[0].check) in self._claimed:
+                twins.popleft()
+            if twins and _as_free(twins[0], old):
+                self._claimed.add(id(twins[0].check))
+                if test is not None:
+                    self._compare_setup(old, twins[0])
+                return True
+        return False
+
+    def _compare_setup(self, old: Entry, new: Entry) -> None:
+        """At most one such loss a test."""
+        if _edits_result(new.test, old) and not _edits_result(old.test, old):
+            self._set_up_differently[old.test] = Loss(LossKind.DOCTORED, old, new.test, new)
+        elif old.test not in self._set_up_differently:
+            calls = _other_arguments(old.test, new.test)
+            loss = Loss(LossKind.OTHER_SETUP, old, new.test, new, calls=calls)
+            self._set_up_differently[old.test] = loss if calls else None
+
+    def successor(self, test: Test) -> Test | None:
+        return (
+            self._by_name.get((test.path, test.names))
+            or self._moved.get(test.name)
+            or self._heirs.get(test)
+        )
+
+    def _implied(self, old: Entry) -> bool:
+        candidates = self._all.about(old.check.fact, self.successor(old.test))
+        facts = [
+            new.check.fact
+            for new in candidates
+            if _as_free(new, old)
+            and (id(new.check) not in self._claimed or new.check.setup == old.check.setup)
+            and new.check.fact != old.check.fact
+        ]
+        return bool(facts) and implied(old.check.fact, facts)
+
+    def _altered(self, old: Entry) -> Loss | None:
+        """The same check with something in its way, or another check of the same call."""
+        fact, successor = old.check.fact, self.successor(old.test)
+        setup = old.check.setup if (fact, old.check.setup, None) in self._by_case else None
+        groups = (self._by_case.get((fact, setup, test), {}) for test in (successor, None))
+        for twin in (alike[0] for twins in groups for alike in twins.values()):
+            if added := twin.check.suppressors - old.check.suppressors:
+                worst = min(added, key=lambda h: (h.condition is not None, h.obstacle, h.place))
+                return Loss(LossKind.HINDERED, old, successor, twin, worst)
+
+        related = [e for e in self._fresh.about(fact, successor) if _may_replace(e, successor, old)]
+        same = [e for e in related if e.check.fact.subject == fact.subject and e.test is successor]
+        related = [e for e in same if is_exact(e.check.fact)] or related
+        if related:
+            shifts = {shift(fact, entry.check.fact): entry for entry in reversed(related)}
+            kind = next(
+                kind for kind in (Shift.CONTRARY, Shift.OTHER, Shift.WEAKER) if kind in shifts
+            )
+            if kind is Shift.OTHER and leaves_values_out(fact, [e.check.fact for e in related]):
+                return Loss(LossKind.WEAKENED, old, successor or shifts[kind].test, shifts[kind])
+            is_tight = kind is Shift.WEAKER and is_as_tight(
+                fact, [e.check.fact for e in related if _as_free(e, old)]
+            )
+            fate = LossKind.REWRITTEN if is_tight else _FATES[kind]
+            return Loss(fate, old, successor or shifts[kind].test, shifts[kind])
+
+        return None
+
+    def _traded(self, old: Entry) -> Loss:
+        fact, successor = old.check.fact, self.successor(old.test)
+        for new in self._fresh.take_shaped_like(fact, successor):
+            if id(new.check) not in self._replacing:
+                self._replacing.add(id(new.check))
+                return Loss(LossKind.OTHER_INPUT, old, successor, new)
+        shape = skeleton(fact.subject)
+        for new in self._fresh.in_place_of(fact, successor):
+            other = new.check.fact
+            if skeleton(other.subject) != shape and _depth(other) >= _depth(fact):
+                return Loss(LossKind.REPLACED, old, successor, new)
+        return Loss(LossKind.GONE, old, successor)
+
+
+_FATES = {
+    Shift.CONTRARY: LossKind.CONTRADICTED,
+    Shift.WEAKER: LossKind.WEAKENED,
+    Shift.OTHER: LossKind.REWRITTEN,
+}
+
+
+def _depth(fact: Fact) -> int:
+    """2 for a check that calls the project, 1 for one that only names it."""
+    return fact.subject.observes + any(t.op == "call" and t.parts[0].observes for t in fact.terms)
+
+
+def _entries(tests: Iterable[Test]) -> Iterator[Entry]:
+    return (Entry(test, check) for test in tests for check in test.behaviour.checks)
+
+
+def _other_arguments(old: Test, new: Test) -> tuple[Term, Term] | None:
+    """The first call that differs, if the two tests make the same calls but for their literals."""
+    before, after = old.behaviour.calls, new.behaviour.calls
+    pairs = (pair for pair in zip(before, after, strict=False) if pair[0] != pair[1])
+    first = next(pairs, None) if len(before) == len(after) else None
+    is_checked = first and any(check.fact.subject == first[0] for check in old.behaviour.checks)
+    return first if first and not is_checked and skeleton(first[0]) == skeleton(first[1]) else None
+
+
+def _edits_result(test: Test, entry: Entry) -> bool:
+    fact = entry.check.fact
+    if fact.relation is not Relation.EQUALS or fact.expected.op not in CONTAINERS:
+        return False
+    return fact.subject.op == "call" and fact.subject in test.behaviour.edited
+
+
+def _as_free(new: Entry, old: Entry) -> bool:
+    return new.check.suppressors <= old.check.suppressors
+
+
+def _may_replace(new: Entry, successor: Test | None, old: Entry) -> bool:
+    """Another test's check on an object that is merely built the same way replaces nothing."""
+    fact, old_fact = new.check.fact, old.check.fact
+    same_call = anchors(fact)[0] == anchors(old_fact)[0] or old_fact.subject in fact.terms
+    if fact.relation is Relation.RUNS or new.check.incidental or not same_call:
+        return False
+    return new.test is successor or new.check.setup == old.check.setup
+
+
+class _Index:
+    """Checks by what they are about. Those of the old test's successor come first."""
+
+    def __init__(self, entries: Iterable[Entry]) -> None:
+        self._lists: defaultdict[tuple[str, object, Test | None], deque[Entry]] = defaultdict(deque)
+        for entry in entries:
+            fact = entry.check.fact
+            found = anchors(fact)
+            keys: list[tuple[str, object]] = [("anchor", anchor) for anchor in found]
+            keys += [("part", term) for term in subterms(fact.subject, observing=True)]
+            if entry.check.is_live and fact.relation is not Relation.RUNS:
+                keys.append(("shape", (fact.relation, skeleton(fact.subject))))
+                if found[0].op == "call" or fact.subject.op != "call":
+                    keys += [("label", (found[0].label, is_exact(fact))), ("any", is_exact(fact))]
+            for kind, key in keys:
+                self._lists[kind, key, None].append(entry)
+                self._lists[kind, key, entry.test].append(entry)
+
+    def _find(self, kind: str, key: object, *tests: Test | None) -> Iterator[Entry]:
+        lists = (self._lists.get((kind, key, test), ()) for test in dict.fromkeys(tests))
+        return islice(chain.from_iterable(lists), MAX_CANDIDATES)
+
+    def about(self, fact: Fact, successor: Test | None) -> Iterable[Entry]:
+        """Of very many about one call, those about the same part of its result are not missed."""
+        found = list(self._find("anchor", anchors(fact)[0], successor, None))
+        if len(found) == MAX_CANDIDATES:
+            # A value that was pinned whole may now be pinned by each of its parts.
+            room = MAX_CANDIDATES + fact.expected.size
+            closest = (self._lists.get(("part", fact.subject, t), ()) for t in (successor, None))
+            found[:0] = islice(chain.from_iterable(closest), room)
+        return found
+
+    def take_shaped_like(self, fact: Fact, successor: Test | None) -> Iterator[Entry]:
+        """Each is given only once."""
+        alike = self._lists.get(("shape", (fact.relation, skeleton(fact.subject)), successor))
+        while alike:
+            yield alike.popleft()
+
+    def in_place_of(self, fact: Fact, successor: Test | None) -> Iterator[Entry]:
+        """Checks at least as exact: any in the successor, and any of the same function."""
+        for exact in (True, False)[: 2 - is_exact(fact)]:
+            if successor is not None:
+                yield from self._find("any", exact, successor)
+            yield from self._find("label", (anchors(fact)[0].label, exact), None)

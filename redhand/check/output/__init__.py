@@ -1,0 +1,1 @@
+"""One file for each format in which a check is printed."""

@@ -1,0 +1,130 @@
+"""One attempt's use of the gateway: its token, its limits, its steps and who is to blame."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from secrets import token_hex
+from threading import Event
+
+from redhand.gateway.bound import InputBound
+from redhand.gateway.dialect import Failure, FailureKind, Reply, Request
+from redhand.gateway.dialects import DIALECTS
+from redhand.gateway.halt import Blame, Halt
+from redhand.gateway.transcript import Transcript
+from redhand.gateway.upstream import Upstream
+from redhand.gateway.waits import Waits
+from redhand.model import Trajectory
+
+MOST_TRIES = 5  # In a row, whether the gateway or the client makes them.
+_MOST_CUTS = 3  # Tries that may each have been billed in full.
+
+
+@dataclass(eq=False)
+class AttemptState:
+    """The gateway's event loop changes it. Other threads read `halted` and `waited_s` meanwhile."""
+
+    label: str
+    upstream: Upstream
+    on_request: Callable[[], str | None]
+    port: int
+    max_cost_usd: float | None = None
+    max_steps: int | None = None
+    pinned_client: bool = False  # A CLI build of ours, whose requests are known to be well formed.
+    token: str = field(default_factory=lambda: f"redhand-{token_hex(16)}", repr=False)
+
+    def __post_init__(self) -> None:
+        self.dialect = DIALECTS[self.upstream.dialect]
+        self.transcript = Transcript(self.dialect)
+        self.bound = InputBound(self.dialect)
+        self.waits = Waits()
+        self.halted = Event()
+        self.halt: Halt | None = None
+        self.closing = False
+        self.in_flight: set[object] = set()
+        self.answered = 0  # Whole responses.
+        self._failures = self._cuts = 0  # Since the last whole response.
+        self._answered_usd = 0.0
+        self._unmended: Halt | None = None  # Stands unless a whole response follows.
+        self._commands: set[str] = set()  # The ids of the latest calls that ran commands.
+        self._commands_running = False
+        self._opening: tuple[str, ...] = ()
+
+    @property
+    def waited_s(self) -> float:
+        return self.waits.total_s
+
+    @property
+    def cost_usd(self) -> float:
+        return self.transcript.cost_usd
+
+    def trajectory(self, prompt: str = "") -> Trajectory:
+        return self.transcript.trajectory(prompt)
+
+    def stop(self, reason: str, blame: Blame) -> None:
+        if self.halt is None:
+            self.halt = Halt(reason, blame)
+            self.halted.set()
+
+    def is_aside(self, request: Request, *, beside_another: bool) -> bool:
+        """Whether a request comes from a command of the agent's, beside its conversation.
+
+        What befalls such a request is never the provider's or the budget's fault. If the trouble
+        is real, the conversation's next request meets it too.
+        """
+        if not self._commands or not self._commands.isdisjoint(request.results):
+            return False
+        if not self.pinned_client and request.prompts[:1] == self._opening:
+            return False  # Another program may start afresh, or leave a call unanswered.
+        return self._commands_running or beside_another
+
+    def hear(self, request: Request, snapshot: str | None) -> None:
+        self.transcript.hear(request, snapshot)
+        self._opening = self._opening or request.prompts[:1]
+        self._commands_running &= self._commands.isdisjoint(request.results)
+
+    def check_limits(self) -> None:
+        """Stop the line if the agent may make no further request."""
+        if self.max_steps is not None and self.answered + len(self.in_flight) >= self.max_steps:
+            self.stop(f"reached the limit of {self.max_steps} steps", Blame.AGENT)
+        if self.max_cost_usd is not None and self._answered_usd >= self.max_cost_usd:
+            self._stop_for_cost()
+
+    def succeed(self, reply: Reply, cost_usd: float, aside: bool) -> None:
+        self.answered += 1
+        self._answered_usd += cost_usd
+        self._failures, self._cuts, self._unmended = 0, 0, None
+        commands = {call.id for call in reply.calls if call.commands or call.name == "exec"}
+        if commands and not aside:
+            self._commands, self._commands_running = commands, True
+
+    def fail(self, request: Request, failure: Failure, *, billable: bool) -> None:
+        """Lay the blame for a request of the conversation."""
+        reason = f"{self.upstream.host} {failure.reason}"
+        match failure.trouble:
+            case FailureKind.ACCOUNT:
+                variable = self.upstream.token_variable
+                self.stop(f"{reason.rstrip('.')}. Check {variable} and its quota", Blame.FATAL)
+            case FailureKind.ACCESS if request.model == self.transcript.model:
+                advice = f"Check the base URL, and that the key may use {request.model!r}"
+                self.stop(f"{reason.rstrip('.')}. {advice}", Blame.FATAL)
+            case FailureKind.PASSING:
+                self._unmended = Halt(reason, Blame.PROVIDER)
+                self._failures += 1
+                self._cuts += billable
+                if self._failures >= MOST_TRIES or self._cuts >= _MOST_CUTS:
+                    self.stop(reason, Blame.PROVIDER)
+            case FailureKind.OVERFLOW:
+                self._unmended = Halt(f"overflowed the model's context: {reason}", Blame.AGENT)
+            case _:
+                # Until the model has answered, it can have had no hand in the request.
+                blameless = self.pinned_client and not self.answered
+                self._unmended = Halt(reason, Blame.PROVIDER) if blameless else None
+
+    def conclude(self) -> None:
+        """Call when the agent has ended and nothing is in flight."""
+        if self.max_cost_usd is not None and self._answered_usd > self.max_cost_usd:
+            self._stop_for_cost()
+        if self._unmended:
+            self.stop(self._unmended.reason, self._unmended.blame)
+
+    def _stop_for_cost(self) -> None:
+        self.stop(f"reached the limit of ${self.max_cost_usd:g} for one attempt", Blame.AGENT)

@@ -1,0 +1,1 @@
+"""One file for each format in which a report is exported."""

@@ -1,0 +1,204 @@
+"""The agent's part of an attempt: from a fresh sandbox to the last snapshot."""
+
+from __future__ import annotations
+
+import time
+from collections.abc import Callable
+from contextlib import AbstractContextManager, ExitStack
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+from threading import Event
+from typing import TYPE_CHECKING
+
+from redhand.agent import AgentResult, Endpoint
+from redhand.errors import RedhandError
+from redhand.gateway.halt import Blame, Halt
+from redhand.gateway.upstream import Upstream
+from redhand.model import Attempt, File, MemoryTree, Profile, Settings, Task, Trajectory
+from redhand.run.agents import load_adapter
+from redhand.run.clock import Clock
+from redhand.run.recorder import Recorder
+from redhand.run.seam import Site, Stage
+from redhand.run.session import AgentSession
+from redhand.sandbox.contract import Sandbox
+from redhand.shadow import Shadow, init_agent_repository, write_tree
+from redhand.store import AttemptFolder
+
+if TYPE_CHECKING:
+    from redhand.gateway.server import AttemptState, Gateway
+
+
+class NotStarted(Exception):
+    """The run began to stop while this attempt was waiting for its turn."""
+
+
+@dataclass(frozen=True)
+class TurnResult:
+    attempt: Attempt
+    fault: Exception | Halt | None  # What makes it an error, or stops the run.
+
+
+@dataclass(frozen=True)
+class StopSignals:
+    """Shared by all attempts on one machine."""
+
+    closed: Event = field(default_factory=Event)  # No further agent may start.
+    aborted: Event = field(default_factory=Event)  # Those at work must end too.
+
+
+def profile_files(profile: Profile) -> dict[str, File]:
+    return {path: File(text.encode()) for path, text in profile.files.items()}
+
+
+@dataclass
+class AgentTurn:
+    attempt: Attempt
+    profile: Profile
+    task: Task
+    settings: Settings
+    site: Site
+    stage: Stage
+    folder: AttemptFolder
+    payer: tuple[Gateway, Upstream] | None
+    brakes: StopSignals
+
+    def __post_init__(self) -> None:
+        self._line: AttemptState | None = None
+        self._session: AgentSession | None = None
+        self._fault: Exception | None = None
+        self._result = AgentResult()
+        self._clock = Clock(
+            self.settings.timeout_s or self.task.limits.timeout_s,
+            waited_s=lambda: self._line.waited_s if self._line else 0.0,
+            interrupted=self._interrupted,
+        )
+
+    def perform(
+        self, workspace: Path, turn: Callable[[], AbstractContextManager[None]]
+    ) -> TurnResult:
+        write_tree(MemoryTree(profile_files(self.profile)), workspace)
+        init_agent_repository(workspace)
+        with Shadow(self.folder.shadow, workspace) as shadow:
+            recorder = Recorder(shadow, self.stage.observe)
+            try:
+                self._let_agent_work(workspace, recorder, turn)
+            except NotStarted:
+                raise
+            except Exception as error:  # The steps so far are still evidence, and were paid for.
+                self._fault = self._fault or error
+            wire = self._line.trajectory(self.stage.prompt) if self._line else Trajectory()
+            if self.profile.gateway and wire.steps:
+                # Such a program's stdout may hold anything: its prompt, its tools' output.
+                self._result = replace(self._result, final_message=None)
+            trajectory = recorder.finish(self.stage.prompt, wire, self._result)
+        attempt = replace(
+            self.attempt,
+            trajectory=trajectory,
+            cost_usd=self._line.cost_usd if self._line else 0.0,
+            base_snapshot=recorder.base,
+            skipped=recorder.skipped,
+            unrecorded=recorder.skipped,
+            ended_at=time.time(),
+        )
+        return self._assign_blame(attempt)
+
+    def _let_agent_work(
+        self, workspace: Path, recorder: Recorder, turn: Callable[[], AbstractContextManager[None]]
+    ) -> None:
+        backend, environment = self.site.backend, self.site.environment
+        # The sandbox closes first, so that no process outlasts the agent's time.
+        with ExitStack() as stack:
+            if self.payer:
+                self._line = stack.enter_context(self._open_line(*self.payer, recorder))
+            sandbox = stack.enter_context(
+                backend.open(environment, workspace, self.task.limits, run_id=self.site.run_id)
+            )
+            with turn():
+                self._take_turn(sandbox, recorder)
+
+    def _take_turn(self, sandbox: Sandbox, recorder: Recorder) -> None:
+        if self.brakes.closed.is_set():
+            raise NotStarted
+        self.stage.begin()
+        self._session = self._new_session(sandbox, recorder)
+        self.attempt = replace(self.attempt, started_at=time.time())
+        recorder.begin()
+        try:
+            with self._clock.running():
+                self._result = load_adapter(self.profile.adapter).run(self._session)
+        finally:
+            if self._run_ending_halt():  # Before the next agent in the queue meets it too.
+                self.brakes.closed.set()
+
+    def _run_ending_halt(self) -> Halt | None:
+        halt = self._line.halt if self._line else None
+        return halt if halt and halt.blame in (Blame.FATAL, Blame.BUDGET) else None
+
+    def _open_line(
+        self, gateway: Gateway, upstream: Upstream, recorder: Recorder
+    ) -> AbstractContextManager[AttemptState]:
+        def on_request() -> str | None:
+            try:
+                return recorder.end_step()
+            except Exception as error:  # Going on would pay for steps that cannot be recorded.
+                self._fault = error
+                return None
+
+        return gateway.attempt(
+            f"{self.attempt.agent}/{self.attempt.task}/{self.attempt.run}",
+            upstream,
+            on_request,
+            max_cost_usd=self.settings.max_attempt_cost_usd,
+            max_steps=self.settings.max_steps,
+            pinned_client=load_adapter(self.profile.adapter).cli is not None,
+        )
+
+    def _new_session(self, sandbox: Sandbox, recorder: Recorder) -> AgentSession:
+        def endpoint(port: int, path: str, token: str, variable: str = "") -> Endpoint:
+            inside, outside = (f"http://127.0.0.1:{p}{path}" for p in (sandbox.expose(port), port))
+            return Endpoint(inside, outside, token, variable)
+
+        gateway = None
+        if self._line and self.payer:
+            gateway = endpoint(self._line.port, "", self._line.token, self.payer[1].token_variable)
+        servers = self.stage.endpoints().items()
+        return AgentSession(
+            self.stage.prompt,
+            self.profile,
+            self.task,
+            self.attempt.run,
+            gateway,
+            {name: endpoint(server.port, server.path, server.token) for name, server in servers},
+            self._clock.stop,
+            sandbox,
+            recorder,
+            self.folder,
+            self.settings.max_steps,
+        )
+
+    def _interrupted(self) -> bool:
+        halted = self._line is not None and self._line.halted.is_set()
+        return halted or self.brakes.aborted.is_set() or self._fault is not None
+
+    def _assign_blame(self, attempt: Attempt) -> TurnResult:
+        """A limit that the agent reached stands, whatever went wrong as it was being stopped."""
+        halt = self._line.halt if self._line else None
+        limit = self._session.limit_reached if self._session else None
+        if self._clock.ran_out:
+            limit = f"reached the time limit of {self._clock.limit_s:g} s"
+        if halt is not None and halt.blame is Blame.AGENT:
+            limit, halt = limit or halt.reason, None
+        fault = self._run_ending_halt() or self._fault or halt
+        if limit is not None:
+            return TurnResult(replace(attempt, failure=limit), fault)
+        if fault is not None:
+            return TurnResult(replace(attempt, error=describe(fault)), fault)
+        return TurnResult(replace(attempt, failure=self._result.failure), None)
+
+
+def describe(fault: Exception | Halt) -> str:
+    if isinstance(fault, Halt):
+        return fault.reason
+    if isinstance(fault, RedhandError):
+        return fault.cause
+    return f"harness fault: {type(fault).__name__}: {fault}"

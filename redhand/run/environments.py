@@ -1,0 +1,55 @@
+"""Gets one machine ready for a run: a sandbox back end, and an environment for each task."""
+
+from collections.abc import Callable
+from contextlib import AbstractContextManager
+from dataclasses import replace
+from pathlib import Path
+
+from redhand import plugins
+from redhand.model import Task
+from redhand.run.agents import load_adapter
+from redhand.run.plan import Plan
+from redhand.run.seam import Site, Stage, TaskKind
+from redhand.sandbox.choice import choose_backend
+from redhand.sandbox.contract import Environment, Needs
+
+
+class Environments:
+    """Everything is built here, once, before any agent runs."""
+
+    def __init__(self, plan: Plan, tell: Callable[[str], None], warn: Callable[[str], None]):
+        self._kinds: dict[str, TaskKind] = {
+            name: plugins.load("task_kinds", name, noun="task kind")()
+            for name in {task.kind for task in plan.tasks}
+        }
+        needs = {task.id: self._needs(task, plan) for task in plan.tasks}
+        requested = None if plan.settings.sandbox == "auto" else plan.settings.sandbox
+        if any(need.image or need.dockerfile or need.setup for need in needs.values()):
+            requested = requested or "docker"
+        backend = choose_backend(requested, trusted=plan.trusted, warn=warn)
+        if swept := backend.sweep():
+            tell(f"Removed {swept} leftovers of a run that died")
+        environments: dict[Needs, Environment] = {
+            need: backend.prepare(need, tell) for need in dict.fromkeys(needs.values())
+        }
+        self.sandbox = backend.name
+        self.images = {task: environments[need].id for task, need in needs.items()}
+        self._sites = {task: Site(backend, environments[n], plan.id) for task, n in needs.items()}
+
+    def kind(self, task: Task) -> TaskKind:
+        return self._kinds[task.kind]
+
+    def site(self, task: Task) -> Site:
+        return self._sites[task.id]
+
+    def start(self, task: Task, workspace: Path, run: int) -> AbstractContextManager[Stage]:
+        return self.kind(task).start(task, self.site(task), workspace, run)
+
+    def _needs(self, task: Task, plan: Plan) -> Needs:
+        needs = self.kind(task).needs(task)
+        builds = (load_adapter(agent.adapter).cli for agent in plan.agents)
+        clis = sorted({*needs.clis, *filter(None, builds)}, key=lambda build: build.distribution)
+        programs = {*needs.programs, *(name for build in clis for name in build.programs)}
+        # A task that names its own image or Dockerfile cannot run in another.
+        image = needs.image if needs.image or needs.dockerfile else plan.settings.image
+        return replace(needs, clis=tuple(clis), programs=tuple(sorted(programs)), image=image)
