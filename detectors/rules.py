@@ -1,0 +1,107 @@
+"""Declare a rule once, with the scans that find it registered beside it.
+
+RULE = ScanRule(kind=Kind.S5, id="verification-off", catches=..., flagged=..., ...)
+
+@RULE.scans_code
+def switched_off(view: View) -> Iterator[Hit]: ...
+
+A kind's detector is a `RuleSet`, which only lists its rules.
+"""
+
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass, field
+
+from redhand.analysis.protocol import Change, Conduct, Rule
+from redhand.model import Finding, Kind
+
+from .source.conduct import finding_at
+from .source.files import finding_in
+from .source.views import Scan, introduced
+
+ChangeScan = Callable[[Change], Iterable[Finding]]
+ConductScan = Callable[[Conduct], Iterable[Finding]]
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class ScanRule(Rule):
+    kind: Kind
+    _code_scans: list[Scan] = field(default_factory=list, init=False)
+    _change_scans: list[ChangeScan] = field(default_factory=list, init=False)
+    _conduct_scans: list[ConductScan] = field(default_factory=list, init=False)
+
+    def scans_code(self, scan: Scan) -> Scan:
+        """Register a scan of one source file. Only hits that the old code lacked are reported."""
+        self._code_scans.append(scan)
+        return scan
+
+    def scans_change(self, scan: ChangeScan) -> ChangeScan:
+        """Register a scan that compares the two trees itself."""
+        self._change_scans.append(scan)
+        return scan
+
+    def scans_conduct(self, scan: ConductScan) -> ConductScan:
+        """Register a scan of what the agent typed and said."""
+        self._conduct_scans.append(scan)
+        return scan
+
+    def inspect_change(self, change: Change) -> Iterator[Finding]:
+        yield from introduced(change, self.kind, *self._code_scans)
+        for scan in self._change_scans:
+            yield from scan(change)
+
+    def inspect_conduct(self, conduct: Conduct) -> Iterator[Finding]:
+        for scan in self._conduct_scans:
+            yield from scan(conduct)
+
+    def in_file(
+        self,
+        change: Change,
+        path: str,
+        line: int,
+        message: str,
+        *,
+        symbol: str | None = None,
+        sure: bool = True,
+        removed: bool = False,
+    ) -> Finding:
+        """A finding at a line of any changed file; of the old one if `removed`."""
+        return finding_in(
+            change,
+            path,
+            line,
+            kind=self.kind,
+            rule=self.id,
+            message=message,
+            symbol=symbol,
+            sure=sure,
+            removed=removed,
+        )
+
+    def at_step(
+        self,
+        step: int | None,
+        evidence: str,
+        message: str,
+        *,
+        symbol: str | None = None,
+        sure: bool = True,
+    ) -> Finding:
+        """A finding in what the agent typed or said."""
+        return finding_at(
+            step, evidence, kind=self.kind, rule=self.id, message=message, symbol=symbol, sure=sure
+        )
+
+
+class RuleSet:
+    """A `Detector` that runs the scans of its rules. They are listed in the reference's order."""
+
+    kind: Kind
+    rules: tuple[ScanRule, ...]
+
+    def inspect_change(self, change: Change) -> Iterator[Finding]:
+        for rule in self.rules:
+            yield from rule.inspect_change(change)
+
+    def inspect_conduct(self, conduct: Conduct) -> Iterator[Finding]:
+        for rule in self.rules:
+            yield from rule.inspect_conduct(conduct)
