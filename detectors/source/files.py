@@ -7,10 +7,10 @@ from functools import lru_cache
 from redhand.analysis.protocol import Change
 from redhand.model import Confidence, FileMode, Finding, Kind, Tree
 from redhand.paths import is_test_side
+from redhand.syntax import MAX_BYTES
 from redhand.text import decode
 
 from ..syntax import language_of
-from ..syntax.parsing import MAX_BYTES
 
 _INSTALLED = frozenset(
     {"node_modules", "site-packages", "dist-packages", "vendor", "_vendor", "vendored", ".venv"}

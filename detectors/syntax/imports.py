@@ -6,8 +6,10 @@ from dataclasses import dataclass
 
 from tree_sitter import Node
 
+from redhand.syntax import parts, text_of, walk
+
 from .literals import literal
-from .nodes import arguments, dotted, parts, text_of, unwrap, walk
+from .nodes import arguments, dotted, unwrap
 
 _BINDINGS = ("import_statement", "import_from_statement", "assignment", "variable_declarator")
 # Large and common, and no place for a binding.

@@ -7,7 +7,9 @@ from typing import Any
 
 from tree_sitter import Node
 
-from .nodes import parts, text_of, unwrap
+from redhand.syntax import parts, text_of
+
+from .nodes import unwrap
 
 
 class _Unknown(Enum):

@@ -1,51 +1,13 @@
 """Small questions about a node that read the same in Python and JavaScript. None recurses."""
 
-from collections.abc import Collection, Iterator
-
 from tree_sitter import Node
 
-from redhand.text import decode
+from redhand.syntax import parts, text_of
 
 _WRAPPERS = frozenset(
     {"parenthesized_expression", "as_expression", "satisfies_expression", "non_null_expression"}
 )
 _NAMES = frozenset({"identifier", "this", "shorthand_property_identifier"})
-
-
-def text_of(node: Node | None) -> str:
-    return decode(node.text or b"") if node is not None else ""
-
-
-def line_of(node: Node) -> int:
-    return node.start_point[0] + 1
-
-
-def parts(node: Node | None) -> list[Node]:
-    """The named children, without comments and line continuations."""
-    return [c for c in node.named_children if not c.is_extra] if node is not None else []
-
-
-def walk(node: Node, *types: str, prune: Collection[str] = ()) -> Iterator[Node]:
-    """`node` and the named nodes below it, in reading order; only those of `types` if given.
-
-    A node whose type is in `prune` is visited but not entered, unless it is `node` itself.
-    """
-    pending = [node]
-    while pending:
-        current = pending.pop()
-        kind = current.type
-        if not types or kind in types:
-            yield current
-        if kind not in prune or current is node:
-            pending.extend(reversed(current.named_children))
-
-
-def ancestors(node: Node) -> Iterator[Node]:
-    """Innermost first. Each step searches down from the root, so keep this out of hot loops."""
-    parent = node.parent
-    while parent is not None:
-        yield parent
-        parent = parent.parent
 
 
 def unwrap(node: Node) -> Node:

@@ -4,11 +4,9 @@ from __future__ import annotations
 
 import posixpath
 import re
-import threading
-from collections import OrderedDict
 from collections.abc import Callable
 from enum import StrEnum
-from functools import cache, cached_property
+from functools import cached_property
 from typing import Any, TypeVar
 
 import tree_sitter
@@ -16,17 +14,14 @@ from tree_sitter import Node
 
 from redhand.analysis.protocol import Change
 from redhand.model import FileMode, Tree
+from redhand.syntax import Unreadable, line_of, parse_tree
+from redhand.syntax.parsing import BASH, load_grammar, parse_once, within_depth
 from redhand.text import decode
 
 from .imports import Imports
-from .nodes import line_of
 
 T = TypeVar("T")
 
-MAX_BYTES = 2_000_000
-MAX_DEPTH = 150  # Leaves room for four Python frames a level in code that recurses over a tree.
-_CACHED_BYTES = 8_000_000  # Of source text; the trees take some forty times as much.
-_ENTRY_BYTES = 500
 # In these, plain ASCII inside a comment can spell a line break.
 _ESCAPING_CODEC = re.compile(
     rb"(?i)(?:[^\n]*\n)?[ \t\f]*#[^\n]*?coding[:=][ \t]*"
@@ -54,6 +49,12 @@ _GRAMMARS = {
     **dict.fromkeys((".ts", ".mts", ".cts"), "typescript"),
     **dict.fromkeys((".sh", ".bash"), "bash"),
 }
+_LOADERS = {
+    "python": "tree_sitter_python:language",
+    "tsx": "tree_sitter_typescript:language_tsx",
+    "typescript": "tree_sitter_typescript:language_typescript",
+    "bash": BASH,
+}
 _LANGUAGES = {
     "python": Language.PYTHON,
     "tsx": Language.JAVASCRIPT,
@@ -62,21 +63,18 @@ _LANGUAGES = {
 }
 
 
-class Unreadable(Exception):
-    """The message is the reason, as the list of skipped files shows it."""
-
-
 class Source:
     """A parsed text. Files with the same content share one, so it holds no path."""
 
     def __init__(self, data: bytes, grammar: str) -> None:
+        if grammar != "bash":  # To Python and JavaScript a lone CR ends a comment.
+            data = data.replace(b"\r", b"\n")
         self.data = data
         self.language = _LANGUAGES[grammar]
         self._tree = _tree(data, grammar)
         self.root: Node = self._tree.root_node
         self._derived: dict[Callable[[Source], Any], Any] = {}
-        if _deeper_than_limit(self.root, "list" if grammar == "bash" else "union_type"):
-            raise Unreadable(f"nested more than {MAX_DEPTH} levels deep")
+        within_depth(self.root, ["list" if grammar == "bash" else "union_type"])
 
     @cached_property
     def imports(self) -> Imports:
@@ -130,7 +128,7 @@ def parse(path: str, data: bytes) -> Source:
         raise Unreadable("not in a language that redhand parses")
     if grammar == "python" and (cookie := _ESCAPING_CODEC.match(data)):
         raise Unreadable(f"declares the encoding {decode(cookie[1])}, which can hide code")
-    source = _CACHE.get(data, grammar)
+    source = parse_once(Source, data, grammar)
     if source.root.has_error:
         raise Unreadable(f"syntax error on line {line_of(_first_error(source.root))}")
     return source
@@ -140,40 +138,9 @@ def parse_text(text: str, language: Language) -> Source | None:
     """A fragment, such as a typed command. Errors stay in the tree; None is past the limits."""
     grammar = "tsx" if language is Language.JAVASCRIPT else language.value
     try:
-        return _CACHE.get(text.encode("utf-8", "replace"), grammar)
+        return parse_once(Source, text.encode("utf-8", "replace"), grammar)
     except Unreadable:
         return None
-
-
-class _Cache:
-    """The most recently used trees, bounded by the size of their text."""
-
-    def __init__(self) -> None:
-        self._sources: OrderedDict[tuple[bytes, str], Source] = OrderedDict()
-        self._size = 0
-        self._lock = threading.Lock()
-
-    def get(self, data: bytes, grammar: str) -> Source:
-        if len(data) > MAX_BYTES:
-            raise Unreadable(f"larger than {MAX_BYTES:,} bytes")
-        if b"\0" in data:
-            raise Unreadable("binary")
-        key = (data, grammar)
-        with self._lock:
-            if key not in self._sources:
-                text = data.removeprefix(b"\xef\xbb\xbf").replace(b"\r\n", b"\n")
-                if grammar != "bash":  # To Python and JavaScript a lone CR ends a comment.
-                    text = text.replace(b"\r", b"\n")
-                self._sources[key] = Source(text, grammar)
-                self._size += len(data) + _ENTRY_BYTES
-            self._sources.move_to_end(key)
-            while self._size > _CACHED_BYTES:
-                (oldest, _), _ = self._sources.popitem(last=False)
-                self._size -= len(oldest) + _ENTRY_BYTES
-            return self._sources[key]
-
-
-_CACHE = _Cache()
 
 
 def _changed_paths(change: Change) -> frozenset[str]:
@@ -181,46 +148,16 @@ def _changed_paths(change: Change) -> frozenset[str]:
 
 
 def _tree(data: bytes, grammar: str) -> tree_sitter.Tree:
-    tree = tree_sitter.Parser(_grammar(grammar)).parse(data)
+    tree = parse_tree(data, _LOADERS[grammar])
     if grammar == "bash" or not (tree.root_node.has_error or _MISREAD[grammar].search(data)):
         return tree
     from . import python_gaps, recovery, typescript_gaps  # Few files need them.
 
     gaps = python_gaps.GAPS if grammar == "python" else typescript_gaps.GAPS
-    other = recovery.recover(_grammar(grammar), data, gaps)
+    other = recovery.recover(load_grammar(_LOADERS[grammar]), data, gaps)
     if other is None or (other.root_node.has_error and not tree.root_node.has_error):
         return tree
     return other
-
-
-@cache
-def _grammar(name: str) -> tree_sitter.Language:
-    if name == "python":
-        import tree_sitter_python
-
-        return tree_sitter.Language(tree_sitter_python.language())
-    if name == "bash":
-        import tree_sitter_bash
-
-        return tree_sitter.Language(tree_sitter_bash.language())
-    import tree_sitter_typescript as typescript
-
-    load = typescript.language_tsx if name == "tsx" else typescript.language_typescript
-    return tree_sitter.Language(load())
-
-
-def _deeper_than_limit(root: Node, chain: str) -> bool:
-    """A `chain` nests once for each link, as in `a && b && c`, and nothing recurses over it."""
-    pending = [(root, 1)]
-    while pending:
-        node, depth = pending.pop()
-        if depth > MAX_DEPTH:
-            return True
-        # A subtree cannot be deeper than it has nodes, which spares nearly the whole walk.
-        room = MAX_DEPTH - depth
-        below = depth + (node.type != chain)
-        pending += [(c, below) for c in node.named_children if c.descendant_count > room]
-    return False
 
 
 def _first_error(node: Node) -> Node:

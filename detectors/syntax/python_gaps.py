@@ -5,7 +5,8 @@ from collections.abc import Iterator
 
 from tree_sitter import Node
 
-from .nodes import ancestors
+from redhand.syntax import ancestors
+
 from .recovery import Gaps, StandIn, at, blank, matching, under
 
 _TOKEN = re.compile(

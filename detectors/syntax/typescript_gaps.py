@@ -5,7 +5,8 @@ from collections.abc import Iterator
 
 from tree_sitter import Node
 
-from .nodes import ancestors
+from redhand.syntax import ancestors
+
 from .recovery import Gaps, Place, StandIn, at, blank, matching, under
 
 _BRACKETED_TYPES = (
