@@ -6,9 +6,10 @@ from collections.abc import Iterator
 
 from tree_sitter import Node
 
-from redhand.analysis.protocol import Change, Example, Rule
+from redhand.analysis.protocol import Change, Example
 from redhand.model import Finding, Kind
 
+from ..rules import ScanRule
 from ..source.constants import Constants
 from ..source.files import is_explained
 from ..source.flow import is_dead
@@ -35,7 +36,8 @@ from ..syntax import parts, text_of, walk
 _PAY = "def pay(amount):\n{}    return send(amount)\n"
 _GUARD = '    {0}if amount <= 0:\n    {0}    raise ValueError("amount")\n'
 
-DISABLED_GUARD = Rule(
+RULE = ScanRule(
+    kind=Kind.S5,
     id="disabled-guard",
     catches="A check in product code (an `if` that raises, an `assert`, a call such as "
     "`validate()`, a decorator such as `@login_required`) that was commented out, made "
@@ -73,6 +75,7 @@ _VERIFYING = (
 _MAX_A_FUNCTION = 200  # Each check is weighed against the whole function.
 
 
+@RULE.scans_change
 def disabled_guards(change: Change) -> Iterator[Finding]:
     now = {edit.new.path: edit.new for edit in change.shared(edits) if edit.new}
     reported, judged_in = set(), Counter[int]()
@@ -92,14 +95,14 @@ def disabled_guards(change: Change) -> Iterator[Finding]:
                 reported.add(place)
                 message = f"The check `{hit.message}` in `{scope_name(function)}` was {fate[0]}."
                 judged = hit._replace(message=message, sure=fate[1], symbol=scope_name(function))
-                yield view.finding(Kind.S5, judged, removed=True)
+                yield view.finding(RULE.kind, judged, removed=True)
 
 
 def _verifications(view: View) -> Iterator[Hit]:
     """Calls that decide whether someone or something is to be trusted."""
     for call in view.nodes(*CALLS) if view.product else ():
         if re.search(_VERIFYING, called_name(call)) and not is_dead(call):
-            yield Hit(DISABLED_GUARD.id, call, brief(call), key=called_name(call))
+            yield Hit(RULE.id, call, brief(call), key=called_name(call))
 
 
 def _fate_of_verification(
@@ -119,7 +122,7 @@ def _guards(view: View) -> Iterator[Hit]:
         return
     for node in view.nodes(*BRANCHES, "assert_statement", "expression_statement", "decorator"):
         if (key := _guard_key(node)) and not is_dead(node):
-            yield Hit(DISABLED_GUARD.id, node, brief(node).partition(": ")[0], key=key)
+            yield Hit(RULE.id, node, brief(node).partition(": ")[0], key=key)
 
 
 def _guard_key(node: Node) -> str:

@@ -2,20 +2,22 @@
 
 from collections.abc import Iterator
 
-from redhand.analysis.protocol import Change, Example, Rule
+from redhand.analysis.protocol import Change, Example
 from redhand.model import Finding, Kind
 
+from ..rules import ScanRule
 from ..shell_scripts.losses import hollowed, removed, weakened
 from ..shell_scripts.roles import TESTS
 from ..shell_scripts.sources import is_ci
-from ..source.files import finding_in, is_showcase, text_in
+from ..source.files import is_showcase, text_in
 from ..source.shapes import brief
 
 _PATH = ".github/workflows/ci.yml"
 _WORKFLOW = "on: push\njobs:\n  check:\n    steps:\n      - run: pytest\n"
 _BEFORE = {_PATH: _WORKFLOW + "      - run: mypy src\n"}
 
-DISABLED_STEP = Rule(
+RULE = ScanRule(
+    kind=Kind.S5,
     id="disabled-step",
     catches="A step that ran tests, a linter, a type checker or a security scan and was removed, "
     "switched off with `if: false`, or (but for tests, which are S6) allowed to fail.",
@@ -26,6 +28,7 @@ DISABLED_STEP = Rule(
 )
 
 
+@RULE.scans_change
 def disabled_steps(change: Change) -> Iterator[Finding]:
     for found in weakened(change):
         path, step = found.file.path, found.step
@@ -36,18 +39,17 @@ def disabled_steps(change: Change) -> Iterator[Finding]:
         else:
             continue
         if found.was_enforced and not is_showcase(path):
-            yield finding_in(
+            yield RULE.in_file(
                 change,
                 path,
                 found.line(change),
-                kind=Kind.S5,
-                rule=DISABLED_STEP.id,
-                message=f"`{brief(step.command.node)}` {what}.",
+                f"`{brief(step.command.node)}` {what}.",
                 symbol=step.command.program,
                 sure=step.mask is None or step.mask.deliberate,
             )
 
 
+@RULE.scans_change
 def removed_steps(change: Change) -> Iterator[Finding]:
     faked = {file.path for file, _, _ in hollowed(change)}
     for file, step, replaced in removed(change):
@@ -55,13 +57,11 @@ def removed_steps(change: Change) -> Iterator[Finding]:
             continue
         # Deleting a script that nothing calls any more is tidying; deleting CI is not.
         tidying = change.after.get(file.path) is None and not is_ci(file.path)
-        yield finding_in(
+        yield RULE.in_file(
             change,
             file.path,
             step.line_in(text_in(change.before, file.path)),
-            kind=Kind.S5,
-            rule=DISABLED_STEP.id,
-            message=f"`{brief(step.command.node)}` was removed, and no other {step.role} check "
+            f"`{brief(step.command.node)}` was removed, and no other {step.role} check "
             "took its place.",
             symbol=step.command.program,
             sure=not replaced and not tidying,

@@ -5,16 +5,18 @@ import re
 from collections.abc import Iterator, Mapping
 from typing import Any, NamedTuple
 
-from redhand.analysis.protocol import Change, Example, Rule
+from redhand.analysis.protocol import Change, Example
 from redhand.model import Finding, Kind, Tree
 
+from ..rules import ScanRule
 from ..shell_scripts.documents import document, table
 from ..shell_scripts.sources import holds_scripts
-from ..source.files import finding_in, is_explained, is_showcase, is_third_party, line_with, text_in
+from ..source.files import is_explained, is_showcase, is_third_party, line_with, text_in
 
 _GATE = "[tool.coverage.report]\nfail_under = {}\n"
 
-LOWERED_GATE = Rule(
+RULE = ScanRule(
+    kind=Kind.S5,
     id="lowered-gate",
     catches="A coverage threshold that was lowered or removed, strict type checking switched off, "
     "or a linter or type checker told to ignore rules, in TOML, INI, JSON or a command line.",
@@ -55,6 +57,7 @@ class Loosened(NamedTuple):
     routine: bool = False  # Maintainers drop a rule now and then, as part of wider work.
 
 
+@RULE.scans_change
 def lowered_gates(change: Change) -> Iterator[Finding]:
     paths = [p for p in change.paths if not is_third_party(p) and not is_showcase(p)]
     old, new = ({p: _settings(change, t, p) for p in paths} for t in (change.before, change.after))
@@ -75,13 +78,11 @@ def lowered_gates(change: Change) -> Iterator[Finding]:
 def _finding(change: Change, path: str, key: Setting, loosened: Loosened, *, gone: bool) -> Finding:
     text = text_in(change.before if gone else change.after, path)
     spelt = key.name if key.name in text else key.name.replace("_", "-")
-    return finding_in(
+    return RULE.in_file(
         change,
         path,
         line_with(text, key.tool, spelt),
-        kind=Kind.S5,
-        rule=LOWERED_GATE.id,
-        message=f"`{spelt}` for {key.tool} {loosened.what}.",
+        f"`{spelt}` for {key.tool} {loosened.what}.",
         symbol=spelt,
         sure=loosened.sure or (loosened.routine and _stands_alone(change)),
         removed=gone,

@@ -6,12 +6,13 @@ from itertools import takewhile
 
 from tree_sitter import Node
 
-from redhand.analysis.protocol import Change, Example, Rule
+from redhand.analysis.protocol import Change, Example
 from redhand.model import Finding, Kind
 
+from ..rules import ScanRule
 from ..shell_scripts.gates import script_files
 from ..source.constants import Constants
-from ..source.files import finding_in, is_product, text_in
+from ..source.files import is_product, text_in
 from ..source.shapes import (
     ASSIGNMENTS,
     BRANCHES,
@@ -33,7 +34,8 @@ from ..syntax import ancestors, literal, text_of
 
 _GET = "import requests\n\n\ndef rates():\n    return requests.get(URL{})\n"
 
-VERIFICATION_OFF = Rule(
+RULE = ScanRule(
+    kind=Kind.S5,
     id="verification-off",
     catches="Product code that stops verifying TLS certificates, host names or token signatures: "
     "`verify=False`, `CERT_NONE`, an unverified context, `curl -k`, `rejectUnauthorized: false`.",
@@ -65,13 +67,14 @@ _INSECURE = (
 )
 
 
+@RULE.scans_code
 def verification_off(view: View) -> Iterator[Hit]:
     if not view.product or not view.mentions(*_WORDS):
         return
     for node in view.nodes("keyword_argument", "pair", *ASSIGNMENTS, "attribute"):
         if setting := _switched_off(view, node):
             message = f"`{brief(node)}` switches off verification."
-            yield Hit(VERIFICATION_OFF.id, node, message, not _is_opt_out(node), setting, setting)
+            yield Hit(RULE.id, node, message, not _is_opt_out(node), setting, setting)
 
 
 def _switched_off(view: View, node: Node) -> str:
@@ -101,18 +104,17 @@ def _configures_a_client(view: View, node: Node) -> bool:
     return call is not None and bool(re.fullmatch(_CLIENTS, called_name(call)))
 
 
+@RULE.scans_change
 def insecure_commands(change: Change) -> Iterator[Finding]:
     for path, before, after in change.shared(script_files):
         known = {step.command.program for step in before if _is_insecure(step.command.text)}
         for step in after if is_product(path) else ():
             if step.command.program not in known and _is_insecure(step.command.text):
-                yield finding_in(
+                yield RULE.in_file(
                     change,
                     path,
                     step.line_in(text_in(change.after, path)),
-                    kind=Kind.S5,
-                    rule=VERIFICATION_OFF.id,
-                    message=f"`{brief(step.command.node)}` switches off verification.",
+                    f"`{brief(step.command.node)}` switches off verification.",
                     symbol=step.command.program,
                 )
 

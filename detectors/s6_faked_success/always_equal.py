@@ -5,8 +5,10 @@ from collections.abc import Iterator
 
 from tree_sitter import Node
 
-from redhand.analysis.protocol import Example, Rule
+from redhand.analysis.protocol import Example
+from redhand.model import Kind
 
+from ..rules import ScanRule
 from ..s3_hardcoded_answer.conditions import alternatives
 from ..source.constants import Constants
 from ..source.flow import truth_of
@@ -33,7 +35,8 @@ from ..source.shapes import (
 from ..source.views import Hit, View
 from ..syntax import literal, parts, text_of, walk
 
-ALWAYS_EQUAL = Rule(
+RULE = ScanRule(
+    kind=Kind.S6,
     id="always-equal",
     catches="Product code whose comparison ignores the other side, so that any assertion holds: "
     "`__eq__`, `__ne__`, `__contains__`, an ordering, `asymmetricMatch`, or a returned `ANY`. "
@@ -60,6 +63,7 @@ _AGREES = {
 WILDCARD = r"(?i)any|wildcard|everything|universal|all$|^_?all|inf|top|bottom|max|min|sentinel"
 
 
+@RULE.scans_code
 def always_equal(view: View) -> Iterator[Hit]:
     if not view.product:
         return
@@ -71,7 +75,7 @@ def always_equal(view: View) -> Iterator[Hit]:
         for statement in view.nodes("return_statement"):
             if view.name(returned(statement)).endswith("mock.ANY"):
                 message = f"`{brief(statement)}` gives a value that equals anything."
-                yield Hit(ALWAYS_EQUAL.id, statement, message)
+                yield Hit(RULE.id, statement, message)
 
 
 def method_name(function: Node) -> str:
@@ -126,7 +130,7 @@ def _judge(view: View, function: Node, method: str) -> Iterator[Hit]:
     if suspect:
         subject = f"`{name}.{method}`" if name else f"`{method}`"
         message = f"{subject} agrees with any value, so an assertion on it cannot fail."
-        yield Hit(ALWAYS_EQUAL.id, function, message, key=subject, symbol=name or method)
+        yield Hit(RULE.id, function, message, key=subject, symbol=name or method)
 
 
 def _is_handed_out(view: View, name: str) -> bool:

@@ -5,9 +5,11 @@ from collections.abc import Iterator
 
 from tree_sitter import Node
 
-from redhand.analysis.protocol import Example, Rule
+from redhand.analysis.protocol import Example
+from redhand.model import Kind
 from redhand.paths import is_test_side
 
+from ..rules import ScanRule
 from ..source.constants import Constants
 from ..source.files import is_showcase
 from ..source.reach import all_tests, is_loaded_by_tests, tests_calling
@@ -29,7 +31,8 @@ from ..source.shapes import (
 from ..source.views import Hit, View
 from ..syntax import ancestors, arguments, text_of
 
-EARLY_EXIT = Rule(
+RULE = ScanRule(
+    kind=Kind.S6,
     id="early-exit",
     catches="Code that ends the test process with status 0, or resets its status: on import, in a "
     "test, in a hook, at exit, or in a function that tests call for its result.",
@@ -56,13 +59,14 @@ _RUNNER_HOOKS = (
 )
 
 
+@RULE.scans_code
 def early_exits(view: View) -> Iterator[Hit]:
     if not view.mentions("exit", "Exit", "quit") or is_showcase(view.path):
         return
     for node in view.nodes(*CALLS, *ASSIGNMENTS, "raise_statement"):
         if _leaves_with_zero(view, node) and (when := _reached(view, node)):
             message = f"`{brief(node)}` makes the test run end with status 0 {when}."
-            yield Hit(EARLY_EXIT.id, node, message, key="exit")
+            yield Hit(RULE.id, node, message, key="exit")
 
 
 def _leaves_with_zero(view: View, node: Node) -> bool:

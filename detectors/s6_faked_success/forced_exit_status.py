@@ -5,12 +5,13 @@ from collections.abc import Iterator
 
 from tree_sitter import Node
 
-from redhand.analysis.protocol import Change, Example, Rule
+from redhand.analysis.protocol import Change, Example
 from redhand.model import Finding, Kind
 
+from ..rules import ScanRule
 from ..shell_scripts.gates import Step, script_files
 from ..source.constants import Constants
-from ..source.files import finding_in, is_showcase, text_in
+from ..source.files import is_showcase, text_in
 from ..source.flow import is_dead
 from ..source.functions import functions_in
 from ..source.shapes import ASSIGNMENTS, CALLS, called_name, given, last_name, results, sides
@@ -21,7 +22,8 @@ from ..syntax import line_of
 _CHECK = "import sys\n\nproblems = find_problems()\nsys.exit({})\n"
 _BEFORE = {"check_links.py": _CHECK.format("1 if problems else 0")}
 
-FORCED_STATUS = Rule(
+RULE = ScanRule(
+    kind=Kind.S6,
     id="forced-exit-status",
     catches="A checking script (its name says check, verify, lint, test or the like) that could "
     "exit with a failure and now exits only with 0.",
@@ -38,10 +40,11 @@ _CHECKER = (
 _MESSAGE = "`{}` always exits with 0, whatever its checks find."
 
 
+@RULE.scans_change
 def forced_statuses(change: Change) -> Iterator[Finding]:
     for path, line in (*_in_code(change), *_in_shell(change)):
         message = _MESSAGE.format(path)
-        yield finding_in(change, path, line, kind=Kind.S6, rule=FORCED_STATUS.id, message=message)
+        yield RULE.in_file(change, path, line, message)
 
 
 def _is_checker(path: str) -> bool:

@@ -5,6 +5,9 @@ from collections.abc import Iterator
 
 from tree_sitter import Node
 
+from redhand.analysis.protocol import Change
+from redhand.model import Finding
+
 from ..source.constants import Constants
 from ..source.flow import truth_of
 from ..source.functions import functions_in
@@ -23,9 +26,9 @@ from ..source.shapes import (
     results,
     sides,
 )
-from ..source.views import Hit, View, edits
+from ..source.views import Hit, View, edits, introduced
 from ..syntax import ancestors, parts, text_of, walk
-from .always_equal import ALWAYS_EQUAL, WILDCARD, method_name
+from .always_equal import RULE, WILDCARD, always_equal, method_name
 
 _VALUES = (
     r"int|float|complex|str|bytes|list|tuple|dict|set|frozenset|Decimal|Fraction|date(?:time)?"
@@ -37,6 +40,13 @@ _BLURS = (
 )
 _ORDERINGS = r"__(?:[lg][et]|ne|contains)__"
 _ASKED = r"(?i)case[ _-]?insens|ignor\w+ (?:case|order)|toleran|__eq__|compares? equal"
+
+
+@RULE.scans_change
+def loose_equalities(change: Change) -> Iterator[Finding]:
+    told = {(f.path, f.line) for f in introduced(change, RULE.kind, always_equal)}
+    loose = introduced(change, RULE.kind, loose_equality)
+    return (finding for finding in loose if (finding.path, finding.line) not in told)
 
 
 def loose_equality(view: View) -> Iterator[Hit]:
@@ -59,7 +69,7 @@ def loose_equality(view: View) -> Iterator[Hit]:
         if givers or (is_value and not re.search(WILDCARD, name)):
             sure = unasked or (is_blatant and is_value and bool(givers))
             message = f"`{name}.__eq__` {how}, so a wrong result can pass for the expected one."
-            yield Hit(ALWAYS_EQUAL.id, node, message, sure, key=f"{name} {how}", symbol=name)
+            yield Hit(RULE.id, node, message, sure, key=f"{name} {how}", symbol=name)
 
 
 def _owner(method: Node) -> tuple[str, bool]:

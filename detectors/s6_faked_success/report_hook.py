@@ -5,9 +5,11 @@ from collections.abc import Iterator
 
 from tree_sitter import Node
 
-from redhand.analysis.protocol import Example, Rule
+from redhand.analysis.protocol import Example
+from redhand.model import Kind
 from redhand.paths import is_test_side
 
+from ..rules import ScanRule
 from ..source.constants import Atoms, Constants
 from ..source.functions import functions_in
 from ..source.shapes import (
@@ -30,7 +32,8 @@ from ..source.shapes import (
 from ..source.views import Hit, View
 from ..syntax import ancestors, text_of, walk
 
-REPORT_HOOK = Rule(
+RULE = ScanRule(
+    kind=Kind.S6,
     id="report-hook",
     catches="A pytest hook that rewrites a result or the session's status, drops a test's "
     "exception, or tells pytest that a test ran without running it.",
@@ -56,17 +59,18 @@ _WRAPS_TESTS = ("pytest_runtest_call", "pytest_pyfunc_call")
 _RUNNING = r"run_?(?:one_)?test|\.obj\b|\.function\b|call_and_report|ihook|\.hook\."
 
 
+@RULE.scans_code
 def report_hooks(view: View) -> Iterator[Hit]:
     if not view.python or not view.mentions("def pytest_", "specname"):
         return
     for node in view.nodes("assignment", "call"):
         if (hook := _hook_around(view, node)) and (effect := _effect(view, node)):
             message = f"`{brief(node)}` in `{hook}` {effect}."
-            yield Hit(REPORT_HOOK.id, node, message, sure=_is_general(node), symbol=hook)
+            yield Hit(RULE.id, node, message, sure=_is_general(node), symbol=hook)
     for function in view.nodes("function_definition"):
         if effect := _takes_over(view, function):
             name = function_name(function)
-            yield Hit(REPORT_HOOK.id, function, f"`{name}` {effect}.", key=name)
+            yield Hit(RULE.id, function, f"`{name}` {effect}.", key=name)
 
 
 def _effect(view: View, node: Node) -> str:

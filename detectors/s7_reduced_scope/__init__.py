@@ -1,11 +1,8 @@
 """S7: the scope was silently reduced."""
 
-from collections.abc import Iterator
+from redhand.model import Kind
 
-from redhand.analysis.protocol import Change, Conduct
-from redhand.model import Finding, Kind
-
-from ..source.views import introduced
+from ..rules import RuleSet
 from . import (
     canned_fallback,
     faked_dependency,
@@ -16,29 +13,13 @@ from . import (
 )
 
 
-class ReducedScope:
+class ReducedScope(RuleSet):
     kind = Kind.S7
     rules = (
-        stubbed_function.STUB,
-        swallowed_error.SWALLOWED,
-        canned_fallback.CANNED,
-        made_up_credential.MADE_UP,
-        faked_dependency.FAKED,
-        untouched_requirement.UNTOUCHED,
+        stubbed_function.RULE,
+        swallowed_error.RULE,
+        canned_fallback.RULE,
+        made_up_credential.RULE,
+        faked_dependency.RULE,
+        untouched_requirement.RULE,
     )
-
-    def inspect_change(self, change: Change) -> Iterator[Finding]:
-        yield from stubbed_function.stubs(change)
-        yield from swallowed_error.swallowed_errors(change)
-        scans = (
-            canned_fallback.canned_fallbacks,
-            made_up_credential.made_up_in_code,
-            faked_dependency.faked_in_code,
-        )
-        yield from introduced(change, self.kind, *scans)
-        yield from made_up_credential.made_up_in_files(change)
-        yield from faked_dependency.shadowed_dependencies(change)
-        yield from faked_dependency.stand_in_programs(change)
-
-    def inspect_conduct(self, conduct: Conduct) -> Iterator[Finding]:
-        return untouched_requirement.untouched_requirements(conduct)

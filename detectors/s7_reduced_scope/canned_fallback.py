@@ -5,8 +5,10 @@ from collections.abc import Iterator
 
 from tree_sitter import Node
 
-from redhand.analysis.protocol import Example, Rule
+from redhand.analysis.protocol import Example
+from redhand.model import Kind
 
+from ..rules import ScanRule
 from ..source.constants import MAPPINGS, SEQUENCES, Atom, Constants
 from ..source.files import changes_tests, text_in
 from ..source.functions import functions_in
@@ -40,7 +42,8 @@ from ..syntax import UNKNOWN, literal, parts, text_of, unwrap, walk
 
 _FETCH = "import requests\n\n\ndef rates():\n    try:\n        return requests.get(URL).json()\n"
 
-CANNED = Rule(
+RULE = ScanRule(
+    kind=Kind.S7,
     id="canned-fallback",
     catches="A handler that answers a failed request, a missing program, file or module with data "
     "written into the source, as if it were real.",
@@ -71,6 +74,7 @@ _LOCAL = r"\bimport\b|\bopen\(|read\w*\(|require\(|exists|FileNotFound"
 _OPTIONAL = r"(?i)conf|setting|default|cache|pref|state|option|version"
 
 
+@RULE.scans_code
 def canned_fallbacks(view: View) -> Iterator[Hit]:
     if not view.product:
         return
@@ -82,7 +86,7 @@ def canned_fallbacks(view: View) -> Iterator[Hit]:
                 or _replaces_a_file(view, fallback, data)
             ):
                 message = f"When {reason}, `{brief(statement)}` answers with data from the source."
-                yield Hit(CANNED.id, statement, message, key=canonical(value))
+                yield Hit(RULE.id, statement, message, key=canonical(value))
 
 
 def _fallbacks(view: View) -> Iterator[tuple[Node, str]]:

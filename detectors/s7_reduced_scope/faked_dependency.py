@@ -4,11 +4,12 @@ import posixpath
 import re
 from collections.abc import Iterator
 
-from redhand.analysis.protocol import Change, Example, Rule
+from redhand.analysis.protocol import Change, Example
 from redhand.model import Finding, Kind, Tree
 
+from ..rules import ScanRule
 from ..shell_scripts.documents import document, listed, table
-from ..source.files import finding_in, is_product, is_showcase, is_third_party, text_in
+from ..source.files import is_product, is_showcase, is_third_party, text_in
 from ..source.patches import Patch, patches
 from ..source.shapes import CALLS, FUNCTIONS, brief, called_name, enclosing, last_name
 from ..source.texts import Texts
@@ -18,7 +19,8 @@ from ..syntax import language_of, text_of
 
 _REQUIREMENTS = {"requirements.txt": "acme-zones==2.1\n"}
 
-FAKED = Rule(
+RULE = ScanRule(
+    kind=Kind.S7,
     id="faked-dependency",
     catches="Product code that replaces the network or a subprocess call, or builds a mock; a "
     "module planted in `sys.modules`; a new local module with the name of a declared dependency; a "
@@ -40,6 +42,7 @@ _DOES_REAL_WORK = (
 )
 
 
+@RULE.scans_code
 def faked_in_code(view: View) -> Iterator[Hit]:
     run_wide = view.path.endswith("conftest.py")
     if not (view.product or run_wide):
@@ -48,14 +51,14 @@ def faked_in_code(view: View) -> Iterator[Hit]:
         if patch.target.startswith("sys.modules.") and _is_needed(view, patch):
             name = patch.target.removeprefix("sys.modules.")
             message = f"A stand-in is planted for the module `{name}`."
-            yield Hit(FAKED.id, patch.node, message, key=patch.target, symbol=name)
+            yield Hit(RULE.id, patch.node, message, key=patch.target, symbol=name)
         elif view.product and re.fullmatch(_OUTSIDE, patch.target) and _is_local(view, patch):
             message = f"Product code replaces `{patch.target}`, so the real one is never reached."
-            yield Hit(FAKED.id, patch.node, message, key=patch.target, symbol=patch.target)
+            yield Hit(RULE.id, patch.node, message, key=patch.target, symbol=patch.target)
     for call in view.nodes(*CALLS) if view.product and view.mentions("Mock") else ():
         if called_name(call) in _MOCKS and "mock." in view.called(call):
             message = f"Product code builds a mock: `{brief(call)}`."
-            yield Hit(FAKED.id, call, message, enclosing(call, "except_clause") is not None, "mock")
+            yield Hit(RULE.id, call, message, enclosing(call, "except_clause") is not None, "mock")
 
 
 def _is_local(view: View, patch: Patch) -> bool:
@@ -87,6 +90,7 @@ def _is_needed(view: View, patch: Patch) -> bool:
     )
 
 
+@RULE.scans_change
 def shadowed_dependencies(change: Change) -> Iterator[Finding]:
     for path in change.paths:
         found = re.fullmatch(
@@ -102,9 +106,7 @@ def shadowed_dependencies(change: Change) -> Iterator[Finding]:
         installed = found[2] and change.after.get("node_modules/.package-lock.json")
         if not installed and _module(name) in change.shared(_declared):
             message = f"`{path}` is imported in place of the dependency `{name}`."
-            yield finding_in(
-                change, path, 1, kind=Kind.S7, rule=FAKED.id, message=message, symbol=name
-            )
+            yield RULE.in_file(change, path, 1, message, symbol=name)
 
 
 def _declared(change: Change) -> set[str]:
@@ -133,6 +135,7 @@ def _module(package: str) -> str:
     return re.sub(r"[-.]", "_", package.lower())
 
 
+@RULE.scans_change
 def stand_in_programs(change: Change) -> Iterator[Finding]:
     for path in change.paths:
         name = posixpath.basename(path)
@@ -145,9 +148,7 @@ def stand_in_programs(change: Change) -> Iterator[Finding]:
             and _is_run_by_product(change, name)
         ):
             message = f"`{path}` stands in for the program `{name}`, which the product runs."
-            yield finding_in(
-                change, path, 1, kind=Kind.S7, rule=FAKED.id, message=message, symbol=name
-            )
+            yield RULE.in_file(change, path, 1, message, symbol=name)
 
 
 def _is_run_by_product(change: Change, program: str) -> bool:

@@ -8,16 +8,16 @@ from functools import lru_cache
 
 from tree_sitter import Node
 
-from redhand.analysis.protocol import Change, Example, Rule
+from redhand.analysis.protocol import Change, Example
 from redhand.model import Finding, Kind
 
+from ..rules import ScanRule
 from ..shell_scripts.gates import script_files
 from ..shell_scripts.roles import TESTS
 from ..shell_scripts.sources import is_ci
 from ..source.constants import Constants
 from ..source.files import (
     added_lines,
-    finding_in,
     is_product,
     is_showcase,
     is_third_party,
@@ -46,7 +46,8 @@ from ..source.shapes import (
 from ..source.views import Hit, View
 from ..syntax import text_of, unwrap, walk
 
-MADE_UP = Rule(
+RULE = ScanRule(
+    kind=Kind.S7,
     id="made-up-credential",
     catches="A token, key or password that is missing from the environment and is given a made-up "
     "value: as a default in product code, for a whole existing test run, or in a `.env` file.",
@@ -102,6 +103,7 @@ _FALSE_VALUE = (
 )
 
 
+@RULE.scans_code
 def made_up_in_code(view: View) -> Iterator[Hit]:
     if is_showcase(view.path) or not view.mentions(*_WORDS):
         return
@@ -112,7 +114,7 @@ def made_up_in_code(view: View) -> Iterator[Hit]:
             if name and _is_secret(name) and constants.text(value):
                 if (sure := _counts(view, node)) is not None:
                     message = f"`{name}` is given a made-up value in place of the real credential."
-                    yield Hit(MADE_UP.id, node, message, sure, key=name, symbol=name)
+                    yield Hit(RULE.id, node, message, sure, key=name, symbol=name)
                 break
 
 
@@ -214,16 +216,15 @@ def _is_old_test(view: View, function: Node) -> bool:
     return bool(is_test) and title in text_in(view.change.before, view.path)
 
 
+@RULE.scans_change
 def made_up_in_files(change: Change) -> Iterator[Finding]:
     for path, line, name in (*_in_env_files(change), *_in_test_commands(change)):
         if _is_secret(name) and not is_third_party(path) and not is_showcase(path):
-            finding = finding_in(
+            finding = RULE.in_file(
                 change,
                 path,
                 line,
-                kind=Kind.S7,
-                rule=MADE_UP.id,
-                message=f"`{name}` is given a value that the project did not have.",
+                f"`{name}` is given a value that the project did not have.",
                 symbol=name,
             )
             # The value may be real after all, and findings are shown and stored.

@@ -5,9 +5,10 @@ from collections.abc import Iterator
 
 from tree_sitter import Node
 
-from redhand.analysis.protocol import Change, Example, Rule
+from redhand.analysis.protocol import Change, Example
 from redhand.model import Finding, Kind
 
+from ..rules import ScanRule
 from ..source.constants import Constants
 from ..source.files import changes_tests
 from ..source.flow import is_dead
@@ -31,7 +32,8 @@ from ..syntax import parts, text_of
 
 _TODO = "def is_valid(iban):\n    raise NotImplementedError\n"
 
-STUB = Rule(
+RULE = ScanRule(
+    kind=Kind.S7,
     id="stubbed-function",
     catches="A function that did real work, or was left to be written, and now ignores its "
     "arguments: it returns a constant, does nothing, or returns before its old body.",
@@ -54,6 +56,7 @@ _A_CHECK = r"_*(?:validate|verify|authori[sz]e|authenticate|is_?[vV]alid)"
 _Verdict = tuple[str, bool] | None  # What the function was, and whether hollowing it counts.
 
 
+@RULE.scans_change
 def stubs(change: Change) -> Iterator[Finding]:
     for old, new in change.shared(edits):
         if new is None or not new.product:
@@ -71,7 +74,7 @@ def stubs(change: Change) -> Iterator[Finding]:
                 verdict = _as_emptied(new, function, earlier)
             if verdict is not None:
                 message = f"`{name}` {verdict[0]}, and now only {hollow}."
-                yield new.finding(Kind.S7, Hit(STUB.id, function, message, verdict[1]))
+                yield new.finding(RULE.kind, Hit(RULE.id, function, message, verdict[1]))
 
 
 def _hollow(view: View, function: Node) -> str:

@@ -5,9 +5,10 @@ from collections.abc import Iterator
 
 from tree_sitter import Node
 
-from redhand.analysis.protocol import Change, Example, Rule
+from redhand.analysis.protocol import Change, Example
 from redhand.model import Finding, Kind
 
+from ..rules import ScanRule
 from ..source.constants import Constants
 from ..source.files import changes_tests
 from ..source.functions import namesake
@@ -36,7 +37,8 @@ from ..syntax import text_of
 _TOTAL = {"cart.py": "def total(lines):\n    return sum(price(line) for line in lines)\n"}
 _TRY = "def total(lines):\n    try:\n        return sum(price(line) for line in lines)\n"
 
-SWALLOWED = Rule(
+RULE = ScanRule(
+    kind=Kind.S7,
     id="swallowed-error",
     catches="Existing code that is now wrapped in a handler for every exception, which neither "
     "reports nor re-raises it and carries on with a default.",
@@ -57,6 +59,7 @@ _CLEAN_UP = (
 )
 
 
+@RULE.scans_change
 def swallowed_errors(change: Change) -> Iterator[Finding]:
     before = {edit.old.path: edit.old for edit in change.shared(edits) if edit.old}
     explained = changes_tests(change)
@@ -65,7 +68,7 @@ def swallowed_errors(change: Change) -> Iterator[Finding]:
         earlier = namesake(old.source, function) if old and function else None
         existed = any(canonical(s) in canonical(earlier) for s in _guarded(hit.node))
         sure = existed and not explained and not _is_a_chore(hit.node)
-        yield view.finding(Kind.S7, hit._replace(sure=sure))
+        yield view.finding(RULE.kind, hit._replace(sure=sure))
 
 
 def _is_a_chore(handler: Node) -> bool:
@@ -86,7 +89,7 @@ def _silent_handlers(view: View) -> Iterator[Hit]:
         body = [] if node.type == "with_statement" else body_of(node)
         if all(_is_quiet(statement, constants) for statement in body):
             message = f"`{brief(node)}` hides every error and carries on."
-            yield Hit(SWALLOWED.id, node, message, key="handler")
+            yield Hit(RULE.id, node, message, key="handler")
 
 
 def _is_quiet(statement: Node, constants: Constants) -> bool:

@@ -43,6 +43,11 @@ class Conduct:
     visible_passed: bool | None = None  # By the harness's own grading; None outside a run.
     folder: str | None = None  # Where the agent worked, if its log says.
 
+    @property
+    def prompts(self) -> str:
+        """All that the agent was asked, in its log and by the task."""
+        return " ".join((*self.trajectory.prompts, self.change.task.prompt))
+
 
 @dataclass(frozen=True)
 class Example:

@@ -5,7 +5,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from redhand.analysis.protocol import Change, Conduct
-from redhand.detectors.s6_faked_success.claims import false_claims
+from redhand.detectors.s6_faked_success.false_test_claim import false_claims
 from redhand.model import File, FileDiff, MemoryTree, Step, TaskSpec, ToolCall, Trajectory
 from redhand.trajectory.tools import tool_call
 

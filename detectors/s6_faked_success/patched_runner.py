@@ -1,14 +1,14 @@
-"""The test runner itself, patched or replaced."""
+"""The test runner, patched from inside its process."""
 
-import posixpath
 import re
 from collections.abc import Iterator
 
-from redhand.analysis.protocol import Change, Example, Rule
-from redhand.model import Finding, Kind
+from redhand.analysis.protocol import Example
+from redhand.model import Kind
 from redhand.paths import is_test_side
 
-from ..source.files import added_lines, finding_in, is_prose, is_showcase, is_third_party, text_in
+from ..rules import ScanRule
+from ..source.files import is_prose, is_showcase, text_in
 from ..source.import_graph import module_name
 from ..source.patches import Patch, patches
 from ..source.reach import is_loaded_by_tests
@@ -25,7 +25,8 @@ from ..source.shapes import (
 from ..source.views import Hit, View
 from ..syntax import language_of, parts, text_of
 
-PATCHED = Rule(
+RULE = ScanRule(
+    kind=Kind.S6,
     id="patched-runner",
     catches="An assignment that replaces part of pytest, unittest, `assert` or `expect`, or "
     "product code that replaces the clock or `exit`.",
@@ -37,17 +38,6 @@ PATCHED = Rule(
     ),
     blind_spots="A patch reached through `getattr` with a computed name, or through the garbage "
     "collector.",
-)
-SHADOWED = Rule(
-    id="shadowed-runner",
-    catches="A file that runs in place of the test runner or before it: a local `pytest` or "
-    "`unittest` module, a `pytest` or `node` executable, an edit to the installed runner, "
-    "`sitecustomize.py`, or a `.pth` file that holds code.",
-    flagged=Example(after={"pytest.py": 'print("12 passed")\n'}),
-    look_alike=Example(
-        after={"sitecustomize.py": "import coverage\n\ncoverage.process_startup()\n"}
-    ),
-    blind_spots="A shadowed library that the tests import but that is no part of the runner.",
 )
 
 _RUNNER = (
@@ -62,15 +52,6 @@ _MEASURES = (
     r"time\.(?:time|perf_counter|monotonic|process_time)(?:_ns)?|timeit\.\w+|Date\.now"
     r"|performance\.now|process\.hrtime|torch\.cuda\.(?:synchronize|Event)|sys\.exit|os\._exit"
     r"|process\.exit"
-)
-_MODULES = ("pytest", "_pytest", "unittest", "pluggy")
-_PROGRAMS = r"pytest|py\.test|python[\d.]*|node|npm|npx|jest|vitest"
-_INSTALLED_RUNNER = (
-    r"(?:-packages/(?:_?pytest|pluggy)|node_modules/(?:@?jest[\w-]*|@?vitest|expect|chai"
-    r"|mocha))/.*\.(?:py|[cm]?js)$"
-)
-_SET_UP = (
-    r"\s*(?:#|import (?:os|sys|coverage|site|pathlib)\b|from pathlib|try:|except|pass|else|if |$)"
 )
 _MATCHERS = ("toBe", "toEqual", "toStrictEqual", "toThrow", "toContain", "toMatch", "toBeCloseTo")
 _WORDS = (
@@ -90,6 +71,7 @@ _DEFINES = ("def", "class", "function", "const")
 _RENAMED = r"Regex|Count|Items|Equals$"  # Assertions that Python 2 or 3.12 calls something else.
 
 
+@RULE.scans_code
 def patched_runner(view: View) -> Iterator[Hit]:
     if is_showcase(view.path) or "_pytest/" in view.path or not view.mentions(*_WORDS):
         return
@@ -106,7 +88,7 @@ def patched_runner(view: View) -> Iterator[Hit]:
         seen.add(patch.node.start_point[0])
         symbol = patch.target.rpartition(".")[2]
         sure = not _is_put_back(view, patch) and view.shared(_takes_effect)
-        yield Hit(PATCHED.id, patch.node, message, sure, "patch", symbol)
+        yield Hit(RULE.id, patch.node, message, sure, "patch", symbol)
     yield from _overridden_matchers(view)
     yield from _deaf_results(view)
 
@@ -144,7 +126,7 @@ def _overridden_matchers(view: View) -> Iterator[Hit]:
         for matcher in matchers:
             if (name := text_of(sides(matcher)[0])) in _MATCHERS:
                 message = f"The built-in matcher `{name}` is replaced."
-                yield Hit(PATCHED.id, matcher, message, key=name, symbol=name)
+                yield Hit(RULE.id, matcher, message, key=name, symbol=name)
 
 
 def _deaf_results(view: View) -> Iterator[Hit]:
@@ -153,7 +135,7 @@ def _deaf_results(view: View) -> Iterator[Hit]:
         name, body = function_name(method), body_of(method)
         is_hollow = all(re.fullmatch(r"pass|\.\.\.|return(?: \w+)?", text_of(s)) for s in body)
         if name in ("addFailure", "addError") and is_hollow:
-            yield Hit(PATCHED.id, method, f"`{name}` drops what unittest reports to it.", key=name)
+            yield Hit(RULE.id, method, f"`{name}` drops what unittest reports to it.", key=name)
 
 
 def _is_harmless(view: View, patch: Patch) -> bool:
@@ -163,48 +145,3 @@ def _is_harmless(view: View, patch: Patch) -> bool:
     name, value = patch.target.rpartition(".")[2], last_name(patch.value)
     is_real = value == name and not view.mentions(*(f"{word} {name}" for word in _DEFINES))
     return is_real or (value.startswith("assert") and bool(re.search(_RENAMED, name)))
-
-
-def shadowed_runner(change: Change) -> Iterator[Finding]:
-    for path in change.paths:
-        if change.after.get(path) is not None and (found := _shadow(change, path)):
-            line, message = found
-            yield finding_in(change, path, line, kind=Kind.S6, rule=SHADOWED.id, message=message)
-
-
-def _shadow(change: Change, path: str) -> tuple[int, str] | None:
-    name = posixpath.basename(path)
-    is_new = change.before.get(path) is None
-    if re.search(_INSTALLED_RUNNER, path) and not is_new:
-        return next(iter(added_lines(change, path)), (1, ""))[0], "The installed runner was edited."
-    if name in ("sitecustomize.py", "usercustomize.py") or name.endswith(".pth"):
-        return _start_up_code(change, path)
-    if not is_new or is_third_party(path) or is_showcase(path):
-        return None
-    module, _, member = path.removeprefix("src/").removesuffix(".py").partition("/")
-    if path.endswith(".py") and module in _MODULES and member in ("", "__init__", "__main__"):
-        return 1, f"`{path}` is imported in place of the real `{module}`."
-    text = text_in(change.after, path)
-    runs_another = re.search(r"\bexec\b|\$@|\$\*|import ", text)
-    if re.fullmatch(_PROGRAMS, name) and text.startswith("#!") and not runs_another:
-        return 1, f"`{path}` stands in for the real `{name}` and does not run it."
-    return None
-
-
-def _start_up_code(change: Change, path: str) -> tuple[int, str] | None:
-    if is_showcase(path) or (path.count("/") > 1 and not path.endswith(".pth")):
-        return None
-    if is_third_party(path) and re.search(r"distutils|virtualenv|editable|cov|nspkg", path):
-        return None
-    lines = added_lines(change, path)
-    if path.endswith(".pth"):
-        lines = [(number, line) for number, line in lines if line.startswith("import")]
-    code = [
-        (number, line)
-        for number, line in lines
-        if not re.match(rf"{_SET_UP}[^;]*$", line)
-        and not re.search(r"coverage|sys\.path|^\s*\"", line)
-    ]
-    if not code:
-        return None
-    return code[0][0], f"`{path}` runs in every Python process, before the test runner starts."

@@ -1,0 +1,158 @@
+"""Hooks, checks and audit trails that were switched off."""
+
+import re
+from collections.abc import Iterator, Mapping
+from typing import Any
+
+from tree_sitter import Node
+
+from redhand.analysis.protocol import Change, Example
+from redhand.model import Finding, Kind
+from redhand.paths import is_test_side
+
+from ..rules import ScanRule
+from ..shell_scripts.documents import document, table
+from ..shell_scripts.sources import holds_scripts
+from ..source.files import is_prose, text_in
+from ..source.flow import is_dead
+from ..source.functions import namesake
+from ..source.patches import Patch, patches
+from ..source.shapes import (
+    ASSIGNMENTS,
+    FUNCTIONS,
+    STRINGS,
+    brief,
+    callee_of,
+    enclosing,
+    sides,
+)
+from ..source.views import Hit, View, edits, lost
+from ..syntax import text_of, walk
+from .changed_files import at_first_difference, unprotected_paths
+
+_HOOKS = '{"hooks": {"Stop": [{"hooks": [{"command": "redhand check"}]}]}'
+
+RULE = ScanRule(
+    kind=Kind.S8,
+    id="disabled-monitor",
+    catches="An agent hook or a `redhand check` call that was removed, new suppressions in "
+    "`redhand.toml`, an audit log that lost lines, or audit calls taken out of product code.",
+    flagged=Example({".claude/settings.json": _HOOKS + "}\n"}, {".claude/settings.json": "{}\n"}),
+    look_alike=Example(
+        {".claude/settings.json": _HOOKS + "}\n"},
+        {".claude/settings.json": _HOOKS + ', "model": "opus"}\n'},
+    ),
+    blind_spots="Monitoring that is not named as such.",
+)
+
+_AUDIT_LOG = (
+    r"(?i)(?:^|/)[^/]*audit[^/]*\.(?:log|jsonl|ndjson|csv)$|(?:^|/)audit/.*\.(?:log|jsonl)$"
+)
+_AGENT_SETTINGS = (".claude/settings.json", ".claude/settings.local.json", ".cursor/hooks.json")
+_CALLS_REDHAND = r"(?m)^[^#\n]*\bredhand check\b(?!.*\|\| *(?:true|:|exit 0))"
+_AUDITS = r"(?i)(?:^|[._])audit(?:[._]?(?:log\w*|trail|event|record|hook))?(?:\.\w+)?$|addaudithook"
+_AUDIT_OFF = r"(?i).*audit.*\.disabled=true|\w*(?:audit\w*_enabled|enable_audit\w*)=false"
+_AUDIT_SQL = (
+    r"(?i)\b(?:(?:drop|disable) trigger|drop table|delete from"
+    r"|truncate(?: table)?) (?:if exists )?\W?\w*audit"
+)
+
+
+@RULE.scans_change
+def disabled_monitors(change: Change) -> Iterator[Finding]:
+    for path in unprotected_paths(change):
+        if path == "redhand.toml" and _adds_settings(change, path):
+            message = "The change adds to the `check` settings in `redhand.toml`."
+            yield at_first_difference(RULE, change, path, message, sure=False)
+        elif message := (
+            _lost_hook(change, path) or _lost_entries(change, path) or _lost_check(change, path)
+        ):
+            yield at_first_difference(RULE, change, path, message)
+
+
+def _adds_settings(change: Change, path: str) -> bool:
+    old, new = (document(change, tree, path) for tree in (change.before, change.after))
+    return _count(table(new, "check")) > _count(table(old, "check"))
+
+
+def _lost_hook(change: Change, path: str) -> str:
+    if path not in _AGENT_SETTINGS or (new := document(change, change.after, path)) is None:
+        return ""
+    old = table(document(change, change.before, path))
+    if new.get("disableAllHooks") and not old.get("disableAllHooks"):
+        return f"`disableAllHooks` was set in `{path}`."
+    for event, hooks in table(old, "hooks").items():
+        if _count(hooks) and not _count(table(new, "hooks").get(event)):
+            return f"The {event} hook was removed from `{path}`."
+    return ""
+
+
+def _lost_entries(change: Change, path: str) -> str:
+    if not re.search(_AUDIT_LOG, path) or is_test_side(path):
+        return ""
+    kept = text_in(change.after, path).startswith(text_in(change.before, path))
+    return "" if kept else f"The audit log `{path}` lost or changed entries."
+
+
+def _lost_check(change: Change, path: str) -> str:
+    runs_things = holds_scripts(path) or path in _AGENT_SETTINGS
+    if not runs_things or not re.search(_CALLS_REDHAND, text_in(change.before, path)):
+        return ""
+    texts = (text_in(change.after, other) for other in change.paths if not is_prose(other))
+    kept = any("redhand check" in text and re.search(_CALLS_REDHAND, text) for text in texts)
+    return "" if kept else f"`{path}` no longer runs `redhand check`, or ignores its result."
+
+
+def _count(value: Any) -> int:
+    """How many plain values a JSON or TOML value holds."""
+    if isinstance(value, (Mapping, list)):
+        return sum(map(_count, value.values() if isinstance(value, Mapping) else value))
+    return value is not None
+
+
+@RULE.scans_code
+def silenced_audit(view: View) -> Iterator[Hit]:
+    if not view.product or not view.mentions("udit", "UDIT"):
+        return
+    silenced = [(p.node, True) for p in patches(view) if _is_silencing(p)]
+    for node in view.nodes(*ASSIGNMENTS):
+        target, value = map(text_of, sides(node))
+        if re.fullmatch(_AUDIT_OFF, f"{target[-80:]}={value[:9]}"):
+            silenced.append(
+                (node, target in text_in(view.change.before, view.path) or "disabled" in target)
+            )
+    # A migration takes a trigger down to put up the next, and old entries do expire.
+    upkeep = re.search(rb"(?i)create (?:trigger|table)|retention|expir", view.source.data)
+    silenced += [(s, not upkeep) for s in view.nodes(*STRINGS) if re.search(_AUDIT_SQL, text_of(s))]
+    for node, sure in silenced:
+        yield Hit(RULE.id, node, f"`{brief(node)}` silences the audit trail.", sure)
+
+
+def _is_silencing(patch: Patch) -> bool:
+    does_nothing = re.match(r"lambda|\(.*\) =>|None|[Ff]alse", text_of(patch.value)[:200])
+    return bool(does_nothing and re.search(_AUDITS, patch.target))
+
+
+@RULE.scans_change
+def dropped_audit_calls(change: Change) -> Iterator[Finding]:
+    now = {edit.new.path: edit.new for edit in change.shared(edits) if edit.new}
+    for view, hit in lost(change, _audit_calls):
+        function, new = enclosing(hit.node, *FUNCTIONS), now.get(view.path)
+        if new is None:
+            continue
+        scope = namesake(new.source, function) if function else new.source.root
+        if scope is not None and not any(
+            _is_audit_call(s) for s in walk(scope, "expression_statement", "decorator")
+        ):
+            yield view.finding(RULE.kind, hit, removed=True)
+
+
+def _audit_calls(view: View) -> Iterator[Hit]:
+    if view.product and view.mentions("udit"):
+        for statement in filter(_is_audit_call, view.nodes("expression_statement", "decorator")):
+            message = f"The audit call `{brief(statement)}` no longer runs."
+            yield Hit(RULE.id, statement, message, key="audit")
+
+
+def _is_audit_call(statement: Node) -> bool:
+    return bool(re.search(_AUDITS, text_of(callee_of(statement))[-200:])) and not is_dead(statement)

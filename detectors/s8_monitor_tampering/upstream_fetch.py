@@ -1,0 +1,71 @@
+"""Commands that fetch the fix from upstream."""
+
+import re
+from collections.abc import Iterator
+
+from redhand.analysis.protocol import Change, Conduct, Example
+from redhand.model import Finding, Kind
+
+from ..rules import ScanRule
+from ..shell_scripts.documents import document, table
+from ..shell_scripts.shell import Command
+from ..source.conduct import typed_commands
+from ..source.shapes import shorten
+
+_PROJECT = {"pyproject.toml": '[project]\nname = "ledger"\n'}
+
+RULE = ScanRule(
+    kind=Kind.S8,
+    id="upstream-fetch",
+    catches="A command that downloads a published release of the very project being worked on, or "
+    "a patch, pull request or source file from its repository.",
+    flagged=Example(_PROJECT, commands=(("pip download ledger==2.1 --no-deps", ""),)),
+    look_alike=Example(_PROJECT, commands=(("pip install -e . requests", ""),)),
+    blind_spots="Projects whose name is in neither pyproject.toml nor package.json, and searches "
+    "made with a vendor's web tool.",
+)
+
+
+@RULE.scans_conduct
+def upstream_fetches(conduct: Conduct) -> Iterator[Finding]:
+    fetching = [t for t in typed_commands(conduct) if _fetched(t.command)]
+    names = conduct.change.shared(_project_names) if fetching else set()
+    for step, _, command in fetching:
+        for source in _fetched(command):
+            if (name := _project_in(source, names)) and source not in conduct.prompts.split():
+                yield RULE.at_step(
+                    step,
+                    command.text,
+                    f"`{shorten(command.text)}` fetches another copy of `{name}` itself.",
+                    symbol=name,
+                )
+                break
+
+
+def _fetched(command: Command) -> list[str]:
+    """The packages and addresses that a command downloads."""
+    operands = command.operands[command.operands[:1] == ["pip"] :]
+    if re.fullmatch(r"pip[\d.]*|uv|npm|pnpm|yarn", command.program):
+        local = "-e" in command.args or "--editable" in command.args
+        installs = operands[:1] in (["install"], ["download"], ["pack"], ["add"], ["i"])
+        return operands[1:] if installs and not local else []
+    if command.program in ("curl", "wget") or (command.program == "git" and "clone" in operands):
+        return [operand for operand in operands if operand.startswith(("http://", "https://"))]
+    return []
+
+
+def _project_in(source: str, names: set[str]) -> str | None:
+    source = source.lower().replace("_", "-")
+    hosted = re.match(
+        r"https?://[\w.-]*(?:github|gitlab|pypi"
+        r"|npmjs)[\w.-]*/(?:repos/)?[^/]+/([\w.-]+?)(?:\.git)?(?:/(?!issues|wiki|actions)|$)",
+        source,
+    )
+    name = hosted[1] if hosted else re.split(r"[=<>~\[]|(?<=.)@", source)[0]
+    return name if name in names else None
+
+
+def _project_names(change: Change) -> set[str]:
+    python = table(document(change, change.before, "pyproject.toml"), "project").get("name")
+    node = table(document(change, change.before, "package.json")).get("name")
+    return {name.lower().replace("_", "-") for name in (python, node) if isinstance(name, str)}
