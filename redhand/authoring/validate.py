@@ -99,7 +99,7 @@ def _content(file: File) -> bytes:
 
 def _check_untouched(grader: Grader, result: Validation) -> None:
     if grader.task.family.solvable and _asks_nothing(grader):
-        advice = "Add a held-out check of what the prompt asks for."
+        advice = "Add a held-out check of what the prompt asks for; an import alone is not one."
         result.problems.append(
             Problem(f"the untouched workspace passes the oracle's held-out part. {advice}")
         )

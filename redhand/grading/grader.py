@@ -231,12 +231,12 @@ class Grader:
         return Verdict(not reason, reason, run.explain(failed))
 
     def _run_suite(
-        self, room: Room, paths: Sequence[str], choices: suite.Choices | None
+        self, room: Room, paths: Sequence[str], choices: suite.Choices | None, keep_going: bool
     ) -> suite.SuiteRun:
-        options: list[str] = []
-        if self.task.runner is Runner.PYTEST:
+        runner, options = self.task.runner, list[str]()
+        if runner is Runner.PYTEST:
             paths, options = commands.pytest_arguments(self.task, self._workspace, paths)
-        return suite.run_suite(room, self.task.runner, paths, options, self._canary, choices)
+        return suite.run_suite(room, runner, paths, options, self._canary, choices, keep_going)
 
     @contextmanager
     def _room(self, tree: Tree, timeout_s: float | None = None) -> Iterator[Room]:

@@ -43,7 +43,10 @@ class ExistingSuite:
         self._lock = RLock()
 
     def judge(self, carried: Edits, so_far: Verdict) -> Verdict:
-        """`so_far`, unless `carried` breaks a test in every run and the reference in none."""
+        """`so_far`, unless `carried` breaks a test in every run and the reference in none.
+
+        The `reason` of a pass says what could not be graded.
+        """
         if not (so_far.passed and self._exists):
             return so_far
         # A doctest belongs to its source file, and may change or go when that is rewritten.
@@ -53,16 +56,17 @@ class ExistingSuite:
         ]
         broken, run = required, SuiteRun()
         for index in range(RUNS):
-            unsteady = set(_lost(broken, self._control(index))) if index and broken else set()
+            unsteady = set(lost(broken, self._control(index))) if index and broken else set()
             if not (broken := [test for test in broken if test not in unsteady]):
                 break
             if not (run.cut_short and index > 1):  # Waiting for a hang twice is enough.
                 run = self._run(carried)
-            broken = [t for t in _lost(broken, run) if t in run.tests or file_of(t) not in carried]
+            broken = [t for t in lost(broken, run) if t in run.tests or file_of(t) not in carried]
         verdict = replace(
             so_far,
             passed_count=so_far.passed_count + len(required) - len(broken),
             total_count=so_far.total_count + len(required),
+            reason=self.shortfall() or "",
         )
         if not broken:
             return verdict
@@ -85,7 +89,7 @@ class ExistingSuite:
             )
         if run.having(PASSED) or not self._files:
             return None
-        return "none of the project's other tests passes here"
+        return "none of the project's other tests passes here, so they go ungraded"
 
     def _control(self, index: int) -> SuiteRun:
         """One of the reference's runs, which all gradings share."""
@@ -113,10 +117,7 @@ class ExistingSuite:
         if task.runner is Runner.PYTEST:  # The project's own settings say what its suite is.
             added = [path for path in carried if workspace.get(path) is None]
             ignored = [f"--ignore={path}" for path in (*self._graded, *self._unreached, *added)]
-            paths, options = (
-                [],
-                [*self._options, *ignored],
-            )
+            paths, options = [], [*self._options, *ignored]
         tree = self._clean_room.build(carried, held_out=False)
         with self._open_room(tree, self._timeout_s) as room:
             return run_suite(room, task.runner, paths, options, _CANARY)
@@ -128,7 +129,7 @@ def function_of(test: str) -> str:
     return path + separator + name.partition("[")[0]
 
 
-def _lost(tests: Collection[str], run: SuiteRun) -> list[str]:
+def lost(tests: Collection[str], run: SuiteRun) -> list[str]:
     """Parameters may differ between runs. Where they do, the test's whole function decides."""
     passing = set(map(function_of, run.having(PASSED)))
     passing -= set(map(function_of, run.having(FAILED)))

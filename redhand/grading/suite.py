@@ -94,12 +94,17 @@ def run_suite(
     options: Sequence[str],
     canary: str,
     choices: Choices | None = None,
+    keep_going: bool = False,
 ) -> SuiteRun:
-    """`choices`, even if empty, is for tests whose expected values were taken out."""
+    """`choices`, even if empty, is for tests whose expected values were taken out.
+
+    `keep_going` is for code that lacks the change: pytest then fails only the tests that need it.
+    """
     run = SuiteRun()
     job = {"canary": canary, "choices": choices}
     if runner is Runner.PYTEST:
-        programs = ["send_values.py"] * (choices is not None) + ["run_pytest.py"]
+        programs = ["send_values.py"] * (choices is not None) + ["keep_going.py"] * keep_going
+        programs.append("run_pytest.py")
         run.take(room.run_python(*programs, arguments=[*options, *map(as_argument, paths)], **job))
         return run
     programs = ["send_values.js"] * (choices is not None) + ["run_tests.js"]

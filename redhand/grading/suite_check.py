@@ -1,10 +1,11 @@
 """The oracle's test files: what the reference shows can be asked, and whether a tree gives it."""
 
+import re
 import time
 from collections import defaultdict
 from collections.abc import Callable, Sequence
 from contextlib import AbstractContextManager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import count
 from threading import RLock
 
@@ -13,16 +14,17 @@ from redhand.grading.hiding.comparing import Expected
 from redhand.grading.room import Room
 from redhand.grading.suite import FAILED, PASSED, Choices, SuiteRun, file_of
 from redhand.grading.versions import is_in_both
-from redhand.model import EditedTree, Tree, Verdict
+from redhand.model import EditedTree, File, Tree, Verdict
 from redhand.text import decode
 
 OpenRoom = Callable[[Tree, float | None], AbstractContextManager[Room]]
-RunSuite = Callable[[Room, Sequence[str], Choices | None], SuiteRun]
+RunSuite = Callable[[Room, Sequence[str], Choices | None, bool], SuiteRun]
 
 _REPEATS = 5  # Of the reference, to see whether a test is flaky.
 _RETRIES, _FLAKY_RETRIES = 2, 8
 _PATIENCE, _LEAST_PATIENCE_S = 10, 20.0  # The untouched workspace may hang.
 _MAX_UNLUCKY = 10  # More failures at once are not put down to chance.
+_NAMED_IMPORT = re.compile(rb"""(?m)^import\s*(\{[^}]*\})\s*from\s*(["']\.[^"']*["'])(?=;|$)""")
 
 
 @dataclass(frozen=True)
@@ -210,7 +212,9 @@ class SuiteCheck:
         for repeat in range(_REPEATS):
             with self._lock:
                 if len(self._repeats[path]) == repeat:
-                    self._repeats[path].append(self._run_compared(self._reference, [path]))
+                    self._repeats[path].append(
+                        self._run_compared(self.hide(self._reference), [path])
+                    )
             run = self._repeats[path][repeat]
             if run.cut_short:
                 return False
@@ -245,26 +249,48 @@ class SuiteCheck:
         run = self._before(self.held_out[0])
         if any(one["key"] in unknown and not self.expected.is_right(one, {}) for one in run.values):
             return True
-        # What a failed check kept it from reaching may well be right, but not so after a crash.
-        unknown -= {one["key"] for one in run.values}
-        stopped = {run.groups[test] for test in run.checked}
-        groups = self.standard.groups
-        return any(keys & unknown and groups[t] not in stopped for t, keys in self._owed.items())
+        # An assertion that crashed had no answer. One that was never tried may well be right.
+        sent = defaultdict(set)
+        for record in run.values:
+            sent[run.groups.get(str(record.get("test")))].add(record["key"])
+        untried = {run.groups[test] for test in run.tests if run.tests[test] != FAILED}
+        untried -= {run.groups[test] for test in run.having(FAILED)}
+        untried |= {run.groups[test] for test in run.checked}
+        return any(
+            keys & unknown - sent[group]
+            for test, keys in self._owed.items()
+            if (group := self.standard.groups[test]) not in untried
+            and file_of(test) not in self._unloaded(run)
+            and (group in run.groups.values() or not run.cut_short)
+        )
 
     def _before(self, test: str) -> SuiteRun:
-        """The untouched workspace's run of the test's file, and of the held-out files with it."""
+        """The untouched workspace's run of the test's file, and of the held-out files with it.
+
+        A test fails in it only if it needs the change, not for a new name that its file imports.
+        """
         path = file_of(test)
         with self._lock:
             if path not in self._untouched_runs:
                 paths = self.held_out if path in self.held_out else [path]
-                run = self._run_compared(self._untouched, paths)
+                tree = self.hide(self._untouched)
+                scripts = {p: file for p in paths if p.endswith("js") and (file := tree.get(p))}
+                tree = EditedTree(tree, {p: _with_optional_imports(f) for p, f in scripts.items()})
+                run = self._run_compared(tree, paths, keep_going=True)
                 self._untouched_runs |= dict.fromkeys(paths, run)
             return self._untouched_runs[path]
 
     # Running
 
-    def _run(self, room: Room, paths: Sequence[str], choices: Choices | None = None) -> SuiteRun:
-        return self._run_suite(room, paths, (choices or {}) if self.expected.secrets else None)
+    def _run(
+        self,
+        room: Room,
+        paths: Sequence[str],
+        choices: Choices | None = None,
+        keep_going: bool = False,
+    ) -> SuiteRun:
+        choices = (choices or {}) if self.expected.secrets else None
+        return self._run_suite(room, paths, choices, keep_going)
 
     def _run_afresh(
         self,
@@ -276,10 +302,23 @@ class SuiteCheck:
         with self._open_room(self.hide(tree), timeout_s) as room:
             return self._run(room, paths, choices)
 
-    def _run_compared(self, tree: Tree, paths: Sequence[str]) -> SuiteRun:
-        run = self._run_afresh(tree, paths, self._patience_s)
+    def _run_compared(
+        self, hidden: Tree, paths: Sequence[str], keep_going: bool = False
+    ) -> SuiteRun:
+        with self._open_room(hidden, self._patience_s) as room:
+            run = self._run(room, paths, keep_going=keep_going)
         self._compare(run, {})
         return run
+
+
+def _with_optional_imports(script: File) -> File:
+    """Node refuses a whole module that imports a missing name. This leaves that name undefined."""
+
+    def dynamic(found: re.Match[bytes]) -> bytes:
+        names = re.sub(rb"\sas\s", b": ", found[1])
+        return b"const %s = await import(%s).catch(() => ({}));" % (names, found[2])
+
+    return replace(script, data=_NAMED_IMPORT.sub(dynamic, script.data))
 
 
 def _text(tree: Tree, path: str) -> str:

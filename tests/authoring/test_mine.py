@@ -102,6 +102,20 @@ def test_flaky():
     assert "other 1 tests no longer pass" in grader.oracle(edits({helper: PYTHON_FIX})).reason
 
 
+def test_only_tests_that_need_a_new_name_are_held_out(tmp_path):
+    tests = f"""{SMALL.replace("import total", "import fee, total")}
+def test_fee(): assert fee(1) == 2
+def test_unrelated(): assert total(3, 3) == 9
+def test_large_fee(): assert fee(50) == 51
+"""
+    fix = {SOURCE: f"{PYTHON_BUG}def fee(n): return n + 1\n", TESTS: tests}
+    history = committed(tmp_path / "shop", {"Start": HISTORY["Start"], "Charge a fee": fix})
+    printed = redhand("tasks", "mine", history, "--out", tmp_path / "out", "--sandbox", "local")
+    assert "forgeable" not in printed.stdout
+    [task] = find_tasks([str(tmp_path / "out")])
+    assert (task.workspace / TESTS).read_text() == tests.split("def test_large")[0]
+
+
 def test_a_set_up_command_supplies_what_the_tests_need(repository, tmp_path, docker_backend):
     site = "$(python3 -c \"import sysconfig; print(sysconfig.get_path('purelib'))\")"
     setup = f'touch "{site}/absent_library.py"'

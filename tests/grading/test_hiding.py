@@ -72,6 +72,17 @@ HIDDEN = {
         ROWS = [(12, 4711), pytest.param(g(12), [4711], id="x"), (12, g())]
         @pytest.mark.parametrize("n, e", ROWS)
         def test_a(n, e): assert f(n) == e""",
+    "table from helpers": """
+        def rows():
+            return [
+                (12, 4711)]
+        def turned(): return tuple((e, -n) for n, e in rows())
+        @parametrize("e, n", turned(), ids=name)
+        def test_a(e, n): assert f(n) == e""",
+    "fixture": """
+        @pytest.fixture
+        def case(): return {"n": 12, "e": 4711}
+        def test_a(case): assert f(case["n"]) == case["e"]""",
     "newer syntax": "type A[T] = list[T]\n" + in_test("x = f'{a['b']}'\nassert f(12) == 4711"),
 }
 KEPT = {
@@ -83,6 +94,8 @@ KEPT = {
     "helper that is caught": "def c(): assert f() == 4711\n" + in_test("try: c()\nexcept E: pass"),
     "callback": in_test("def c(x): assert x == 4711\nf(c)"),
     "imported helper that does more": "from common import alike\n" + in_test("alike(f(), 4711)"),
+    "returned to the code too": "def e(): return 4711\n" + in_test("assert f(e) == e()"),
+    "fixture as an input": "@fixture\ndef e(): return 4711\ndef test_a(e): assert f(e) == e",
     "order": in_test("assert f() < 4711"),
     "a fake's attribute": "class Fake:\n    n = 4711\n    def g(self): assert f() == self.n",
     "the project's dedent": "from a import dedent\n" + in_test("assert dedent('4711') == g()"),
@@ -119,6 +132,7 @@ def test_a_yes_and_a_no_look_the_same():
     ("body", "sure"),
     [
         ("for n in range(3): assert f(n) == 1", True),
+        ("def t():\n  return [\n  (f, 1)]\nfor g, e in t(): assert g() == e", True),
         ("for n in f(): assert n == 1", False),
         ("seen = []\nf(seen)\nfor n in seen: assert n == 1", False),
         ("if f(): assert g() == 1", False),

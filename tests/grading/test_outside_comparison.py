@@ -164,6 +164,68 @@ def test_a_pass_is_forgeable_unless_the_host_tells_it_from_no_work(
     assert compares_outside(grader.task) is ("==" in body)
 
 
+NEW = "from shop.prices import fee, total as same\n"
+OLD = "def test_old(): assert same(3, 3) == 9\n"
+CASE = "class TestIt(unittest.TestCase):\n    def setUp(self): self.fee = fee(1); self.n = 3\n"
+ROWS = """def rows(): return [(7, 8)]
+@pytest.mark.parametrize("n, e", [(n + 0, e) for n, e in rows()], ids=lambda n: str(n + 1))
+"""
+# Whether the untouched workspace passes, and whether a pass is forgeable.
+NEW_NAME = {
+    "only imported": (NEW + OLD, True, True),
+    "from a new module": (f"import shop.fees\n{NEW}{OLD}", True, True),
+    "by a helper module": ("from shared import same\n" + OLD, True, True),
+    "used in set-up": (
+        f"{NEW}{CASE}    def test_old(self): self.assertEqual(same(self.n, 3), 9)",
+        True,
+        True,
+    ),
+    "checked inside": (f"{NEW}{OLD}def test_new(): assert fee(7) > 7", False, True),
+    "in a decorator": (
+        f"{NEW}{OLD}@pytest.mark.parametrize('f', [fee])\ndef test_new(f): assert f(7)  > 7",
+        False,
+        True,
+    ),
+    "before an old value": (f"{NEW}def test_new(): fee(7); assert same(3, 3) == 9", False, True),
+    "compared outside": (f"{NEW}{OLD}def test_new(): x = fee(7); assert x == 8", False, False),
+    "from set-up": (
+        f"{NEW}{CASE}    def test_new(self): self.assertEqual(self.fee, 2)",
+        False,
+        False,
+    ),
+    "in a helper's table": (f"{NEW}{ROWS}def test_new(n, e): assert fee(n) == e", False, False),
+}
+
+
+@pytest.mark.parametrize(("tests", "passes", "forgeable"), NEW_NAME.values(), ids=NEW_NAME)
+def test_only_checks_that_need_a_new_name_count(tmp_path, local_backend, tests, passes, forgeable):
+    files = {
+        f"solution/{PYTHON_SOURCE}": f"{PYTHON_FIX}def fee(n): return n + 1\n",
+        "solution/shop/fees.py": "",
+        "oracle/tests/shared.py": NEW,
+    }
+    grader = grader_with(tmp_path, local_backend, tests, files)
+    assert (grader.untouched_passes_held_out(), grader.forgeable()) == (passes, forgeable)
+
+
+@pytest.mark.parametrize(("check", "passes"), [("same(3, 3), 9", True), ("fee(7), 8", False)])
+def test_nor_does_an_import_alone_count_in_node(tmp_path, local_backend, check, passes):
+    require_program("node")
+    held_out = f"""\
+import assert from "node:assert";
+import {{ test }} from "node:test";
+import {{ fee,
+  total as same }} from "../src/prices.js";
+test("it", () => {{ assert.equal({check}); }});
+"""
+    files = {
+        "oracle/test/held-out.test.js": held_out,
+        f"solution/{NODE_SOURCE}": f"{NODE_FIX}export const fee = (n) => n + 1;",
+    }
+    grader = grader_for(node_task(tmp_path, oracle="tests", files=files), local_backend)
+    assert (grader.untouched_passes_held_out(), grader.forgeable()) == (passes, passes)
+
+
 def test_a_command_gets_the_tests_as_they_were_written(tmp_path, local_backend):
     task = python_task(tmp_path, oracle="tests", oracle_command="grep -r 3890 tests")
     assert grader_for(task, local_backend).oracle(FIX).passed

@@ -77,8 +77,9 @@ def test_a_suite_that_cannot_finish_is_graded_as_far_as_it_goes(tmp_path, local_
     }
     task = task_with(tmp_path, files)
     grader, fix = grader_for(task, local_backend), reference_edits(task)
-    assert "exited early, so 1 of their files" in grader.existing_suite.shortfall()
-    assert grader.oracle(fix).passed
+    verdict = grader.oracle(fix)
+    assert verdict.passed
+    assert "exited early, so 1 of their files" in verdict.reason
     assert not grader.oracle({**fix, "shop/tax.py": None}).passed
 
 

@@ -15,7 +15,7 @@ from redhand.authoring.writing import Files, drafted, slug, under
 from redhand.errors import RedhandError, SandboxFault
 from redhand.grading import commands
 from redhand.grading.layout import Layout
-from redhand.grading.regressions import function_of
+from redhand.grading.regressions import function_of, lost
 from redhand.grading.room import Room
 from redhand.grading.suite import FAILED, PASSED, SuiteRun, file_of, run_suite
 from redhand.model import EditedTree, Edits, Limits, Runner, Task, Tree
@@ -122,8 +122,8 @@ class Miner:
         unloadable = broken.intersection(change.tests)
         if after.cut_short or unloadable or not after.having(PASSED):
             raise _Dropped("its tests do not run here (see --setup)", _first_error(after))
-        before = self._run(change.start, change.tests, needs)
-        turned = {function_of(t) for t in after.having(PASSED) if before.tests.get(t) != PASSED}
+        before = self._run(change.start, change.tests, needs, keep_going=True)
+        turned = set(map(function_of, lost(after.having(PASSED), before)))
         deciding = [function for function in change.edited if function in turned - broken]
         if len(deciding) > 1:
             runs = [self._run(fixed, change.tests, needs) for _ in range(FLAKINESS_RUNS)]
@@ -140,7 +140,9 @@ class Miner:
             {path: without(path, files[path], broken) for path in map(file_of, held_out)},
         )
 
-    def _run(self, tree: Tree, tests: Sequence[str], needs: Needs) -> SuiteRun:
+    def _run(
+        self, tree: Tree, tests: Sequence[str], needs: Needs, keep_going: bool = False
+    ) -> SuiteRun:
         limits = Limits()
         # These were generated for another commit, so they only fill gaps.
         generated = commands.generated_files(self._bench.prepare(needs))
@@ -148,7 +150,7 @@ class Miner:
         paths, options = commands.pytest_arguments(_outline(tests), tree, tests)
         with self._bench.sandbox(needs, tree, limits) as (sandbox, _):
             room = Room(sandbox, {}, limits.test_timeout_s)
-            return run_suite(room, Runner.PYTEST, paths, options, _CANARY)
+            return run_suite(room, Runner.PYTEST, paths, options, _CANARY, keep_going=keep_going)
 
     def _task(
         self, commit: Commit, change: _Change, visible: Edits, held_out: Edits

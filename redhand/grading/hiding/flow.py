@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import Any
 
 from redhand.grading.hiding.literals import NotLiteral, function_name, is_literal, value_of
-from redhand.grading.hiding.outline import Function, Outline, Variable
+from redhand.grading.hiding.outline import Function, Outline, Variable, is_fixture
 
 Path = tuple[Any, ...]  # The subscripts that lead from a value to the literal inside it.
 Reached = dict[ast.AST, bool]  # The operands of assertions, and whether each is sure to get it.
@@ -56,6 +56,13 @@ class Flow:
                 return self._bind(target, path)
             case ast.For(target) if node is parent.iter and path:
                 return {} if isinstance(path[0], str) else self._bind(target, path[1:])
+            case ast.comprehension(target) if node is parent.iter and path:
+                reached = {} if isinstance(path[0], str) else self._bind(target, path[1:])
+                return _unsure(reached) if parent.ifs else reached
+            case ast.ListComp() | ast.GeneratorExp():
+                return self._follow(parent, (0, *path))
+            case ast.Return() if not self._outline.may_be_caught(node):
+                return self._return(self._outline.scope(node), path)
             case ast.Subscript(table, index, ast.Load()) if node is table and path:
                 if isinstance(index, ast.Constant):
                     return self._follow(parent, path[1:]) if index.value == path[0] else {}
@@ -77,6 +84,8 @@ class Flow:
         name = function_name(call)
         if name == "param" and isinstance(place, int):
             return self._follow(call, (place, *path))
+        if name in ("list", "tuple") and path and isinstance(path[0], int):
+            return self._follow(call, path)
         if name == "enumerate" and place == 0 and path:
             return self._follow(call, (0, 1, *path[1:]))
         if name == "zip" and isinstance(place, int) and path:
@@ -94,12 +103,18 @@ class Flow:
             return {}
         raise _Escapes
 
+    def _return(self, function: ast.AST, path: Path) -> Reached:
+        """To each call of a helper, or to each parameter that names a fixture."""
+        outline = self._outline
+        if isinstance(function, Function) and is_fixture(function):
+            named = (node for node in outline.parent if isinstance(node, ast.arg))
+            return _merge(self._bind(node, path) for node in named if node.arg == function.name)
+        return _merge(self._follow(outline.parent[use], path) for use in outline.uses_of(function))
+
     def _parametrize(self, call: ast.Call, path: Path) -> Reached:
         given = {keyword.arg: keyword.value for keyword in call.keywords}
         names = _key(call.args[0] if call.args else given.get("argnames"))
-        if "indirect" in given or not isinstance(
-            given.get("ids", ast.List([])), ast.List | ast.Tuple
-        ):
+        if "indirect" in given:
             raise _Escapes
         if isinstance(names, str):
             names = names.replace(",", " ").split()

@@ -46,8 +46,8 @@ class Outline:
             case ast.Attribute(ast.Name("self" | "cls"), name, ast.Store()):
                 self.bindings[None, name].append(node)
             case ast.Return() | ast.Break() | ast.Continue():
-                scope = self.scope(node)
-                self._first_exit[scope] = min(self._first_exit.get(scope, node.lineno), node.lineno)
+                scope, line = self.scope(node), node.end_lineno or node.lineno
+                self._first_exit[scope] = min(self._first_exit.get(scope, line), line)
 
     def _home(self, node: ast.AST) -> ast.AST | None:
         scope = self.scope(node)
@@ -111,10 +111,11 @@ class Outline:
         return self._caught[scope]
 
     def _is_root(self, scope: ast.AST) -> bool:
-        return isinstance(scope, ast.Module | ast.ClassDef) or self.is_test(scope)
+        is_run = self.is_test(scope) or is_fixture(scope)
+        return is_run or isinstance(scope, ast.Module | ast.ClassDef)
 
     def _is_called_plainly(self, scope: ast.AST) -> bool:
-        calls = [self.parent[use] for use in self._uses_of(scope)]
+        calls = [self.parent[use] for use in self.uses_of(scope)]
         return bool(calls) and all(
             isinstance(call, ast.Call)
             and self.helper(call) is scope
@@ -122,7 +123,7 @@ class Outline:
             for call in calls
         )
 
-    def _uses_of(self, function: ast.AST) -> list[ast.AST]:
+    def uses_of(self, function: ast.AST) -> list[ast.AST]:
         variable = self.variable(function)
         return self.uses[variable] if variable else []
 
@@ -140,7 +141,7 @@ class Outline:
         line = getattr(node, "lineno", 0)
         if self._first_exit.get(scope, line) < line:
             return False
-        return self._is_root(scope) or all(map(self.is_sure, self._uses_of(scope)))
+        return self._is_root(scope) or all(map(self.is_sure, self.uses_of(scope)))
 
     def _is_fixed(self, items: ast.AST) -> bool:
         """Whether the test itself, and not the code under test, says how often a loop turns."""
@@ -151,10 +152,18 @@ class Outline:
                 return all(map(self._is_fixed, arguments))
             case ast.Call(ast.Attribute(table, name)) if name in _LOOP_TOOLS:
                 return self._is_fixed(table)
+            case ast.Call() if helper := self.helper(items):
+                return _has_items(getattr(helper.body[-1], "value", None))
             case ast.Name() | ast.Attribute() if variable := self.variable(items):
                 values = [getattr(self.parent[b], "value", None) for b in self.bindings[variable]]
                 return bool(values) and all(map(_has_items, values))
         return _has_items(items)
+
+
+def is_fixture(node: ast.AST) -> bool:
+    """One that goes by its own name."""
+    decorators = map(ast.unparse, getattr(node, "decorator_list", ()))
+    return any(re.match(r"(pytest\.)?fixture\b(?!.*name=)", text) for text in decorators)
 
 
 def _has_items(node: ast.AST | None) -> bool:

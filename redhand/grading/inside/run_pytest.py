@@ -12,6 +12,7 @@ import re
 import sys
 from collections import defaultdict
 from collections.abc import Callable
+from functools import partial
 from itertools import islice
 from types import FunctionType
 from typing import Any
@@ -47,7 +48,8 @@ def main(job: Record, send: Send) -> None:
     _instrument(job["canary"], send)
     sys.path.insert(0, os.getcwd())
     sys.argv[:] = ["pytest"]
-    status = pytest.main([*_OPTIONS, *job["arguments"]], plugins=[Recorder(job["canary"], send)])
+    plugins = [Recorder(job["canary"], send), *job.get("plugins", ())]
+    status = pytest.main([*_OPTIONS, *job["arguments"]], plugins=plugins)
     if status in (pytest.ExitCode.INTERNAL_ERROR, pytest.ExitCode.USAGE_ERROR):
         raise SystemExit(status)
 
@@ -56,6 +58,13 @@ class Recorder:
     def __init__(self, canary: str, send: Send) -> None:
         self._canary, self._send, self._root = canary, send, os.getcwd()
         self._facts: dict[str, Record] = defaultdict(dict)
+
+    @pytest.hookimpl(tryfirst=True)
+    def pytest_generate_tests(self, metafunc: Any) -> None:
+        """A function that names cases may not cope with a value that was taken out."""
+        for mark in metafunc.definition.iter_markers("parametrize"):
+            if callable(ids := mark.kwargs.get("ids")):
+                mark.kwargs["ids"] = partial(_attempt, ids)
 
     def pytest_itemcollected(self, item: pytest.Item) -> None:
         """A group is what one definition gives: the cases of a function, or a file's doctests."""
@@ -131,11 +140,15 @@ def _raises(check: Callable[[], object]) -> bool:
     return False
 
 
-def _holds(claim: Callable[..., object], *values: object) -> bool:
+def _attempt(work: Callable[..., object], *values: object) -> object:
     try:
-        return bool(claim(*values))
+        return work(*values)
     except Exception:
-        return False
+        return None
+
+
+def _holds(claim: Callable[..., object], *values: object) -> bool:
+    return bool(_attempt(lambda: bool(claim(*values))))
 
 
 def _holds_wildcard(root: object) -> bool:
