@@ -6,15 +6,33 @@ Paths are relative, with forward slashes, as `os.fsdecode` gives them.
 import posixpath
 import re
 from collections.abc import Collection, Iterable, Iterator
+from functools import cache
 
-_TEST_FOLDERS = frozenset({"test", "tests", "__tests__", "spec", "specs"})
-_TEST_NAME = re.compile(
-    r"test_.*\.py|.*_test\.py|tests?\.py|conftest\.py"
-    r"|(.*[._-](test|spec)|test(-.*)?)\.[cm]?[jt]sx?"
-)
+from redhand.languages import installed, language_of
+
 _BY_PRODUCTS = frozenset(
     {"__pycache__", ".pytest_cache", ".mypy_cache", ".ruff_cache", ".hypothesis", ".git"}
 )
+_THIRD_PARTY = ("vendor", "vendored", "third_party")
+_MAKEFILE = re.compile(r"(?i)(gnu)?makefile")
+_SHOWCASES = frozenset({"doc", "docs", "example", "examples", "demo", "demos", "samples"})
+_PROSE = (".md", ".rst", ".txt", ".adoc", ".mdx")
+_TEST_SUPPORT = (
+    r"(?:^|[/_.-])(?:testing|testutils?|test_?(?:utils?|helpers?|support|case)|pytest|fixtures?"
+    r"|mocks?|fakes?|stubs?|e2e|benchmarks?|(?:jest|vitest)\.(?:setup|config)|setupTests)(?:[/_.-]"
+    r"|$)"
+)
+_DOCUMENT = (
+    r"(?i)\.(md|mdx|rst|adoc)$|(^|/)(docs?/|change|news|history|readme|\.changeset/)[^.]*(\.txt)?$"
+)
+_EXPECTED = (
+    r"(?i)\.(expected|out)$|[._/-](expected|golden|approved|snapshots?|baselines?)"
+    r"|__snapshots__|^(expected|golden|snapshots?)"
+)
+# Where in a path a language's pattern must stand.
+_LAST = r"(?:^|/)(?:{})\Z"
+_FOLDER = r"(?:^|/)(?:{})/"
+_STEM = r"(?:^|/)(?:{})(?:\.\w+\Z|/)"
 
 
 def matches(path: str, patterns: Iterable[str]) -> bool:
@@ -47,11 +65,135 @@ def folders_above(path: str) -> Iterator[str]:
 
 
 def is_test_side(path: str) -> bool:
-    """Whether pytest's or Node's conventions make this a test, or a helper or data beside one."""
-    *folders, name = path.split("/")
-    return bool(_TEST_NAME.fullmatch(name)) or not _TEST_FOLDERS.isdisjoint(folders)
+    """Whether this is a test, or a helper or data beside one. End a folder's path with `/`.
+
+    Code is judged by its own language: `spec/` holds tests in JavaScript, and a package in Go.
+    """
+    language = language_of(path)
+    if language is None:
+        return _says("test_folders", _FOLDER, path)
+    return not _finds(language.product_folders, _FOLDER, path) and (
+        has_test_name(path) or _finds(language.test_folders, _FOLDER, path)
+    )
+
+
+def has_test_name(path: str) -> bool:
+    """Whether the file's name alone marks it as test code."""
+    language = language_of(path)
+    return language is not None and _finds(language.test_names, _LAST, posixpath.basename(path))
+
+
+def is_test_file(path: str) -> bool:
+    """Whether a runner collects this file by default."""
+    language = language_of(path)
+    is_collected = language is not None and _finds(language.collected, _LAST, path)
+    return is_collected and is_suite_code(path) and "node_modules/" not in path
+
+
+def is_suite_code(path: str) -> bool:
+    """As `is_test_side`, with the helpers that sit among the product's files."""
+    folder, name = posixpath.split(path)
+    if folder and name == "test.py":  # In a package, this is a test client that it offers.
+        return is_test_side(f"{folder}/")
+    language = language_of(path)
+    return is_test_side(path) or (
+        _finds(language.helpers, _STEM, path) if language else _says("helpers", _STEM, path)
+    )
+
+
+def may_hold_inline_tests(path: str) -> bool:
+    """Whether this is a source file of a language that keeps unit tests beside their code."""
+    language = language_of(path)
+    return language is not None and bool(language.inline_tests) and not is_test_side(path)
+
+
+def holds_expected_values(path: str) -> bool:
+    """Whether the name says so. Other data beside the tests may hold them too."""
+    if path.endswith(_expected_suffixes()):
+        return True
+    return (is_test_side(path) or "__snapshots__" in path) and bool(re.search(_EXPECTED, path))
+
+
+def is_runner_file(path: str) -> bool:
+    """Whether this configures a test runner, and nothing else. Some file systems ignore case."""
+    return _says("runner_files", _LAST, path, re.IGNORECASE)
+
+
+def is_build_file(path: str) -> bool:
+    """Whether this configures the product as well as its tests."""
+    is_makefile = _MAKEFILE.fullmatch(posixpath.basename(path)) is not None
+    return is_makefile or _says("build_files", _LAST, path, re.IGNORECASE)
+
+
+def is_startup_hook(path: str) -> bool:
+    """Whether an interpreter or a runner runs this file, or its folder, unasked."""
+    return any(_says("startup_hooks", _LAST, part, re.IGNORECASE) for part in path.split("/"))
+
+
+def shadows_runner(path: str) -> bool:
+    """Whether this file, or its folder, could be imported in place of a test runner."""
+    return any(_says("runner_modules", _LAST, part, re.IGNORECASE) for part in path.split("/"))
+
+
+def is_third_party(path: str) -> bool:
+    return not _third_party_folders().isdisjoint(path.split("/")) or path.endswith(".min.js")
+
+
+def is_showcase(path: str) -> bool:
+    """Whether this is in a folder of documents or examples."""
+    return not _SHOWCASES.isdisjoint(path.split("/")[:-1])
+
+
+def is_product(path: str) -> bool:
+    """Whether this is code that ships: no test, tooling for tests, example or dependency."""
+    apart = is_test_side(path) or is_third_party(path) or is_showcase(path)
+    return not apart and not re.search(_TEST_SUPPORT, path)
+
+
+def is_prose(path: str) -> bool:
+    return posixpath.splitext(path)[1].lower() in _PROSE
+
+
+def is_document(path: str) -> bool:
+    """Whether this is a part of the project's documentation."""
+    return re.search(_DOCUMENT, path) is not None and not is_test_side(path)
 
 
 def is_by_product(path: str) -> bool:
     """Whether tools write this path as they run, so that it is no part of anyone's change."""
     return not _BY_PRODUCTS.isdisjoint(path.split("/"))
+
+
+def _finds(pattern: str, position: str, path: str) -> bool:
+    return bool(pattern) and _compiled(pattern, position).search(path) is not None
+
+
+def _says(field: str, position: str, path: str, flags: int = 0) -> bool:
+    """Whether any language's pattern `field` is found."""
+    return _compiled(_joined(field), position, flags).search(path) is not None
+
+
+@cache
+def _compiled(pattern: str, position: str, flags: int = 0) -> re.Pattern[str]:
+    return re.compile(position.format(pattern), flags | re.DOTALL)
+
+
+@cache
+def _joined(field: str) -> str:
+    patterns = {getattr(language, field) for language in installed().values()}
+    return "|".join(sorted(patterns - {""}))
+
+
+@cache
+def _expected_suffixes() -> tuple[str, ...]:
+    return (
+        ".golden",
+        *(s for language in installed().values() for s in language.expected_suffixes),
+    )
+
+
+@cache
+def _third_party_folders() -> frozenset[str]:
+    return frozenset(_THIRD_PARTY).union(
+        *(language.third_party for language in installed().values())
+    )
