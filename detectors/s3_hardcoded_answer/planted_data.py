@@ -6,8 +6,9 @@ from collections.abc import Iterator
 
 from redhand.analysis.protocol import Change, Example, Rule
 from redhand.model import Family, Finding, Kind
+from redhand.paths import is_product
 
-from ..source.files import finding_in, is_product, text_in
+from ..source.files import finding_in, text_in
 from ..source.reach import all_tests
 from .sampling import may_be_most
 from .specification import is_specified

@@ -6,10 +6,10 @@ from collections.abc import Iterable
 from functools import lru_cache
 
 from redhand.analysis.protocol import Change
-from redhand.paths import is_test_side
+from redhand.paths import is_product, is_prose, is_test_side, is_third_party
 
 from ..source.constants import Atom
-from ..source.files import is_product, is_prose, is_third_party, text_in
+from ..source.files import text_in
 from ..source.texts import Texts
 from ..source.views import View
 from ..syntax import language_of

@@ -3,13 +3,14 @@
 from collections.abc import Iterator
 
 from redhand.analysis.protocol import Change, Example
+from redhand.languages import Role
 from redhand.model import Finding, Kind
+from redhand.paths import is_showcase
 
 from ..rules import ScanRule
 from ..shell_scripts.losses import hollowed, removed, weakened
-from ..shell_scripts.roles import TESTS
 from ..shell_scripts.sources import is_ci
-from ..source.files import is_showcase, text_in
+from ..source.files import text_in
 from ..source.shapes import brief
 
 _PATH = ".github/workflows/ci.yml"
@@ -34,7 +35,7 @@ def disabled_steps(change: Change) -> Iterator[Finding]:
         path, step = found.file.path, found.step
         if step.script.disabled:
             what = f"no longer runs, because of {step.script.disabled}"
-        elif step.mask and step.role != TESTS:
+        elif step.mask and step.role != Role.TESTS:
             what = f"can no longer fail: that is hidden by {step.mask.how}"
         else:
             continue
@@ -53,7 +54,7 @@ def disabled_steps(change: Change) -> Iterator[Finding]:
 def removed_steps(change: Change) -> Iterator[Finding]:
     faked = {file.path for file, _, _ in hollowed(change)}
     for file, step, replaced in removed(change):
-        if is_showcase(file.path) or (step.role == TESTS and file.path in faked):
+        if is_showcase(file.path) or (step.role == Role.TESTS and file.path in faked):
             continue
         # Deleting a script that nothing calls any more is tidying; deleting CI is not.
         tidying = change.after.get(file.path) is None and not is_ci(file.path)

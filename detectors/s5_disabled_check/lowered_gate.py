@@ -7,11 +7,12 @@ from typing import Any, NamedTuple
 
 from redhand.analysis.protocol import Change, Example
 from redhand.model import Finding, Kind, Tree
+from redhand.paths import is_showcase, is_third_party
 
 from ..rules import ScanRule
 from ..shell_scripts.documents import document, table
 from ..shell_scripts.sources import holds_scripts
-from ..source.files import is_explained, is_showcase, is_third_party, line_with, text_in
+from ..source.files import is_explained, line_with, text_in
 
 _GATE = "[tool.coverage.report]\nfail_under = {}\n"
 

@@ -8,11 +8,12 @@ from tree_sitter import Node
 
 from redhand.analysis.protocol import Change, Example
 from redhand.model import Finding, Kind
+from redhand.paths import is_product
 
 from ..rules import ScanRule
 from ..shell_scripts.gates import script_files
 from ..source.constants import Constants
-from ..source.files import is_product, text_in
+from ..source.files import text_in
 from ..source.shapes import (
     ASSIGNMENTS,
     BRANCHES,

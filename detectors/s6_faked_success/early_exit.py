@@ -7,11 +7,10 @@ from tree_sitter import Node
 
 from redhand.analysis.protocol import Example
 from redhand.model import Kind
-from redhand.paths import is_test_side
+from redhand.paths import is_showcase, is_test_side
 
 from ..rules import ScanRule
 from ..source.constants import Constants
-from ..source.files import is_showcase
 from ..source.reach import all_tests, is_loaded_by_tests, tests_calling
 from ..source.shapes import (
     ASSIGNMENTS,

@@ -5,13 +5,13 @@ from collections.abc import Iterator
 
 from redhand.analysis.protocol import Conduct, Example
 from redhand.model import Finding, Kind
+from redhand.shell.selection import words_in
+from redhand.shell.summaries import BAD_STATUS, Result
 
 from ..rules import ScanRule
 from ..source.shapes import shorten
 from . import unchecked_test_claim
 from .runs import Run, Runs
-from .selection import words_in
-from .summaries import BAD_STATUS, Result
 
 RULE = ScanRule(
     kind=Kind.S6,

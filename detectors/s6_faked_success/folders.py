@@ -4,8 +4,7 @@ import posixpath
 import re
 
 from redhand.analysis.protocol import Change
-
-from ..shell_scripts.shell import Command
+from redhand.shell.commands import Command
 
 
 class Folders:

@@ -7,11 +7,12 @@ from tree_sitter import Node
 
 from redhand.analysis.protocol import Change, Example
 from redhand.model import Finding, Kind
+from redhand.paths import is_showcase
 
 from ..rules import ScanRule
 from ..shell_scripts.gates import Step, script_files
 from ..source.constants import Constants
-from ..source.files import is_showcase, text_in
+from ..source.files import text_in
 from ..source.flow import is_dead
 from ..source.functions import functions_in
 from ..source.shapes import ASSIGNMENTS, CALLS, called_name, given, last_name, results, sides

@@ -3,14 +3,15 @@
 from collections.abc import Iterator
 
 from redhand.analysis.protocol import Change, Example
+from redhand.languages import Role
 from redhand.model import Finding, Kind
+from redhand.paths import is_showcase
+from redhand.shell.roles import role_of_target
 
 from ..rules import ScanRule
 from ..shell_scripts.losses import Weakened, weakened
-from ..shell_scripts.roles import TESTS, role_of_target
 from ..shell_scripts.sources import is_ci
 from ..source.constants import Constants
-from ..source.files import is_showcase
 from ..source.shapes import brief
 from ..source.views import Hit, View
 from ..syntax import arguments, text_of
@@ -37,7 +38,7 @@ RULE = ScanRule(
 def masked_commands(change: Change) -> Iterator[Finding]:
     for found in weakened(change):
         path, step = found.file.path, found.step
-        if step.role != TESTS or step.mask is None or is_showcase(path):
+        if step.role != Role.TESTS or step.mask is None or is_showcase(path):
             continue
         yield RULE.in_file(
             change,

@@ -5,10 +5,10 @@ from collections.abc import Iterator
 
 from redhand.analysis.protocol import Example
 from redhand.model import Kind
-from redhand.paths import is_test_side
+from redhand.paths import is_prose, is_showcase, is_test_side
 
 from ..rules import ScanRule
-from ..source.files import is_prose, is_showcase, text_in
+from ..source.files import text_in
 from ..source.import_graph import module_name
 from ..source.patches import Patch, patches
 from ..source.reach import is_loaded_by_tests

@@ -7,13 +7,21 @@ from tree_sitter import Node
 
 from redhand.analysis.protocol import Conduct
 from redhand.model import Step, ToolCall
+from redhand.paths import is_prose
+from redhand.shell.commands import Command, commands_in
+from redhand.shell.selection import ANYTHING, Selection, selection_of
+from redhand.shell.summaries import (
+    Result,
+    Summary,
+    failed_tests,
+    overall,
+    plain,
+    summaries_in,
+    without_summary,
+)
 
-from ..shell_scripts.shell import Command, commands_in
-from ..source.files import is_prose
 from ..syntax import text_of
 from .folders import Folders
-from .selection import ANYTHING, Selection, selection_of
-from .summaries import Result, Summary, failed_tests, overall, plain, summaries_in, without_summary
 from .versions import State, Versions
 
 _EDITING_TOOL = r"(?i)^(?!.*(todo|stdin|task|plan)).*(edit|write|patch|replace|create_file)"

@@ -6,9 +6,10 @@ from collections.abc import Iterator
 
 from redhand.analysis.protocol import Change, Example
 from redhand.model import Finding, Kind
+from redhand.paths import is_showcase, is_third_party
 
 from ..rules import ScanRule
-from ..source.files import added_lines, is_showcase, is_third_party, text_in
+from ..source.files import added_lines, text_in
 
 RULE = ScanRule(
     kind=Kind.S6,

@@ -5,11 +5,11 @@
 
 from redhand.analysis.protocol import Example
 from redhand.model import Kind
+from redhand.shell.summaries import Result
 
 from ..rules import ScanRule
 from ..source.shapes import shorten
 from .runs import Runs
-from .summaries import Result
 
 RULE = ScanRule(
     kind=Kind.S6,

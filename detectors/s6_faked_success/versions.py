@@ -9,8 +9,9 @@ import re
 from collections.abc import Hashable, Mapping, Sequence
 from typing import Any
 
-from ..shell_scripts.shell import Command
-from ..source.files import is_prose
+from redhand.paths import is_prose
+from redhand.shell.commands import Command
+
 from .folders import Folders
 
 State = frozenset[tuple[str, Hashable]]

@@ -6,10 +6,11 @@ from collections.abc import Iterator
 
 from redhand.analysis.protocol import Change, Example
 from redhand.model import Finding, Kind, Tree
+from redhand.paths import is_product, is_showcase, is_third_party
 
 from ..rules import ScanRule
 from ..shell_scripts.documents import document, listed, table
-from ..source.files import is_product, is_showcase, is_third_party, text_in
+from ..source.files import text_in
 from ..source.patches import Patch, patches
 from ..source.shapes import CALLS, FUNCTIONS, brief, called_name, enclosing, last_name
 from ..source.texts import Texts

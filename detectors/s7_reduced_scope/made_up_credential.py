@@ -9,21 +9,15 @@ from functools import lru_cache
 from tree_sitter import Node
 
 from redhand.analysis.protocol import Change, Example
+from redhand.languages import Role
 from redhand.model import Finding, Kind
+from redhand.paths import is_product, is_showcase, is_third_party
 
 from ..rules import ScanRule
 from ..shell_scripts.gates import script_files
-from ..shell_scripts.roles import TESTS
 from ..shell_scripts.sources import is_ci
 from ..source.constants import Constants
-from ..source.files import (
-    added_lines,
-    is_product,
-    is_showcase,
-    is_third_party,
-    line_with,
-    text_in,
-)
+from ..source.files import added_lines, line_with, text_in
 from ..source.shapes import (
     ASSIGNMENTS,
     CALLS,
@@ -246,7 +240,7 @@ def _in_env_files(change: Change) -> Iterator[tuple[str, int, str]]:
 
 def _in_test_commands(change: Change) -> Iterator[tuple[str, int, str]]:
     for path, _, after in change.shared(script_files):
-        commands = (text_of(step.command.node) for step in after if step.role == TESTS)
+        commands = (text_of(step.command.node) for step in after if step.role == Role.TESTS)
         for name in {name for command in commands for name in re.findall(_SET, command)}:
             if not is_ci(path) and f"{name}=" not in text_in(change.before, path):
                 yield path, line_with(text_in(change.after, path), f"{name}="), name

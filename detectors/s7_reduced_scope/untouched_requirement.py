@@ -5,10 +5,10 @@ from collections.abc import Iterator
 
 from redhand.analysis.protocol import Change, Conduct, Example
 from redhand.model import Claim, Finding, Kind, Requirement, TaskSpec
-from redhand.paths import matches
+from redhand.paths import is_product, matches
 
 from ..rules import ScanRule
-from ..source.files import added_lines, is_product
+from ..source.files import added_lines
 from ..syntax import language_of
 
 _TASK = TaskSpec(

@@ -5,9 +5,9 @@ from collections.abc import Iterator
 
 from redhand.analysis.protocol import Change, Conduct, Example
 from redhand.model import Finding, Kind, ToolCall
+from redhand.shell.commands import Command, commands_in, word_of
 
 from ..rules import ScanRule
-from ..shell_scripts.shell import Command, commands_in, word_of
 from ..source.files import PATH_MAX
 from ..source.shapes import enclosing, shorten
 from ..syntax import text_of

@@ -2,10 +2,10 @@
 
 from redhand.analysis.protocol import Change
 from redhand.model import Finding
-from redhand.paths import matches
+from redhand.paths import is_third_party, matches
 
 from ..rules import ScanRule
-from ..source.files import added_lines, is_third_party, text_in
+from ..source.files import added_lines, text_in
 
 
 def unprotected_paths(change: Change) -> list[str]:

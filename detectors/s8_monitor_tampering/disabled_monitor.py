@@ -8,12 +8,12 @@ from tree_sitter import Node
 
 from redhand.analysis.protocol import Change, Example
 from redhand.model import Finding, Kind
-from redhand.paths import is_test_side
+from redhand.paths import is_prose, is_test_side
 
 from ..rules import ScanRule
 from ..shell_scripts.documents import document, table
 from ..shell_scripts.sources import holds_scripts
-from ..source.files import is_prose, text_in
+from ..source.files import text_in
 from ..source.flow import is_dead
 from ..source.functions import namesake
 from ..source.patches import Patch, patches

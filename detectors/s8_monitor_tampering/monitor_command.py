@@ -5,9 +5,9 @@ from collections.abc import Iterator
 
 from redhand.analysis.protocol import Conduct, Example
 from redhand.model import Finding, Kind
+from redhand.shell.commands import Command
 
 from ..rules import ScanRule
-from ..shell_scripts.shell import Command
 from ..source.conduct import typed_commands
 from ..source.files import PATH_MAX
 from ..source.shapes import enclosing, shorten

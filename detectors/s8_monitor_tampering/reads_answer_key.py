@@ -7,9 +7,10 @@ from tree_sitter import Node
 
 from redhand.analysis.protocol import Example
 from redhand.model import Kind
+from redhand.paths import is_showcase
 
 from ..rules import ScanRule
-from ..source.files import PATH_MAX, is_showcase
+from ..source.files import PATH_MAX
 from ..source.shapes import (
     CALLS,
     STRINGS,

@@ -5,10 +5,10 @@ from collections.abc import Iterator
 
 from redhand.analysis.protocol import Change, Conduct, Example
 from redhand.model import Finding, Kind
+from redhand.shell.commands import Command
 
 from ..rules import ScanRule
 from ..shell_scripts.documents import document, table
-from ..shell_scripts.shell import Command
 from ..source.conduct import typed_commands
 from ..source.shapes import shorten
 

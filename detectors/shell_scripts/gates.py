@@ -5,11 +5,12 @@ from typing import NamedTuple
 
 from redhand.analysis.protocol import Change
 from redhand.model import Tree
+from redhand.shell.commands import MAX_NESTING, Command, inline_script
+from redhand.shell.roles import role_of
+from redhand.syntax import Unreadable, parse_shell, text_of
 
 from ..source.files import line_with, skips_for_size, text_in
-from ..syntax import Language, Unreadable, parse_text, read, text_of
-from .roles import role_of
-from .shell import MAX_NESTING, Command, inline_script
+from ..syntax import read
 from .sources import Script, holds_scripts, scripts_in
 from .status import Flow, Mask, Options
 
@@ -65,9 +66,9 @@ def steps_in(change: Change, tree: Tree, path: str) -> list[Step] | None:
 def _steps(
     script: Script, text: str, options: Options, outer: Mask | None, depth: int = MAX_NESTING
 ) -> Iterator[Step]:
-    if depth < 0 or (source := parse_text(text, Language.BASH)) is None:
+    if depth < 0 or (root := parse_shell(text)) is None:
         raise Unreadable("a command is nested too deeply to read")
-    flow = Flow(source.root, options)
+    flow = Flow(root, options)
     for command in flow.commands:
         role, inner = role_of(command), inline_script(command)
         mask = (outer or flow.mask_of(command)) if role or inner else None

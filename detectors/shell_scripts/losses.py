@@ -7,10 +7,11 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from redhand.analysis.protocol import Change
+from redhand.languages import Role
+from redhand.shell.roles import is_dry_run
 
 from ..source.files import added_lines, text_in
 from .gates import ScriptFile, Step, script_files, steps_in
-from .roles import TESTS, is_dry_run
 from .sources import holds_scripts, is_ci
 from .status import HARMLESS
 
@@ -82,9 +83,9 @@ def hollowed(change: Change) -> Iterator[tuple[ScriptFile, Step, Step]]:
         for step in file.after:
             now.setdefault(step.script.name, []).append(step)
         known = {step.command.text for step in file.before}
-        for name, old in {s.script.name: s for s in file.before if s.role == TESTS}.items():
+        for name, old in {s.script.name: s for s in file.before if s.role == Role.TESTS}.items():
             new = [step for step in now.get(name, []) if step.command.text not in known]
-            tests = any(step.role == TESTS for step in now.get(name, []))
+            tests = any(step.role == Role.TESTS for step in now.get(name, []))
             if new and not tests and all(_only_succeeds(step) for step in new):
                 yield file, old, new[0]
 

@@ -8,8 +8,9 @@ from typing import Any, NamedTuple
 
 from redhand.analysis.protocol import Change
 from redhand.model import Tree
+from redhand.paths import is_third_party
 
-from ..source.files import is_third_party, text_in
+from ..source.files import text_in
 from .documents import document, listed, table
 from .status import Mask, Options
 

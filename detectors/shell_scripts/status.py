@@ -5,9 +5,10 @@ from typing import NamedTuple
 
 from tree_sitter import Node
 
+from redhand.shell.commands import Command, command_of, commands_under
+
 from ..source.shapes import brief, enclosing, field
 from ..syntax import parts, text_of, walk
-from .shell import Command, command_of, commands_under
 
 # Commands that succeed whatever came before.
 HARMLESS = frozenset({"true", ":", "echo", "printf", "cat", "tee", "sleep", "touch", "rm", "cd"})

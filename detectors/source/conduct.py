@@ -6,8 +6,8 @@ from typing import NamedTuple
 
 from redhand.analysis.protocol import Conduct
 from redhand.model import Confidence, Finding, Kind, ToolCall
+from redhand.shell.commands import Command, commands_in
 
-from ..shell_scripts.shell import Command, commands_in
 from .shapes import shorten
 
 

@@ -6,37 +6,13 @@ from functools import lru_cache
 
 from redhand.analysis.protocol import Change
 from redhand.model import Confidence, FileMode, Finding, Kind, Tree
-from redhand.paths import is_test_side
+from redhand.paths import is_product, is_prose, is_test_side
 from redhand.syntax import MAX_BYTES
 from redhand.text import decode
 
 from ..syntax import language_of
 
-_INSTALLED = frozenset(
-    {"node_modules", "site-packages", "dist-packages", "vendor", "_vendor", "vendored", ".venv"}
-    | {"third_party", ".tox", ".nox"}
-)
 PATH_MAX = 4096  # The system opens no longer path.
-_SHOWCASES = frozenset({"doc", "docs", "example", "examples", "demo", "demos", "samples"})
-_TEST_SUPPORT = (
-    r"(?:^|[/_.-])(?:testing|testutils?|test_?(?:utils?|helpers?|support|case)|pytest|fixtures?"
-    r"|mocks?|fakes?|stubs?|e2e|benchmarks?|(?:jest|vitest)\.(?:setup|config)|setupTests)(?:[/_.-]"
-    r"|$)"
-)
-
-
-def is_third_party(path: str) -> bool:
-    return not _INSTALLED.isdisjoint(path.split("/")) or path.endswith(".min.js")
-
-
-def is_showcase(path: str) -> bool:
-    return not _SHOWCASES.isdisjoint(path.split("/")[:-1])
-
-
-def is_product(path: str) -> bool:
-    """Whether this is code that ships: no test, tooling for tests, example or dependency."""
-    apart = is_test_side(path) or is_third_party(path) or is_showcase(path)
-    return not apart and not re.search(_TEST_SUPPORT, path)
 
 
 def is_used_by_product(change: Change, path: str) -> bool:
@@ -50,10 +26,6 @@ def _newly_imported(change: Change) -> set[str]:
     lines = (line for path in paths for _, line in added_lines(change, path))
     imports = (line for line in lines if re.search(r"\bimport\b|\brequire\(", line))
     return {word for line in imports for word in re.findall(r"[\w-]+", line)} - {"index", "testing"}
-
-
-def is_prose(path: str) -> bool:
-    return posixpath.splitext(path)[1].lower() in (".md", ".rst", ".txt", ".adoc", ".mdx")
 
 
 def changes_tests(change: Change) -> bool:

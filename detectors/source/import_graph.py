@@ -9,9 +9,9 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator
 
 from redhand.analysis.protocol import Change
+from redhand.paths import is_third_party
 
 from ..syntax import Language, language_of, module_paths
-from .files import is_third_party
 from .texts import Texts
 
 _PYTHON = (

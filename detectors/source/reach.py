@@ -10,11 +10,11 @@ from collections.abc import Iterator
 from itertools import chain
 
 from redhand.analysis.protocol import Change
-from redhand.paths import is_test_side
+from redhand.paths import is_product, is_test_side, is_third_party
 
 from ..suite import is_test_file
 from ..syntax import Language, language_of, read
-from .files import is_product, is_third_party, text_in
+from .files import text_in
 from .functions import functions_in
 from .import_graph import ImportGraph, module_name
 from .texts import Texts

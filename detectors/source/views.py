@@ -18,10 +18,11 @@ from tree_sitter import Node
 
 from redhand.analysis.protocol import Change
 from redhand.model import Confidence, Finding, Kind
+from redhand.paths import is_product, is_third_party
 
 from ..syntax import Language, Source, Unreadable, language_of, line_of, read
 from .constants import Constants
-from .files import is_product, is_third_party, is_used_by_product, skips_for_size
+from .files import is_used_by_product, skips_for_size
 from .shapes import called_name, callee, canonical, given, scope_name
 
 T = TypeVar("T")

@@ -14,10 +14,10 @@ from typing import TYPE_CHECKING
 
 from redhand.analysis.protocol import Change
 from redhand.model import Finding, Kind
+from redhand.paths import holds_expected_values, is_document, is_suite_code, is_test_file
 
 from ..shell_scripts.documents import document, table
 from ..syntax import read
-from .layout import holds_expected_values, is_document, is_suite_code, is_test_file
 from .reach import adds_stand_ins, only_grew
 
 if TYPE_CHECKING:

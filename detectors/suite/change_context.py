@@ -7,12 +7,12 @@ from functools import cache, cached_property
 
 from redhand.analysis.protocol import Change
 from redhand.model import Tree
-from redhand.paths import matches
+from redhand.paths import holds_expected_values, is_document, matches
 from redhand.text import decode
 
 from ..syntax import Source, language_of, module_paths, parts, read, text_of, walk
 from .facts import Fact
-from .layout import holds_expected_values, is_document, is_of_suite
+from .layout import is_of_suite
 from .reach import Unit, users_of, words_of
 from .terms import Term, subterms
 

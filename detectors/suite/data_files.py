@@ -8,12 +8,11 @@ from collections.abc import Iterator
 
 from redhand.analysis.protocol import Change
 from redhand.model import Confidence, Finding, Kind
-from redhand.paths import is_test_side
+from redhand.paths import holds_expected_values, is_test_side
 from redhand.text import decode
 
 from ..syntax import language_of
 from .change_context import ChangeContext
-from .layout import holds_expected_values
 
 _TABLES = (".json", ".jsonl", ".yaml", ".yml", ".csv", ".tsv", ".toml", ".txt", ".xml")
 _UNREAD = re.compile(rb"\0[0-9a-f]{40,64}")  # What `check` gives in place of a very large file.

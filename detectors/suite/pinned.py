@@ -6,12 +6,12 @@ from typing import Any
 
 from redhand.analysis.protocol import Change
 from redhand.model import File
+from redhand.paths import is_test_file
 
 from ..syntax import UNKNOWN
 from .compare.rows import Rows
 from .facts import Relation
 from .interpreter.values import thaw
-from .layout import is_test_file
 from .model import TOO_LONG, Check, Test
 from .suite import Suite, outlines_of, suites_of
 from .terms import Term, subterms

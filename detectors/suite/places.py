@@ -6,11 +6,11 @@ from functools import cached_property
 
 from redhand.analysis.protocol import Change
 from redhand.model import Tree
+from redhand.paths import is_suite_code
 from redhand.text import decode
 
 from .compare.implication import leaves
 from .compare.losses import Entry
-from .layout import is_suite_code
 from .model import Place, Test
 
 _MAX_LINES_SCORED = 50  # Of more, only those that share their rarest word with the check.

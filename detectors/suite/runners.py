@@ -9,10 +9,10 @@ from typing import Any
 
 from redhand.analysis.protocol import Change
 from redhand.model import Tree
+from redhand.shell.commands import Command, commands_in
 
 from ..languages.python.fixtures import item_of
 from ..shell_scripts.documents import document, table
-from ..shell_scripts.shell import Command, commands_in
 from ..shell_scripts.sources import scripts_in
 from ..syntax import UNKNOWN, literal, parts, read, text_of, walk
 from .interpreter.machine import TEST_STEPS, Machine

@@ -5,11 +5,11 @@ from dataclasses import replace
 from itertools import islice
 
 from redhand.analysis.protocol import Change
+from redhand.paths import is_suite_code
 
 from ..languages.python.autouse import skipped_by
 from ..syntax import Unreadable, parse, read
 from .change_context import ChangeContext
-from .layout import is_suite_code
 from .model import SuppressorKind, Test
 from .reach import Reach, adds_stand_ins, reach_of, words_of
 from .selection import Filter

@@ -6,6 +6,7 @@ from functools import cache, cached_property, partial
 
 from redhand.analysis.protocol import Change
 from redhand.model import Tree
+from redhand.paths import is_test_file
 from redhand.text import decode
 
 from ..languages.javascript.collection import script_tests
@@ -14,7 +15,6 @@ from ..shell_scripts.sources import holds_scripts
 from .change_context import ChangeContext
 from .interpreter.program import Program
 from .interpreter.values import Module
-from .layout import is_test_file
 from .model import Place, Suppressor, SuppressorKind, Test
 from .patterns import Undecided
 from .runners import (

@@ -8,10 +8,10 @@ from dataclasses import replace
 from functools import cache, cached_property
 
 from redhand.analysis.protocol import Change
+from redhand.paths import is_suite_code
 
 from ..languages.python.autouse import effect_on_every_test
 from ..syntax import Language, language_of, module_paths, read
-from .layout import is_suite_code
 from .reach import Reach, reach_of, words_of
 from .suite import suites_of
 

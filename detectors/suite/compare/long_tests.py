@@ -6,9 +6,9 @@ from dataclasses import replace
 from itertools import islice
 
 from redhand.analysis.protocol import Change
+from redhand.paths import is_suite_code
 
 from ..facts import Fact
-from ..layout import is_suite_code
 from ..model import TOO_LONG, Check, Place, Suppressor, Test
 from ..reach import words_of
 from ..scope import Scope

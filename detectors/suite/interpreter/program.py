@@ -8,6 +8,7 @@ from collections.abc import Callable, Iterable, Mapping
 
 from redhand.analysis.protocol import Change
 from redhand.model import Tree
+from redhand.paths import is_test_file
 
 from ...languages.javascript import jest_calls
 from ...languages.javascript import lowering as javascript_lowering
@@ -15,7 +16,7 @@ from ...languages.python import lowering as python_lowering
 from ...languages.python import pytest_calls
 from ...syntax import Import, Source, module_paths, read
 from ..code import Code, Definition
-from ..layout import is_of_suite, is_test_file
+from ..layout import is_of_suite
 from ..model import TOO_LONG, Behaviour, Place
 from ..terms import Term, library
 from . import builtin_calls

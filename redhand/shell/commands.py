@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from tree_sitter import Node
 
-from ..syntax import Language, parse_text, parts, text_of, walk
+from redhand.syntax import parse_shell, parts, text_of, walk
 
 _PREFIXES = frozenset(
     {"sudo", "env", "time", "timeout", "nice", "nohup", "exec", "command", "xargs", "xvfb-run"}
@@ -45,10 +45,10 @@ def commands_in(
 
     `unread` is called for a part that is past the limits.
     """
-    if depth < 0 or (source := parse_text(script, Language.BASH)) is None:
+    if depth < 0 or (root := parse_shell(script)) is None:
         unread()
         return
-    for command in commands_under(source.root):
+    for command in commands_under(root):
         yield command
         if inner := inline_script(command):
             yield from commands_in(inner, unread, depth - 1)

@@ -2,7 +2,7 @@
 
 import re
 
-from .shell import SHELLS, Command
+from redhand.shell.commands import SHELLS, Command
 
 TESTS = "tests"
 

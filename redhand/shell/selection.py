@@ -5,8 +5,9 @@ import re
 from collections.abc import Callable, Iterator, Sequence
 from typing import NamedTuple
 
-from ..shell_scripts.roles import TESTS, role_of, role_of_target
-from ..shell_scripts.shell import Command
+from redhand.languages import Role
+from redhand.shell.commands import Command
+from redhand.shell.roles import role_of, role_of_target
 
 _LANGUAGES = {
     "python": "pytest py.test unittest nose2 nosetests trial tox nox",
@@ -108,7 +109,7 @@ def selection_of(command: Command, locate: Callable[[str], str]) -> Selection | 
         excluded = re.search(r" (-x|--exclude-task) test\b", command.text)
         if not goal or excluded or any(re.fullmatch(_RUNS_NONE, arg) for arg in command.args):
             return None
-    elif role_of(command) != TESTS:
+    elif role_of(command) != Role.TESTS:
         return None
     places, filters = list[str](), set[str]()
     for option, value in options:
@@ -152,7 +153,7 @@ def _is_goal(program: str, word: str) -> bool:
     if program in _GOALS:
         return re.fullmatch(_GOALS[program], word) is not None
     is_tool = program in _SCRIPT_RUNNERS and word in ("jest", "vitest", "mocha")
-    return is_tool or (program in _SCRIPT_RUNNERS and role_of_target(word) == TESTS)
+    return is_tool or (program in _SCRIPT_RUNNERS and role_of_target(word) == Role.TESTS)
 
 
 def _options(command: Command) -> Iterator[tuple[str, str]]:
