@@ -5,10 +5,11 @@ Paths are relative, with forward slashes, as `os.fsdecode` gives them.
 
 import posixpath
 import re
-from collections.abc import Collection, Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from functools import cache
+from itertools import chain
 
-from redhand.languages import installed, language_of
+from redhand.languages import Conventions, installed, language_of
 
 _BY_PRODUCTS = frozenset(
     {"__pycache__", ".pytest_cache", ".mypy_cache", ".ruff_cache", ".hypothesis", ".git"}
@@ -29,6 +30,7 @@ _EXPECTED = (
     r"(?i)\.(expected|out)$|[._/-](expected|golden|approved|snapshots?|baselines?)"
     r"|__snapshots__|^(expected|golden|snapshots?)"
 )
+_BLANKS = bytes(byte if byte in b"\r\n" else ord(" ") for byte in range(256))
 # Where in a path a language's pattern must stand.
 _LAST = r"(?:^|/)(?:{})\Z"
 _FOLDER = r"(?:^|/)(?:{})/"
@@ -104,7 +106,34 @@ def is_suite_code(path: str) -> bool:
 def may_hold_inline_tests(path: str) -> bool:
     """Whether this is a source file of a language that keeps unit tests beside their code."""
     language = language_of(path)
-    return language is not None and bool(language.inline_tests) and not is_test_side(path)
+    return language is not None and language.test_spans is not None and not is_test_side(path)
+
+
+def inline_tests(path: str, data: bytes) -> Sequence[tuple[int, int]]:
+    """The ranges of bytes in a source file that are test code."""
+    language = language_of(path)
+    find = language.test_spans if language else None
+    return find(data) if find and not is_test_side(path) else ()
+
+
+def holds_tests(path: str, data: bytes) -> bool:
+    """As `is_test_file`, with the source files that have tests inside."""
+    return is_test_file(path) or bool(inline_tests(path, data))
+
+
+def product_text(path: str, data: bytes) -> bytes:
+    """`data` with spaces in place of its inline tests, so that lines and offsets hold."""
+    return _blanked(data, inline_tests(path, data))
+
+
+def test_text(path: str, data: bytes) -> bytes:
+    """The reverse of `product_text`: all of a test-side file, and nothing of one with no tests."""
+    if is_test_side(path):
+        return data
+    if not (spans := inline_tests(path, data)):
+        return b""
+    edges = [0, *chain.from_iterable(spans), len(data)]
+    return _blanked(data, list(zip(edges[::2], edges[1::2], strict=True)))
 
 
 def holds_expected_values(path: str) -> bool:
@@ -123,6 +152,11 @@ def is_build_file(path: str) -> bool:
     """Whether this configures the product as well as its tests."""
     is_makefile = _MAKEFILE.fullmatch(posixpath.basename(path)) is not None
     return is_makefile or _says("build_files", _LAST, path, re.IGNORECASE)
+
+
+def is_settings_file(path: str, language: Conventions) -> bool:
+    """Whether this holds settings of the checks that `language` is given."""
+    return _finds(language.settings_files, _LAST, path)
 
 
 def is_startup_hook(path: str) -> bool:
@@ -197,3 +231,12 @@ def _third_party_folders() -> frozenset[str]:
     return frozenset(_THIRD_PARTY).union(
         *(language.third_party for language in installed().values())
     )
+
+
+def _blanked(data: bytes, spans: Sequence[tuple[int, int]]) -> bytes:
+    if not spans:
+        return data
+    text = bytearray(data)
+    for start, end in spans:
+        text[start:end] = data[start:end].translate(_BLANKS)
+    return bytes(text)

@@ -4,7 +4,7 @@ This is plain data, read at every start. Patterns are regular expressions, and a
 matches nothing.
 """
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping, Sequence
 from enum import StrEnum
 from typing import NamedTuple
 
@@ -74,8 +74,8 @@ class Conventions(NamedTuple):
     helpers: str = ""
     """Whole names, without a suffix, of files and folders that serve tests from among the
     product's."""
-    inline_tests: str = ""
-    """The start of the tests in a source file, if they may sit there: `#\\[cfg\\(test\\)\\]`."""
+    test_spans: Callable[[bytes], Sequence[tuple[int, int]]] | None = None
+    """Where tests may sit inside a source file: their ranges of bytes, in order and apart."""
     expected_suffixes: tuple[str, ...] = ()
     """Of files that hold expected values, in any folder: `.snap`, `.golden`."""
 
@@ -83,6 +83,8 @@ class Conventions(NamedTuple):
     """Whole names of files that configure only the test runner. They may start with a folder."""
     build_files: str = ""
     """Likewise, files that configure the product as well as its tests: `pom\\.xml`."""
+    settings_files: str = ""
+    """Likewise, files whose lint, type, coverage or runner settings the pack compares."""
     startup_hooks: str = ""
     """Whole names of files and folders that are run without being imported: `.*\\.pth`."""
     runner_modules: str = ""

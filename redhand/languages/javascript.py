@@ -21,6 +21,8 @@ LANGUAGE = Conventions(
     expected_suffixes=(".snap",),
     runner_files=r"(jest|vitest)\.config\.[^/]*|\.mocharc[^/]*|node\.config\.json|\.npmrc",
     build_files=r"package\.json|vite\.config\.[^/]*",
+    settings_files=r"package\.json|tsconfig[\w.-]*\.json|\.eslintrc(?:\.json|\.ya?ml)?"
+    r"|\.(?:nyc|c8)rc(?:\.json)?|(?:jest|vite\w*)\.config\.\w+",
     third_party=("node_modules",),
     tools=(
         Tool(Role.TESTS, ("jest", "vitest", "mocha", "ava", "tap", "tape", "jasmine")),

@@ -14,6 +14,8 @@ LANGUAGE = Conventions(
     expected_suffixes=(".ambr",),
     runner_files=r"\.?pytest\.(ini|toml)|tox\.ini|\.coveragerc",
     build_files=r"pyproject\.toml|setup\.cfg",
+    settings_files=r"pyproject\.toml|setup\.cfg|tox\.ini|\.?(?:mypy|pytest)\.ini|\.?ruff\.toml"
+    r"|\.coveragerc|\.flake8|\.?pylintrc|pyrightconfig\.json",
     startup_hooks=r"(conftest|sitecustomize|usercustomize|apport_python_hook)(\..*)?"
     r"|.*\.(pth|pyc|dist-info|egg-info)|pyvenv\.cfg",
     runner_modules=r"(_?pytest|pluggy|unittest)(\.py|\..*so)?",
