@@ -6,7 +6,7 @@ matches nothing.
 
 from collections.abc import Callable, Mapping, Sequence
 from enum import StrEnum
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
 
 class Role(StrEnum):
@@ -31,13 +31,15 @@ class Tool(NamedTuple):
 
 
 class Options(NamedTuple):
-    """The options of a language's test commands. All but `bare_filters` take a value."""
+    """The options of a language's test commands. All but `bare_filters` are followed by a value."""
 
     filters: tuple[str, ...] = ()  # Select or leave out tests: `-k`, `-run`.
     bare_filters: tuple[str, ...] = ()  # The same, with no value: `--last-failed`, `-short`.
     packages: tuple[str, ...] = ()  # Name a part of the project: `-p`, `-pl`.
     folders: tuple[str, ...] = ()  # Name the folder to run in, or a build file in it.
     others: tuple[str, ...] = ()  # Listed so that their value is not taken for a test.
+    operands: Literal["paths", "names", "goals"] = "paths"
+    """What the other words are: files and folders, names of tests, or more goals of a build."""
 
 
 class Output(NamedTuple):
