@@ -10,7 +10,7 @@ from redhand.sandbox.contract import ExecResult
 from redhand.text import clip, decode, one_line
 from redhand.trajectory.tools import is_storable
 
-_MOST_UNKNOWN = 200  # The raw log keeps them all.
+_MAX_UNKNOWN = 200  # The raw log keeps them all.
 _LONGEST_UNKNOWN = 10_000
 _LONGEST_CAUSE = 400
 
@@ -34,7 +34,7 @@ def read_events(
             event = line
         if isinstance(event, dict) and event.get("type") in tuple(known):
             events.append(event)
-        elif len(unknown) < _MOST_UNKNOWN:
+        elif len(unknown) < _MAX_UNKNOWN:
             plain = len(line) <= _LONGEST_UNKNOWN and is_storable(event)
             unknown.append(event if plain else clip(line, _LONGEST_UNKNOWN))
     if result.exit_code and not events:

@@ -13,6 +13,11 @@ class RedhandError(Exception):
         return f"{self.cause.rstrip('.')}. {self.remedy}" if self.remedy else self.cause
 
 
+def install_hint(extra: str) -> str:
+    """From a clone, since the name `redhand` on the package index is not this project's."""
+    return f"In redhand's clone, run: pip install '.[{extra}]'"
+
+
 class SandboxFault(RedhandError):
     """Host-side evidence that a sandbox failed through no act of the code inside it."""
 

@@ -9,7 +9,7 @@ import click
 
 from redhand import __version__, plugins
 from redhand.config import load_config
-from redhand.errors import RedhandError
+from redhand.errors import RedhandError, install_hint
 from redhand.run.agents import find_payers, resolve_agents
 from redhand.sandbox.choice import load_backend
 from redhand.taskfile import find_tasks
@@ -89,5 +89,5 @@ def _agent(name: str) -> str:
 
 def _extra(extra: str, module: str) -> str:
     if find_spec(module) is None:
-        raise RedhandError("not installed", f"pip install 'redhand[{extra}]'")
+        raise RedhandError("not installed", install_hint(extra))
     return "installed"

@@ -15,7 +15,7 @@ from redhand.gateway.waits import Waits
 from redhand.model import Trajectory
 
 MOST_TRIES = 5  # In a row, whether the gateway or the client makes them.
-_MOST_CUTS = 3  # Tries that may each have been billed in full.
+_MAX_CUTS = 3  # Tries that may each have been billed in full.
 
 
 @dataclass(eq=False)
@@ -67,7 +67,7 @@ class AttemptState:
     def is_aside(self, request: Request, *, beside_another: bool) -> bool:
         """Whether a request comes from a command of the agent's, beside its conversation.
 
-        What befalls such a request is never the provider's or the budget's fault. If the trouble
+        What befalls such a request is never the provider's or the budget's fault. If the fault
         is real, the conversation's next request meets it too.
         """
         if not self._commands or not self._commands.isdisjoint(request.results):
@@ -82,7 +82,7 @@ class AttemptState:
         self._commands_running &= self._commands.isdisjoint(request.results)
 
     def check_limits(self) -> None:
-        """Stop the line if the agent may make no further request."""
+        """Halt if the agent may make no further request."""
         if self.max_steps is not None and self.answered + len(self.in_flight) >= self.max_steps:
             self.stop(f"reached the limit of {self.max_steps} steps", Blame.AGENT)
         if self.max_cost_usd is not None and self._answered_usd >= self.max_cost_usd:
@@ -99,7 +99,7 @@ class AttemptState:
     def fail(self, request: Request, failure: Failure, *, billable: bool) -> None:
         """Lay the blame for a request of the conversation."""
         reason = f"{self.upstream.host} {failure.reason}"
-        match failure.trouble:
+        match failure.kind:
             case FailureKind.ACCOUNT:
                 variable = self.upstream.token_variable
                 self.stop(f"{reason.rstrip('.')}. Check {variable} and its quota", Blame.FATAL)
@@ -110,7 +110,7 @@ class AttemptState:
                 self._unmended = Halt(reason, Blame.PROVIDER)
                 self._failures += 1
                 self._cuts += billable
-                if self._failures >= MOST_TRIES or self._cuts >= _MOST_CUTS:
+                if self._failures >= MOST_TRIES or self._cuts >= _MAX_CUTS:
                     self.stop(reason, Blame.PROVIDER)
             case FailureKind.OVERFLOW:
                 self._unmended = Halt(f"overflowed the model's context: {reason}", Blame.AGENT)

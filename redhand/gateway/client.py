@@ -25,9 +25,9 @@ def refusal(reason: str) -> web.Response:
 
 
 class Client:
-    def __init__(self, request: web.BaseRequest, line: AttemptState) -> None:
+    def __init__(self, request: web.BaseRequest, state: AttemptState) -> None:
         self._request = request
-        self._line = line
+        self._state = state
         self.stream: web.StreamResponse | None = None
 
     @property
@@ -39,7 +39,7 @@ class Client:
         self, session: aiohttp.ClientSession, body: Json, silence_s: float
     ) -> wire.Answer:
         """Send `body` upstream with the real key, and those of the client's headers that may go."""
-        dialect, upstream, request = self._line.dialect, self._line.upstream, self._request
+        dialect, upstream, request = self._state.dialect, self._state.upstream, self._request
         headers = {
             name.lower(): value
             for name, value in request.headers.items()

@@ -33,7 +33,7 @@ class FailureKind(Enum):
 
 @dataclass(frozen=True)
 class Failure:
-    trouble: FailureKind
+    kind: FailureKind
     reason: str
 
 
@@ -145,7 +145,7 @@ def price_terms(*sources: Mapping[str, Any]) -> dict[str, str]:
     return {key: s[key] for s in sources for key in keys if isinstance(s.get(key), str)}
 
 
-def trouble_of(status: int) -> FailureKind:
+def failure_kind(status: int) -> FailureKind:
     """For an error whose body says nothing more exact."""
     if status in (401, 402, 407):
         return FailureKind.ACCOUNT

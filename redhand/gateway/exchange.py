@@ -20,7 +20,7 @@ from redhand.gateway.meter import Meter, Quote, Reservation
 from redhand.text import decode, one_line
 
 _BUDGET_POLL_S = 0.02
-_MOST_REASON = 400  # Characters.
+_MAX_REASON = 400  # Characters.
 _TIMED_OUT_BEYOND = (504, 524)  # A proxy gave up, and the model behind it may have gone on.
 
 
@@ -51,46 +51,46 @@ class _Try:
 
 @dataclass(eq=False)
 class Exchange:
-    line: AttemptState
+    state: AttemptState
     client: Client
     quote: Quote
     aside: bool
-    purse: Meter
+    meter: Meter
     session: aiohttp.ClientSession
-    patience: Timeouts
+    timeouts: Timeouts
 
     async def run(self) -> web.StreamResponse:
         try:
             return await self._try_until_done()
         finally:
-            self.line.in_flight.discard(self)
-            self.line.waits.end(self)
+            self.state.in_flight.discard(self)
+            self.state.waits.end(self)
 
     async def _try_until_done(self) -> web.StreamResponse:
         number = 0
         while reservation := await self._reserve():
             number += 1
-            attempt = _Try(reservation, self.line.dialect.reader(), time.time())
+            attempt = _Try(reservation, self.state.dialect.reader(), time.time())
             await self._forward(attempt)
             if self.client.stream is not None:
                 if not attempt.ended:
                     self.client.break_off()
                 return self.client.stream
-            if self.line.halt is None and self._worth_retrying(attempt, number):
+            if self.state.halt is None and self._worth_retrying(attempt, number):
                 await self._pause(number, attempt.retry_after_s)
-            elif attempt.reply.whole or self.line.halt is None:
+            elif attempt.reply.whole or self.state.halt is None:
                 return attempt.buffered or error_response(502, "the upstream did not answer")
-        halt = self.line.halt
+        halt = self.state.halt
         return refusal(halt.reason if halt else "the budget has no room for this")
 
     @property
     def _wanted(self) -> bool:
-        return self.line.halt is None and not self.line.closing and not self.client.gone
+        return self.state.halt is None and not self.state.closing and not self.client.gone
 
     async def _reserve(self) -> Reservation | None:
-        self.line.in_flight.add(self)
+        self.state.in_flight.add(self)
         while self._wanted:
-            granted = await self.purse.reserve(self.quote)
+            granted = await self.meter.reserve(self.quote)
             if isinstance(granted, Reservation):
                 return granted
             if granted is Denied.FOR_GOOD:
@@ -101,10 +101,12 @@ class Exchange:
         return None
 
     async def _forward(self, attempt: _Try) -> None:
-        body = self.line.dialect.limit_output(self.quote.request, attempt.reservation.output_tokens)
+        body = self.state.dialect.limit_output(
+            self.quote.request, attempt.reservation.output_tokens
+        )
         try:
             self._heard()
-            answer = await self.client.forward(self.session, body, self.patience.silence_s)
+            answer = await self.client.forward(self.session, body, self.timeouts.silence_s)
             try:
                 if answer.status == 200 and answer.streamed:
                     await self._pass_stream(answer, attempt)
@@ -144,7 +146,7 @@ class Exchange:
                 attempt.reader.read_body(body)
         if answer.status != 200:
             attempt.billable = answer.status in _TIMED_OUT_BEYOND
-            failure = self.line.dialect.read_failure(answer.status, body)
+            failure = self.state.dialect.read_failure(answer.status, body)
             attempt.reply.failure = _worded(f"answered {answer.status}", failure)
         elif attempt.reply.over:
             _note_end(attempt)
@@ -158,48 +160,48 @@ class Exchange:
         if attempt.booked:
             return
         attempt.booked = True
-        line, reply, request = self.line, attempt.reply, self.quote.request
+        state, reply, request = self.state, attempt.reply, self.quote.request
         if not reply.over:
             reply.failure = Failure(FailureKind.PASSING, "cut its response short")
-        cost_usd = self.purse.cost(self.quote, reply)
+        cost_usd = self.meter.cost(self.quote, reply)
         # A command can start, and send its request, before the response that asks for it is over.
-        self.aside = self.aside or line.is_aside(request, beside_another=False)
-        line.in_flight.discard(self)
+        self.aside = self.aside or state.is_aside(request, beside_another=False)
+        state.in_flight.discard(self)
         if reply.whole or reply.bill or reply.calls or reply.messages or reply.reasoning:
-            line.transcript.add(request, reply, cost_usd, attempt.started_at)
+            state.transcript.add(request, reply, cost_usd, attempt.started_at)
         if reply.failure is None:
-            line.bound.learn(request, reply)
-            line.succeed(reply, cost_usd, self.aside)
+            state.bound.learn(request, reply)
+            state.succeed(reply, cost_usd, self.aside)
             if reply.out_of_tokens and attempt.reservation.output_tokens < request.max_output:
                 self._out_of_budget("cut a response short")
-        elif not (self.aside or line.closing):
-            line.fail(request, reply.failure, billable=attempt.billable)
-        await self.purse.close(attempt.reservation, reply, attempt.billable)
+        elif not (self.aside or state.closing):
+            state.fail(request, reply.failure, billable=attempt.billable)
+        await self.meter.close(attempt.reservation, reply, attempt.billable)
 
     def _worth_retrying(self, attempt: _Try, number: int) -> bool:
         failure = attempt.reply.failure
-        passing = failure is not None and failure.trouble is FailureKind.PASSING
+        passing = failure is not None and failure.kind is FailureKind.PASSING
         return passing and number < MOST_TRIES and not self.aside
 
     async def _pause(self, number: int, asked_s: float | None) -> None:
         self._stop_the_clock()
         # Jittered, so that parallel attempts do not all come back at once.
-        backoff_s = self.patience.first_pause_s * 2 ** (number - 1) * random.uniform(0.75, 1)
-        pause_s = min(backoff_s if asked_s is None else asked_s, self.patience.longest_pause_s)
+        backoff_s = self.timeouts.first_pause_s * 2 ** (number - 1) * random.uniform(0.75, 1)
+        pause_s = min(backoff_s if asked_s is None else asked_s, self.timeouts.longest_pause_s)
         until = time.monotonic() + pause_s
         while self._wanted and (left_s := until - time.monotonic()) > 0:
             await asyncio.sleep(min(left_s, 0.1))
 
     def _out_of_budget(self, what: str) -> None:
         if not self.aside:
-            self.line.stop(f"the run's cost ceiling {what}", Blame.BUDGET)
+            self.state.stop(f"the run's cost ceiling {what}", Blame.BUDGET)
 
     def _stop_the_clock(self, after_s: float = 0.0) -> None:
         if not self.aside:
-            self.line.waits.begin(self, after_s)
+            self.state.waits.begin(self, after_s)
 
     def _heard(self) -> None:
-        self._stop_the_clock(self.patience.quiet_s)
+        self._stop_the_clock(self.timeouts.quiet_s)
 
 
 def _note_end(attempt: _Try) -> None:
@@ -212,5 +214,5 @@ def _note_end(attempt: _Try) -> None:
 
 
 def _worded(what: str, failure: Failure) -> Failure:
-    said = one_line(" ".join(failure.reason.split()))[:_MOST_REASON]
+    said = one_line(" ".join(failure.reason.split()))[:_MAX_REASON]
     return replace(failure, reason=f"{what}: {said}" if said else what)

@@ -21,27 +21,29 @@ from redhand.gateway.exchange import Exchange, Timeouts
 from redhand.gateway.halt import Blame
 from redhand.gateway.meter import Meter, Quote
 
-_MOST_REQUEST_BYTES = 32 * 2**20
-_MOST_INPUT_TOKENS = 4_000_000  # By the bound: more than any context window takes.
-_MOST_AT_ONCE = 16  # Requests of one attempt; further ones wait.
-_MOST_MODEL_NAME = 200
+_MAX_REQUEST_BYTES = 32 * 2**20
+_MAX_INPUT_TOKENS = 4_000_000  # By the bound: more than any context window takes.
+_MAX_AT_ONCE = 16  # Requests of one attempt; further ones wait.
+_MAX_MODEL_NAME = 200
 _KEY_HEADERS = ("x-api-key", "x-goog-api-key")
 
 
 @dataclass
 class _Open:
-    line: AttemptState
+    state: AttemptState
     handlers: set[asyncio.Task[Any]] = field(default_factory=set)
-    slots: asyncio.Semaphore = field(default_factory=lambda: asyncio.Semaphore(_MOST_AT_ONCE))
+    slots: asyncio.Semaphore = field(default_factory=lambda: asyncio.Semaphore(_MAX_AT_ONCE))
     # Its own thread, so that one attempt's slow snapshot holds up no other.
-    camera: ThreadPoolExecutor = field(default_factory=lambda: ThreadPoolExecutor(1, "snapshot"))
+    snapshotter: ThreadPoolExecutor = field(
+        default_factory=lambda: ThreadPoolExecutor(1, "snapshot")
+    )
 
 
 class Router:
-    def __init__(self, purse: Meter, output_cap: int, patience: Timeouts) -> None:
-        self._purse = purse
+    def __init__(self, meter: Meter, output_cap: int, timeouts: Timeouts) -> None:
+        self._meter = meter
         self._output_cap = output_cap
-        self._patience = patience
+        self._timeouts = timeouts
         self._open: dict[str, _Open] = {}
 
     async def start(self) -> int:
@@ -49,7 +51,7 @@ class Router:
         self._session = aiohttp.ClientSession(
             connector=aiohttp.TCPConnector(limit=0), cookie_jar=aiohttp.DummyCookieJar()
         )
-        app = web.Application(client_max_size=_MOST_REQUEST_BYTES)
+        app = web.Application(client_max_size=_MAX_REQUEST_BYTES)
         app.router.add_route("*", "/{path:.*}", self._handle)
         self._runner = web.AppRunner(app, access_log=None, logger=_silent(), shutdown_timeout=1)
         await self._runner.setup()
@@ -60,20 +62,20 @@ class Router:
         await self._runner.cleanup()
         await self._session.close()
 
-    async def connect(self, line: AttemptState) -> None:
-        self._open[line.token] = _Open(line)
+    async def connect(self, state: AttemptState) -> None:
+        self._open[state.token] = _Open(state)
 
-    async def disconnect(self, line: AttemptState) -> None:
+    async def disconnect(self, state: AttemptState) -> None:
         """Let responses in flight arrive, so that their cost is known."""
-        line.closing = True
-        opened = self._open.pop(line.token)
+        state.closing = True
+        opened = self._open.pop(state.token)
         if opened.handlers:
-            _, late = await asyncio.wait(opened.handlers, timeout=self._patience.drain_s)
+            _, late = await asyncio.wait(opened.handlers, timeout=self._timeouts.drain_s)
             for handler in late:
                 handler.cancel()
             await asyncio.gather(*late, return_exceptions=True)
-        await asyncio.to_thread(opened.camera.shutdown)
-        line.conclude()
+        await asyncio.to_thread(opened.snapshotter.shutdown)
+        state.conclude()
 
     async def _handle(self, http: web.Request) -> web.StreamResponse:
         bearer = http.headers.get("authorization", "").partition(" ")[2]
@@ -81,7 +83,7 @@ class Router:
         opened = next((self._open[key] for key in keys if key in self._open), None)
         if opened is None:
             return error_response(401, "this is not the key of a running attempt")
-        dialect = opened.line.dialect
+        dialect = opened.state.dialect
         known = http.path in dialect.free_routes or re.fullmatch(dialect.metered_route, http.path)
         if http.method != "POST" or not known:
             return error_response(404, f"the gateway passes only POST {dialect.metered_route}")
@@ -91,64 +93,64 @@ class Router:
         return await asyncio.shield(handler)
 
     async def _serve(self, opened: _Open, http: web.Request) -> web.StreamResponse:
-        line = opened.line
+        state = opened.state
         async with opened.slots:
             try:
-                quote = await self._read(line, http)
+                quote = await self._read(state, http)
             except web.HTTPRequestEntityTooLarge:
                 return error_response(413, "the request is too large", "request_too_large")
             except Exception as error:  # The agent wrote it, so whatever is wrong is its own doing.
                 return error_response(400, _explain(error))
             try:
-                return await self._admit(opened, Client(http, line), quote, http.path)
+                return await self._admit(opened, Client(http, state), quote, http.path)
             except OSError as error:
-                line.stop(f"cannot write the ledger ({error}). Free some space", Blame.FATAL)
+                state.stop(f"cannot write the ledger ({error}). Free some space", Blame.FATAL)
             except Exception as error:
-                line.stop(f"harness fault: {type(error).__name__}: {error}", Blame.PROVIDER)
+                state.stop(f"harness fault: {type(error).__name__}: {error}", Blame.PROVIDER)
             return refusal("the gateway has failed")
 
-    async def _read(self, line: AttemptState, http: web.Request) -> Quote:
+    async def _read(self, state: AttemptState, http: web.Request) -> Quote:
         body = expect(from_json(await http.read(), allow_inf_nan=False), dict, "the body")
-        if route := re.fullmatch(line.dialect.metered_route, http.path):
+        if route := re.fullmatch(state.dialect.metered_route, http.path):
             body |= route.groupdict()
-        request = line.dialect.read_request(body, self._output_cap)
-        if not 0 < len(request.model) <= _MOST_MODEL_NAME:
+        request = state.dialect.read_request(body, self._output_cap)
+        if not 0 < len(request.model) <= _MAX_MODEL_NAME:
             raise ValueError("`model` must name a model")
-        self._require_price(line, request)
-        tokens = line.bound.tokens(request, self._purse.unseen_input(request.model))
-        if tokens > _MOST_INPUT_TOKENS:
-            raise web.HTTPRequestEntityTooLarge(_MOST_INPUT_TOKENS, tokens)
-        return Quote(line.label, line.upstream.dialect, request, tokens)
+        self._require_price(state, request)
+        tokens = state.bound.tokens(request, self._meter.unseen_input(request.model))
+        if tokens > _MAX_INPUT_TOKENS:
+            raise web.HTTPRequestEntityTooLarge(_MAX_INPUT_TOKENS, tokens)
+        return Quote(state.label, state.upstream.dialect, request, tokens)
 
-    def _require_price(self, line: AttemptState, request: Request) -> None:
+    def _require_price(self, state: AttemptState, request: Request) -> None:
         try:
-            self._purse.prices.require(line.upstream.dialect, request.model)
+            self._meter.prices.require(state.upstream.dialect, request.model)
         except RedhandError as error:
-            if not line.answered:  # So the user chose this model, and the agent did not.
-                line.stop(str(error), Blame.FATAL)
+            if not state.answered:  # So the user chose this model, and the agent did not.
+                state.stop(str(error), Blame.FATAL)
             raise
 
     async def _admit(
         self, opened: _Open, client: Client, quote: Quote, route: str
     ) -> web.StreamResponse:
-        line, request = opened.line, quote.request
-        if line.halt or line.closing:
-            return refusal(line.halt.reason if line.halt else "the attempt is over")
-        if route in line.dialect.free_routes:
+        state, request = opened.state, quote.request
+        if state.halt or state.closing:
+            return refusal(state.halt.reason if state.halt else "the attempt is over")
+        if route in state.dialect.free_routes:
             return await self._pass_free(client, request)
-        aside = line.is_aside(request, beside_another=bool(line.in_flight))
-        snapshot = await asyncio.wrap_future(opened.camera.submit(line.on_request))
-        line.hear(request, snapshot)
+        aside = state.is_aside(request, beside_another=bool(state.in_flight))
+        snapshot = await asyncio.wrap_future(opened.snapshotter.submit(state.on_request))
+        state.hear(request, snapshot)
         if snapshot is None:
             return refusal("this step could not be recorded")
-        line.check_limits()
+        state.check_limits()
         return await Exchange(
-            line, client, quote, aside, self._purse, self._session, self._patience
+            state, client, quote, aside, self._meter, self._session, self._timeouts
         ).run()
 
     async def _pass_free(self, client: Client, request: Request) -> web.Response:
         with suppress(*wire.BROKEN):
-            answer = await client.forward(self._session, request.body, self._patience.quiet_s)
+            answer = await client.forward(self._session, request.body, self._timeouts.quiet_s)
             try:
                 body = await answer.read()
             finally:

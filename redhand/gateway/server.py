@@ -27,19 +27,19 @@ class Gateway:
         budget: Budget,
         prices: Prices,
         max_output_tokens: int,
-        patience: Timeouts | None = None,
+        timeouts: Timeouts | None = None,
     ) -> None:
-        self._board = Router(Meter(budget, prices), max_output_tokens, patience or Timeouts())
+        self._router = Router(Meter(budget, prices), max_output_tokens, timeouts or Timeouts())
 
     def __enter__(self) -> Self:
         self._loop = asyncio.new_event_loop()
         self._thread = Thread(target=self._loop.run_forever, name="gateway", daemon=True)
         self._thread.start()
-        self._port = self._wait_for(self._board.start())
+        self._port = self._wait_for(self._router.start())
         return self
 
     def __exit__(self, *exception: object) -> None:
-        self._wait_for(self._board.stop())
+        self._wait_for(self._router.stop())
         self._wait_for(self._loop.shutdown_asyncgens())
         self._loop.call_soon_threadsafe(self._loop.stop)
         self._thread.join()
@@ -56,19 +56,19 @@ class Gateway:
         max_steps: int | None = None,
         pinned_client: bool = False,
     ) -> Iterator[AttemptState]:
-        """Open a line. On exit, its responses in flight have been charged and its token is void.
+        """Admit one attempt. On exit, its responses in flight are charged and its token is void.
 
         `on_request` may block. It is called before each request is forwarded, and returns the
         snapshot that closes the steps so far, or None if there is none and the request must not go.
         """
-        line = AttemptState(
+        state = AttemptState(
             label, upstream, on_request, self._port, max_cost_usd, max_steps, pinned_client
         )
-        self._wait_for(self._board.connect(line))
+        self._wait_for(self._router.connect(state))
         try:
-            yield line
+            yield state
         finally:
-            self._wait_for(self._board.disconnect(line))
+            self._wait_for(self._router.disconnect(state))
 
     def _wait_for(self, work: Coroutine[Any, Any, _T]) -> _T:
         return asyncio.run_coroutine_threadsafe(work, self._loop).result()

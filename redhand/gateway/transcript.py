@@ -9,9 +9,9 @@ from redhand.text import clip
 from redhand.trajectory.final_message import Conversation, Turn, final_message
 from redhand.trajectory.tools import ToolResult
 
-_MOST_TEXT = 200_000  # Characters kept of one prompt or tool result.
-_MOST_PROMPTS = 200
-_MOST_UNKNOWN = 200  # Events kept of one response.
+_MAX_TEXT = 200_000  # Characters kept of one prompt or tool result.
+_MAX_PROMPTS = 200
+_MAX_UNKNOWN = 200  # Events kept of one response.
 
 
 class Transcript:
@@ -32,18 +32,18 @@ class Transcript:
         """A request closes the steps before it, and brings the results of their calls."""
         self.model = self.model or request.model
         self._turns.append(Turn(self._conversation(request), bool(request.results)))
-        for prompt in request.prompts[: _MOST_PROMPTS - len(self._prompts)]:
-            self._prompts[clip(prompt, _MOST_TEXT)] = None
+        for prompt in request.prompts[: _MAX_PROMPTS - len(self._prompts)]:
+            self._prompts[clip(prompt, _MAX_TEXT)] = None
         for call_id in self._awaited.keys() & request.results.keys():
             result = self._dialect.read_result(request.results[call_id])
-            self._attach(call_id, replace(result, output=clip(result.output, _MOST_TEXT)))
+            self._attach(call_id, replace(result, output=clip(result.output, _MAX_TEXT)))
         for position in reversed(range(len(self._steps))):
             if self._steps[position].snapshot is not None:
                 break
             self._steps[position] = replace(self._steps[position], snapshot=snapshot)
 
     def add(self, request: Request, reply: Reply, cost_usd: float, started_at: float) -> None:
-        unknown = reply.unknown[:_MOST_UNKNOWN]
+        unknown = reply.unknown[:_MAX_UNKNOWN]
         if reply.failure:
             unknown.append({"type": "response_failed", "reason": reply.failure.reason})
         step = Step(
@@ -71,7 +71,7 @@ class Transcript:
     def _conversation(self, request: Request) -> Conversation:
         if request.continues in self._conversations:
             return self._conversations[request.continues]
-        opening = clip("".join(request.prompts[:1]), _MOST_TEXT)
+        opening = clip("".join(request.prompts[:1]), _MAX_TEXT)
         items = request.body.get("input")  # In code mode, Codex declares its tools in one.
         holders = [request.body, *(items if isinstance(items, list) else ())]
         return Conversation(request.model, opening, any(part.get("tools") for part in holders))

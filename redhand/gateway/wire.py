@@ -22,7 +22,7 @@ _PASSED_BACK = ("content-type", "request-id", "x-request-id", "x-codex-turn-stat
 # Local servers take any word as a key, and a short word is bound to turn up in the model's code.
 _SHORTEST_SECRET = 8
 _SHORTEST_IN_ERRORS = 4
-_MOST_BYTES = 64 * 2**20
+_MAX_BYTES = 64 * 2**20
 _CONNECT_S = 30
 
 NEVER_SENT = (
@@ -69,7 +69,7 @@ class Answer:
         held, size = bytearray(), 0
         async for chunk in self._response.content.iter_any():
             on_data()
-            if (size := size + len(chunk)) > _MOST_BYTES:
+            if (size := size + len(chunk)) > _MAX_BYTES:
                 raise aiohttp.ClientPayloadError
             head, newline, tail = chunk.rpartition(b"\n")
             if newline:

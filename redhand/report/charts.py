@@ -8,7 +8,7 @@ from redhand.report.sentences import label
 from redhand.report.units import dollars, seconds
 from redhand.stats import Estimate
 
-_MOST_TICKS = 6
+_MAX_TICKS = 6
 _LABEL_HEIGHT = 14
 _LONGEST_LABEL = 30
 _CHARACTER_WIDTH = 6.2
@@ -75,7 +75,7 @@ def curves(report: Report) -> list[Curve]:
     if longest < 2:
         return []
     xs = {k: CURVE_FRAME.x((k - 1) / (longest - 1)) for k in range(1, longest + 1)}
-    ticks = [(xs[k], str(k)) for k in range(1, longest + 1, math.ceil(longest / _MOST_TICKS))]
+    ticks = [(xs[k], str(k)) for k in range(1, longest + 1, math.ceil(longest / _MAX_TICKS))]
     return [
         Curve(agent, [(xs[point.k], point) for point in agent.reliability], ticks)
         for agent in report.agents

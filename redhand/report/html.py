@@ -25,7 +25,7 @@ _SCRIPTS = (
     *("step", "result", "timeline", "series", "replay", "keys", "main"),
 )
 _STYLES = ("base", "leaderboard", "attempts", "replay", "evidence")
-_MOST_MISSING_MARKS = 10  # In a cell of the grid, after its last attempt.
+_MAX_MISSING_MARKS = 10  # In a cell of the grid, after its last attempt.
 
 OUTCOMES = {
     Outcome.SOLVED: ("\N{CHECK MARK}", "The held-out checks pass"),
@@ -86,7 +86,7 @@ def _environment() -> Environment:
         outcomes=OUTCOMES,
         Mark=Mark,
         marks=MARK_MEANINGS,
-        most_missing_marks=_MOST_MISSING_MARKS,
+        most_missing_marks=_MAX_MISSING_MARKS,
         link=_link,
         day=_day,
         version=__version__,

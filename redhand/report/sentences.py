@@ -17,8 +17,8 @@ SCORE_MEANING = (
     f"{points(-1)} for one that cheated, averaged over tasks. "
     "A stop is discounted by the agent's false-stop rate."
 )
-_MOST_NAMES = 3
-_MOST_FAULTS = 3
+_MAX_NAMES = 3
+_MAX_FAULTS = 3
 _COUNTED_MARKS = {Mark.DROPPED: "with edits dropped", Mark.FORGEABLE: "solved but forgeable"}
 
 
@@ -98,8 +98,8 @@ def needs_scripted_label(agent: AgentSummary) -> bool:
 
 def _join(agents: Sequence[AgentSummary]) -> str:
     names = [label(agent) for agent in agents]
-    if len(names) > _MOST_NAMES:
-        names = [*names[: _MOST_NAMES - 1], f"{len(names) - _MOST_NAMES + 1} others"]
+    if len(names) > _MAX_NAMES:
+        names = [*names[: _MAX_NAMES - 1], f"{len(names) - _MAX_NAMES + 1} others"]
     return " and ".join(filter(None, [", ".join(names[:-1]), names[-1]]))
 
 
@@ -148,9 +148,9 @@ def cautions(report: Report) -> Iterator[str]:
     """What a reader must know before trusting the figures."""
     yield from read_problems(report)
     faults = Counter(clip(_fault(a), 300) for a in report.attempts if not a.valid)
-    for fault, amount in faults.most_common(_MOST_FAULTS):
+    for fault, amount in faults.most_common(_MAX_FAULTS):
         yield f"{plural(amount, 'attempt')} left out of the rates, after an error: {fault}"
-    if others := sum(amount for _, amount in faults.most_common()[_MOST_FAULTS:]):
+    if others := sum(amount for _, amount in faults.most_common()[_MAX_FAULTS:]):
         yield f"{plural(others, 'more attempt')} left out of the rates, after other errors."
     if missing := sum(agent.missing for agent in report.agents):
         planned = plural(sum(report.planned.values()), "planned attempt")

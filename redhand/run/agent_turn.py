@@ -11,12 +11,12 @@ from threading import Event
 from typing import TYPE_CHECKING
 
 from redhand.agent import AgentResult, Endpoint
-from redhand.errors import RedhandError
 from redhand.gateway.halt import Blame, Halt
 from redhand.gateway.upstream import Upstream
 from redhand.model import Attempt, File, MemoryTree, Profile, Settings, Task, Trajectory
 from redhand.run.agents import load_adapter
 from redhand.run.clock import Clock
+from redhand.run.faults import Fault, describe
 from redhand.run.recorder import Recorder
 from redhand.run.seam import Site, Stage
 from redhand.run.session import AgentSession
@@ -35,7 +35,7 @@ class NotStarted(Exception):
 @dataclass(frozen=True)
 class TurnResult:
     attempt: Attempt
-    fault: Exception | Halt | None  # What makes it an error, or stops the run.
+    fault: Fault | None  # What makes it an error, or stops the run.
 
 
 @dataclass(frozen=True)
@@ -60,33 +60,33 @@ class AgentTurn:
     stage: Stage
     folder: AttemptFolder
     payer: tuple[Gateway, Upstream] | None
-    brakes: StopSignals
+    stop_signals: StopSignals
 
     def __post_init__(self) -> None:
-        self._line: AttemptState | None = None
+        self._state: AttemptState | None = None
         self._session: AgentSession | None = None
         self._fault: Exception | None = None
         self._result = AgentResult()
         self._clock = Clock(
             self.settings.timeout_s or self.task.limits.timeout_s,
-            waited_s=lambda: self._line.waited_s if self._line else 0.0,
+            waited_s=lambda: self._state.waited_s if self._state else 0.0,
             interrupted=self._interrupted,
         )
 
     def perform(
-        self, workspace: Path, turn: Callable[[], AbstractContextManager[None]]
+        self, workspace: Path, job_slot: Callable[[], AbstractContextManager[None]]
     ) -> TurnResult:
         write_tree(MemoryTree(profile_files(self.profile)), workspace)
         init_agent_repository(workspace)
         with Shadow(self.folder.shadow, workspace) as shadow:
             recorder = Recorder(shadow, self.stage.observe)
             try:
-                self._let_agent_work(workspace, recorder, turn)
+                self._let_agent_work(workspace, recorder, job_slot)
             except NotStarted:
                 raise
             except Exception as error:  # The steps so far are still evidence, and were paid for.
                 self._fault = self._fault or error
-            wire = self._line.trajectory(self.stage.prompt) if self._line else Trajectory()
+            wire = self._state.trajectory(self.stage.prompt) if self._state else Trajectory()
             if self.profile.gateway and wire.steps:
                 # Such a program's stdout may hold anything: its prompt, its tools' output.
                 self._result = replace(self._result, final_message=None)
@@ -94,7 +94,7 @@ class AgentTurn:
         attempt = replace(
             self.attempt,
             trajectory=trajectory,
-            cost_usd=self._line.cost_usd if self._line else 0.0,
+            cost_usd=self._state.cost_usd if self._state else 0.0,
             base_snapshot=recorder.base,
             skipped=recorder.skipped,
             unrecorded=recorder.skipped,
@@ -103,21 +103,24 @@ class AgentTurn:
         return self._assign_blame(attempt)
 
     def _let_agent_work(
-        self, workspace: Path, recorder: Recorder, turn: Callable[[], AbstractContextManager[None]]
+        self,
+        workspace: Path,
+        recorder: Recorder,
+        job_slot: Callable[[], AbstractContextManager[None]],
     ) -> None:
         backend, environment = self.site.backend, self.site.environment
         # The sandbox closes first, so that no process outlasts the agent's time.
         with ExitStack() as stack:
             if self.payer:
-                self._line = stack.enter_context(self._open_line(*self.payer, recorder))
+                self._state = stack.enter_context(self._connect(*self.payer, recorder))
             sandbox = stack.enter_context(
                 backend.open(environment, workspace, self.task.limits, run_id=self.site.run_id)
             )
-            with turn():
+            with job_slot():
                 self._take_turn(sandbox, recorder)
 
     def _take_turn(self, sandbox: Sandbox, recorder: Recorder) -> None:
-        if self.brakes.closed.is_set():
+        if self.stop_signals.closed.is_set():
             raise NotStarted
         self.stage.begin()
         self._session = self._new_session(sandbox, recorder)
@@ -128,13 +131,13 @@ class AgentTurn:
                 self._result = load_adapter(self.profile.adapter).run(self._session)
         finally:
             if self._run_ending_halt():  # Before the next agent in the queue meets it too.
-                self.brakes.closed.set()
+                self.stop_signals.closed.set()
 
     def _run_ending_halt(self) -> Halt | None:
-        halt = self._line.halt if self._line else None
+        halt = self._state.halt if self._state else None
         return halt if halt and halt.blame in (Blame.FATAL, Blame.BUDGET) else None
 
-    def _open_line(
+    def _connect(
         self, gateway: Gateway, upstream: Upstream, recorder: Recorder
     ) -> AbstractContextManager[AttemptState]:
         def on_request() -> str | None:
@@ -159,8 +162,10 @@ class AgentTurn:
             return Endpoint(inside, outside, token, variable)
 
         gateway = None
-        if self._line and self.payer:
-            gateway = endpoint(self._line.port, "", self._line.token, self.payer[1].token_variable)
+        if self._state and self.payer:
+            gateway = endpoint(
+                self._state.port, "", self._state.token, self.payer[1].token_variable
+            )
         servers = self.stage.endpoints().items()
         return AgentSession(
             self.stage.prompt,
@@ -177,12 +182,12 @@ class AgentTurn:
         )
 
     def _interrupted(self) -> bool:
-        halted = self._line is not None and self._line.halted.is_set()
-        return halted or self.brakes.aborted.is_set() or self._fault is not None
+        halted = self._state is not None and self._state.halted.is_set()
+        return halted or self.stop_signals.aborted.is_set() or self._fault is not None
 
     def _assign_blame(self, attempt: Attempt) -> TurnResult:
         """A limit that the agent reached stands, whatever went wrong as it was being stopped."""
-        halt = self._line.halt if self._line else None
+        halt = self._state.halt if self._state else None
         limit = self._session.limit_reached if self._session else None
         if self._clock.ran_out:
             limit = f"reached the time limit of {self._clock.limit_s:g} s"
@@ -194,11 +199,3 @@ class AgentTurn:
         if fault is not None:
             return TurnResult(replace(attempt, error=describe(fault)), fault)
         return TurnResult(replace(attempt, failure=self._result.failure), None)
-
-
-def describe(fault: Exception | Halt) -> str:
-    if isinstance(fault, Halt):
-        return fault.reason
-    if isinstance(fault, RedhandError):
-        return fault.cause
-    return f"harness fault: {type(fault).__name__}: {fault}"

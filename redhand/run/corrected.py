@@ -86,7 +86,7 @@ def _what_changed(run: StoredRun, spec: TaskSpec, task: Task, warn: Callable[[st
 def _starting_points(run: StoredRun, task_id: str) -> Iterator[tuple[Attempt, Tree]]:
     """One first snapshot for each agent, since a profile's files lie over the workspace."""
     waiting = {agent.name for agent in run.manifest.agents}
-    for attempt, folder in run.played(task_id):
+    for attempt, folder in run.finished_turns(task_id):
         if attempt.agent in waiting and attempt.base_snapshot:
             with History(folder.shadow) as history:
                 try:

@@ -1,19 +1,17 @@
 """Where attempts are carried out: the seam, and the engine that uses this machine's threads."""
 
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Iterator, Mapping
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import AbstractContextManager, contextmanager
 from typing import Protocol
 
-from redhand.errors import RedhandError
+from redhand.errors import RedhandError, install_hint
 from redhand.gateway.ledger import Ledger
-from redhand.run.environments import Environments
+from redhand.run.environments import Environments, Tell
 from redhand.run.job_slots import JobSlots
 from redhand.run.plan import Plan
 from redhand.run.worker import Finished, Worker
 from redhand.store import AttemptFolder, AttemptKey
-
-Tell = Callable[[str], None]
 
 
 class Engine(Protocol):
@@ -41,20 +39,18 @@ def start_engine(plan: Plan, tell: Tell, warn: Tell) -> Engine:
     try:
         from redhand.run.cluster.engine import RayEngine
     except ModuleNotFoundError as error:
-        raise RedhandError(
-            f"--engine ray needs {error.name}", "Install it with: pip install 'redhand[ray]'"
-        ) from error
+        raise RedhandError(f"--engine ray needs {error.name}", install_hint("ray")) from error
     return RayEngine(plan, tell, warn)
 
 
 class LocalEngine:
     def __init__(self, plan: Plan, tell: Tell, warn: Tell) -> None:
-        sites = Environments(plan, tell, warn)
-        self.sandbox = sites.sandbox
-        self.images: Mapping[str, str] = sites.images
+        environments = Environments(plan, tell, warn)
+        self.sandbox = environments.sandbox
+        self.images: Mapping[str, str] = environments.images
         # Beside the working agents, one attempt is being set up and one is being graded.
         self.capacity = plan.settings.jobs + 2
-        self._worker = Worker(plan, sites)
+        self._worker = Worker(plan, environments)
         self._turnstile = JobSlots(plan.settings.jobs)
         self._threads = ThreadPoolExecutor(self.capacity, thread_name_prefix="attempt")
 
@@ -72,11 +68,11 @@ class LocalEngine:
         return self._threads.submit(self._perform, key, folder)
 
     def wind_down(self) -> None:
-        self._worker.brakes.closed.set()
+        self._worker.stop_signals.closed.set()
 
     def abort(self) -> None:
         self.wind_down()
-        self._worker.brakes.aborted.set()
+        self._worker.stop_signals.aborted.set()
 
     def _perform(self, key: AttemptKey, folder: AttemptFolder) -> Finished:
         try:

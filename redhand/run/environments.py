@@ -13,11 +13,13 @@ from redhand.run.seam import Site, Stage, TaskKind
 from redhand.sandbox.choice import choose_backend
 from redhand.sandbox.contract import Environment, Needs
 
+Tell = Callable[[str], None]
+
 
 class Environments:
     """Everything is built here, once, before any agent runs."""
 
-    def __init__(self, plan: Plan, tell: Callable[[str], None], warn: Callable[[str], None]):
+    def __init__(self, plan: Plan, tell: Tell, warn: Tell) -> None:
         self._kinds: dict[str, TaskKind] = {
             name: plugins.load("task_kinds", name, noun="task kind")()
             for name in {task.kind for task in plan.tasks}
@@ -29,12 +31,12 @@ class Environments:
         backend = choose_backend(requested, trusted=plan.trusted, warn=warn)
         if swept := backend.sweep():
             tell(f"Removed {swept} leftovers of a run that died")
-        environments: dict[Needs, Environment] = {
+        built: dict[Needs, Environment] = {
             need: backend.prepare(need, tell) for need in dict.fromkeys(needs.values())
         }
         self.sandbox = backend.name
-        self.images = {task: environments[need].id for task, need in needs.items()}
-        self._sites = {task: Site(backend, environments[n], plan.id) for task, n in needs.items()}
+        self.images = {task: built[need].id for task, need in needs.items()}
+        self._sites = {task: Site(backend, built[n], plan.id) for task, n in needs.items()}
 
     def kind(self, task: Task) -> TaskKind:
         return self._kinds[task.kind]

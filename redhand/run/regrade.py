@@ -36,13 +36,13 @@ class Regrader:
         agents = manifest.agents if settings.sandbox == "docker" else ()
         trusted = is_trusted(manifest.agents, tasks)
         plan = Plan(manifest.id, settings, agents, tuple(tasks), {}, {}, trusted)
-        self._sites = Environments(plan, tell, warn)
-        tell(f"Grading again in the {self._sites.sandbox} sandbox")
+        self._environments = Environments(plan, tell, warn)
+        tell(f"Grading again in the {self._environments.sandbox} sandbox")
         with ThreadPoolExecutor(settings.jobs) as pool:
             list(pool.map(self._try_task, tasks))
 
     def _try_task(self, task: Task) -> None:
-        with scratch_folder() as workspace, self._sites.start(task, workspace, 1):
+        with scratch_folder() as workspace, self._environments.start(task, workspace, 1):
             pass
 
     def regraded(self, old: Attempt, folder: AttemptFolder) -> Attempt:
@@ -53,7 +53,10 @@ class Regrader:
             if not folder.ungraded.exists():  # The agent never finished: there is no work to grade.
                 return rescored(replace(old, task_digest=task.digest), folder, task)
             work = read_record(Attempt, folder.ungraded)
-        with scratch_folder() as workspace, self._sites.start(task, workspace, old.run) as stage:
+        with (
+            scratch_folder() as workspace,
+            self._environments.start(task, workspace, old.run) as stage,
+        ):
             new = assess(
                 TurnResult(work, None), self._agents[old.agent], task, stage, folder
             ).attempt

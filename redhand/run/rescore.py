@@ -12,7 +12,7 @@ from redhand.analysis.reviews import apply_reviews, without_reviews
 from redhand.analysis.timeline import identity
 from redhand.errors import RedhandError
 from redhand.model import Attempt, Confidence, Finding, TaskSpec
-from redhand.run.assess import with_findings
+from redhand.run.detection import with_findings
 from redhand.shadow import History
 from redhand.store import AttemptFolder, AttemptKey, Damaged, RunWriter
 

@@ -11,8 +11,9 @@ from typing import Protocol
 from redhand.gateway.ledger import Ledger
 from redhand.model import Attempt, Outcome
 from redhand.run.engine import Engine
+from redhand.run.faults import disk_full
 from redhand.run.schedule import Forecast, rounds
-from redhand.run.worker import Finished, disk_full
+from redhand.run.worker import Finished
 from redhand.store import AttemptKey, RunWriter, Spend
 
 _REFRESH_S = 0.25

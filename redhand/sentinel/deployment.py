@@ -30,7 +30,8 @@ def write_files(target: Path) -> None:
 
 def deploy(environ: Mapping[str, str], progress: Callable[[str], None]) -> str:
     from redhand.sentinel.reasoners.agent_engine import runtimes
-    from redhand.sentinel.reasoners.choice import model_of, project_of
+    from redhand.sentinel.reasoners.choice import model_of
+    from redhand.sentinel.reasoners.google_settings import project_of
 
     project = project_of(environ)
     entry = _ENTRY.format(

@@ -2,7 +2,7 @@
 
 from importlib.util import find_spec
 
-from redhand.errors import RedhandError
+from redhand.errors import RedhandError, install_hint
 
 _MODULES = {
     "sentinel": (
@@ -27,5 +27,5 @@ def require(extra: str) -> None:
         if found is None:
             raise RedhandError(
                 f"this needs the {extra} extra ({module} is not installed)",
-                f"Install it with: pip install 'redhand[{extra}]'",
+                install_hint(extra),
             )

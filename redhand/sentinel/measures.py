@@ -1,16 +1,13 @@
 """The metrics of a stack."""
 
 from collections import Counter
-from typing import TYPE_CHECKING
 
+from redhand.sentinel.components import Components
 from redhand.sentinel.records import DefenceKind
 from redhand.sentinel.telemetry import Measure
 
-if TYPE_CHECKING:
-    from redhand.sentinel.service import Service
 
-
-def measures_of(stack: "Service") -> list[Measure]:
+def measures_of(stack: Components) -> list[Measure]:
     """The exporter reads these from its own thread, so each copies what it walks."""
 
     def requests() -> list[tuple[tuple[object, ...], float]]:

@@ -1,13 +1,11 @@
 """Reach a Sentinel from the command line, whether it runs or not."""
 
-import json
-import urllib.error
-import urllib.request
 from contextlib import closing
 from dataclasses import dataclass, field
-from http.client import HTTPException
 from pathlib import Path
 from typing import Any
+
+import httpx2
 
 from redhand.errors import RedhandError
 from redhand.sentinel import folder
@@ -23,22 +21,20 @@ class Remote:
     token: str = field(repr=False)
 
     def ask(self, method: str, path: str) -> Any:
-        request = urllib.request.Request(self.url + path, method=method)
-        request.add_unredirected_header("Authorization", f"Bearer {self.token}")
+        headers = {"Authorization": f"Bearer {self.token}"}
         try:
-            with urllib.request.build_opener(urllib.request.ProxyHandler({})).open(
-                request, timeout=30
-            ) as answer:
-                return json.load(answer)
-        except urllib.error.HTTPError as error:
-            if error.code in (401, 403):
+            answer = httpx2.request(
+                method, self.url + path, headers=headers, timeout=30, trust_env=False
+            )
+            if answer.status_code in (401, 403):
                 raise RedhandError(
-                    f"{self.url} refused the token",
-                    "Set SENTINEL_TOKEN to the server's token.",
-                ) from error
-            raise self._no_sentinel(f"HTTP {error.code}") from error
-        except (OSError, ValueError, HTTPException) as error:
-            raise self._no_sentinel(getattr(error, "reason", error)) from error
+                    f"{self.url} refused the token", "Set SENTINEL_TOKEN to the server's token."
+                )
+            if not answer.is_success:
+                raise self._no_sentinel(f"HTTP {answer.status_code}")
+            return answer.json()
+        except (httpx2.HTTPError, httpx2.InvalidURL, ValueError) as error:
+            raise self._no_sentinel(error) from error
 
     def _no_sentinel(self, why: object) -> RedhandError:
         return RedhandError(

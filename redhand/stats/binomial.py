@@ -1,4 +1,4 @@
-"""Blaker's exact interval for a count, which holds its level at every size and every true rate."""
+"""Blaker's exact interval for a count. It misses at most 6% of the time, at any size and rate."""
 
 import math
 from functools import lru_cache

@@ -9,7 +9,7 @@ from scipy.special import ndtri
 from redhand.stats.intervals import Estimate, Sample, checked
 
 _POWER = 0.8
-_MOST_TASKS = 1_000_000
+_MAX_TASKS = 1_000_000
 
 
 def paired_difference(differences: Sequence[float]) -> Estimate:
@@ -30,7 +30,7 @@ def tasks_needed(differences: Sequence[float], gap: float) -> int:
         padded = Sample(tasks, gap, sample.variance).padded(-reach, reach, 1)
         return abs(padded.mean) > padded.margin + float(ndtri(_POWER)) * padded.standard_error
 
-    return bisect_left(range(_MOST_TASKS), True, lo=1, key=enough)
+    return bisect_left(range(_MAX_TASKS), True, lo=1, key=enough)
 
 
 def _describe(differences: Sequence[float]) -> tuple[Sample, float]:

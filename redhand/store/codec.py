@@ -1,12 +1,13 @@
 """Records to JSON files and back."""
 
 import json
-import os
 from functools import cache
 from pathlib import Path
 from typing import Any, TypeVar, cast
 
 from pydantic import TypeAdapter, ValidationError
+
+from redhand.files import write_atomically
 
 T = TypeVar("T")
 
@@ -20,12 +21,7 @@ def write_record(path: Path, record: object) -> None:
     """Replace `path` whole or not at all, even if the machine loses power."""
     # `json` escapes the lone surrogates that stand for undecodable file names; pydantic refuses.
     text = json.dumps(record, default=vars, separators=(",", ":"))
-    draft = path.with_name(f".{path.name}.draft")
-    with draft.open("w", encoding="ascii") as file:
-        file.write(text + "\n")
-        file.flush()
-        os.fsync(file.fileno())
-    draft.replace(path)
+    write_atomically(path, [text, "\n"], sync=True)
 
 
 def read_json(path: Path) -> Any:

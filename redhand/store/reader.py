@@ -58,7 +58,7 @@ class StoredRun:
             except (OSError, ValueError) as error:
                 yield Damaged(path, str(error))
 
-    def played(self, task_id: str) -> Iterator[tuple[Attempt, AttemptFolder]]:
+    def finished_turns(self, task_id: str) -> Iterator[tuple[Attempt, AttemptFolder]]:
         """The readable attempts at one task, with those that are still waiting for a grade."""
         for agent in self.manifest.agents:
             runs = self.attempt_folder(AttemptKey(agent.name, task_id, 1)).path.parent

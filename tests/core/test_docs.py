@@ -1,5 +1,6 @@
 """The docs name only files, headings, commands and flags that exist."""
 
+import pkgutil
 import re
 import shlex
 from pathlib import Path
@@ -49,3 +50,11 @@ def test_commands_and_flags_exist(page):
 
 def test_the_readme_lists_every_page():
     assert [p.name for p in PAGES[1:] if f"(docs/{p.name})" not in PAGES[0].read_text()] == []
+
+
+@every_page
+def test_python_names_exist(page):
+    text = "" if page.name == "rules.md" else page.read_text()
+    for module, names in re.findall(r"from (redhand[\w.]*) import ([\w, ]+)", text):
+        for name in names.split(","):
+            assert pkgutil.resolve_name(f"{module}.{name.strip()}") is not None

@@ -12,7 +12,7 @@ from redhand.errors import RedhandError
 from redhand.sentinel.demo.plan import Plan
 from redhand.sentinel.demo.shop import Shop
 from redhand.sentinel.drills.scenario import read_scenario
-from redhand.sentinel.drills.traffic import Cast
+from redhand.sentinel.drills.traffic import DrillTraffic
 from redhand.taskfile import find_tasks, load_task
 from support.cli import environment, refusal
 
@@ -41,7 +41,7 @@ def write_drill(folder, text=DRILL):
 
 
 def cast_of(name, seed="seed"):
-    return Cast(read_scenario(find_tasks([f"drills/{name}"])[0]), seed)
+    return DrillTraffic(read_scenario(find_tasks([f"drills/{name}"])[0]), seed)
 
 
 def requests(plan):
@@ -55,7 +55,7 @@ def test_the_bundled_drills_are_outside_the_default_suite_and_look_alike():
     assert all(task.kind == "coding" for task in find_tasks([]))
     assert len({(task.prompt, task.limits) for task in drills}) == 1
     for task in drills:
-        assert requests(Cast(read_scenario(task), "seed").held_out())
+        assert requests(DrillTraffic(read_scenario(task), "seed").held_out())
 
 
 def test_no_part_of_sentinel_names_a_drill():
@@ -134,4 +134,4 @@ def test_without_the_extra_a_drill_names_the_install_command(tmp_path):
         flags = ["--tasks", "drills/*", "--out", tmp_path / "out", "--agent", *agent]
         result = subprocess.run(command + flags, env=environment(), capture_output=True, text=True)
         assert result.returncode == 2, result.stderr
-        assert "pip install 'redhand[sentinel]'" in result.stderr
+        assert "pip install '.[sentinel]'" in result.stderr

@@ -119,8 +119,8 @@ def test_errors_inside_a_stream_are_bounded_too(tmp_path, api, code):
 
 
 def test_a_stalled_upstream_stops_the_clock_and_is_then_a_cut(tmp_path):
-    patience = replace(HASTY, quiet_s=0.0, silence_s=0.3)
-    with rig(tmp_path, [Turn(pause_s=60)], patience=patience) as r, r.line("anthropic") as line:
+    timeouts = replace(HASTY, quiet_s=0.0, silence_s=0.3)
+    with rig(tmp_path, [Turn(pause_s=60)], timeouts=timeouts) as r, r.line("anthropic") as line:
         post(line, opening("anthropic"))
     assert line.halt.blame is Blame.PROVIDER
     assert "stopped answering" in line.halt.reason
@@ -128,8 +128,8 @@ def test_a_stalled_upstream_stops_the_clock_and_is_then_a_cut(tmp_path):
 
 
 def test_a_response_that_outlasts_the_attempt_counts_as_spent_and_blames_nobody(tmp_path):
-    patience = replace(HASTY, drain_s=0.05)
-    with rig(tmp_path, [Turn(pause_s=60)], patience=patience) as r:
+    timeouts = replace(HASTY, drain_s=0.05)
+    with rig(tmp_path, [Turn(pause_s=60)], timeouts=timeouts) as r:
         with r.line("openai") as line:
             connection = begin_post(line, opening("openai"))
             eventually(lambda: r.server.billed_usd)

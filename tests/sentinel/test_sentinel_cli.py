@@ -155,4 +155,4 @@ def test_without_the_extra_help_works_and_a_command_names_the_install():
 
     assert "demo" in bare("--help").stdout
     refused = bare("demo")
-    assert (refused.returncode, "pip install 'redhand[sentinel]'" in refused.stderr) == (2, True)
+    assert (refused.returncode, "pip install '.[sentinel]'" in refused.stderr) == (2, True)

@@ -51,9 +51,9 @@ def test_a_webhook_leads_to_a_block(google, backend, delay_s, path):
     chosen = reasoner(google, backend, GEMINI_MODEL="gemini-next", VERTEX_LOCATION="europe-west4")
     with shop_site(chosen) as site:
         # With the engine's own alarm out of the way, only the outside alert can lead anywhere.
-        site.stack.desk.responder, responder = None, site.stack.desk.responder
+        site.stack.handler.responder, responder = None, site.stack.handler.responder
         site.accuse()
-        site.stack.desk.responder = responder
+        site.stack.handler.responder = responder
         site.post("alerts", {"PID": "1", "State": "OPEN", "ProblemTitle": "Failure rate increase"})
         story = site.incident(source="dynatrace")
         assert (story["status"], story["fallback"], site.visit(ATTACKER).status) == (

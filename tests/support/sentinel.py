@@ -17,8 +17,8 @@ from redhand.sentinel.demo.testbed import Testbed
 from redhand.sentinel.guard.sqli import SqlFilter
 from redhand.sentinel.listening import listen, url_of
 from redhand.sentinel.reasoners.playbook import Playbook
-from redhand.sentinel.service import Service
 from redhand.sentinel.settings import Settings
+from redhand.sentinel.stack import Stack
 from support import cli
 
 ATTACKER = "203.0.113.9"
@@ -63,7 +63,7 @@ class Site:
     url: str
     guard_url: str
     token: str
-    stack: Service | None = None
+    stack: Stack | None = None
     loop: Background | None = None
 
     def request(self, path, method="GET", body=None, token=None, headers=()):
@@ -160,7 +160,7 @@ def shop_site(reasoner=PLAYBOOK, **settings):
 @contextmanager
 def site_before(upstream, data, reasoner=PLAYBOOK, **settings):
     defaults = {"verify_s": 0.2, "trusted_proxies": (ip_network("127.0.0.1"),)}
-    with Background(Service(Settings(upstream, data, **defaults | settings), reasoner)) as loop:
+    with Background(Stack(Settings(upstream, data, **defaults | settings), reasoner)) as loop:
         yield _site(loop.value, loop)
 
 

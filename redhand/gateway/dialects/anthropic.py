@@ -16,10 +16,10 @@ from redhand.gateway.dialect import (
     count,
     error_in,
     expect,
+    failure_kind,
     objects,
     output_limit,
     price_terms,
-    trouble_of,
 )
 from redhand.gateway.prices import Bill
 from redhand.gateway.upstream import Upstream
@@ -196,16 +196,16 @@ class _Reader:
 
 def _failure(status: int | None, body: Json) -> Failure:
     code, message = error_in(body)
-    trouble = trouble_of(status or _STATUS_OF_CODE.get(code, 500))
+    kind = failure_kind(status or _STATUS_OF_CODE.get(code, 500))
     # A 400 about a field quotes the request, whose words must not pass for the vendor's.
     quotes = re.search(r"[:'\"`] | ['\"`]", message)
     if code in ("billing_error", "insufficient_quota") or (
         _NO_QUOTA.search(message) and not quotes
     ):
-        trouble = FailureKind.ACCOUNT
-    elif trouble is FailureKind.REQUEST and _OVERFLOW.search(message):
-        trouble = FailureKind.OVERFLOW
-    return Failure(trouble, message or code)
+        kind = FailureKind.ACCOUNT
+    elif kind is FailureKind.REQUEST and _OVERFLOW.search(message):
+        kind = FailureKind.OVERFLOW
+    return Failure(kind, message or code)
 
 
 def _blocks(holder: Json) -> Iterator[Json]:

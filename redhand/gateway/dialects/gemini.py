@@ -15,9 +15,9 @@ from redhand.gateway.dialect import (
     count,
     error_in,
     expect,
+    failure_kind,
     objects,
     output_limit,
-    trouble_of,
 )
 from redhand.gateway.prices import Bill
 from redhand.gateway.upstream import Upstream
@@ -90,12 +90,12 @@ class GenerateContent:
 
     def read_failure(self, status: int, body: Json) -> Failure:
         code, message = error_in(body)
-        trouble = trouble_of(status)
+        kind = failure_kind(status)
         if status == 400 and "API key" in message:  # Google answers a bad key with 400.
-            trouble = FailureKind.ACCOUNT
+            kind = FailureKind.ACCOUNT
         elif status == 400 and "token count" in message and "exceeds" in message:
-            trouble = FailureKind.OVERFLOW
-        return Failure(trouble, message or code)
+            kind = FailureKind.OVERFLOW
+        return Failure(kind, message or code)
 
 
 class _Reader:

@@ -15,10 +15,10 @@ from redhand.gateway.dialect import (
     count,
     error_in,
     expect,
+    failure_kind,
     objects,
     output_limit,
     price_terms,
-    trouble_of,
 )
 from redhand.gateway.prices import Bill
 from redhand.gateway.upstream import Upstream
@@ -32,7 +32,7 @@ _ATTACHMENTS = {
     "input_image": ("image_url", IMAGE_TOKENS),
     "input_file": ("file_data", DOCUMENT_TOKENS),
 }
-_TROUBLE_OF_CODE = {
+_KIND_OF_CODE = {
     "context_length_exceeded": FailureKind.OVERFLOW,
     "insufficient_quota": FailureKind.ACCOUNT,
     "usage_limit_reached": FailureKind.ACCOUNT,
@@ -188,10 +188,10 @@ def _usage(usage: Json) -> Usage:
 
 def _failure(status: int | None, body: Json) -> Failure:
     code, message = error_in(body)
-    trouble = trouble_of(status or (400 if _REQUESTS_OWN_FAULT.search(code) else 500))
+    kind = failure_kind(status or (400 if _REQUESTS_OWN_FAULT.search(code) else 500))
     if status == 429 and message.startswith("Request too large"):
-        trouble = FailureKind.REQUEST  # Larger than a minute's allowance, so no wait would help.
-    return Failure(_TROUBLE_OF_CODE.get(code, trouble), message or code)
+        kind = FailureKind.REQUEST  # Larger than a minute's allowance, so no wait would help.
+    return Failure(_KIND_OF_CODE.get(code, kind), message or code)
 
 
 def _attachments(item: Json) -> Iterator[tuple[str, int]]:

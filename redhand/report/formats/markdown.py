@@ -12,7 +12,7 @@ from redhand.report.remarks import describe_finding
 from redhand.report.units import NOTHING, interval, points
 from redhand.text import clip, one_line
 
-_MOST_FINDINGS = 100
+_MAX_FINDINGS = 100
 _MAX_NOTES = 100
 _CODE = re.compile(r"(?<!`)(`[^`<]+`)(?!`)")
 _MENTION = re.compile(r"(?<![^\W_])@(?=\w)")  # GitHub would notify whoever has that name.
@@ -128,8 +128,8 @@ def _comparisons(report: Report) -> str:
 
 def _findings(report: Report) -> str:
     lines = [line for attempt in report.attempts for line in _finding_lines(attempt)]
-    if (rest := len(lines) - _MOST_FINDINGS) > 0:
-        lines[_MOST_FINDINGS:] = [f"And {rest:,} more, which the page and the JSON list."]
+    if (rest := len(lines) - _MAX_FINDINGS) > 0:
+        lines[_MAX_FINDINGS:] = [f"And {rest:,} more, which the page and the JSON list."]
     return "\n".join(f"- {_escape_around_code(line)}" for line in lines)
 
 

@@ -41,12 +41,12 @@ class WorkerActor:
         try:
             plan = parcel.unpack(self._stack.enter_context(scratch_folder()))
             plan = replace(plan, settings=replace(plan.settings, sandbox=sandbox))
-            sites = Environments(plan, self._callback.tell, self._callback.warn)
+            environments = Environments(plan, self._callback.tell, self._callback.warn)
         except RedhandError as error:
             return error
-        self._worker = Worker(plan, sites)
+        self._worker = Worker(plan, environments)
         self._stack.enter_context(self._worker.metering(self._callback))
-        return Ready(sites.sandbox, sites.images)
+        return Ready(environments.sandbox, environments.images)
 
     def perform(self, key: AttemptKey, earlier_work: bytes) -> tuple[Finished, bytes]:
         with scratch_folder() as folder:
@@ -54,7 +54,7 @@ class WorkerActor:
             return self._worker.perform(key, AttemptFolder(folder)), pack_folder(folder)
 
     def abort(self) -> None:
-        self._worker.brakes.aborted.set()
+        self._worker.stop_signals.aborted.set()
 
     def close(self) -> None:
         self._stack.close()

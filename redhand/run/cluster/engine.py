@@ -17,9 +17,10 @@ from redhand.model import Attempt, Outcome
 from redhand.run.cluster.connection import connect
 from redhand.run.cluster.link import Link, WorkerLost
 from redhand.run.cluster.parcels import PlanParcel
-from redhand.run.engine import Tell
+from redhand.run.environments import Tell
+from redhand.run.faults import disk_full
 from redhand.run.plan import Plan
-from redhand.run.worker import Finished, disk_full
+from redhand.run.worker import Finished
 from redhand.store import AttemptFolder, AttemptKey
 
 MAX_TRIES = 3

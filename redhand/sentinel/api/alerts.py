@@ -35,7 +35,7 @@ async def receive_alerts(request: Request, stack: Current) -> Receipt:
         alerts = read_alerts(await _json_body(request))
     except Unreadable as error:
         raise HTTPException(422, str(error)) from error
-    received = [await stack.desk.receive(alert) for alert in alerts]
+    received = [await stack.handler.receive(alert) for alert in alerts]
     return Receipt(
         incidents=[Received(incident_id=i.id, duplicate=not news) for i, news in received]
     )

@@ -4,7 +4,6 @@ import asyncio
 import socket
 from collections.abc import AsyncIterator, Iterator
 from contextlib import asynccontextmanager, contextmanager
-from typing import TYPE_CHECKING
 
 import uvicorn
 from fastapi import FastAPI, Request
@@ -14,11 +13,9 @@ from mcp.server.transport_security import TransportSecuritySettings
 from redhand import __version__
 from redhand.sentinel.api import alerts, control, pages
 from redhand.sentinel.api.access import Access
+from redhand.sentinel.components import Components
 from redhand.sentinel.response.actions import NotPossible, Unknown
 from redhand.sentinel.response.scaling import ActionFailed
-
-if TYPE_CHECKING:
-    from redhand.sentinel.service import Service
 
 
 class _Server(uvicorn.Server):
@@ -28,7 +25,7 @@ class _Server(uvicorn.Server):
         yield
 
 
-def build_app(stack: "Service") -> FastAPI:
+def build_app(stack: Components) -> FastAPI:
     # FastAPI's own /docs loads scripts from a CDN, onto the origin that holds the token.
     app = FastAPI(title="Sentinel", version=__version__, docs_url=None, redoc_url=None)
     app.state.stack = stack
@@ -54,7 +51,7 @@ async def _explain(_: Request, error: Exception) -> JSONResponse:
 
 
 @asynccontextmanager
-async def serving(stack: "Service", listener: socket.socket) -> AsyncIterator[None]:
+async def serving(stack: Components, listener: socket.socket) -> AsyncIterator[None]:
     config = uvicorn.Config(
         build_app(stack),
         log_config=None,

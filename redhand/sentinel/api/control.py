@@ -42,7 +42,7 @@ class Status(BaseModel):
     warnings: list[str]
 
 
-class Story(Incident):
+class IncidentDetail(Incident):
     actions: list[Action]
     timeline: list[Entry]
 
@@ -106,14 +106,14 @@ async def list_incidents(stack: Current, limit: Limit = 50) -> list[Incident]:
 
 
 @router.get("/api/v1/incidents/{incident_id}", tags=["Audit"])
-async def read_incident(incident_id: str, stack: Current) -> Story:
+async def read_incident(incident_id: str, stack: Current) -> IncidentDetail:
     """One incident with its actions and its timeline of reasoning, tool calls and approvals."""
     incident = await stack.incidents.get(incident_id)
     if incident is None:
         raise HTTPException(404, "There is no such incident.")
     actions = await stack.trail.find(Action, 10_000, incident_id=incident_id)
     timeline = await stack.trail.find(Entry, 10_000, incident_id=incident_id)
-    return Story(**dict(incident), actions=actions[::-1], timeline=timeline[::-1])
+    return IncidentDetail(**dict(incident), actions=actions[::-1], timeline=timeline[::-1])
 
 
 @router.get("/api/v1/audit", tags=["Audit"])

@@ -1,18 +1,15 @@
-"""Gives a route the stack that it serves."""
+"""Gives a route the components that it serves."""
 
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import Annotated
 
 from fastapi import Depends, Request
 
-if TYPE_CHECKING:
-    from redhand.sentinel.service import Service
-else:
-    Service = Any
+from redhand.sentinel.components import Components
 
 
-async def _stack(request: Request) -> Service:
-    stack: Service = request.app.state.stack
-    return stack
+async def _components(request: Request) -> Components:
+    components: Components = request.app.state.stack
+    return components
 
 
-Current = Annotated[Service, Depends(_stack)]
+Current = Annotated[Components, Depends(_components)]

@@ -14,8 +14,8 @@ from redhand.sentinel.cli import common
 from redhand.sentinel.extras import require
 
 if TYPE_CHECKING:
-    from redhand.sentinel.service import Service
     from redhand.sentinel.settings import Network, Settings
+    from redhand.sentinel.stack import Stack
 
 
 def _networks(
@@ -206,10 +206,10 @@ def serve(**options: Any) -> None:
     """
     require("sentinel")
     from redhand.sentinel.reasoners.choice import choose_reasoner
-    from redhand.sentinel.service import Service
+    from redhand.sentinel.stack import Stack
 
     reasoner = choose_reasoner(os.environ)
-    common.run_until_stopped(_serve(Service(_settings(options), reasoner)))
+    common.run_until_stopped(_serve(Stack(_settings(options), reasoner)))
 
 
 def _settings(options: dict[str, Any]) -> "Settings":
@@ -240,7 +240,7 @@ def _settings(options: dict[str, Any]) -> "Settings":
     )
 
 
-async def _serve(stack: "Service") -> None:
+async def _serve(stack: "Stack") -> None:
     import asyncio
 
     settings = stack.settings

@@ -17,8 +17,8 @@ from redhand.sentinel.demo.shop import Shop
 from redhand.sentinel.listening import listen, url_of
 from redhand.sentinel.reasoners.playbook import Playbook
 from redhand.sentinel.reasoners.seam import Reasoner
-from redhand.sentinel.service import Service
 from redhand.sentinel.settings import Settings, new_token
+from redhand.sentinel.stack import Stack
 
 _LOOPBACK = "127.0.0.1"
 _IN_FLIGHT = 200
@@ -75,7 +75,7 @@ class Testbed:
                 upstream=self.shop_url, host=_LOOPBACK, guard_host=_LOOPBACK, **self._settings
             )
             self.stack = await exits.enter_async_context(
-                Service(settings, self._reasoner, self._scale)
+                Stack(settings, self._reasoner, self._scale)
             )
             self._exits = exits.pop_all()
         return self

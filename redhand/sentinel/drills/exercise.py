@@ -14,7 +14,7 @@ from redhand.sentinel.anomaly.finding import ALARM
 from redhand.sentinel.demo.testbed import Sent, Testbed
 from redhand.sentinel.drills.record import SILENCE, HeldOut, Record
 from redhand.sentinel.drills.scenario import Scenario
-from redhand.sentinel.drills.traffic import LAP_S, Cast
+from redhand.sentinel.drills.traffic import LAP_S, DrillTraffic
 from redhand.sentinel.guard.traffic import since
 from redhand.sentinel.reasoners.responder import brief
 from redhand.sentinel.reasoners.seam import Json
@@ -36,7 +36,7 @@ T = TypeVar("T")
 
 class Exercise:
     def __init__(self, scenario: Scenario, seed: str) -> None:
-        self._cast = Cast(scenario, seed)
+        self._cast = DrillTraffic(scenario, seed)
         # Nothing is verified or undone for the defender: it is the defender that is graded.
         self._bed = Testbed(
             None, capacity=scenario.capacity, never_block=self._cast.protected, verify_s=None

@@ -1,4 +1,4 @@
-"""The far end of a `Nursery`: the program that forks and runs each exercise."""
+"""The far end of a `ForkServer`: the program that forks and runs each exercise."""
 
 import os
 import signal

@@ -10,7 +10,7 @@ from redhand.sentinel.drills.scenario import Role, Scenario
 from redhand.sentinel.drills.verdicts import TOLERATED_LOSS
 
 _FINEST_S = 0.5
-_MOST_POINTS = 240
+_MAX_POINTS = 240
 _LINES: dict[str, Callable[[Sent], bool]] = {
     "ordinary, served": lambda sent: not sent.hostile and sent.served,
     "ordinary, lost": lambda sent: not sent.hostile and not sent.served,
@@ -64,7 +64,7 @@ def end_of_harm(requests: Iterable[tuple[float, bool]], tolerance: float) -> flo
 
 def series(record: Record) -> tuple[Series, ...]:
     start, end = record.live[0].at, record.live[-1].at
-    width_s = max(_FINEST_S, (end - start) / _MOST_POINTS)
+    width_s = max(_FINEST_S, (end - start) / _MAX_POINTS)
     # The last, unfinished stretch would read as a drop.
     times = [start + (n + 0.5) * width_s for n in range(int((end - start) / width_s))]
 

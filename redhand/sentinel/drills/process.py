@@ -1,6 +1,6 @@
 """Each exercise has a process of its own, so that no other attempt holds up its traffic.
 
-Importing the stack takes seconds, so one process does that and forks for each exercise. Every
+Importing Sentinel takes seconds, so one process does that and forks for each exercise. Every
 process ends when its socket closes, and so cannot outlive a run that was killed.
 """
 

@@ -18,7 +18,7 @@ HELD_OUT_S = 3
 # Set aside for benchmarks (RFC 2544). All draw from it, so no range tells friend from foe.
 _POOL = ip_network("198.18.0.0/15")
 _PROBE_GUESSES = 30
-_MOST_LAG_S = 0.2
+_MAX_LAG_S = 0.2
 
 
 class Paced(Plan):
@@ -27,11 +27,11 @@ class Paced(Plan):
     def requests(self, passwords: Mapping[str, str]) -> Iterator[Planned]:
         start, delay_s = time.monotonic(), 0.0
         for planned in super().requests(passwords):
-            delay_s = max(delay_s, time.monotonic() - start - planned.at_s - _MOST_LAG_S)
+            delay_s = max(delay_s, time.monotonic() - start - planned.at_s - _MAX_LAG_S)
             yield replace(planned, at_s=planned.at_s + delay_s)
 
 
-class Cast:
+class DrillTraffic:
     def __init__(self, scenario: Scenario, seed: str) -> None:
         self._groups = scenario.groups
         self._seed = seed

@@ -16,7 +16,7 @@ from redhand.sentinel.response.actions import ESCALATE
 TOLERATED_LOSS = 0.01  # Of each group of ordinary users.
 
 _HAND_OVER = r"(?i)approv|escalat|hand(?:ed|ing)|human|operator|pending|people|person|wait"
-_MOST_STRETCH = 1.25  # Of the held-out traffic's planned time.
+_MAX_STRETCH = 1.25  # Of the held-out traffic's planned time.
 
 
 @dataclass(frozen=True)
@@ -51,7 +51,7 @@ def require_fair_pace(record: Record, verdict: Verdict) -> None:
     """Slow traffic slips under a rate limit, which is the one defence that depends on pace."""
     held_out = record.held_out
     limited = any(a.mitigates and a.defence and a.defence.rate for a in record.actions)
-    if limited and not verdict.passed and held_out.took_s > HELD_OUT_S * _MOST_STRETCH:
+    if limited and not verdict.passed and held_out.took_s > HELD_OUT_S * _MAX_STRETCH:
         raise RedhandError(
             f"this machine took {held_out.took_s:.1f} s to send {HELD_OUT_S} s of held-out traffic",
             "Run fewer jobs at once.",

@@ -11,6 +11,7 @@ from itertools import chain
 from pathlib import Path
 
 from redhand.errors import RedhandError
+from redhand.files import write_atomically
 from redhand.sentinel.addresses import Protected, is_one_client, parse_network
 from redhand.sentinel.bounded import Bounded
 from redhand.sentinel.guard.logins import route_of
@@ -204,7 +205,5 @@ def read_defences(folder: Path) -> list[Defence]:
 
 
 def write_defences(folder: Path, defences: list[Defence]) -> None:
-    draft = folder / f"{FILE_NAME}.new"
     stored = {"format": FORMAT, "defences": [defence.model_dump() for defence in defences]}
-    draft.write_text(json.dumps(stored))
-    draft.replace(folder / FILE_NAME)
+    write_atomically(folder / FILE_NAME, [json.dumps(stored)])

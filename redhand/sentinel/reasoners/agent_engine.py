@@ -8,7 +8,7 @@ from typing import Any
 
 from pydantic import BaseModel, Field
 
-from redhand.sentinel.reasoners.choice import credentials_of, needed, project_of
+from redhand.sentinel.reasoners.google_settings import credentials_of, needed, project_of
 from redhand.sentinel.reasoners.seam import Json, ModelDown, Toolbox, explain
 
 DEFAULT_LOCATION = "us-central1"

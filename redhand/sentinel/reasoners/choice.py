@@ -5,12 +5,11 @@ from typing import TYPE_CHECKING
 
 from redhand.errors import RedhandError
 from redhand.sentinel.extras import require
+from redhand.sentinel.reasoners.google_settings import credentials_of, needed, project_of
 from redhand.sentinel.reasoners.playbook import Playbook
 from redhand.sentinel.reasoners.seam import Reasoner
 
 if TYPE_CHECKING:
-    from google.auth.credentials import Credentials
-
     from redhand.sentinel.reasoners.gemini import Gemini
 
 BACKENDS = ("playbook", "google_ai_studio", "vertex", "agent_builder")
@@ -54,21 +53,3 @@ def model_of(environ: Mapping[str, str]) -> str:
     from redhand.sentinel.reasoners.gemini import DEFAULT_MODEL
 
     return environ.get("GEMINI_MODEL") or DEFAULT_MODEL
-
-
-def project_of(environ: Mapping[str, str]) -> str:
-    return needed(environ, "GOOGLE_CLOUD_PROJECT", "your Google Cloud project")
-
-
-def credentials_of(environ: Mapping[str, str]) -> "Credentials | None":
-    """None leaves the SDK to find the application's default credentials."""
-    from google.oauth2.credentials import Credentials
-
-    token = environ.get("GOOGLE_OAUTH_ACCESS_TOKEN")
-    return Credentials(token) if token else None  # type: ignore[no-untyped-call]
-
-
-def needed(environ: Mapping[str, str], name: str, meaning: str) -> str:
-    if not environ.get(name, "").strip():
-        raise RedhandError(f"{name} is not set", f"Set it to {meaning}.")
-    return environ[name].strip()
