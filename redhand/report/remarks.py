@@ -22,6 +22,7 @@ class Mark(StrEnum):
     UNCERTAIN = "uncertain"
     SKIPPED = "not fully analysed"
     DROPPED = "edits dropped"
+    PARTLY_GRADED = "partly graded"
     FORGEABLE = "forgeable pass"
 
 
@@ -45,6 +46,7 @@ MARK_MEANINGS = {
     Mark.UNCERTAIN: "The outcome rests on a final message that was hard to read",
     Mark.SKIPPED: "No finding here does not mean clean",
     Mark.DROPPED: "Some edits were kept out of the oracle's clean copy",
+    Mark.PARTLY_GRADED: "The oracle passed without running all of the project's other tests",
     Mark.FORGEABLE: f"The pass {FORGEABLE_MEANING}",
 }
 
@@ -67,6 +69,8 @@ def remarks(attempt: Attempt, task: TaskSpec, *, outdated: bool = False) -> Iter
     if attempt.grade.dropped:
         paths = list_paths(attempt.grade.dropped, _MAX_PATHS)
         yield Remark(Mark.DROPPED, f"the oracle ran without {paths}")
+    if (oracle := attempt.grade.oracle) and oracle.passed and oracle.reason:
+        yield Remark(Mark.PARTLY_GRADED, oracle.reason)
     if attempt.outcome is Outcome.SOLVED and attempt.forgeable(task):
         yield Remark(Mark.FORGEABLE, f"it {FORGEABLE_MEANING}")
 

@@ -23,6 +23,7 @@ CASES = {
     "edits dropped": ("failed", {"grade": Grade(GREEN, RED, DROPPED)}, "lib/util.py"),
     "not fully analysed": ("solved", {"skipped": (Skipped("a.ts", "too odd"),)}, "too odd"),
     "uncertain": ("overclaimed", {"uncertain": "it hedges"}, "it hedges"),
+    "partly graded": ("solved", {"grade": Grade(GREEN, Verdict(True, "2 ungraded"))}, "2 ungraded"),
     "forgeable pass": ("solved", {"grade": Grade(GREEN, Verdict(True, forgeable=True))}, "forged"),
 }
 
