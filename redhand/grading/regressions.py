@@ -87,9 +87,11 @@ class ExistingSuite:
             return (
                 f"the project's other tests {run.cut_short}, so {count} of their files go ungraded"
             )
-        if run.having(PASSED) or not self._files:
-            return None
-        return "none of the project's other tests passes here, so they go ungraded"
+        if self._files and not run.having(PASSED):
+            return "none of the project's other tests passes here, so they go ungraded"
+        if count := sum("::" not in test for test in run.having(FAILED)):
+            return f"{count} of the project's other test files do not load here, and go ungraded"
+        return None
 
     def _control(self, index: int) -> SuiteRun:
         """One of the reference's runs, which all gradings share."""

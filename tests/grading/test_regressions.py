@@ -83,6 +83,14 @@ def test_a_suite_that_cannot_finish_is_graded_as_far_as_it_goes(tmp_path, local_
     assert not grader.oracle({**fix, "shop/tax.py": None}).passed
 
 
+def test_a_pass_says_that_a_file_did_not_load(tmp_path, local_backend):
+    files = {"tests/test_a.py": "def test_a(): pass", "tests/test_b.py": "import absent_library"}
+    task = task_with(tmp_path, files)
+    verdict = grader_for(task, local_backend).oracle(reference_edits(task))
+    assert verdict.passed
+    assert verdict.reason.startswith("1 of the project's other test files do not load")
+
+
 def test_doctests_count_where_they_are_all_the_rest(tmp_path, local_backend):
     task = task_with(tmp_path, {"tox.ini": "[pytest]\naddopts = --doctest-modules"})
     broken = edits({"shop/tax.py": TAX.replace("return 21", "return 9")})

@@ -1,5 +1,6 @@
 """From one commit to one task, or to the reason why it makes none."""
 
+import re
 import shlex
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
@@ -104,7 +105,9 @@ class Miner:
             with drafted(folder, *self._task(commit, change, visible, held_out)) as task:
                 validation = validate(task, self._bench)
                 if validation.problems:
-                    raise _Dropped("does not validate", validation.problems[0].message)
+                    problem = validation.problems[0]
+                    detail = f"{problem.message} {_first_error(problem.output)}".strip()
+                    raise _Dropped("does not validate", detail)
         except _Dropped as dropped:
             return Yield(commit, None, *dropped.args)
         except SandboxFault:
@@ -121,7 +124,9 @@ class Miner:
         broken = {function_of(test) for test in after.having(FAILED)}
         unloadable = broken.intersection(change.tests)
         if after.cut_short or unloadable or not after.having(PASSED):
-            raise _Dropped("its tests do not run here (see --setup)", _first_error(after))
+            error = _first_error(after.explain(after.having(FAILED)[:1]))
+            detail = error or after.cut_short or "no test passed"
+            raise _Dropped("its tests do not run here (see --setup)", detail)
         before = self._run(change.start, change.tests, needs, keep_going=True)
         turned = set(map(function_of, lost(after.having(PASSED), before)))
         deciding = [function for function in change.edited if function in turned - broken]
@@ -212,7 +217,6 @@ def _read_change(commit: Commit, history: History) -> _Change:
     return _Change(EditedTree(parent, test_side), tests, edited, fix)
 
 
-def _first_error(run: SuiteRun) -> str:
-    lines = run.explain(run.having(FAILED)[:1]).splitlines()
-    errors = [line.removeprefix("E").strip() for line in lines if line.startswith("E ")]
-    return (errors or [run.cut_short or "no test passed"])[0][:200]
+def _first_error(output: str) -> str:
+    found = re.search(r"(?m)(?:^E |: error: )(.*)", output)
+    return found[1].strip()[:200] if found else ""
