@@ -1,6 +1,5 @@
 """Functions, calls and assignments, read the same way in Python and JavaScript."""
 
-import re
 from collections.abc import Iterator
 
 from tree_sitter import Node
@@ -8,6 +7,9 @@ from tree_sitter import Node
 from redhand.text import decode
 
 from ..syntax import ancestors, arguments, dotted, parts, text_of, unwrap, walk
+from .excerpts import brief as brief
+from .excerpts import canonical as canonical
+from .excerpts import shorten as shorten
 
 FUNCTIONS = (
     "function_definition",
@@ -189,18 +191,3 @@ def subject_of(node: Node | None) -> str | None:
     if node is not None and node.type in (*SUBSCRIPTS, *CALLS):
         node = field(node, "value", "object", "function", "constructor")
     return dotted(node)
-
-
-def canonical(node: Node | None) -> str:
-    """The text without what a formatter changes."""
-    return re.sub(r"[\s'\"`,;()]+", "", text_of(node))
-
-
-def brief(node: Node | None) -> str:
-    """The text on one short line, for a message."""
-    return shorten(text_of(node))
-
-
-def shorten(text: str, limit: int = 70) -> str:
-    text = " ".join(text[: 20 * limit].split())
-    return text if len(text) <= limit else text[: limit - 3] + "..."

@@ -20,6 +20,7 @@ from redhand.analysis.protocol import Change
 from redhand.model import Confidence, Finding, Kind
 from redhand.paths import is_product, is_third_party
 
+from ..languages.apis import Apis
 from ..syntax import Language, Source, Unreadable, language_of, line_of, read
 from .constants import Constants
 from .files import is_used_by_product, skips_for_size
@@ -48,7 +49,8 @@ class View:
         self, change: Change, path: str, source: Source, rows: list[int] | None, is_new: bool
     ) -> None:
         self.change, self.path, self.source, self.is_new = change, path, source, is_new
-        self.python = source.language is Language.PYTHON
+        self.syntax = source.syntax
+        self.python = source.language == "python"
         self.product = is_product(path) or is_used_by_product(change, path)
         self._rows = rows
         self._aliased: dict[str, bool] = {}
@@ -60,6 +62,10 @@ class View:
             self._shared[build] = build(self)
         result: T = self._shared[build]
         return result
+
+    @property
+    def apis(self) -> Apis:
+        return self.source.pack.apis
 
     @cached_property
     def whole(self) -> View:

@@ -98,7 +98,7 @@ def reach_of(old: Source | None, new: Source | None, outside: Iterable[str] = ()
             # Such as `CASES.pop()`.
             reach.names |= variables & words_of(unit.text) if not unit.name else set()
     _spread(reach, before)
-    if old is not None and old.language is Language.JAVASCRIPT:
+    if old is not None and old.language == Language.JAVASCRIPT:
         # Its tests, hooks and exports are statements with no name.
         unnamed = (u for u in before if not u.name and not reach.names.isdisjoint(words_of(u.text)))
         reach.everything = any(chain(unnamed, (u for u in (*removed, *added) if not u.name)))
@@ -142,7 +142,7 @@ def _spread(reach: Reach, units: list[Unit]) -> None:
 
 
 def _units(source: Source) -> list[Unit]:
-    if source.language is Language.JAVASCRIPT:
+    if source.language == Language.JAVASCRIPT:
         return [unit for node in parts(source.root) for unit in _script_units(node)]
     return list(_units_of(source.root, ""))
 

@@ -1,16 +1,18 @@
-"""Python, JavaScript, TypeScript and Bash as tree-sitter trees. Nothing here runs what it reads."""
+"""Python and JavaScript as tree-sitter trees, for the rules that do not ask a pack yet."""
 
+from enum import StrEnum
+
+from redhand import languages
 from redhand.syntax import Unreadable, ancestors, line_of, parts, text_of, walk
 
-from .imports import Import, Imports, module_paths
+from ..source.parsing import Source, is_code, parse, parse_text, read
+from .imports import Import, module_paths
 from .literals import UNKNOWN, literal
 from .nodes import arguments, dotted, unwrap
-from .parsing import Language, Source, language_of, parse, parse_text, read
 
 __all__ = [
     "UNKNOWN",
     "Import",
-    "Imports",
     "Language",
     "Source",
     "Unreadable",
@@ -29,3 +31,15 @@ __all__ = [
     "unwrap",
     "walk",
 ]
+
+
+class Language(StrEnum):
+    PYTHON = "python"
+    JAVASCRIPT = "javascript"
+    BASH = "bash"
+
+
+def language_of(path: str) -> Language | None:
+    if language := languages.language_of(path):
+        return next((known for known in Language if known == language.name), None)
+    return Language.BASH if is_code(path) else None

@@ -1,30 +1,17 @@
 """The value of a literal, as a Python object whatever the language."""
 
-import re
-import unicodedata
-from enum import Enum
 from typing import Any
 
 from tree_sitter import Node
 
 from redhand.syntax import parts, text_of
 
+from ..languages.literals import UNKNOWN as UNKNOWN
+from ..languages.literals import unescape as unescape
 from .nodes import unwrap
-
-
-class _Unknown(Enum):
-    UNKNOWN = "unknown"
-
-
-UNKNOWN = _Unknown.UNKNOWN
 
 _WORDS = {"true": True, "false": False, "none": None, "null": None, "undefined": None}
 _COLLECTIONS = {"list": list, "array": list, "tuple": tuple, "expression_list": tuple, "set": set}
-_ESCAPE = re.compile(
-    r"\\(x[0-9a-fA-F]{2}|u[0-9a-fA-F]{4}|U[0-9a-fA-F]{8}|u\{[0-9a-fA-F]+\}|N\{[^}]+\}|[0-7]{1,3}|.)",
-    re.DOTALL,
-)
-_CHARACTERS = {**dict(zip("abfnrtv\\'\"`$", "\a\b\f\n\r\t\v\\'\"`$", strict=True)), "\n": ""}
 
 
 def literal(node: Node | None) -> Any:
@@ -35,10 +22,6 @@ def literal(node: Node | None) -> Any:
         return _value(node)
     except (ValueError, TypeError, KeyError, OverflowError):
         return UNKNOWN
-
-
-def unescape(text: str) -> str:
-    return _ESCAPE.sub(_character, text) if "\\" in text else text
 
 
 def _value(node: Node) -> Any:
@@ -88,17 +71,3 @@ def _string(node: Node) -> Any:
         body = body.replace("{{", "{").replace("}}", "}")
     body = body if "r" in opening else unescape(body)
     return body.encode("latin-1") if "b" in opening else body
-
-
-def _character(found: re.Match[str]) -> str:
-    escape = found[1]
-    if escape[0] in "01234567":
-        return chr(int(escape, 8))
-    if len(escape) == 1:
-        return _CHARACTERS.get(escape, found[0])
-    try:
-        if escape[0] == "N":
-            return unicodedata.lookup(escape[2:-1])
-        return chr(int(escape[1:].strip("{}"), 16))
-    except (KeyError, ValueError, OverflowError):
-        return found[0]

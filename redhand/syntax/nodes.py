@@ -50,3 +50,7 @@ def ancestors(node: Node) -> Iterator[Node]:
     while parent is not None:
         yield parent
         parent = parent.parent
+
+
+def enclosing(node: Node, *types: str) -> Node | None:
+    return next((outer for outer in ancestors(node) if outer.type in types), None)

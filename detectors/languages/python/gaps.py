@@ -7,7 +7,7 @@ from tree_sitter import Node
 
 from redhand.syntax import ancestors
 
-from .recovery import Gaps, StandIn, at, blank, matching, under
+from ..recovery import Gaps, StandIn, at, blank, matching, under
 
 _TOKEN = re.compile(
     rb"(?P<string>'''(?:\\.|[^\\])*?'''|\"\"\"(?:\\.|[^\\])*?\"\"\""

@@ -29,6 +29,13 @@ class Gaps(NamedTuple):
     known: Callable[[bytes], Iterable[StandIn]]
     in_types: Callable[[bytes, Node], Iterable[StandIn]]  # For whatever errors remain.
 
+    def repaired(self, tree: Tree, language: Language, data: bytes) -> Tree:
+        """A better tree than `tree`, which is of `data` as it stands, if there is one."""
+        other = recover(language, data, self)
+        if other is None or (other.root_node.has_error and not tree.root_node.has_error):
+            return tree
+        return other
+
 
 def recover(language: Language, data: bytes, gaps: Gaps) -> Tree | None:
     """The tree of `data`, which may still have errors; None if the stand-ins do not settle."""
@@ -74,6 +81,11 @@ def _parse(language: Language, data: bytes, stand_ins: list[StandIn]) -> Tree:
     shown = bytearray(data)
     for start, text, _ in stand_ins:
         shown[start : start + len(text)] = text
+    return parse_as(language, data, shown)
+
+
+def parse_as(language: Language, data: bytes, shown: bytearray) -> Tree:
+    """The tree of `shown`, which is as long as `data`, with the text of `data` in its nodes."""
     tree = Parser(language, included_ranges=_ranges(data, shown)).parse(shown)
     shown[:] = data  # Nodes read their text from this buffer.
     return tree

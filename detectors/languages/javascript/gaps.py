@@ -7,7 +7,7 @@ from tree_sitter import Node
 
 from redhand.syntax import ancestors
 
-from .recovery import Gaps, Place, StandIn, at, blank, matching, under
+from ..recovery import Gaps, Place, StandIn, at, blank, matching, under
 
 _BRACKETED_TYPES = (
     "interface_body",
