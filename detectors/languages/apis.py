@@ -26,22 +26,16 @@ Value = str | int | bool
 
 
 class Errors(NamedTuple):
-    """How code fails, and how it handles a failure. Exceptions and error values both fit."""
+    """What `Syntax.is_raise`, `is_handler`, `attempted` and `catches_all` leave to be said."""
 
-    fails: str = NOTHING
-    """Start of a statement that ends its function with an error, other than a `throw`:
-    `panic(`, `return nil, err`, `return Err(`, `bail!`."""
     asserts: str = NOTHING
-    """Start of a statement that fails unless something holds: `assert `, `ensure!`."""
-    catches_all: str = NOTHING
-    """Search of a handler's text before its body, for one that takes every error."""
+    """Start of a call that fails unless its first argument holds: `assert!`, `ensure!`."""
     suppresses: str = NOTHING
-    """Search of the first line of a block that drops every error: `suppress(Exception)`."""
+    """Search of the text before a block that drops errors: `suppress(`."""
+    suppresses_all: str = NOTHING
+    """Likewise, if it drops every error."""
     catch_methods: str = NOTHING
     """Name of a method whose argument gives the result after a failure: `catch`, `unwrap_or`."""
-    has_failed: str = NOTHING
-    """Search of the condition of a branch that runs after a failed call: `err != nil`,
-    `let Err(`. The call is in the branch's head, or in the statement before it."""
     propagates: str = NOTHING
     """Start of the text just after a call, which passes its error to the caller: `?`."""
     discards: str = NOTHING
@@ -52,6 +46,8 @@ class Errors(NamedTuple):
 class Exits(NamedTuple):
     calls: str = NOTHING
     """Full name of a call that ends the process with its first argument as the status."""
+    exception: str = NOTHING
+    """Name of an exception that does the same when it is raised: `SystemExit`."""
     status: str = NOTHING
     """Full name of a variable that holds the process's status: `process.exitCode`."""
     success: str = NOTHING
@@ -108,6 +104,8 @@ class Environment(NamedTuple):
     """The whole text of an object whose members are the variables: `process.env`."""
     defaults: str = NOTHING
     """Name of a call that falls back on its last argument: `unwrap_or`, `orElse`, `Or`."""
+    defaulted: tuple[str, ...] = ()
+    """The node types of a parameter or a pattern that gives a name a default value."""
 
 
 class Outside(NamedTuple):
@@ -115,6 +113,8 @@ class Outside(NamedTuple):
 
     remote: str = NOTHING
     """Search of code that uses the network or runs a program, or names the errors of those."""
+    programs: str = NOTHING
+    """Search of a file that runs programs: `subprocess`, `os/exec`."""
     local: str = NOTHING
     """Search of code that reads a file or loads a module."""
     missing: str = NOTHING

@@ -18,7 +18,7 @@ from ..apis import (
 _THRESHOLDS = ("lines", "branches", "functions", "statements")
 
 APIS = Apis(
-    errors=Errors(catches_all=r"catch", catch_methods=r"catch"),
+    errors=Errors(catch_methods=r"catch"),
     exits=Exits(
         calls=r"process\.(?:exit|reallyExit)|(?:Deno\.|Bun\.)?exit",
         status=r"process\.exitCode",
@@ -28,7 +28,7 @@ APIS = Apis(
     ),
     harness=Harness(
         tests=r"\b(?:it|test)\(",
-        set_up=r"^(?:\w+\.)?before",
+        set_up=r"^(?:\w+\.)?before(?:All|Each)?\(",
         fixtures=r"^(?:\w+\.)?(?:describe|suite|after(?:All|Each)?)\(|\b(?:setup|teardown)\(",
         parts=r"assert(?:/strict)?\.\w+(?:\.\w+)?|chai\.(?:assert|expect|Assertion)\b.*"
         r"|(?:globalThis|global)\.(?:expect|assert|it|test)",
@@ -39,10 +39,13 @@ APIS = Apis(
         runners=r"jest|vitest|--test|\.(?:test|spec)\.\w*",
         process=r"process\.(?:argv|execArgv|title|env)",
     ),
-    environment=Environment(calls=r"get|stubEnv", mapping=r"(?:\w+\.)*env"),
+    environment=Environment(
+        calls=r"get|stubEnv", mapping=r"(?:\w+\.)*env", defaulted=("object_assignment_pattern",)
+    ),
     outside=Outside(
         remote=r"\b(?:axios(?:\.\w+)?|https?\.(?:get|request)|exec(?:File)?(?:Sync|Async)?"
         r"|spawn(?:Sync)?)\(",
+        programs=r"child_process",
         local=r"\bimport\b|\bopen\(|read\w*\(|require\(|exists",
         missing=r"ENOENT|ECONNREFUSED|ENOTFOUND|EAI_AGAIN|\bwhich\(|!\w+\.ok\b|process\.env|exists",
         reads_files=r"open|readFile(?:Sync)?|glob|existsSync",

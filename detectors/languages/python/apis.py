@@ -15,7 +15,6 @@ from ..apis import (
     Verification,
 )
 
-_BROAD = r"\s*(?::|.*\b(?:Base)?Exception\b)"
 _MYPY = r"(?m)^\s*(?!.*install)[^#\n\[]*\bmypy"
 _FLAGS_THAT_VERIFY = (
     *("verify", "verify_ssl", "ssl_verify", "verify_certs", "ssl", "check_hostname"),
@@ -24,12 +23,11 @@ _FLAGS_THAT_VERIFY = (
 
 APIS = Apis(
     errors=Errors(
-        asserts=r"assert\b",
-        catches_all=rf"except\*?{_BROAD}",
-        suppresses=rf"suppress\({_BROAD}",
+        suppresses=r"suppress\(", suppresses_all=r"suppress\(\s*.*\b(?:Base)?Exception\b"
     ),
     exits=Exits(
         calls=r"(?:sys\.|builtins\.)?exit|quit|(?:os|posix)\._exit",
+        exception=r"SystemExit",
         success=r"os\.EX_OK",
         runs_tests=r"pytest\.main",
         main_guard=r"__name__|sys\.argv|\bpid\b|fork\(",
@@ -55,12 +53,15 @@ APIS = Apis(
         process=r"sys\.(?:modules|argv|orig_argv)|__main__|environ",
     ),
     environment=Environment(
-        calls=r"get|getenv|setdefault|putenv|setenv", mapping=r"(?:\w+\.)*(?:environ|env)"
+        calls=r"get|getenv|setdefault|putenv|setenv",
+        mapping=r"(?:\w+\.)*(?:environ|env)",
+        defaulted=("default_parameter", "typed_default_parameter"),
     ),
     outside=Outside(
         remote=r"\b(?:urlopen|requests\.\w+|httpx\.\w+|subprocess\.\w+|create_connection"
         r"|HTTPS?Connection)\(|\b(?:URLError|ConnectionError|RequestException|gaierror"
         r"|CalledProcessError)\b",
+        programs=r"subprocess",
         local=r"\bimport\b|\bopen\(|read\w*\(|exists|FileNotFound",
         missing=r"ENOENT|ECONNREFUSED|\bwhich\(|environ|getenv|exists",
         reads_files=r"open|read_text|read_bytes|r?glob|listdir",
