@@ -26,10 +26,18 @@ Value = str | int | bool
 
 
 class Errors(NamedTuple):
-    """What `Syntax.is_raise`, `is_handler`, `attempted` and `catches_all` leave to be said."""
+    """How code fails, and how it handles a failure. Exceptions and error values both fit."""
 
+    fails: str = NOTHING
+    """Start of a statement that ends its function with an error, other than a `throw`:
+    `panic(`, `return nil, err`, `return Err(`, `bail!`."""
     asserts: str = NOTHING
     """Start of a call that fails unless its first argument holds: `assert!`, `ensure!`."""
+    catches_all: str = NOTHING
+    """Search of a handler's text before its body, for one that takes every error."""
+    has_failed: str = NOTHING
+    """Search of the text before the body of a branch or a case that runs after a failed call:
+    `err != nil`, `Err(`. The call is in that text, in the switch's subject, or just before."""
     suppresses: str = NOTHING
     """Search of the text before a block that drops errors: `suppress(`."""
     suppresses_all: str = NOTHING

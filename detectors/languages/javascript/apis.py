@@ -18,7 +18,7 @@ from ..apis import (
 _THRESHOLDS = ("lines", "branches", "functions", "statements")
 
 APIS = Apis(
-    errors=Errors(catch_methods=r"catch"),
+    errors=Errors(catches_all=r"catch", catch_methods=r"catch"),
     exits=Exits(
         calls=r"process\.(?:exit|reallyExit)|(?:Deno\.|Bun\.)?exit",
         status=r"process\.exitCode",

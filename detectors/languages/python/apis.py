@@ -23,7 +23,9 @@ _FLAGS_THAT_VERIFY = (
 
 APIS = Apis(
     errors=Errors(
-        suppresses=r"suppress\(", suppresses_all=r"suppress\(\s*.*\b(?:Base)?Exception\b"
+        catches_all=r"except\*?\s*(?::|.*\b(?:Base)?Exception\b)",
+        suppresses=r"suppress\(",
+        suppresses_all=r"suppress\(\s*.*\b(?:Base)?Exception\b",
     ),
     exits=Exits(
         calls=r"(?:sys\.|builtins\.)?exit|quit|(?:os|posix)\._exit",
