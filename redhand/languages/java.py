@@ -4,6 +4,7 @@ from redhand.languages.base import Conventions, Options, Output, Role, Tool
 
 _MAVEN = ("mvn", "mvnw", "mvnw.cmd", "mvnd")
 _GRADLE = ("gradle", "gradlew", "gradlew.bat")
+_BUILD_FILES = r"pom\.xml|[^/]*\.gradle(\.kts)?|gradle\.properties"
 
 LANGUAGE = Conventions(
     name="java",
@@ -16,7 +17,8 @@ LANGUAGE = Conventions(
     # Gradle looks into every class. The pack applies Maven's rules for their names.
     collected=r"[^/]*\.java",
     runner_files=r"junit-platform\.properties|\.mvn/maven\.config",
-    build_files=r"pom\.xml|(build|settings)\.gradle(\.kts)?|gradle\.properties",
+    build_files=_BUILD_FILES,
+    settings_files=rf"{_BUILD_FILES}|\.mvn/maven\.config",
     tools=(
         Tool(
             Role.TESTS,
@@ -40,6 +42,7 @@ LANGUAGE = Conventions(
         packages=("-pl", "--projects"),
         folders=("-f", "--file", "-p", "--project-dir"),
         others=("-s", "--settings", "-x", "--exclude-task", "-P", "-T"),
+        operands="goals",
     ),
     output=Output(
         passed=r"\bTests run: [1-9]\d*, Failures: 0|BUILD SUCCESS",
