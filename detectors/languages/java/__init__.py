@@ -1,0 +1,1 @@
+"""Java, with JUnit, AssertJ, Hamcrest and Mockito, built by Maven or Gradle."""
