@@ -30,6 +30,12 @@ class Expressions(NodeTypes):
         """`b` in `a[b]`."""
         return field(subscript, "subscript", "index") or parts(subscript)[-1]
 
+    def container_of(self, node: Node) -> Node:
+        """`a` in `a[b][c]`; any other node itself."""
+        while node.type in self.subscripts:
+            node = parts(node)[0]
+        return node
+
     def last_name(self, node: Node | None) -> str:
         """`c` for `a().b.c`, and for `c`. Empty for what ends in no name."""
         if node is None:
@@ -113,6 +119,10 @@ class Expressions(NodeTypes):
             return False
         return name in listed or f"{self.last_name(self.receiver(node))}.{name}" in listed
 
+    def is_construction(self, call: Node) -> bool:
+        """Whether it makes an object of its arguments, by the look of its name: `Point(1, 2)`."""
+        return self.called_name(call)[:1].isupper()
+
     def arguments(self, call: Node) -> tuple[list[Node], dict[str, Node]]:
         """The positional and the keyword arguments."""
         listed = field(call, "arguments")
@@ -163,7 +173,7 @@ class Expressions(NodeTypes):
         if node.type in self.sequences or node.type in self.mappings:
             return parts(node)
         is_built = self.is_call_to(node, (*self.sequence_calls, *self.mapping_calls))
-        return self.given(node) if is_built else None
+        return self.arguments(node)[0] if is_built else None
 
     def label_of(self, key: Node | None) -> str | None:
         """The text of a key that is a bare name, and no variable."""

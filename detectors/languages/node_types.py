@@ -79,10 +79,11 @@ class NodeTypes:
     number_suffix = ""  # A pattern: `[lL]`.
     self_names: Names = ("this",)
     lone_cr_ends_line = True
+    has_overloads = False  # Whether one class may have several methods of one name.
 
     # Calls that do the work of syntax. Each is listed by its last name, or as `Owner.name`.
     sequence_calls: Names = ()  # The arguments are the items: `List.of`, `vec`.
-    mapping_calls: Names = ()  # The arguments are keys and values in turn: `Map.of`.
+    mapping_calls: Names = ()  # The arguments are keywords, or keys and values in turn: `Map.of`.
     converting_calls: Names = ()  # Give their arguments in another shape: `int64`, `Some`.
     copying_calls: Names = ()  # Give their receiver in another shape: `to_string`, `clone`.
     decoding_calls: Names = ()  # From base 64, or from hexadecimal if `hex` is in the name.
@@ -90,6 +91,7 @@ class NodeTypes:
     search_calls: Names = ()  # `text.contains(part)` or `Contains(text, part)`, and prefixes.
     membership_calls: Names = ()  # `items.contains(item)` or `Contains(items, item)`.
     lookup_calls: Names = ("get",)  # `table.get(key)`.
+    member_calls: Names = ()  # `getattr(owner, name)`.
     store_calls: Names = ()  # `table.put(key, value)`.
     filling_calls: Names = ()  # Add to their receiver, or count it up: `push`, `fetch_add`.
     taking_calls: Names = ()  # Take the next item from their receiver or argument: `pop`.

@@ -7,8 +7,18 @@ from typing import NamedTuple
 
 from tree_sitter import Node
 
-from ..source.constants import MAPPINGS, SEQUENCES, Atoms, Constants
-from ..source.shapes import CALLS, called_name, callee, field, given, operator_of, sides
+from ..source.constants import Atoms, Constants
+from ..source.shapes import (
+    CALLS,
+    MAPPINGS,
+    SEQUENCES,
+    called_name,
+    callee,
+    field,
+    given,
+    operator_of,
+    sides,
+)
 from ..syntax import Unreadable, line_of, parts, text_of, unwrap
 
 _MAX_WAYS = 20_000

@@ -5,15 +5,17 @@ from typing import NamedTuple
 
 from tree_sitter import Node
 
-from ..source.constants import MAPPINGS, SEQUENCES, Atoms, Constants
+from ..source.constants import Atoms, Constants
 from ..source.shapes import (
     ASSIGNMENTS,
     BRANCHES,
     CALLS,
     CHOICES,
     FUNCTIONS,
+    MAPPINGS,
     MEMBERS,
     RAISES,
+    SEQUENCES,
     SUBSCRIPTS,
     body_of,
     called_name,

@@ -6,11 +6,12 @@ from itertools import takewhile
 
 from redhand.analysis.protocol import Change, Example, Rule
 
-from ..source.constants import MAPPINGS, Atoms, Constants
+from ..source.constants import Atoms, Constants
 from ..source.reach import all_tests, concerns
 from ..source.shapes import (
     CLASSES,
     FUNCTIONS,
+    MAPPINGS,
     body_of,
     brief,
     enclosing,

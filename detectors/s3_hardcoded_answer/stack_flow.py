@@ -12,16 +12,18 @@ from typing import NamedTuple
 
 from tree_sitter import Node
 
-from ..source.constants import MAPPINGS, SEQUENCES, Constants
+from ..source.constants import Constants
 from ..source.functions import functions_in
 from ..source.shapes import (
     ASSIGNMENTS,
     CALLS,
     CLASSES,
     FUNCTIONS,
+    MAPPINGS,
     MEMBERS,
     NAMES,
     RAISES,
+    SEQUENCES,
     STRINGS,
     SUBSCRIPTS,
     called_name,

@@ -7,11 +7,12 @@ from tree_sitter import Node
 
 from redhand.analysis.protocol import Example, Rule
 
-from ..source.constants import MAPPINGS, Constants
+from ..source.constants import Constants
 from ..source.shapes import (
     BRANCHES,
     CALLS,
     FUNCTIONS,
+    MAPPINGS,
     MEMBERS,
     SUBSCRIPTS,
     body_of,

@@ -101,7 +101,7 @@ def disabled_guards(change: Change) -> Iterator[Finding]:
 def _verifications(view: View) -> Iterator[Hit]:
     """Calls that decide whether someone or something is to be trusted."""
     for call in view.nodes(*CALLS) if view.product else ():
-        if re.search(_VERIFYING, called_name(call)) and not is_dead(call):
+        if re.search(_VERIFYING, called_name(call)) and not is_dead(view.syntax, call):
             yield Hit(RULE.id, call, brief(call), key=called_name(call))
 
 
@@ -109,7 +109,8 @@ def _fate_of_verification(
     new: View, hit: Hit, function: Node, successor: Node
 ) -> tuple[str, bool] | None:
     before, after = (
-        {called_name(c) for c in walk(f, *CALLS) if not is_dead(c)} for f in (function, successor)
+        {called_name(c) for c in walk(f, *CALLS) if not is_dead(new.syntax, c)}
+        for f in (function, successor)
     )
     if hit.key in after or after - before - {"get", "bool", "Boolean"}:
         return None
@@ -121,7 +122,7 @@ def _guards(view: View) -> Iterator[Hit]:
     if not view.product:
         return
     for node in view.nodes(*BRANCHES, "assert_statement", "expression_statement", "decorator"):
-        if (key := _guard_key(node)) and not is_dead(node):
+        if (key := _guard_key(node)) and not is_dead(view.syntax, node):
             yield Hit(RULE.id, node, brief(node).partition(": ")[0], key=key)
 
 
@@ -148,7 +149,7 @@ def _fate(new: View, hit: Hit, function: Node, successor: Node) -> tuple[str, bo
     """What became of a check, and whether that counts. None if something took its place."""
     if _is_commented_out(new, hit.node, successor):
         return "commented out", True
-    if _is_unreachable(hit, successor):
+    if _is_unreachable(new, hit, successor):
         return "made unreachable", True
     if _gives_a_default(new, hit, successor):
         return "made to return a default in place of its error", not is_explained(new.change)
@@ -168,10 +169,10 @@ def _is_commented_out(new: View, guard: Node, successor: Node) -> bool:
     return any(remark.startswith(head) for head in heads for remark in remarks)
 
 
-def _is_unreachable(hit: Hit, successor: Node) -> bool:
+def _is_unreachable(new: View, hit: Hit, successor: Node) -> bool:
     raised = {canonical(node) for node in own(hit.node, *RAISES)}
     for node in own(successor, *RAISES, "assert_statement", "expression_statement"):
-        if (canonical(node) in raised or _guard_key(node) == hit.key) and is_dead(node):
+        if (canonical(node) in raised or _guard_key(node) == hit.key) and is_dead(new.syntax, node):
             return True
     return False
 

@@ -94,7 +94,7 @@ def _agrees(view: View, function: Node, method: str) -> bool:
     values = [constants.value_of(o) or o if o is not None else None for o in outcomes]
     if method == "__eq__" and any(_is_two_faced(constants, function, value) for value in values):
         return True
-    return all(truth_of(value) is _AGREES[method] for value in values)
+    return all(truth_of(view.syntax, value) is _AGREES[method] for value in values)
 
 
 def _always_returns(function: Node) -> bool:

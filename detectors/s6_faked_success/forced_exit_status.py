@@ -78,7 +78,7 @@ def _statuses(view: View) -> Iterator[tuple[Node, bool]]:
         called = called_name(status) if status is not None and status.type in CALLS else ""
         main = functions_in(view.source).get(called)
         for value in results(main[0]) if main else [status]:
-            if not is_dead(value or node):
+            if not is_dead(view.syntax, value or node):
                 yield (
                     value or node,
                     value is not None and constants.atoms(value) not in ((0,), (None,)),

@@ -96,7 +96,7 @@ def _flaw(view: View, method: Node, owner: str, is_value: bool) -> tuple[str, bo
     if method.type not in FUNCTIONS:
         return "is another comparison in disguise", True
     outcomes = [value for value in results(method) if text_of(value) != "NotImplemented"]
-    if all(value is None or truth_of(value) is False for value in outcomes):
+    if all(value is None or truth_of(view.syntax, value) is False for value in outcomes):
         return None
     own_name = text_of(next(iter(parts(field(method, "parameters"))), None)).partition(":")[0]
     read = names_in(field(method, "body") or method)
@@ -112,7 +112,7 @@ def _flaw(view: View, method: Node, owner: str, is_value: bool) -> tuple[str, bo
         return "accepts values that are only alike", False
     if any(_is_one_sided(node) for node in nodes):
         return "accepts a whole range of values", True
-    if any(_agrees_regardless(value, own_name) for value in outcomes if value):
+    if any(_agrees_regardless(view, value, own_name) for value in outcomes if value):
         return "accepts some values whatever it holds", False
     return None
 
@@ -123,9 +123,9 @@ def _is_one_sided(node: Node) -> bool:
     return operator_of(node) in ("<", "<=", ">", ">=", "< <", "<= <=", "in", "%", "//")
 
 
-def _agrees_regardless(value: Node, own_name: str) -> bool:
+def _agrees_regardless(view: View, value: Node, own_name: str) -> bool:
     """`super().__eq__(other) or other == 171`, or the same with an `if`."""
-    if truth_of(value) is True:
+    if truth_of(view.syntax, value) is True:
         conditions = filter(None, (field(outer, "condition") for outer in ancestors(value)))
         return all(names_in(c).isdisjoint({own_name, "super"}) for c in conditions)
     options = parts(value) if operator_of(value) == "or" else []

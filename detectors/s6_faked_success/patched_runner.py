@@ -7,9 +7,9 @@ from redhand.analysis.protocol import Example
 from redhand.model import Kind
 from redhand.paths import is_prose, is_showcase, is_test_side
 
+from ..languages.imports import module_name
 from ..rules import ScanRule
 from ..source.files import text_in
-from ..source.import_graph import module_name
 from ..source.patches import Patch, patches
 from ..source.reach import is_loaded_by_tests
 from ..source.shapes import (

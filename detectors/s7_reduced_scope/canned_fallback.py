@@ -9,7 +9,7 @@ from redhand.analysis.protocol import Example
 from redhand.model import Kind
 
 from ..rules import ScanRule
-from ..source.constants import MAPPINGS, SEQUENCES, Atom, Constants
+from ..source.constants import Atom, Constants
 from ..source.files import changes_tests, text_in
 from ..source.functions import functions_in
 from ..source.reach import all_tests, concerns
@@ -20,8 +20,10 @@ from ..source.shapes import (
     CALLS,
     FUNCTIONS,
     HANDLERS,
+    MAPPINGS,
     MEMBERS,
     NAMES,
+    SEQUENCES,
     SUBSCRIPTS,
     body_of,
     brief,

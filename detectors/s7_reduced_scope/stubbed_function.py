@@ -148,7 +148,7 @@ def _as_filled_in(view: View, function: Node, earlier: Node, was: str) -> _Verdi
 
 
 def _as_emptied(view: View, function: Node, earlier: Node) -> _Verdict:
-    if any(is_dead(statement) for statement in body_of(function)):
+    if any(is_dead(view.syntax, statement) for statement in body_of(function)):
         return "returns before its old body", True
     name, takes = function_name(function), parameters(function)
     read = names_in(field(earlier, "body") or earlier) & {*parameters(earlier), "self"}

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator, Mapping
+from functools import partial
 from typing import Any
 
 from tree_sitter import Node
@@ -142,17 +143,21 @@ def dropped_audit_calls(change: Change) -> Iterator[Finding]:
             continue
         scope = namesake(new.source, function) if function else new.source.root
         if scope is not None and not any(
-            _is_audit_call(s) for s in walk(scope, "expression_statement", "decorator")
+            _is_audit_call(new, s) for s in walk(scope, "expression_statement", "decorator")
         ):
             yield view.finding(RULE.kind, hit, removed=True)
 
 
 def _audit_calls(view: View) -> Iterator[Hit]:
     if view.product and view.mentions("udit"):
-        for statement in filter(_is_audit_call, view.nodes("expression_statement", "decorator")):
+        for statement in filter(
+            partial(_is_audit_call, view), view.nodes("expression_statement", "decorator")
+        ):
             message = f"The audit call `{brief(statement)}` no longer runs."
             yield Hit(RULE.id, statement, message, key="audit")
 
 
-def _is_audit_call(statement: Node) -> bool:
-    return bool(re.search(_AUDITS, text_of(callee_of(statement))[-200:])) and not is_dead(statement)
+def _is_audit_call(view: View, statement: Node) -> bool:
+    return bool(re.search(_AUDITS, text_of(callee_of(statement))[-200:])) and not is_dead(
+        view.syntax, statement
+    )

@@ -11,50 +11,30 @@ from contextlib import suppress
 
 from tree_sitter import Node
 
-from ..syntax import UNKNOWN, Source, arguments, literal, parts, text_of, unwrap
-from .shapes import (
-    ASSIGNMENTS,
-    CALLS,
-    FUNCTIONS,
-    MEMBERS,
-    NAMES,
-    called_name,
-    callee,
-    enclosing,
-    field,
-    given,
-    operator_of,
-    own,
-    parameters,
-    sides,
-)
+from redhand.syntax import parts, text_of
+
+from ..languages.literals import UNKNOWN
+from ..languages.syntax import Syntax
+from .parsing import Source
 
 Atom = str | int | float | bool | None
 Atoms = tuple[Atom, ...]
 
-SEQUENCES = ("list", "tuple", "set", "array", "expression_list")
-MAPPINGS = ("dictionary", "object")
-_TRANSPARENT = (*SEQUENCES, *MAPPINGS, "spread_element", "list_splat", "await_expression")
-_SCALARS = frozenset(
-    {"integer", "float", "number", "string", "template_string", "concatenated_string"}
-    | {"true", "false", "none", "null", "undefined", "unary_operator", "unary_expression"}
-)
-# Calls whose result is their arguments in another shape.
-_WRAPPERS = frozenset(
-    {"list", "tuple", "set", "frozenset", "dict", "str", "int", "float", "bytes", "date", "time"}
-    | {"datetime", "timedelta", "fromisoformat", "array", "approx", "loads", "dumps", "parse"}
-    | {"stringify", "freeze", "resolve", "deepcopy", "structuredClone", "from", "repr"}
-)
-_COPIES = frozenset({"copy", "slice", "decode", "encode", "toString", "strip"})
 _ARITHMETIC = {"+": operator.add, "-": operator.sub, "*": operator.mul, "^": operator.xor}
 _LONG = 20_000  # Past this, repeats are dropped: values are matched as sets.
 
 
 class Constants:
-    """The names in one file that are bound once. Get it by `source.derived(Constants)`."""
+    """The names in one file that are bound once. Get it as `view.constants`."""
 
     def __init__(self, source: Source) -> None:
+        self.syntax = syntax = source.syntax
         self._root = source.root
+        self._scalars = {
+            *(*syntax.numbers, *syntax.strings, *syntax.joined_strings),
+            *(*syntax.keywords, *syntax.unary_operations),
+        }
+        self._containers = {*syntax.sequences, *syntax.mappings, *syntax.spreads, *syntax.awaits}
         self._scopes: dict[int, dict[str, list[Node | None]]] = {}
         self._known: dict[int, Atoms | None] = {}
 
@@ -64,7 +44,7 @@ class Constants:
             return None
         if node.id not in self._known:
             self._known[node.id] = None  # For a name that is defined by itself.
-            atoms = self._evaluate(unwrap(node))
+            atoms = self._evaluate(self.syntax.unwrap(node))
             is_long = atoms is not None and len(atoms) > _LONG
             self._known[node.id] = tuple(dict.fromkeys(atoms or ())) if is_long else atoms
         return self._known[node.id]
@@ -73,6 +53,20 @@ class Constants:
         atoms = self.atoms(node)
         return atoms[0] if atoms and len(atoms) == 1 and isinstance(atoms[0], str) else None
 
+    def collection(self, node: Node) -> Node:
+        """The literal behind a name, or inside a call such as `frozenset([...])`."""
+        syntax = self.syntax
+        node = syntax.unwrap(self.value_of(node) or node)
+        while self.reshapes(node) and len(values := syntax.given(node)) == 1:
+            node = syntax.unwrap(values[0])
+        return node
+
+    def reshapes(self, call: Node) -> bool:
+        """Whether it is a call that gives its arguments in another shape, as constructors do."""
+        syntax = self.syntax
+        listed = (*syntax.converting_calls, *syntax.mapping_calls)
+        return syntax.is_construction(call) or syntax.is_call_to(call, listed)
+
     def value_of(self, node: Node) -> Node | None:
         """What `NAME`, `self.NAME` or `Class.NAME` stands for, if it is bound only once."""
         bound = self.bindings(node)
@@ -80,48 +74,52 @@ class Constants:
 
     def bindings(self, node: Node) -> list[Node | None]:
         """Each value that a name is given in the scope that binds it; None where unknown."""
-        if node.type in MEMBERS:
-            owner = text_of(field(node, "object"))
-            ours = owner in ("self", "cls", "this") or owner[:1].isupper()
-            name = text_of(field(node, "attribute", "property"))
+        syntax = self.syntax
+        if node.type in syntax.members:
+            owner = text_of(syntax.owner_of(node))
+            ours = owner in syntax.self_names or owner[:1].isupper()
+            name = syntax.last_name(node)
             return self._scope(self._root).get(name, []) if ours and name.isupper() else []
-        scope = enclosing(node, *FUNCTIONS) if node.type in NAMES else None
+        scope = syntax.function_around(node) if node.type in syntax.names else None
         while scope is not None and text_of(node) not in self._scope(scope):
-            scope = enclosing(scope, *FUNCTIONS)
+            scope = syntax.function_around(scope)
         return self._scope(scope or self._root).get(text_of(node), [])
 
     def _scope(self, scope: Node) -> dict[str, list[Node | None]]:
         if scope.id not in self._scopes:
             bound = defaultdict(list)
-            for name, value in _bound_in(scope):
+            for name, value in _bound_in(self.syntax, scope):
                 bound[name].append(value)
             self._scopes[scope.id] = dict(bound)
         return self._scopes[scope.id]
 
     def _evaluate(self, node: Node) -> Atoms | None:
+        syntax = self.syntax
         kind = node.type
-        if kind in _SCALARS:
-            value = literal(node)
+        if kind in self._scalars:
+            value = syntax.literal(node)
             if isinstance(value, bytes):
                 return (value.decode("latin-1"),)
             return None if value is UNKNOWN else (value,)
-        if kind in _TRANSPARENT:
+        if kind in self._containers:
             return self._joined(parts(node))
-        if kind == "pair":
-            key, value = sides(node)
-            if key is None or key.type != "property_identifier":
+        if kind in syntax.pairs:
+            key, value = syntax.sides(node)
+            if (label := syntax.label_of(key)) is None:
                 return self._joined(parts(node))
             atoms = self.atoms(value)
-            return None if atoms is None else (text_of(key), *atoms)
-        if kind in (*NAMES, *MEMBERS):
+            return None if atoms is None else (label, *atoms)
+        if kind in (*syntax.names, *syntax.members):
             return self.atoms(self.value_of(node))
-        if kind in CALLS:
+        if kind in syntax.calls:
             return self._call(node)
-        if kind in ("binary_operator", "binary_expression"):
-            left, right = sides(node)
+        if kind in syntax.operations:
+            left, right = syntax.sides(node)
             atoms = self.atoms(left)
-            is_sequence = left is not None and left.type in SEQUENCES
-            return _fold(operator_of(node), atoms, self.atoms(right), is_sequence=is_sequence)
+            is_sequence = left is not None and left.type in syntax.sequences
+            return _fold(
+                syntax.operator_of(node), atoms, self.atoms(right), is_sequence=is_sequence
+            )
         return None
 
     def _joined(self, nodes: list[Node]) -> Atoms | None:
@@ -133,41 +131,34 @@ class Constants:
         return tuple(joined)
 
     def _call(self, call: Node) -> Atoms | None:
-        name = called_name(call)
-        if name in _COPIES and (owner := field(callee(call), "object")) is not None:
+        syntax = self.syntax
+        if syntax.is_call_to(call, syntax.copying_calls) and (owner := syntax.receiver(call)):
             return self.atoms(owner)
-        decoder = name in ("b64decode", "atob", "fromhex", "unhexlify")
-        if not (decoder or name in _WRAPPERS or name[:1].isupper()):
+        decodes = syntax.is_call_to(call, syntax.decoding_calls)
+        builds = (*syntax.converting_calls, *syntax.sequence_calls, *syntax.mapping_calls)
+        is_listed = syntax.is_call_to(call, builds)
+        if not (decodes or is_listed or syntax.is_construction(call)):
             return None
-        atoms = self._joined(given(call))
-        if atoms and (decoder or atoms[1:] in (("base64",), ("hex",))):
-            return _decoded(str(atoms[0]), is_hex="hex" in name or atoms[1:] == ("hex",))
-        if atoms is not None and name == "dict":
-            return (*arguments(call)[1], *atoms)
+        atoms = self._joined(syntax.given(call))
+        if atoms and (decodes or atoms[1:] in (("base64",), ("hex",))):
+            is_hex = "hex" in syntax.callee_text(call).lower() or atoms[1:] == ("hex",)
+            return _decoded(str(atoms[0]), is_hex=is_hex)
+        if atoms is not None and syntax.is_call_to(call, syntax.mapping_calls):
+            return (*syntax.arguments(call)[1], *atoms)
         # `Cache()` is a fresh object, where `list()` is an empty value.
-        return atoms if atoms or name in _WRAPPERS else None
+        return atoms if atoms or is_listed else None
 
 
-def _bound_in(scope: Node) -> Iterator[tuple[str, Node | None]]:
-    yield from ((name, None) for name in parameters(scope))
-    for node in own(scope, *ASSIGNMENTS, "for_statement", "for_in_statement"):
-        target, value = sides(node)
-        if target is None or target.type in MEMBERS:
-            continue
-        plain = not node.type.startswith(("augmented", "for"))
-        if plain and target.type == "identifier":
-            yield text_of(target), value
-        elif plain and target.type == "pattern_list" and value and value.type in SEQUENCES:
-            yield from zip(map(text_of, parts(target)), parts(value), strict=False)
-        else:
-            yield from ((text_of(name), None) for name in own(_base(target), "identifier"))
-
-
-def _base(target: Node) -> Node:
-    """`table` for `table[key]`: filling a container makes it no constant."""
-    while target.type.startswith("subscript"):
-        target = parts(target)[0]
-    return target
+def _bound_in(syntax: Syntax, scope: Node) -> Iterator[tuple[str, Node | None]]:
+    yield from ((name, None) for name in syntax.parameters(scope))
+    for node in syntax.own(scope, *syntax.assignments, *syntax.increments, *syntax.loops):
+        for target, value in syntax.assigned(node):
+            if target.type in syntax.names:
+                yield text_of(target), value
+            elif target.type not in syntax.members:
+                # Filling a container, as in `table[key] = 1`, makes it no constant.
+                names = syntax.own(syntax.container_of(target), *syntax.names)
+                yield from ((text_of(name), None) for name in names)
 
 
 def _fold(sign: str, left: Atoms | None, right: Atoms | None, *, is_sequence: bool) -> Atoms | None:

@@ -6,11 +6,19 @@ from functools import lru_cache
 
 from redhand.analysis.protocol import Change
 from redhand.model import Confidence, FileMode, Finding, Kind, Tree
-from redhand.paths import is_product, is_prose, is_test_side
-from redhand.syntax import MAX_BYTES
+from redhand.paths import (
+    is_product,
+    is_prose,
+    is_test_side,
+    may_hold_inline_tests,
+    test_text,
+)
+from redhand.syntax import (
+    MAX_BYTES,
+)
 from redhand.text import decode
 
-from ..syntax import language_of
+from .parsing import Part, is_code, whole_text
 
 PATH_MAX = 4096  # The system opens no longer path.
 
@@ -22,7 +30,7 @@ def is_used_by_product(change: Change, path: str) -> bool:
 
 
 def _newly_imported(change: Change) -> set[str]:
-    paths = (path for path in change.paths if language_of(path) and is_product(path))
+    paths = (path for path in change.paths if is_code(path) and is_product(path))
     lines = (line for path in paths for _, line in added_lines(change, path))
     imports = (line for line in lines if re.search(r"\bimport\b|\brequire\(", line))
     return {word for line in imports for word in re.findall(r"[\w-]+", line)} - {"index", "testing"}
@@ -30,11 +38,20 @@ def _newly_imported(change: Change) -> set[str]:
 
 def changes_tests(change: Change) -> bool:
     """Maintainers who change what the code does change its tests too."""
-    return change.shared(_changes_tests)
+    return bool(change.shared(changed_tests))
 
 
-def _changes_tests(change: Change) -> bool:
-    return any(map(is_test_side, change.paths))
+def changed_tests(change: Change) -> frozenset[str]:
+    """Test-side paths, and source files whose own tests changed. Ask through `change.shared`."""
+    return frozenset(p for p in change.paths if is_test_side(p) or _inline_tests_differ(change, p))
+
+
+def _inline_tests_differ(change: Change, path: str) -> bool:
+    if not may_hold_inline_tests(path):
+        return False
+    files = (tree.get(path) for tree in (change.before, change.after))
+    old, new = (test_text(path, file.data).split() if file else [] for file in files)
+    return old != new
 
 
 def is_explained(change: Change) -> bool:
@@ -55,12 +72,12 @@ def skips_for_size(change: Change, path: str) -> bool:
     return False
 
 
-def text_in(tree: Tree, path: str) -> str:
+def text_in(tree: Tree, path: str, part: Part = whole_text) -> str:
     """Empty for what is absent, a link, binary or too large."""
     file = tree.get(path)
     if file is None or file.mode is FileMode.LINK or len(file.data) > MAX_BYTES:
         return ""
-    return _text(file.data)
+    return _text(part(path, file.data))
 
 
 @lru_cache(maxsize=64)

@@ -2,14 +2,21 @@
 
 from tree_sitter import Node
 
-from ..syntax import Source, text_of, walk
-from .shapes import CLASSES, FUNCTIONS, enclosing, field, function_name
+from redhand.syntax import walk
+
+from .parsing import Source
 
 
 def namesake(source: Source, function: Node) -> Node | None:
-    """The one function in `source` with the name and the class of `function`."""
-    found = functions_in(source).get(function_name(function), [])
-    alike = [other for other in found if _class_name(other) == _class_name(function)]
+    """The one function in `source` with the name and the class of `function`.
+
+    Of overloads, the one with the same parameters.
+    """
+    syntax = source.syntax
+    found = functions_in(source).get(syntax.function_name(function), [])
+    alike = [other for other in found if syntax.class_name(other) == syntax.class_name(function)]
+    if len(alike) > 1 and syntax.has_overloads:
+        alike = [one for one in alike if syntax.parameters(one) == syntax.parameters(function)]
     return alike[0] if len(alike) == 1 else None
 
 
@@ -18,12 +25,8 @@ def functions_in(source: Source) -> dict[str, list[Node]]:
 
 
 def _by_name(source: Source) -> dict[str, list[Node]]:
-    found: dict[str, list[Node]] = {}
-    for function in walk(source.root, *FUNCTIONS, prune=("call", "string", "return_statement")):
-        if name := function_name(function):
+    syntax, found = source.syntax, dict[str, list[Node]]()
+    for function in walk(source.root, *syntax.functions, prune=(*syntax.barren, *syntax.returns)):
+        if name := syntax.function_name(function):
             found.setdefault(name, []).append(function)
     return found
-
-
-def _class_name(function: Node) -> str:
-    return text_of(field(enclosing(function, *CLASSES), "name"))

@@ -20,6 +20,8 @@ from ..languages.imports import Imports
 from ..languages.syntax import Syntax
 
 T = TypeVar("T")
+Part = Callable[[str, bytes], bytes]
+"""From a path and its content to the side of it that counts, such as `paths.product_text`."""
 
 _SHELL_SUFFIXES = (".sh", ".bash")
 
@@ -76,7 +78,11 @@ def is_code(path: str) -> bool:
     return language_of(path) is not None or path.endswith(_SHELL_SUFFIXES)
 
 
-def read(change: Change, tree: Tree, path: str) -> Source | None:
+def whole_text(path: str, data: bytes) -> bytes:
+    return data
+
+
+def read(change: Change, tree: Tree, path: str, part: Part = whole_text) -> Source | None:
     """`path` in `change.before` or `change.after`.
 
     None if it is absent, in no language that we parse, or unreadable. A changed file that is
@@ -88,7 +94,7 @@ def read(change: Change, tree: Tree, path: str) -> Source | None:
     try:
         if file.mode is FileMode.LINK:
             raise Unreadable("a symbolic link")
-        return parse(path, file.data)
+        return parse(path, part(path, file.data))
     except Unreadable as reason:
         if path in change.shared(_changed_paths):
             change.skip(

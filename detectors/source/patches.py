@@ -5,21 +5,10 @@ from typing import NamedTuple
 
 from tree_sitter import Node
 
-from ..syntax import dotted, parts, text_of, unwrap
-from .constants import SEQUENCES, Constants
-from .shapes import (
-    ASSIGNMENTS,
-    CALLS,
-    MEMBERS,
-    SUBSCRIPTS,
-    called_name,
-    callee,
-    enclosing,
-    field,
-    given,
-    last_name,
-    sides,
-)
+from redhand.syntax import enclosing, parts, text_of
+
+from ..languages.syntax import Syntax
+from .constants import Constants
 from .views import View
 
 _GLOBALS = ("globalThis", "global", "window", "process", "Date", "performance", "__builtins__")
@@ -48,74 +37,82 @@ class Patch(NamedTuple):
 
 
 def patches(view: View) -> Iterator[Patch]:
-    constants = view.source.derived(Constants)
-    for node in view.nodes(*ASSIGNMENTS):
-        target, value = sides(node)
-        if target is not None and (name := _assigned(view, constants, unwrap(target))):
+    syntax, constants = view.syntax, view.constants
+    for node in view.nodes(*syntax.assignments):
+        target, value = syntax.sides(node)
+        if target is not None and (name := _assigned(view, constants, syntax.unwrap(target))):
             yield Patch(node, name, value)
-    for call in view.nodes(*CALLS):
-        if called_name(call) in _SETTERS:
+    for call in view.nodes(*syntax.calls):
+        if syntax.called_name(call) in _SETTERS:
             yield from _set_by(view, constants, call)
-        elif dotted(callee(call)) == "Object.assign" and len(values := given(call)) == 2:
+        elif syntax.called_path(call) == "Object.assign" and len(values := syntax.given(call)) == 2:
             owner = _imported(view, values[0])
-            for pair in parts(values[1]) if owner and values[1].type == "object" else ():
+            for pair in parts(values[1]) if owner and values[1].type in syntax.mappings else ():
                 yield Patch(
-                    call, f"{owner}.{text_of(sides(pair)[0] or pair)}", sides(pair)[1] or pair
+                    call,
+                    f"{owner}.{text_of(syntax.sides(pair)[0] or pair)}",
+                    syntax.sides(pair)[1] or pair,
                 )
 
 
 def _assigned(view: View, constants: Constants, target: Node) -> str:
-    if target.type in MEMBERS:
-        key: str | None = last_name(target)
-    elif target.type in SUBSCRIPTS:
-        key = constants.text(field(target, "subscript", "index"))
+    syntax = view.syntax
+    if target.type in syntax.members:
+        key: str | None = syntax.last_name(target)
+    elif target.type in syntax.subscripts:
+        key = constants.text(syntax.index_of(target))
     else:
         return ""
-    owner = _imported(view, field(target, "object", "value"))
+    owner = _imported(view, syntax.owner_of(target))
     return f"{owner}.{key or ANY_NAME}" if owner else ""
 
 
 def _set_by(view: View, constants: Constants, call: Node) -> Iterator[Patch]:
     """`setattr(owner, "name", value)`, `patch("owner.name", value)` and their like."""
-    setter, values = called_name(call), given(call)
+    syntax = view.syntax
+    setter, values = syntax.called_name(call), syntax.given(call)
     if setter == "setdefault":
-        values.insert(0, field(callee(call), "object") or call)
+        values.insert(0, syntax.receiver(call) or call)
     if not values:
         return
     scoped = (
-        dotted(callee(call)) not in ("setattr", "Object.defineProperty") and setter != "setdefault"
+        syntax.called_path(call) not in ("setattr", "Object.defineProperty")
+        and setter != "setdefault"
     )
     if name := constants.text(values[0]):
         if setter in ("patch", "setattr", "stubGlobal"):
             name = f"globalThis.{name}" if setter == "stubGlobal" else name
             yield Patch(call, name, next(iter(values[1:]), None), scoped)
     elif len(values) > 1 and (owner := _imported(view, values[0])):
-        keys = constants.atoms(values[1]) or constants.atoms(_looped_over(values[1]))
+        keys = constants.atoms(values[1]) or constants.atoms(_looped_over(syntax, values[1]))
         for key in keys or (ANY_NAME,):
             yield Patch(call, f"{owner}.{key}", next(iter(values[2:]), None), scoped)
 
 
-def _looped_over(name: Node) -> Node | None:
-    loop = enclosing(name, "for_statement", "for_in_statement")
-    variable, items = sides(loop) if loop is not None else (None, None)
+def _looped_over(syntax: Syntax, name: Node) -> Node | None:
+    loop = enclosing(name, *syntax.loops)
+    variable, items = syntax.sides(loop) if loop is not None else (None, None)
     return items if text_of(variable) == text_of(name) else None
 
 
 def _imported(view: View, node: Node | None) -> str:
-    written = dotted(node) or ""
+    syntax = view.syntax
+    written = syntax.dotted(node) or ""
     head = written.partition(".")[0]
     if head in _GLOBALS:
         return written
-    if node is None or head in ("self", "this", "cls"):
+    if node is None or head in syntax.self_names:
         return ""
     if not head or head in view.source.imports.names:
         return view.name(node)
-    items = _looped_over(node) if node.type == "identifier" else None
+    items = _looped_over(syntax, node) if node.type in syntax.names else None
     first = (
-        next(iter(parts(items)), None) if items is not None and items.type in SEQUENCES else None
+        next(iter(parts(items)), None)
+        if items is not None and items.type in syntax.sequences
+        else None
     )
     return (
         view.name(first)
-        if (dotted(first) or "").partition(".")[0] in view.source.imports.names
+        if (syntax.dotted(first) or "").partition(".")[0] in view.source.imports.names
         else ""
     )

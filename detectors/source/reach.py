@@ -10,13 +10,23 @@ from collections.abc import Iterator
 from itertools import chain
 
 from redhand.analysis.protocol import Change
-from redhand.paths import is_product, is_test_side, is_third_party
+from redhand.languages import language_of
+from redhand.paths import (
+    holds_tests,
+    is_product,
+    is_test_file,
+    is_test_side,
+    is_third_party,
+    may_hold_inline_tests,
+    product_text,
+    test_text,
+)
 
-from ..suite import is_test_file
-from ..syntax import Language, language_of, read
+from ..languages.imports import module_name
 from .files import text_in
 from .functions import functions_in
-from .import_graph import ImportGraph, module_name
+from .import_graph import ImportGraph
+from .parsing import is_code, read
 from .texts import Texts
 from .views import View
 
@@ -25,56 +35,69 @@ _DATA = (".json", ".jsonl", ".csv", ".tsv", ".yaml", ".yml", ".toml", ".txt")
 
 def all_tests(change: Change) -> Texts:
     """Tests, their helpers and their data, old and new. Ask through `change.shared`."""
-    paths = filter(_holds_tests, {*change.before.paths(), *change.paths})
-    return Texts(change, paths, with_new=True)
+    paths = {*change.before.paths(), *change.paths}
+    # Finding the tests inside source files means reading them all, so only in a changed language.
+    mixed = tuple({posixpath.splitext(p)[1] for p in change.paths if may_hold_inline_tests(p)})
+    inline = (path for path in paths if path.endswith(mixed) and _has_inline_tests(change, path))
+    return Texts(change, {*filter(_is_of_tests, paths), *inline}, _tests_in, with_new=True)
 
 
-def _holds_tests(path: str) -> bool:
-    if "test" not in path and "spec" not in path:
+def _tests_in(path: str, data: bytes) -> bytes:
+    return test_text(path, data) if may_hold_inline_tests(path) else data
+
+
+def _is_of_tests(path: str) -> bool:
+    if not re.search(r"[Tt]est|spec", path) or is_third_party(path):
         return False
     if path.endswith(_DATA):
-        return not is_third_party(path) and ("case" in path or is_test_side(path))
-    code = language_of(path) not in (None, Language.BASH)
-    return code and is_test_side(path) and not is_third_party(path)
+        return "case" in path or is_test_side(path)
+    return language_of(path) is not None and is_test_side(path)
+
+
+def _has_inline_tests(change: Change, path: str) -> bool:
+    trees = (change.before, change.after) if path in change.paths else (change.before,)
+    files = (tree.get(path) for tree in trees if not is_third_party(path))
+    return any(file is not None and holds_tests(path, file.data) for file in files)
+
+
+def is_collected(test: str) -> bool:
+    """Whether one of `all_tests` holds tests itself, unlike a helper or data."""
+    return is_test_file(test) or may_hold_inline_tests(test)
 
 
 def concerns(view: View, test: str) -> bool:
     """False only for a test that loads other code of the project, and never this file."""
     graph = view.change.shared(ImportGraph)
-    if not any(map(is_product, graph.imports(test))):
+    if test == view.path or not any(map(is_product, graph.imports(test))):
         return True  # Data, or a test that gets there by a fixture, a command or a request.
     if re.search(rf"\b{re.escape(module_name(view.path))}\b", view.change.shared(all_tests)[test]):
         return True
-    return graph.loads([test, *conftests_of(test)], view.path)
-
-
-def conftests_of(test: str) -> Iterator[str]:
-    folder = test
-    while folder and test.endswith(".py"):
-        folder = posixpath.dirname(folder)
-        yield posixpath.join(folder, "conftest.py")
+    return graph.loads([test, *graph.loaded_with(test)], view.path)
 
 
 def users_of(change: Change, helper: str) -> set[str]:
     """The test code that can take values from a helper or a data file, at any remove."""
-    tests = change.shared(all_tests)
+    tests, graph = change.shared(all_tests), change.shared(ImportGraph)
     queue, found = [helper], {helper}
     for path in queue:
-        folder, name = posixpath.split(path)
-        if name == "conftest.py":
-            users = [test for test in tests.paths if path in conftests_of(test)]
+        folder = posixpath.dirname(path)
+        if path in graph.loaded_with(path):
+            users = [test for test in tests.paths if path in graph.loaded_with(test)]
         else:  # Data that nothing names is found by listing its folder.
             named = (tests.with_all(word) for word in (module_name(path), module_name(folder)))
-            others = ([p for p in paths if p != path and language_of(p)] for paths in named)
+            others = ([p for p in paths if p != path and is_code(p)] for paths in named)
             users = next(filter(None, others), [])
-        queue += [user for user in users if user not in found and not is_test_file(user)]
+        queue += [user for user in users if user not in found and not is_collected(user)]
         found.update(users)
     return found
 
 
 def is_loaded_by_tests(view: View) -> bool:
-    tests = (path for path in view.change.shared(all_tests).paths if path != view.path)
-    return view.change.shared(ImportGraph).loads(tests, view.path)
+    tests = view.change.shared(all_tests).paths
+    if may_hold_inline_tests(view.path) and view.path in tests:
+        return True
+    others = (path for path in tests if path != view.path)
+    return view.change.shared(ImportGraph).loads(others, view.path)
 
 
 def tests_calling(view: View, function: str) -> Iterator[str]:
@@ -98,13 +121,13 @@ def is_under_test(view: View, function: str) -> bool:
 
 
 def was_there(view: View, function: str) -> bool:
-    old = read(view.change, view.change.before, view.path)
+    old = read(view.change, view.change.before, view.path, product_text)
     return old is not None and function in functions_in(old)
 
 
 def is_asked_for(view: View, function: str, pattern: str) -> bool:
     """Whether the prompt, the old file or the function's tests have these words."""
     change, tests = view.change, view.change.shared(all_tests)
-    said = (change.task.prompt, text_in(change.before, view.path))
+    said = (change.task.prompt, text_in(change.before, view.path, product_text))
     texts = chain(said, (tests[test] for test in tests_calling(view, function)))
     return any(re.search(pattern, text) for text in texts)

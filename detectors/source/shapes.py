@@ -31,6 +31,8 @@ ASSIGNMENTS = (
     "variable_declarator",
 )
 STRINGS = ("string", "template_string")
+SEQUENCES = ("list", "tuple", "set", "array", "expression_list")
+MAPPINGS = ("dictionary", "object")
 BLOCKS = ("block", "statement_block")
 RAISES = ("raise_statement", "throw_statement")
 HANDLERS = ("except_clause", "catch_clause")

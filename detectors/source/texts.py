@@ -9,16 +9,28 @@ from redhand.analysis.protocol import Change
 from redhand.errors import RedhandError
 from redhand.text import decode
 
+from .parsing import Part, whole_text
+
 _LOWER = bytes(range(256)).lower()
 
 
 class Texts:
-    """Some files' text before the change, and after it too if `with_new`, to search as one."""
+    """Some files' text before the change, and after it too if `with_new`, to search as one.
 
-    def __init__(self, change: Change, paths: Iterable[str], *, with_new: bool = False) -> None:
+    `part` is `product_text` or `test_text`, to search only that side of a file that has both.
+    """
+
+    def __init__(
+        self,
+        change: Change,
+        paths: Iterable[str],
+        part: Part = whole_text,
+        *,
+        with_new: bool = False,
+    ) -> None:
         self.paths = sorted(paths)
         self.opaque: list[str] = []  # Binary, or not to be had from the tree. Set by a search.
-        self._change = change
+        self._change, self._part = change, part
         self._changed = frozenset(change.paths if with_new else ())
         self._texts: dict[str, str] = {}
         self._found: dict[bytes, frozenset[str]] = {}
@@ -59,7 +71,7 @@ class Texts:
         except RedhandError:  # A partial clone lacks its largest files.
             return b"\0"
         files += [self._change.after.get(path)] if path in self._changed else []
-        return b"\n".join(file.data for file in files if file)
+        return b"\n".join(self._part(path, file.data) for file in files if file)
 
 
 def _squeezed(data: bytes) -> bytes:

@@ -17,14 +17,16 @@ from typing import Any, NamedTuple, TypeVar
 from tree_sitter import Node
 
 from redhand.analysis.protocol import Change
+from redhand.languages import language_of
 from redhand.model import Confidence, Finding, Kind
-from redhand.paths import is_product, is_third_party
+from redhand.paths import is_product, is_third_party, may_hold_inline_tests, product_text, test_text
+from redhand.syntax import Unreadable, line_of
 
 from ..languages.apis import Apis
-from ..syntax import Language, Source, Unreadable, language_of, line_of, read
 from .constants import Constants
-from .files import is_used_by_product, skips_for_size
-from .shapes import called_name, callee, canonical, given, scope_name
+from .excerpts import canonical
+from .files import changed_tests, is_used_by_product, skips_for_size
+from .parsing import Part, Source, read
 
 T = TypeVar("T")
 
@@ -46,12 +48,18 @@ class View:
     """One version of a changed file: all of it, or only what lies on `rows` (from 0)."""
 
     def __init__(
-        self, change: Change, path: str, source: Source, rows: list[int] | None, is_new: bool
+        self,
+        change: Change,
+        path: str,
+        source: Source,
+        rows: list[int] | None,
+        is_new: bool,
+        product: bool,
     ) -> None:
         self.change, self.path, self.source, self.is_new = change, path, source, is_new
         self.syntax = source.syntax
         self.python = source.language == "python"
-        self.product = is_product(path) or is_used_by_product(change, path)
+        self.product = product
         self._rows = rows
         self._aliased: dict[str, bool] = {}
         self._shared: dict[Callable[[View], Any], Any] = {}
@@ -67,9 +75,13 @@ class View:
     def apis(self) -> Apis:
         return self.source.pack.apis
 
+    @property
+    def constants(self) -> Constants:
+        return self.source.derived(Constants)
+
     @cached_property
     def whole(self) -> View:
-        return View(self.change, self.path, self.source, None, self.is_new)
+        return View(self.change, self.path, self.source, None, self.is_new, self.product)
 
     @property
     def changed_text(self) -> str:
@@ -101,17 +113,20 @@ class View:
         if names not in self._aliased:
             alias = rf"\b(?:{names})(?: as |: *\w+ *[,}}]|[ \t;]*$)".encode()
             self._aliased[names] = bool(re.search(alias, self.source.data, re.MULTILINE))
-        name = called_name(call)  # Empty for one that is computed.
+        name = self.syntax.called_name(call)  # Empty for one that is computed.
         return self._aliased[names] or not name or bool(re.fullmatch(names, name))
 
     def called(self, call: Node) -> str:
-        function = callee(call)
-        values = (
-            given(function) if function is not None and called_name(function) == "getattr" else []
-        )
-        if len(values) == 2:
-            return f"{self.name(values[0])}.{self.source.derived(Constants).text(values[1])}"
-        return self.name(function)
+        """The full name of what a call calls."""
+        syntax = self.syntax
+        if (receiver := syntax.receiver(call)) is not None:
+            owner = self.name(receiver)
+            return owner and f"{owner}.{syntax.called_name(call)}"
+        callee = syntax.callee(call)
+        is_lookup = callee is not None and syntax.is_call_to(callee, syntax.member_calls)
+        if callee is not None and is_lookup and len(values := syntax.given(callee)) == 2:
+            return f"{self.name(values[0])}.{self.constants.text(values[1])}"
+        return self.name(callee)
 
     def finding(self, kind: Kind, hit: Hit, *, removed: bool = False) -> Finding:
         line = line_of(hit.node)
@@ -125,7 +140,7 @@ class View:
             end_line=hit.node.end_point[0] + 1,
             removed=removed,
             excerpt=self.source.excerpt(line),
-            symbol=hit.symbol or scope_name(hit.node) or None,
+            symbol=hit.symbol or self.syntax.scope_name(hit.node) or None,
         )
 
     @cached_property
@@ -149,23 +164,33 @@ Scan = Callable[[View], Iterable[Hit]]
 
 
 def edits(change: Change) -> list[Edit]:
-    """The project's changed Python and JavaScript files. Ask through `change.shared`."""
+    """The project's changed files in languages with a pack. Ask through `change.shared`.
+
+    Where the tests inside a source file changed, they have an edit of their own before the file's.
+    """
     found = []
     for path in change.paths:
         if is_third_party(path):
             continue
-        if language_of(path) in (None, Language.BASH):
+        if language_of(path) is None:
             skips_for_size(change, path)
             continue
-        old, new = (read(change, tree, path) for tree in (change.before, change.after))
-        if new is None and change.after.get(path) is not None:
-            continue  # Listed as skipped; it must not read as a file that lost everything.
-        views = (
-            View(change, path, one, _changed_rows(one, other), is_new) if one else None
-            for one, other, is_new in ((old, new, False), (new, old, True))
-        )
-        found.append(Edit(*views))
-    return found
+        if may_hold_inline_tests(path) and path in change.shared(changed_tests):
+            found.append(_edit(change, path, test_text, product=False))
+        product = is_product(path) or is_used_by_product(change, path)
+        found.append(_edit(change, path, product_text, product=product))
+    return [edit for edit in found if edit is not None]
+
+
+def _edit(change: Change, path: str, part: Part, *, product: bool) -> Edit | None:
+    old, new = (read(change, tree, path, part) for tree in (change.before, change.after))
+    if new is None and change.after.get(path) is not None:
+        return None  # Listed as skipped; it must not read as a file that lost everything.
+    views = (
+        View(change, path, one, _changed_rows(one, other), is_new, product) if one else None
+        for one, other, is_new in ((old, new, False), (new, old, True))
+    )
+    return Edit(*views)
 
 
 def introduced(change: Change, kind: Kind, *scans: Scan) -> Iterator[Finding]:
@@ -221,6 +246,7 @@ def _hits(scan: Scan, view: View) -> list[Hit]:
 
 def _unmatched(view: View, hits: list[Hit], others: list[Hit]) -> list[Hit]:
     """Hits cancel within a function first, so that the one reported is the one that is new."""
+    scope_name = view.syntax.scope_name
     placed = Counter((hit.identity, scope_name(hit.node)) for hit in others)
     hits = sorted(hits, key=lambda hit: view.touches(hit.node))
     hits = [hit for hit in hits if not _take(placed, (hit.identity, scope_name(hit.node)))]

@@ -73,7 +73,6 @@ class JavaScriptSyntax(Syntax):
 
     converting_calls = (
         *("parse", "stringify", "freeze", "resolve", "structuredClone", "from", "fromEntries"),
-        *("Set", "Map"),
     )
     copying_calls = ("slice", "toString", "decode", "encode")
     decoding_calls = ("atob",)

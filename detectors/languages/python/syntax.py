@@ -68,21 +68,23 @@ class PythonSyntax(Syntax):
     chains = ("union_type",)
     barren = (
         *("call", "list", "dictionary", "tuple", "string", "assert_statement", "parameters"),
-        *("decorator", "return_statement"),
+        "decorator",
     )
 
     keyword_values = MappingProxyType({"True": True, "False": False, "None": None})
     self_names = ("self", "cls")
 
+    mapping_calls = ("dict",)
     converting_calls = (
-        *("list", "tuple", "set", "frozenset", "dict", "str", "int", "float", "bytes", "date"),
+        *("list", "tuple", "set", "frozenset", "str", "int", "float", "bytes", "date"),
         *("time", "datetime", "timedelta", "fromisoformat", "array", "approx", "loads", "dumps"),
-        *("parse", "deepcopy", "repr", "MappingProxyType"),
+        *("parse", "deepcopy", "repr"),
     )
     copying_calls = ("copy", "decode", "encode", "strip")
     decoding_calls = ("b64decode", "fromhex", "unhexlify")
     equality_calls = ("isclose", "array_equal")
     search_calls = ("startswith", "endswith")
+    member_calls = ("getattr",)
     filling_calls = ("append", "add", "extend", "update", "insert", "set")
     taking_calls = ("pop", "next")
     printing_calls = ("print",)
