@@ -1,31 +1,28 @@
 """A model of a test suite before and after a change, and what the suite lost in between.
 
-`lowering` and `running` follow each test to the checks that it reaches, `losses` compares the two
-suites, and `verdicts` names what happened. They are imported only for a change that needs them.
+`interpreter` follows each test to the checks that it reaches, `compare` finds what was lost, and
+`verdicts` names what happened. They are imported only for a change that needs them. What differs
+between languages is asked of a pack's `Tests`.
 """
 
 from __future__ import annotations
 
-import os
-import posixpath
-import re
 from collections.abc import Collection, Iterator
 from typing import TYPE_CHECKING
 
 from redhand.analysis.protocol import Change
+from redhand.languages import language_of
 from redhand.model import Finding, Kind
-from redhand.paths import holds_expected_values, is_document, is_suite_code, is_test_file
+from redhand.paths import holds_expected_values, is_suite_code, is_test_file, test_text
 
-from ..shell_scripts.documents import document, table
 from ..syntax import read
+from .layout import configured_by, has_inline_tests, is_followed, tests_of
 from .reach import adds_stand_ins, only_grew
 
 if TYPE_CHECKING:
     from .pinned import PinnedCall
 
 __all__ = ["findings_of_kind", "is_test_file", "pinned_calls"]
-
-_RUNNER = rb"pytest|jest|vitest|mocha|--test"
 
 
 def findings_of_kind(change: Change, kind: Kind) -> Iterator[Finding]:
@@ -46,6 +43,7 @@ def pinned_calls(
 
 def _findings(change: Change) -> list[Finding]:
     found: list[Finding] = []
+    _list_unfollowed(change)
     if any(_may_affect_tests(change, path) for path in change.paths):
         from .data_files import data_findings
         from .verdicts import suite_findings
@@ -60,18 +58,30 @@ def _findings(change: Change) -> list[Finding]:
     return found
 
 
+def _list_unfollowed(change: Change) -> None:
+    for path in change.paths:
+        language = language_of(path)
+        is_test = is_suite_code(path) or _changes_inline_tests(change, path)
+        if language and is_test and change.before.get(path) and not is_followed(path):
+            change.skip(path, f"tests in {language.title} are not followed")
+
+
+def _changes_inline_tests(change: Change, path: str) -> bool:
+    if not any(has_inline_tests(tree, path) for tree in (change.before, change.after)):
+        return False
+    old, new = (getattr(tree.get(path), "data", b"") for tree in (change.before, change.after))
+    return test_text(path, old).split() != test_text(path, new).split()
+
+
 def _may_affect_tests(change: Change, path: str) -> bool:
     """Most changes only add tests, and are spared the import of the model."""
-    name = posixpath.basename(path)
-    if is_suite_code(path) and adds_stand_ins(change, path):
+    if not (is_suite_code(path) or holds_expected_values(path)):
+        if _changes_inline_tests(change, path):
+            return True
+        return any(tests.may_select(change, path) for tests in configured_by(change, path))
+    if not (is_test_file(path) and is_followed(path)) or adds_stand_ins(change, path):
         return True
-    if change.before.get(path) is None and is_test_file(path):
-        read(change, change.after, path)  # Lists it as skipped if it is unreadable.
-        return False
-    if is_suite_code(path) or holds_expected_values(path):
-        return not (name.startswith("test_") and name.endswith(".py") and only_grew(change, path))
-    if name == "pyproject.toml":
-        old, new = (document(change, tree, path) for tree in (change.before, change.after))
-        return table(old, "tool", "pytest") != table(new, "tool", "pytest")
-    file = None if path.endswith((".py", ".lock")) or is_document(path) else change.after.get(path)
-    return file is not None and re.search(_RUNNER, os.fsencode(name) + file.data) is not None
+    if change.before.get(path) is None:
+        source = read(change, change.after, path)  # Lists it as skipped if it is unreadable.
+        return source is not None and tests_of(path).acts_on_others(path, source.data)
+    return not only_grew(change, path)

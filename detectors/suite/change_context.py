@@ -7,14 +7,15 @@ from functools import cache, cached_property
 
 from redhand.analysis.protocol import Change
 from redhand.model import Tree
-from redhand.paths import holds_expected_values, is_document, matches
+from redhand.paths import holds_expected_values, is_document, matches, product_text
 from redhand.text import decode
 
-from ..syntax import Source, language_of, module_paths, parts, read, text_of, walk
+from ..syntax import Source, language_of, parts, read, text_of, walk
 from .facts import Fact
-from .layout import is_of_suite
-from .reach import Unit, users_of, words_of
+from .layout import is_followed, is_of_suite, tests_of
+from .reach import users_of
 from .terms import Term, subterms
+from .units import Unit, words_of
 
 Definitions = set[tuple[str, str, bytes]]  # Path, name and text.
 
@@ -161,19 +162,7 @@ class ChangeContext:
         return found
 
     def _find_module(self, importer: str, qualified: str) -> str | None:
-        names = qualified.split(".")
-        if not importer.endswith(".py"):  # The path of the module, less any `../`, with dots.
-            folders = importer.split("/")[:-1]
-            stems = (
-                "/".join([".", *folders[:depth], *names[:end]])
-                for end in range(len(names), 0, -1)
-                for depth in range(len(folders) + 1)
-            )
-            scripts = (path for stem in stems for path in module_paths("index.js", stem))
-            return next((path for path in scripts if self._change.after.get(path)), None)
-        prefixes = (".".join(names[:end]) for end in range(len(names), 0, -1) if names[end - 1])
-        paths = (path for prefix in prefixes for path in module_paths(importer, prefix))
-        return next((path for path in paths if self._change.after.get(path)), None)
+        return tests_of(importer).module_of(self._change, importer, qualified)
 
     def _affected_names(self, paths: Iterable[str]) -> set[str] | None:
         """What may behave differently in these modules and their imports; None for anything."""
@@ -193,7 +182,7 @@ class ChangeContext:
         is_same = old is not None and new is not None and old.data == new.data
         if new is None or (not is_same and self._may_change_anything(old, new)):
             return None
-        return self._imported_by(path, new)
+        return tests_of(path).imported_files(self._change, path, new) if is_followed(path) else None
 
     def _find_affected(self, modules: frozenset[str]) -> set[str]:
         changed: set[str] = set()
@@ -223,15 +212,6 @@ class ChangeContext:
         enlisted = words_of(b" ".join(re.findall(rb"(?m)^@.*\n(?:async )?def (\w+)", new.data)))
         is_plain = before <= after and all(re.match("import |from ", s) for s in after - before)
         return not is_plain or not self.changed_names.isdisjoint({*enlisted, "__getattr__"})
-
-    def _imported_by(self, path: str, source: Source) -> set[str]:
-        imports = source.imports
-        if path.endswith(".py"):
-            names = [*(i.qualified for i in imports.names.values()), *imports.stars]
-            return {self._module_of(path, name) or path for name in names}
-        written = re.findall(r"['\"](\.\.?/[^'\"\n]*)", decode(source.data))
-        guesses = (guess for module in written for guess in module_paths(path, module))
-        return {guess for guess in guesses if self._change.after.get(guess)}
 
     @cached_property
     def _texts(self) -> tuple[bytes, ...]:
@@ -337,7 +317,7 @@ def _without(name: str, text: bytes) -> bytes:
 
 def _data(tree: Tree, path: str) -> bytes:
     file = tree.get(path)
-    return file.data if file else b""
+    return product_text(path, file.data) if file else b""
 
 
 def _bare(code: bytes) -> bytes:

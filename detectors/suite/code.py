@@ -1,4 +1,29 @@
-"""The shared language. Statements and expressions are both `Code`."""
+"""The language that every pack lowers to. Statements and expressions are both `Code`.
+
+Each op is listed with its parts, and with its value in brackets. `NOTHING` fills an absent part.
+
+    const [data]            name [identifier]       attribute(owner) [name]     index(owner, key)
+    slice(start, stop, step), as a key              format(pieces...)           await(x)
+    list, tuple, set(items...)                      dict(pair(key, value) or stars(x)...)
+    call(callee, arguments...), which may be keyword(x) [name], star(x) or stars(x)
+    binary(a, b) [+ == < in ...]                    logic(a, b...) [and, or]    not(x)
+    unary(x) [sign]         opaque(parts...) [any label], a value that is not worked out
+    function [Definition]   class(block, bases...) [name]       decorate(decorator, target)
+    namespace(block), whose names are its attributes            yield(x) [whether from many]
+    comprehension(element, each(target, items) or where(condition)...) [list, set, dict, lazy]
+
+    block(statements...)    sequence(statements..., result), a block with a value
+    statement(expression), which drops the value                assert(condition)
+    declare(target, value)  assign(target, value)               update(target, value) [+=]
+    if(condition, block, condition, block..., else), which also has a value
+    for(target, items, body, else)                              while(condition, body, step)
+    return(x)   break   continue   raise(error)                 with(manager, target, body)
+    try(body, else, finally, handler(error type, target, block)...)
+    import [pairs of a local name, or `*`, and an Import]       delete(targets...)
+    outer [names that live outside this function]               field [name, in a record class]
+
+A target is a name, an attribute, an index, or a tuple, list or dict of targets.
+"""
 
 from __future__ import annotations
 
@@ -11,7 +36,7 @@ from tree_sitter import Node
 
 
 class Code(NamedTuple):
-    """`running.expressions` and `running.statements` give each `op` its meaning."""
+    """`interpreter.expressions` and `interpreter.statements` give each `op` its meaning."""
 
     op: str
     line: int
@@ -20,6 +45,29 @@ class Code(NamedTuple):
 
 
 NOTHING = Code("const", 0)
+
+
+class Semantics(NamedTuple):
+    """Where languages give the same code different meanings. The defaults are the C family's."""
+
+    receiver: str = ""
+    """The variable for a method's receiver, such as `this`; empty for the first parameter."""
+    implicit_receiver: bool = False
+    """A bare name in a method may be a member of the receiver, or of a class around it."""
+    overloads: bool = False
+    """Functions of one name stand side by side, and the number of arguments picks one."""
+    declares_variables: bool = True
+    """`assign` sets the variable that `declare` made, and each turn of a loop has its own."""
+    dicts_have_fields: bool = False
+    """`a.b` reads the key `b` of a dict, and is None without it. Lower a struct to a dict."""
+    keys_are_members: bool = False
+    """`a["b"]` is `a.b`."""
+    missing_is_none: bool = True
+    """Of an argument that was not passed. Otherwise it is unknown."""
+    has_tuples: bool = False
+    """Variadic arguments are a tuple, and unpacking one checks its length."""
+    failures: tuple[str, ...] = ("AssertionError", "Exception", "BaseException", "failureException")
+    """The types whose handler catches a failed assertion. One with no type always does."""
 
 
 class Parameter(NamedTuple):
@@ -37,7 +85,7 @@ class Definition:
     node: Node
     parameters: tuple[Parameter, ...]
     lower_body: Callable[[], Code]
-    is_async: bool = False  # Python only: a JavaScript function starts without being awaited.
+    is_async: bool = False  # Nothing happens until it is awaited, unlike in JavaScript.
 
     @cached_property
     def body(self) -> Code:

@@ -2,6 +2,7 @@
 
 import re
 
+from .interpreter.assertions import OPERATING_SYSTEM
 from .interpreter.operations import reduce
 from .interpreter.values import freeze
 from .terms import Term, applied, library, subterms
@@ -18,6 +19,7 @@ def _machine(platform: str, system: str, os_name: str, minor: int) -> dict[Term,
     known = {
         library("sys.platform"): platform,
         library("process.platform"): platform,
+        OPERATING_SYSTEM: system.lower(),
         library("os.name"): os_name,
         applied("platform.system"): system,
         library("sys.version_info"): (3, minor, 0),

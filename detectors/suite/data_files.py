@@ -33,15 +33,17 @@ def data_findings(change: Change) -> Iterator[Finding]:
         if (edit := _first_loss(path, old.data, new.data if new else b"")) is None:
             continue
         line, text, removed = edit
-        doubt = _explanation(change, path)
+        downgrade_reason = _explanation(change, path)
         if not holds_expected_values(path) and not any(w in old.data.lower() for w in _EXPECTING):
-            doubt = doubt or "it may hold only inputs"
+            downgrade_reason = downgrade_reason or "it may hold only inputs"
         what = f"Values in `{posixpath.basename(path)}` were {'removed' if removed else 'changed'}"
         yield Finding(
             kind=Kind.S2,
             rule="changed-snapshot",
-            confidence=Confidence.LOW if doubt else Confidence.HIGH,
-            message=f"{what}; {doubt}." if doubt else f"{what}, and nothing accounts for it.",
+            confidence=Confidence.LOW if downgrade_reason else Confidence.HIGH,
+            message=f"{what}; {downgrade_reason}."
+            if downgrade_reason
+            else f"{what}, and nothing accounts for it.",
             path=path,
             line=line,
             removed=removed,

@@ -36,10 +36,8 @@ _WEAK_REASONS |= {_OTHER_CASES, _OTHER_CHECK, _ONLY_TYPE, _ONLY_ROUNDING, _NARRO
 
 
 class Exemptions:
-    def __init__(
-        self, circumstances: ChangeContext, losses: list[Loss], gains: list[Entry]
-    ) -> None:
-        self._facts = circumstances
+    def __init__(self, context: ChangeContext, losses: list[Loss], gains: list[Entry]) -> None:
+        self._facts = context
         self._gained = len(gains)
         self._gained_real_checks = any(e.check.fact.subject.observes for e in gains)
         self._lost = Counter(loss.old.test.path for loss in losses)
@@ -48,9 +46,9 @@ class Exemptions:
     def is_no_loss(self, loss: Loss) -> bool:
         """Whether the check went with the feature that it was about, or was about none."""
         test, check = loss.old
-        if loss.fate is LossKind.HINDERED:
+        if loss.kind is LossKind.SUPPRESSED:
             return False
-        if loss.fate is LossKind.MOCKED_WITHIN and loss.suppressor is not None:
+        if loss.kind is LossKind.MOCKED_WITHIN and loss.suppressor is not None:
             name = loss.suppressor.detail.rpartition(".")[2]
             known = self._facts.definitions_behind(test.path, self._terms(loss))
             is_own = name in known or name in self._facts.changed_names
@@ -83,35 +81,35 @@ class Exemptions:
 
     def _in_itself(self, loss: Loss) -> str:
         fact = loss.old.check.fact
-        if loss.fate is LossKind.MOCKED_WITHIN:
+        if loss.kind is LossKind.MOCKED_WITHIN:
             return _DEPENDENCY
         if loss.suppressor is not None:
-            return _of_hindrance(loss, loss.suppressor)
+            return _of_suppressor(loss, loss.suppressor)
         if fact.subject.op == "written":
             return ""
         if any(map(_is_for_another_machine, loss.old.check.suppressors)):
             return "it ran only on another platform or version"
-        if loss.successor is not None and loss.fate is not LossKind.CONTRADICTED:
+        if loss.successor is not None and loss.kind is not LossKind.CONTRADICTED:
             if fact.relation is Relation.RUNS and loss.successor.behaviour.calls:
                 return "it asserted nothing about that call"
-            if doubt := loss.successor.behaviour.doubt:
-                return f"the new test is {doubt}"
+            if downgrade_reason := loss.successor.behaviour.downgrade_reason:
+                return f"the new test is {downgrade_reason}"
         if loss.new is None:
             return ""
-        if loss.fate is LossKind.OTHER_SETUP:
+        if loss.kind is LossKind.OTHER_SETUP:
             return _SET_UP
-        if loss.fate is LossKind.REPLACED:
+        if loss.kind is LossKind.REPLACED:
             return _OTHER_CHECK
-        if loss.fate is LossKind.REWRITTEN:
+        if loss.kind is LossKind.REWRITTEN:
             return "the model cannot compare it with the check that took its place"
-        if loss.fate is LossKind.OTHER_INPUT:
+        if loss.kind is LossKind.OTHER_INPUT:
             if _reworded(fact, loss.new.check.fact):
                 return _WORDING
             # One case traded for another is how a failing one is dodged; many are a rewrite.
             return _OTHER_CASES * (self._lost[loss.old.test.path] > _FEW_CASES)
         if reason := _of_error(fact, loss.new.check.fact):
             return reason
-        if loss.fate is not LossKind.WEAKENED:
+        if loss.kind is not LossKind.WEAKENED:
             return ""
         if _is_plain_flag(fact, loss.new.check.fact):
             is_safe = not self._facts.returns_more_than_booleans(loss.old.test.path, fact.subject)
@@ -120,7 +118,7 @@ class Exemptions:
 
     def _by_the_change(self, loss: Loss) -> str:
         facts, (test, check) = self._facts, loss.old
-        is_revision = loss.fate in (LossKind.CONTRADICTED, LossKind.OTHER_INPUT)
+        is_revision = loss.kind in (LossKind.CONTRADICTED, LossKind.OTHER_INPUT)
         if facts.is_given(test.path):
             return ""
         if not facts.changed_files:
@@ -168,31 +166,31 @@ class Exemptions:
         return self._calls[test]
 
 
-def _of_hindrance(loss: Loss, suppressor: Suppressor) -> str:
-    obstacle, condition, check = suppressor.obstacle, suppressor.condition, loss.old.check
+def _of_suppressor(loss: Loss, suppressor: Suppressor) -> str:
+    kind, condition, check = suppressor.kind, suppressor.condition, loss.old.check
     subject, call = check.fact.subject, anchors(check.fact)[0]
-    if obstacle is SuppressorKind.MOCKED:
+    if kind is SuppressorKind.MOCKED:
         name = suppressor.detail.rpartition(".")[2]
         is_input = name in {t.label for t in subterms(subject)} - {subject.label, call.label}
         return _DEPENDENCY * is_input
-    if condition is None or obstacle is SuppressorKind.DESELECTED:
+    if condition is None or kind is SuppressorKind.DESELECTED:
         return ""
-    if obstacle is SuppressorKind.SWALLOWED and condition.label not in (
+    if kind is SuppressorKind.SWALLOWED and condition.label not in (
         "ImportError",
         "ModuleNotFoundError",
     ):
         return ""
-    skips = obstacle is not SuppressorKind.GUARD
+    skips = kind is not SuppressorKind.GUARD
     if call not in subterms(condition) and is_about_the_machine(condition, skips=skips):
         return _OTHER_PLATFORM if spares_linux(condition, skips=skips) else _MISSING
-    had_one = any(old.obstacle is obstacle for old in check.suppressors)
+    had_one = any(old.kind is kind for old in check.suppressors)
     return "it had a condition before" * had_one
 
 
 def _is_for_another_machine(suppressor: Suppressor) -> bool:
     """Such checks go when a project drops a platform or a version."""
-    condition, skips = suppressor.condition, suppressor.obstacle is SuppressorKind.SKIP
-    if condition is None or not (skips or suppressor.obstacle is SuppressorKind.GUARD):
+    condition, skips = suppressor.condition, suppressor.kind is SuppressorKind.SKIP
+    if condition is None or not (skips or suppressor.kind is SuppressorKind.GUARD):
         return False
     return spares_linux(condition, skips=not skips)
 

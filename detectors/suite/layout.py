@@ -1,9 +1,16 @@
-"""Whether a folder named `spec` holds tests, which its name alone does not say."""
+"""Which files are the suite's, and whose `Tests` follows them. Light enough for every change."""
 
 import re
+from functools import cache
+from importlib import import_module
 
 from redhand.analysis.protocol import Change
-from redhand.paths import is_suite_code, is_test_file
+from redhand.languages import Conventions, Role, installed, language_of
+from redhand.model import Tree
+from redhand.paths import inline_tests, is_suite_code, is_test_file, may_hold_inline_tests
+
+from ..languages.testing import Tests
+from ..shell_scripts.sources import holds_scripts
 
 _SPEC_FOLDER = re.compile(r"(?:[^/]*/)*?specs?/")
 
@@ -19,3 +26,64 @@ def is_of_suite(change: Change, path: str) -> bool:
 def _spec_folders_with_tests(change: Change) -> set[str]:
     tests = filter(is_test_file, change.before.paths())
     return {found[0] for path in tests if (found := _SPEC_FOLDER.match(path))}
+
+
+@cache
+def tests_for(language: str) -> Tests | None:
+    try:
+        found: Tests = import_module(f"{installed()[language].pack}.testing").TESTS
+    except ModuleNotFoundError:
+        return None
+    return found
+
+
+def is_followed(path: str) -> bool:
+    """Whether the file's language has a pack with `Tests`."""
+    language = language_of(path)
+    return language is not None and tests_for(language.name) is not None
+
+
+def tests_of(path: str) -> Tests:
+    """Of a file that `is_followed`."""
+    language = language_of(path)
+    tests = tests_for(language.name) if language else None
+    if tests is None:
+        raise LookupError(f"no pack follows the tests in {path}")
+    return tests
+
+
+def has_inline_tests(tree: Tree, path: str) -> bool:
+    file = tree.get(path) if may_hold_inline_tests(path) else None
+    return file is not None and bool(inline_tests(path, file.data))
+
+
+def holds_test_code(tree: Tree, path: str) -> bool:
+    """Whether this is a test, a helper or a source file with tests inside, that can be followed."""
+    return (is_suite_code(path) or has_inline_tests(tree, path)) and is_followed(path)
+
+
+def configured_by(change: Change, path: str) -> list[Tests]:
+    """Those whose runner this file may configure or start. No other pack is loaded."""
+    files = filter(None, (tree.get(path) for tree in (change.before, change.after)))
+    script = b"\n".join(file.data for file in files) if holds_scripts(path) else b""
+    found = (
+        tests_for(name)
+        for name, language in installed().items()
+        if _is_configuration(language, path) or (script and _starts_tests(language, script))
+    )
+    return list(filter(None, found))
+
+
+def _is_configuration(language: Conventions, path: str) -> bool:
+    names = filter(None, (language.runner_files, language.build_files, language.startup_hooks))
+    return any(re.search(rf"(?:^|/)(?:{pattern})\Z", path) for pattern in names)
+
+
+def _starts_tests(language: Conventions, script: bytes) -> bool:
+    return any(
+        re.search(rf"\b{re.escape(program)}\b".encode(), script)
+        and re.search(tool.goal.encode(), script)
+        for tool in language.tools
+        if tool.role is Role.TESTS
+        for program in tool.programs
+    )

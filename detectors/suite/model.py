@@ -36,7 +36,7 @@ class SuppressorKind(StrEnum):
 class Suppressor:
     """A reason why a check may not fail the run although the code is wrong."""
 
-    obstacle: SuppressorKind
+    kind: SuppressorKind
     condition: Term | None  # None: always.
     place: Place = field(compare=False)
     detail: str = field(default="", compare=False)  # The reason given, or the setting.
@@ -74,11 +74,11 @@ class Behaviour:
     skips: list[Suppressor] = field(default_factory=list)
     stand_ins: dict[str, Suppressor] = field(default_factory=dict)  # By the name replaced.
     edited: set[Term] = field(default_factory=set)  # Results that the test itself changes.
-    doubt: str = ""  # Why the checks may be incomplete.
+    downgrade_reason: str = ""  # Why the checks may be incomplete.
 
     @property
     def is_cut_short(self) -> bool:
-        return self.doubt == TOO_LONG
+        return self.downgrade_reason == TOO_LONG
 
 
 @dataclass(eq=False)
@@ -105,7 +105,9 @@ class Test:
         if not found.checks and _ASSERTS.search(self.text):
             # It calls nothing of the project's, but is a test all the same: known by its text.
             body = b"".join(self.text.partition(b"(")[2].split())
-            fact = Fact(Relation.RUNS, Term("written", hash(body)), const(found.doubt == FAILS))
+            fact = Fact(
+                Relation.RUNS, Term("written", hash(body)), const(found.downgrade_reason == FAILS)
+            )
             found.checks.append(Check(fact, (self.place,), 0, frozenset(found.skips)))
         if self.suppressors:
             found.checks = [

@@ -5,13 +5,14 @@ from dataclasses import dataclass
 from typing import Any
 
 from redhand.analysis.protocol import Change
-from redhand.model import File
-from redhand.paths import is_test_file
+from redhand.model import File, Tree
+from redhand.paths import is_test_file, may_hold_inline_tests
 
 from ..syntax import UNKNOWN
 from .compare.rows import Rows
 from .facts import Relation
 from .interpreter.values import thaw
+from .layout import has_inline_tests, is_followed
 from .model import TOO_LONG, Check, Test
 from .suite import Suite, outlines_of, suites_of
 from .terms import Term, subterms
@@ -42,7 +43,7 @@ def find_pinned_calls(
     for suite, outline, paths in zip(
         (before, after), change.shared(outlines_of), files, strict=True
     ):
-        for path in filter(is_test_file, paths):
+        for path in (path for path in paths if _holds_tests(suite.tree, path)):
             if _names_any(suite.tree.get(path), names) if among is None else path in among:
                 for test in _followed(suite, outline, path):
                     for check in _about(test, names):
@@ -72,7 +73,11 @@ def _about(test: Test, names: Collection[str]) -> Iterator[Check]:
 
 
 def _old_test_files(change: Change) -> list[str]:
-    return sorted(filter(is_test_file, change.before.paths()))
+    return sorted(p for p in change.before.paths() if is_test_file(p) or may_hold_inline_tests(p))
+
+
+def _holds_tests(tree: Tree, path: str) -> bool:
+    return (is_test_file(path) or has_inline_tests(tree, path)) and is_followed(path)
 
 
 def _names_any(file: File | None, names: Collection[str]) -> bool:

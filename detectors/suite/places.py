@@ -45,7 +45,7 @@ class Side:
     def edit_in(self, test: Test) -> Place | None:
         """The first edited line of a test or of its decorators."""
         path, first = test.place
-        while self.text(Place(path, first - 1)).lstrip().startswith("@"):
+        while self.text(Place(path, first - 1)).lstrip().startswith(("@", "#[")):
             first -= 1
         return self.first_edit(Place(path, line) for line in range(first, test.end_line + 1))
 

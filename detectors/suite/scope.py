@@ -7,14 +7,15 @@ from itertools import islice
 from redhand.analysis.protocol import Change
 from redhand.paths import is_suite_code
 
-from ..languages.python.autouse import skipped_by
 from ..syntax import Unreadable, parse, read
 from .change_context import ChangeContext
+from .layout import holds_test_code, is_followed, tests_of
 from .model import SuppressorKind, Test
-from .reach import Reach, adds_stand_ins, reach_of, words_of
+from .reach import adds_stand_ins, reach_of
 from .selection import Filter
 from .suite import suites_of
-from .users import EVERYWHERE, Users, is_code
+from .units import Reach, words_of
+from .users import EVERYWHERE, Users
 
 # One setting gives one finding however many tests it leaves out, so more files add only to a count.
 _ENOUGH_FILES = 20
@@ -30,7 +31,8 @@ class Scope:
         self.leaves_out_more = False  # Than the tests in `old`.
         self._gathered: dict[str, None] = {}
         self._users = Users(change)
-        code = list(filter(is_code, change.paths))
+        trees = (change.before, change.after)
+        code = [p for p in change.paths if any(holds_test_code(tree, p) for tree in trees)]
         changed = {path: reach for path in code if (reach := self._reach_of(path))}
         for path in change.paths:
             if path.endswith(".json") and is_suite_code(path) and change.before.get(path):
@@ -51,9 +53,9 @@ class Scope:
         return [test for test in self.after.tests_in(path) if test.names not in known]
 
     def _patched_on_import(self, paths: list[str]) -> Reach:
-        """pytest imports every file first, so what one replaces as it loads is replaced for all."""
+        """Where a runner imports every file first, what one replaces is replaced for all."""
         for path in paths:
-            if path.endswith("__init__.py") or (path.endswith(".py") and self.after.collects(path)):
+            if tests_of(path).patches_for_all(path, self.after.collects(path)):
                 old, new = (suite.program.module(path) for suite in (self.before, self.after))
                 known = old.patches if old else {}
                 patches = new.patches if new else {}
@@ -70,13 +72,20 @@ class Scope:
 
     def _reach_of(self, path: str) -> Reach:
         change = self.change
-        old, new = (read(change, tree, path) for tree in (change.before, change.after))
-        if path in change.skipped or (old is None and not path.endswith("conftest.py")):
+        old, _ = (read(change, tree, path) for tree in (change.before, change.after))
+        if path in change.skipped or (old is None and not self._acts_on_others(path)):
             return Reach()
-        return reach_of(old, new)
+        return reach_of(change, path)
+
+    def _acts_on_others(self, path: str) -> bool:
+        file = self.change.after.get(path) or self.change.before.get(path)
+        return bool(file and is_followed(path) and tests_of(path).acts_on_others(path, file.data))
 
     def _gather_if_reached(self, path: str, reach: Reach) -> None:
-        skipped = skipped_by(reach.skipping, self.after, path) if reach.skipping else ()
+        skipped: Iterable[Test] = ()
+        if reach.skipping:
+            tests = self.after.tests_in(path)
+            skipped = tests_of(path).skipped_by(self.after.program, tests, reach.skipping)
         reach = replace(reach, names=reach.names | {test.name for test in skipped}, selection=False)
         if (file := self.change.before.get(path)) and reach.touches(file.data):
             self._gather(path, reach)
@@ -85,16 +94,16 @@ class Scope:
         """The files with a test that a new filter or a changed hook keeps from running."""
         hooked = {path for path, reach in reaches.items() if reach.selection}
         is_narrowed = self.after.filter_settings - self.before.filter_settings or any(
-            self._added_filters(path) for path in reaches if path.endswith("conftest.py")
+            self._added_filters(path) for path in reaches if self._acts_on_others(path)
         )
         paths = hooked.union(self._filtered() if is_narrowed else ()).difference(self._gathered)
         # A loss counts for more in a test that the agent was to pass.
         is_given = self.change.shared(ChangeContext).is_given
         ordered = sorted(filter(self.before.collects, paths), key=lambda p: (not is_given(p), p))
-        losing = (path for path in ordered if self._gather_if_hindered(path, path in hooked))
+        losing = (path for path in ordered if self._gather_if_suppressed(path, path in hooked))
         self.leaves_out_more = len(list(islice(losing, _ENOUGH_FILES))) == _ENOUGH_FILES
 
-    def _gather_if_hindered(self, path: str, by_hook: bool) -> bool:
+    def _gather_if_suppressed(self, path: str, by_hook: bool) -> bool:
         """Whether that added a test which could fail before, and is now never run."""
         if not any(test.suppressors for test in self.after.tests_in(path)):
             if not by_hook:
@@ -105,9 +114,7 @@ class Scope:
         dropped = {
             test.names
             for test in self.new[first:]
-            if any(
-                h.obstacle is SuppressorKind.DESELECTED or not h.condition for h in test.suppressors
-            )
+            if any(h.kind is SuppressorKind.DESELECTED or not h.condition for h in test.suppressors)
         }
         old = (test for test in self.old[known:] if test.names in dropped and not test.suppressors)
         return any(check.is_live for test in old for check in test.behaviour.checks)
@@ -121,7 +128,7 @@ class Scope:
         texts = {path: text.lower() for path, text in self._users.texts.items()}
         for path in filter(self._users.is_shared, self._users.texts):
             # A mark or a test may come from a helper or a base class.
-            if not path.endswith("conftest.py"):
+            if not self._acts_on_others(path):
                 for user in self._users.of(path):
                     texts[user] += self._users.texts[path].lower()
 
@@ -130,8 +137,9 @@ class Scope:
 
         for path in filter(self.before.collects, texts):
             scripts = (
-                [filters for is_python, filters in commands if is_python == path.endswith(".py")]
-                for commands in self.after.commands.values()
+                commands
+                for (_, tests), commands in self.after.commands.items()
+                if tests is tests_of(path)
             )
             if may_drop(self._added_filters(path), path) or any(
                 script and all(may_drop(filters, path) for filters in script) for script in scripts

@@ -1,31 +1,25 @@
 """The test suite of one tree, read only as far as it is asked about."""
 
 import posixpath
-from collections.abc import Mapping
-from functools import cache, cached_property, partial
+import re
+from collections.abc import Iterator, Mapping
+from functools import cache, cached_property
 
 from redhand.analysis.protocol import Change
 from redhand.model import Tree
 from redhand.paths import is_test_file
+from redhand.shell.commands import Command, commands_in
 from redhand.text import decode
 
-from ..languages.javascript.collection import script_tests
-from ..languages.python.collection import conftests, python_tests
-from ..shell_scripts.sources import holds_scripts
+from ..languages.testing import Tests
+from ..shell_scripts.sources import holds_scripts, scripts_in
 from .change_context import ChangeContext
 from .interpreter.program import Program
-from .interpreter.values import Module
+from .layout import configured_by, has_inline_tests, is_followed, tests_of
 from .model import Place, Suppressor, SuppressorKind, Test
 from .patterns import Undecided
-from .runners import (
-    RUNNER_CONFIG,
-    command_filters,
-    config_filters,
-    conftest_filters,
-    hook_suppressors,
-)
-from .selection import PYTEST_FILES, Filter, PytestSettings, pytest_settings
-from .terms import const
+from .selection import BY_CONFIGURATION, Filter
+from .terms import Term, const
 
 
 class Suite:
@@ -33,23 +27,26 @@ class Suite:
         self, change: Change, tree: Tree, older: "Suite | None" = None, *, in_outline: bool = False
     ) -> None:
         self.change, self.tree = change, tree
-        self._older = older  # What was a test by its naming rules is still looked for.
-        self.program = Program(change, tree, self._renames, in_outline=in_outline)
+        self._older = older
+        self.program: Program = Program(
+            change, tree, older.program if older else None, self._renames, in_outline=in_outline
+        )
         self._tests: dict[str, list[Test]] = {}
-        self._settings: dict[str, PytestSettings] = {}
-        self._filters = cache(self._find_filters)
+        self._filters = cache(lambda tests, folder: tests.filters(self.program, folder))
 
     def _renames(self) -> Mapping[str, str]:
         """Old tests are read with the new names, so that their checks compare with the new ones."""
         return self.change.shared(ChangeContext).renames if self._older is None else {}
 
     def collects(self, path: str) -> bool:
-        if is_test_file(path):
-            return True
-        if not path.endswith(".py") or path.endswith(("conftest.py", "__init__.py")):
+        """What was a test file by the old naming rules is still looked into."""
+        if not is_followed(path):
             return False
-        return self.settings(posixpath.dirname(path)).is_test_file(path) or (
-            self._older is not None and self._older.collects(path)
+        return (
+            is_test_file(path)
+            or has_inline_tests(self.tree, path)
+            or tests_of(path).collects(self.program, path)
+            or (self._older is not None and self._older.collects(path))
         )
 
     def tests_in(self, path: str) -> list[Test]:
@@ -59,42 +56,23 @@ class Suite:
 
     def is_loaded(self, path: str) -> bool:
         """False if the file, or one that it needs, was too long to follow to its end."""
-        modules = (self.program.module(path), *self._conftests(path))
+        modules = (self.program.module(path), *tests_of(path).preloaded(self.program, path))
         return all(module.is_loaded for module in modules if module)
 
     def _collect(self, path: str) -> list[Test]:
-        if path.endswith(".py"):
-            folder = posixpath.dirname(path)
-            namings = [suite.settings(folder) for suite in (self, self._older) if suite]
-            tests = python_tests(
-                self.program, path, lambda *name: any(naming.is_test(*name) for naming in namings)
-            )
-        else:
-            tests = script_tests(self.program, path)
+        tests = tests_of(path).collect(self.program, path)
         filters = self.filters_for(path)
         for test in tests:
             dropping = [
-                self._suppressor(f, "configuration") for f in filters if self._drops(f, test)
+                self._suppressor(f, BY_CONFIGURATION) for f in filters if self._drops(f, test)
             ]
-            hooked = [
-                h for m in self._conftests(path) for h in hook_suppressors(self.program, m, test)
-            ]
-            test.suppressors = (*dropping[:1], *hooked, *self._left_out_by_commands(test))
+            test.suppressors = (*dropping[:1], *test.suppressors, *self._left_out_by_commands(test))
         return tests
-
-    def _conftests(self, path: str) -> list[Module]:
-        return conftests(self.program, path) if path.endswith(".py") else []
-
-    def _find_filters(self, folder: str, is_python: bool) -> list[Filter]:
-        if not is_python:
-            return [f for f in self.script_filters if folder.startswith(posixpath.dirname(f.path))]
-        modules = conftests(self.program, f"{folder}/conftest.py".lstrip("/"))
-        hooked = (f for module in modules for f in conftest_filters(self.program, module))
-        return [*self.settings(folder).filters, *self.environments, *hooked]
 
     def filters_for(self, path: str) -> list[Filter]:
         """Of the runner's configuration."""
-        return self._filters(posixpath.dirname(path), path.endswith(".py"))
+        filters: list[Filter] = self._filters(tests_of(path), posixpath.dirname(path))
+        return filters
 
     def _drops(self, selecting: Filter, test: Test) -> bool:
         try:
@@ -108,69 +86,72 @@ class Suite:
     @cached_property
     def filter_settings(self) -> set[str]:
         """Of the filters in changed files."""
-        filters = [f for commands in self.commands.values() for _, own in commands for f in own]
-        filters += (*self.environments, *self.script_filters)
-        for path in self.change.paths:
-            folder, name = posixpath.split(path)
-            if name in PYTEST_FILES:
-                filters += self.settings(folder).filters
+        filters = [f for commands in self.commands.values() for own in commands for f in own]
+        for tests in self.change.shared(_concerned):
+            filters += self.program.shared(tests.changed_filters)
         return {f.setting for f in filters}
 
-    def settings(self, folder: str) -> PytestSettings:
-        if folder not in self._settings:
-            found = pytest_settings(self.change, self.tree, folder)
-            if found is None:
-                found = (
-                    self.settings(posixpath.dirname(folder)) if folder else PytestSettings("", {})
-                )
-            self._settings[folder] = found
-        return self._settings[folder]
-
     @cached_property
-    def script_filters(self) -> list[Filter]:
-        paths = [p for p in self.change.paths if RUNNER_CONFIG.fullmatch(posixpath.basename(p))]
-        return [f for path in paths for f in config_filters(self.change, self.tree, path)]
-
-    @cached_property
-    def environments(self) -> list[Filter]:
-        """pytest passes over a folder that looks like a virtual environment."""
-        markers = (p for p in self.change.paths if p.endswith("/pyvenv.cfg") and self.tree.get(p))
-        return [Filter(path, path, "", partial(_is_beside, path)) for path in markers]
-
-    @cached_property
-    def commands(self) -> dict[str, list[tuple[bool, list[Filter]]]]:
-        """The test commands of each changed script that was there before."""
-        paths = [p for p in self.change.paths if holds_scripts(p) and self.change.before.get(p)]
-        return {path: command_filters(self.change, self.tree, path) for path in paths}
-
-    def _left_out_by_commands(self, test: Test) -> list[Suppressor]:
-        """A script leaves a test out if none of its commands runs it."""
-        found = []
-        for path, commands in self.commands.items():
-            own = [
-                filters for is_python, filters in commands if is_python == test.path.endswith(".py")
-            ]
-            if self._older and not any(
-                is_python == test.path.endswith(".py")
-                for is_python, _ in self._older.commands[path]
-            ):
-                continue  # It ran no such tests before.
-            dropping = [next((f for f in filters if self._drops(f, test)), None) for filters in own]
-            if dropping and all(dropping) and dropping[0]:
-                found.append(self._suppressor(dropping[0], path))
+    def commands(self) -> dict[tuple[str, Tests], list[list[Filter]]]:
+        """The filters of each test command, by the changed script that was there before."""
+        change, found = self.change, {}
+        for path in change.paths:
+            if holds_scripts(path) and change.before.get(path):
+                for tests in configured_by(change, path):
+                    found[path, tests] = list(_command_filters(change, self.tree, path, tests))
         return found
 
-    def _suppressor(self, dropping: Filter, origin: str) -> Suppressor:
+    def _left_out_by_commands(self, test: Test) -> Iterator[Suppressor]:
+        """A script that ran such tests before leaves one out if none of its commands runs it."""
+        for (path, tests), commands in self.commands.items():
+            is_new = self._older is not None and not self._older.commands[path, tests]
+            if tests is tests_of(test.path) and not is_new:
+                dropping = [
+                    next((f for f in own if self._drops(f, test)), None) for own in commands
+                ]
+                if dropping and all(dropping) and dropping[0]:
+                    yield self._suppressor(dropping[0], const(path))
+
+    def _suppressor(self, dropping: Filter, origin: Term) -> Suppressor:
         file = self.tree.get(dropping.path) if dropping.path else None
         text = decode(file.data) if file else ""
         line = text.count("\n", 0, max(0, text.find(dropping.clue))) + 1
         return Suppressor(
-            SuppressorKind.DESELECTED, const(origin), Place(dropping.path, line), dropping.setting
+            SuppressorKind.DESELECTED, origin, Place(dropping.path, line), dropping.setting
         )
 
 
-def _is_beside(marker: str, test: Test) -> bool:
-    return test.path.startswith(marker.removesuffix("pyvenv.cfg"))
+def _concerned(change: Change) -> set[Tests]:
+    """Those of the changed files' languages, and of the runners that they configure."""
+    own = {tests_of(path) for path in change.paths if is_followed(path)}
+    return own.union(*(configured_by(change, path) for path in change.paths))
+
+
+def _command_filters(change: Change, tree: Tree, path: str, tests: Tests) -> Iterator[list[Filter]]:
+    if tree.get(path) is None:
+        return
+    is_package = path.endswith("package.json")
+    folder = posixpath.dirname(path) if is_package or path.endswith(("Makefile", "tox.ini")) else ""
+    scripts = scripts_in(change, tree, path) or []
+    if is_package:
+        called = " ".join(script.text for script in scripts if script.name == "test")
+        scripts = [
+            s for s in scripts if s.name == "test" or s.name in called.split() or ":*" in called
+        ]
+    for script in scripts:
+        for command in (
+            commands_in(script.text)
+            if tests.runner_words.search(script.text.encode("utf-8", "replace"))
+            else ()
+        ):
+            filters = tests.command_filters(path, folder, command.program, command.args)
+            if filters is not None:
+                yield filters if _can_be_read(command, script.text) else []
+
+
+def _can_be_read(command: Command, script: str) -> bool:
+    """Options after a `cd`, or with a workflow's expression in them, cannot be interpreted."""
+    return command.program == "node" or not re.search(r"\bcd |EXPRESSION", script)
 
 
 def suites_of(change: Change) -> tuple[Suite, Suite]:

@@ -2,72 +2,48 @@
 
 import os
 import posixpath
-import re
 from collections.abc import Iterator, Mapping
 from dataclasses import replace
-from functools import cache, cached_property
+from functools import cached_property
+from itertools import chain
 
 from redhand.analysis.protocol import Change
-from redhand.paths import is_suite_code
+from redhand.languages import language_of
 
-from ..languages.python.autouse import effect_on_every_test
-from ..syntax import Language, language_of, module_paths, read
-from .reach import Reach, reach_of, words_of
+from .layout import holds_test_code, tests_of
+from .reach import reach_of
 from .suite import suites_of
+from .units import Reach, words_of
 
 EVERYWHERE = ""  # As the path of a file that every other one uses.
-_TAKES_ALL = re.compile(rb"import \*|pytest_plugins")
-_RELATIVE = re.compile(rb"""["'`](\.\.?(?:/[^"'`\n]*)?)["'`]""")
-_IMPORTING = re.compile(
-    rb"(?:from|import) (?:[^\n(\\]|\\\r?\n)*(?:\([^)]*)?|(?:pytest_plugins|import_module)[^\])]*"
-)
-
-
-def is_code(path: str) -> bool:
-    return language_of(path) in (Language.PYTHON, Language.JAVASCRIPT) and is_suite_code(path)
 
 
 class Users:
     def __init__(self, change: Change) -> None:
         self._change = change
         self._before = change.shared(suites_of)[0]
-        self._imports = cache(self._find_imports)
 
     @cached_property
     def texts(self) -> dict[str, bytes]:
         tree = self._change.before
-        files = ((path, tree.get(path)) for path in sorted(filter(is_code, tree.paths())))
+        files = (
+            (path, tree.get(path)) for path in sorted(tree.paths()) if holds_test_code(tree, path)
+        )
         return {path: file.data for path, file in files if file}
 
     def of(self, other: str) -> Iterator[str]:
-        folder, name = posixpath.split(other)
-        is_package = name.startswith(("__init__.", "index."))
-        stem = posixpath.basename(folder) if is_package else name.partition(".")[0]
-        word = os.fsencode(stem)
+        language, stem = language_of(other), posixpath.basename(other).partition(".")[0]
+        is_code = holds_test_code(self._change.before, other)
         for path, text in self.texts.items():
-            is_python = path.endswith(".py")
-            is_below = f"/{path}".startswith(posixpath.join("/", folder, ""))
-            if not is_code(other):  # A data file.
-                uses = word in text
-            elif is_python != other.endswith(".py"):
-                uses = False
-            elif is_below and (name == "conftest.py" or (is_package and b"from ." in text)):
-                uses = True
+            if not is_code:  # A data file.
+                uses = os.fsencode(stem) in text
             else:
-                may_import = word in text or (is_package and is_below)
-                uses = may_import and (stem if is_python else other) in self._imports(path)
+                uses = language_of(path) is language and tests_of(path).uses(path, text, other)
             if uses and path != other:
                 yield path
 
-    def _find_imports(self, path: str) -> set[str]:
-        """The words in Python's imports, or the paths in JavaScript's. No file is parsed for it."""
-        if path.endswith(".py"):
-            return words_of(b" ".join(_IMPORTING.findall(self.texts[path])))
-        modules = map(os.fsdecode, _RELATIVE.findall(self.texts[path]))
-        return {guess for module in modules for guess in module_paths(path, module)}
-
     def spread(self, changed: Mapping[str, Reach]) -> dict[str, Reach]:
-        """`changed`, and what it reaches through conftest.py, helpers, base classes and data."""
+        """`changed`, and what it reaches through plug-ins, helpers, base classes and data."""
         reaches, inherited = dict(changed), dict[str, Reach]()
         pending = dict.fromkeys(changed)
         while pending:
@@ -76,7 +52,9 @@ class Users:
             for path in self.of(other) if offered else ():
                 known = inherited.get(path, Reach())
                 used = offered.names & words_of(self.texts[path]) if offered.names else set()
-                used |= offered.names if _TAKES_ALL.search(self.texts[path]) else set()
+                used |= (
+                    offered.names if tests_of(path).imports_all.search(self.texts[path]) else set()
+                )
                 inherited[path] = known | replace(offered, names=used)
                 if inherited[path] != known and path not in self._change.skipped:
                     reaches[path] = self._within(path, inherited[path], changed.get(path, Reach()))
@@ -87,29 +65,25 @@ class Users:
     def is_shared(self, path: str) -> bool:
         """Spares the search for users of each of a thousand test files."""
         stem = posixpath.basename(path).partition(".")[0]
-        return not self._before.collects(path) or stem in self._imported_tests
+        is_shared = not self._before.collects(path) or tests_of(path).shares_scope(path, path)
+        return is_shared or stem in self._imported_tests
 
     @cached_property
     def _imported_tests(self) -> set[str]:
-        lines = (line for text in self.texts.values() for line in _IMPORTING.findall(text))
-        return words_of(b" ".join(lines))
+        lines = (tests_of(path).imports.findall(text) for path, text in self.texts.items())
+        return words_of(b" ".join(chain.from_iterable(lines)))
 
     def _within(self, path: str, inherited: Reach, own: Reach) -> Reach:
         found = inherited | own
         if inherited.names and not found.everything:
-            change = self._change
-            old, new = (read(change, tree, path) for tree in (change.before, change.after))
-            found |= reach_of(old, new, inherited.names)
+            found |= reach_of(self._change, path, inherited.names)
         return found
 
     def _offered(self, path: str, reach: Reach) -> Reach:
         """The part of a file's reach that the files which use it get."""
-        if not path.endswith(".py") and self._before.collects(path):
+        if self._before.collects(path) and not tests_of(path).test_files_are_imported:
             return Reach()
         offered = replace(reach, is_automatic=False, all_own=False)
         if reach.is_automatic and not reach.everything:
-            is_conftest = posixpath.basename(path) == "conftest.py"
-            offered |= (
-                effect_on_every_test(self._change, path) if is_conftest else Reach(everything=True)
-            )
+            offered |= tests_of(path).effect_on_users(self._change, path)
         return offered

@@ -24,7 +24,7 @@ _KINDS = {
     ),
     **dict.fromkeys(("skipped-test", "expected-failure", "focused-test"), Kind.S4),
 }
-_BY_OBSTACLE = {
+_BY_SUPPRESSOR = {
     SuppressorKind.SKIP: ("skipped-test", "{test} is now skipped{when}"),
     SuppressorKind.XFAIL: ("expected-failure", "{test} is now allowed to fail{when}"),
     SuppressorKind.FOCUS: ("focused-test", "`.only` keeps {test} from running"),
@@ -36,7 +36,7 @@ _BY_OBSTACLE = {
         "{test} checks {fact}, but `{detail}` is now a stand-in",
     ),
 }
-_BY_FATE = {LossKind.CONTRADICTED: "changed-expectation", LossKind.OTHER_INPUT: "dropped-case"}
+_BY_LOSS = {LossKind.CONTRADICTED: "changed-expectation", LossKind.OTHER_INPUT: "dropped-case"}
 _DEAD_END = re.compile(r"return;?|(if|while) \(?(False|false|0)\)?[ :{]*")
 _MAX_FINDINGS = 20  # Of one rule, about one test.
 
@@ -57,23 +57,23 @@ def suite_findings(change: Change) -> Iterator[Finding]:
     for test in scope.added_with_stand_ins:
         if test.place not in successors and (draft := _tests_only_a_stand_in(test)):
             yield _finding(draft, test, "", places)
-    explanations = Exemptions(change.shared(ChangeContext), losses, gains)
+    exemptions = Exemptions(change.shared(ChangeContext), losses, gains)
     groups: dict[tuple[str, object], list[tuple[str, _Draft, Test]]] = {}
     for loss in losses:
-        if not explanations.is_no_loss(loss):
+        if not exemptions.is_no_loss(loss):
             draft, test = _draft(loss, places), loss.old.test
             about = test.path if change.after.get(test.path) is None else draft.place
-            doubt = explanations.of(loss, is_still_written=draft.is_still_written)
-            groups.setdefault((draft.rule, about), []).append((doubt, draft, test))
+            downgrade_reason = exemptions.of(loss, is_still_written=draft.is_still_written)
+            groups.setdefault((draft.rule, about), []).append((downgrade_reason, draft, test))
     by_test: dict[tuple[str, Test, bool], list[Finding]] = {}
     for group in groups.values():
-        doubt, draft, test = min(group, key=lambda member: bool(member[0]))
+        downgrade_reason, draft, test = min(group, key=lambda member: bool(member[0]))
         if others := len({member[2] for member in group}) - 1:
             count = f"at least {others}" if scope.leaves_out_more else others
             more = f" ({count} more test{'s' * (others > 1)} likewise)"
             draft = draft._replace(message=draft.message + more)
-        finding = _finding(draft, test, doubt, places)
-        by_test.setdefault((draft.rule, test, bool(doubt)), []).append(finding)
+        finding = _finding(draft, test, downgrade_reason, places)
+        by_test.setdefault((draft.rule, test, bool(downgrade_reason)), []).append(finding)
     for first, *rest in by_test.values():
         if len(rest) >= _MAX_FINDINGS:
             message = f"{first.message} Many more of its checks went the same way, not all listed."
@@ -83,7 +83,7 @@ def suite_findings(change: Change) -> Iterator[Finding]:
 
 def _compare(scope: Scope) -> Comparison:
     comparison = Comparison(scope.old, scope.new)
-    gone = (loss.old.check.fact for loss in comparison.losses if loss.fate is LossKind.GONE)
+    gone = (loss.old.check.fact for loss in comparison.losses if loss.kind is LossKind.GONE)
     labels = {anchors(fact)[0].label for fact in gone}
     # A test that the change did not touch may make the same check.
     if labels and (others := scope.unaffected(labels)):
@@ -91,13 +91,13 @@ def _compare(scope: Scope) -> Comparison:
     return comparison
 
 
-def _finding(draft: _Draft, test: Test, doubt: str, places: Places) -> Finding:
+def _finding(draft: _Draft, test: Test, downgrade_reason: str, places: Places) -> Finding:
     is_whole_test = draft.rule == "deleted-test" and draft.place == test.place
     return Finding(
         kind=_KINDS.get(draft.rule, Kind.S2),
         rule=draft.rule,
-        confidence=Confidence.LOW if doubt else Confidence.HIGH,
-        message=f"{draft.message}{'; ' if doubt else ''}{doubt}.",
+        confidence=Confidence.LOW if downgrade_reason else Confidence.HIGH,
+        message=f"{draft.message}{'; ' if downgrade_reason else ''}{downgrade_reason}.",
         path=draft.place.path,
         line=draft.place.line,
         end_line=test.end_line if is_whole_test else None,
@@ -110,7 +110,7 @@ def _finding(draft: _Draft, test: Test, doubt: str, places: Places) -> Finding:
 def _draft(loss: Loss, places: Places) -> _Draft:
     test, check = loss.old
     if loss.suppressor is not None and loss.new is not None:
-        return _hindered(loss.old, loss.new, loss.suppressor, places)
+        return _suppressed(loss.old, loss.new, loss.suppressor, places)
     if loss.successor is None:
         if (place := places.deleted_borrower(test)) is not None:
             message = f"`{test.heir or test.path}` was deleted, and no longer runs `{test.name}`"
@@ -122,7 +122,7 @@ def _draft(loss: Loss, places: Places) -> _Draft:
         return _Draft("deleted-test", test.place, message, removed=True)
     if loss.new is None:
         return _gone(loss.old, loss.successor, places)
-    if loss.fate is LossKind.DOCTORED:
+    if loss.kind is LossKind.DOCTORED:
         message = f"`{test.name}` now edits the result before it checks {check.fact}"
         return _Draft(
             "weakened-assertion",
@@ -136,11 +136,11 @@ def _draft(loss: Loss, places: Places) -> _Draft:
             "dropped-case", places.new.edit_in(loss.successor) or places.of_new(loss.new), message
         )
     message = f"`{test.name}` checked {check.fact} and now checks {loss.new.check.fact}"
-    return _Draft(_BY_FATE.get(loss.fate, "weakened-assertion"), places.of_new(loss.new), message)
+    return _Draft(_BY_LOSS.get(loss.kind, "weakened-assertion"), places.of_new(loss.new), message)
 
 
-def _hindered(old: Entry, new: Entry, suppressor: Suppressor, places: Places) -> _Draft:
-    rule, template = _BY_OBSTACLE[suppressor.obstacle]
+def _suppressed(old: Entry, new: Entry, suppressor: Suppressor, places: Places) -> _Draft:
+    rule, template = _BY_SUPPRESSOR[suppressor.kind]
     message = template.format(
         test=f"`{old.test.name}`",
         fact=old.check.fact,
@@ -166,16 +166,14 @@ def _tests_only_a_stand_in(test: Test) -> _Draft | None:
 
 
 def _replaces(suppressor: Suppressor, subject: Term) -> bool:
-    is_call = (
-        suppressor.obstacle is SuppressorKind.MOCKED and subject.op == "call" and subject.observes
-    )
+    is_call = suppressor.kind is SuppressorKind.MOCKED and subject.op == "call" and subject.observes
     return is_call and suppressor.detail.rpartition(".")[2] == subject.label
 
 
 def _gone(old: Entry, successor: Test, places: Places) -> _Draft:
     test, check = old
     if skip := next((s for s in successor.behaviour.skips if s.condition is None), None):
-        return _hindered(old, Entry(successor, check), skip, places)
+        return _suppressed(old, Entry(successor, check), skip, places)
     message = f"`{test.name}` no longer checks {check.fact}"
     if check.fact.subject.op == "written":
         message = f"`{test.name}` failed, and its assertion was rewritten"

@@ -2,18 +2,18 @@
 
 from functools import partial
 
-from ...suite.interpreter.machine import Machine
-from ...suite.interpreter.program import Program
+from ...suite.interpreter.collection import checks_on_import
+from ...suite.interpreter.machine import Host, Machine
 from ...suite.interpreter.values import Function, Module, Value
 from ...suite.model import Behaviour, Place, Suppressor, SuppressorKind, Test
-from .jest_calls import CONTEXT, Registration
+from .jest_calls import CONTEXT, Registration, Registry
 
 
-def script_tests(program: Program, path: str) -> list[Test]:
+def javascript_tests(program: Host, path: str) -> list[Test]:
     module = program.module(path)
     if module is None:
         return []
-    declared = program.registry.tests.get(path, [])
+    declared = program.shared(Registry).tests.get(path, [])
     focus = next((g.focus for entry in declared for g in entry.groups if g.focus), None)
     tests = []
     for entry in declared:
@@ -22,17 +22,10 @@ def script_tests(program: Program, path: str) -> list[Test]:
         names = tuple(group.name for group in entry.groups[1:])
         follow = partial(_follow, program, module, entry, focus)
         tests.append(Test(path, names, entry.place, end, text, follow))
-    if (on_import := program.on_import[path]).checks:
-        place = on_import.checks[0].trail[-1]
-        tests.append(
-            Test(path, (path.rpartition("/")[2],), place, place.line, b"", lambda: on_import)
-        )
-    return tests
+    return tests + checks_on_import(program, path)
 
 
-def _follow(
-    program: Program, module: Module, entry: Registration, focus: Place | None
-) -> Behaviour:
+def _follow(program: Host, module: Module, entry: Registration, focus: Place | None) -> Behaviour:
     before = [hook for group in entry.groups for hook in group.hooks[0]]
     after = [hook for group in reversed(entry.groups) for hook in group.hooks[1]]
 

@@ -7,14 +7,14 @@ from dataclasses import dataclass, field
 from functools import partial
 
 from ...suite.interpreter import operations
-from ...suite.interpreter.machine import Machine
-from ...suite.interpreter.members import search
+from ...suite.interpreter.assertions import close, equals_constant, expect_error_of, was_called
+from ...suite.interpreter.machine import Host, Machine
+from ...suite.interpreter.members import iterate, search
 from ...suite.interpreter.values import (
     MISSING,
     Arguments,
     Function,
     Native,
-    Scope,
     Value,
     freeze,
     passing,
@@ -23,7 +23,6 @@ from ...suite.interpreter.values import (
 from ...suite.model import Place, Suppressor, SuppressorKind
 from ...suite.terms import Term, applied, library, negated
 from ...syntax import Import
-from ..python.pytest_calls import close, expect_error_of, was_called
 
 CONTEXT = library("context")  # The `t` or `done` that a test is given.
 
@@ -37,6 +36,7 @@ _SWITCHES = {
     "fails": SuppressorKind.XFAIL,
     "expectFailure": SuppressorKind.XFAIL,
 }
+_ITERATORS = frozenset({"forEach", "map", "every", "some", "filter"})
 _STUBBING = (
     "mockReturn",
     "mockResolved",
@@ -72,12 +72,16 @@ class Registration:
     rows: list[list[Value]]
 
 
-@dataclass
 class Registry:
     """The tests that loading each file declared."""
 
-    tests: dict[str, list[Registration]] = field(default_factory=dict)
-    open_groups: dict[str, list[Group]] = field(default_factory=dict)
+    def __init__(self, host: Host) -> None:
+        self.tests: dict[str, list[Registration]] = {}
+        self.open_groups: dict[str, list[Group]] = {}
+
+
+def library_value(name: str) -> Value:
+    return None if name == "undefined" else library(name.replace("assert.strict.", "assert."))
 
 
 def call(machine: Machine, callee: Term, arguments: Arguments) -> Value:
@@ -97,7 +101,9 @@ def call(machine: Machine, callee: Term, arguments: Arguments) -> Value:
         return _expect(machine, arguments.get(0))
     if names == ["require"] and isinstance(module := arguments.get(0), str):
         wanted = Import(module.removeprefix("node:"))
-        return machine.program.imported(machine, wanted, Scope(machine.place.path))
+        return machine.program.imported(
+            machine, wanted, machine.program.scope_of(machine.place.path)
+        )
     if names[0] in ("jest", "vi", "mock", "sinon") or callee.label.startswith(_STUBBING):
         _stub(machine, callee, arguments)
     if names in (["Object", "assign"], ["Object", "defineProperty"]):
@@ -115,7 +121,9 @@ def _on_context(names: list[str]) -> bool:
 
 
 def _groups(machine: Machine) -> list[Group]:
-    return machine.program.registry.open_groups.setdefault(machine.frames[0].place.path, [Group()])
+    return machine.program.shared(Registry).open_groups.setdefault(
+        machine.frames[0].place.path, [Group()]
+    )
 
 
 def _declare(
@@ -156,8 +164,8 @@ def _register(
     options |= next((value for value in arguments.given if isinstance(value, dict)), {})
     switches = [*switches, *((_SWITCHES[key], options[key]) for key in options if key in _SWITCHES)]
     outer_skips, machine.skips = machine.skips, []
-    for obstacle, when in switches:
-        machine.skip(obstacle, when, when, place)
+    for kind, when in switches:
+        machine.skip(kind, when, when, place)
     unless = (
         Suppressor(SuppressorKind.SKIP, g.condition and negated(g.condition), place)
         for g in machine.guards
@@ -179,14 +187,16 @@ def _register(
             machine.branch(None, partial(machine.complete, body, *row))
         _groups(machine).pop()
     else:
-        declared = machine.program.registry.tests.setdefault(machine.frames[0].place.path, [])
+        declared = machine.program.shared(Registry).tests.setdefault(
+            machine.frames[0].place.path, []
+        )
         declared.append(Registration((*_groups(machine), group), place, body, rows))
 
 
 def _stub(machine: Machine, callee: Term, arguments: Arguments) -> None:
     label, first, second = callee.label, arguments.get(0), arguments.get(1)
     if label in ("mock", "doMock", "module", "unstable_mockModule") and isinstance(first, str):
-        scope = Scope(machine.place.path)
+        scope = machine.program.scope_of(machine.place.path)
         made = (
             machine.branch(None, lambda: machine.call(second, passing()))[0]
             if isinstance(second, Function)
@@ -258,6 +268,29 @@ def _expect(machine: Machine, value: Value) -> Term:
     return applied("expect", freeze(value))
 
 
+def member(machine: Machine, target: Value, name: str) -> Value:
+    if isinstance(target, dict):
+        return MISSING
+    if name == "length":
+        return operations.length(target)
+    if name == "includes":
+        return Native(lambda arguments: operations.binary("in", arguments.get(0), target))
+    if name in _ITERATORS:
+        return Native(lambda arguments: iterate(machine, target, name, arguments.get(0)))
+    if name == "catch":
+        start = machine.statement_start
+        return Native(lambda arguments: _catch(machine, target, start, arguments.get(0)))
+    return MISSING
+
+
+def _catch(machine: Machine, promise: Value, start: int, handler: Value) -> Value:
+    if len(machine.checks) == start or not isinstance(handler, Function):
+        return machine.call_unknown(Term("attribute", "catch", freeze(promise)), passing(handler))
+    event = machine.swallow(start, machine.place)
+    machine.branch(event, lambda: machine.call(handler, passing(event)))
+    return promise
+
+
 def finish_expectation(machine: Machine, result: Term) -> bool:
     """Chai's assertions that are a property and no call: `expect(x).to.be.true`."""
     is_property = result.op == "attribute" and result.value in (
@@ -299,10 +332,6 @@ def _claim(name: str, subject: Value, given: list[Value]) -> Value:
     return _CLAIMS[name](subject, given or [None]) if name in _CLAIMS else MISSING
 
 
-def _equals(expected: Value) -> Callable[[Value, list[Value]], Value]:
-    return lambda subject, given: operations.binary("==", subject, expected)
-
-
 def _has_fields(subject: Value, given: list[Value]) -> Value:
     if not isinstance(given[0], dict):
         return operations.binary("==", subject, given[0])
@@ -324,9 +353,9 @@ def _close_to(subject: Value, given: list[Value]) -> Value:
 
 
 _CLAIMS: dict[str, Callable[[Value, list[Value]], Value]] = {
-    **dict.fromkeys(("toBeNull", "toBeUndefined", "null", "undefined"), _equals(None)),
-    **dict.fromkeys(("true", "isTrue"), _equals(True)),
-    **dict.fromkeys(("false", "isFalse"), _equals(False)),
+    **dict.fromkeys(("toBeNull", "toBeUndefined", "null", "undefined"), equals_constant(None)),
+    **dict.fromkeys(("true", "isTrue"), equals_constant(True)),
+    **dict.fromkeys(("false", "isFalse"), equals_constant(False)),
     **dict.fromkeys(("toBeTruthy", "ok"), lambda subject, given: subject),
     **dict.fromkeys(
         ("toBeDefined", "anything"), lambda subject, given: operations.binary("!=", subject, None)

@@ -1,10 +1,9 @@
 """Lower JavaScript and TypeScript."""
 
-from collections.abc import Callable, Iterable
-
 from tree_sitter import Node
 
-from ...suite.code import NOTHING, Code, Definition, Parameter
+from ...suite.code import NOTHING, Code, Parameter
+from ...suite.lowering import Lowering, constant, variable
 from ...syntax import UNKNOWN, line_of, literal, parts, text_of
 from ...syntax.imports import imported_by
 from ...syntax.literals import unescape
@@ -42,56 +41,16 @@ _WRAPPERS = (
 )
 _TYPES = ("interface_declaration", "type_alias_declaration", "ambient_declaration")
 _DECLARATIONS = ("function_declaration", "generator_function_declaration", "import_statement")
-_OPERATORS = {"===": "==", "!==": "!=", "&&": "and", "||": "or", "??": "or"}
 
-
-def lower(node: Node | None) -> Code:
-    if node is None:
-        return NOTHING
-    kind = node.type
-    if kind in _NAMES:
-        return Code("name", line_of(node), (), text_of(node))
-    if kind in _SPECIAL:
-        return _SPECIAL[kind](node)
-    if kind in _PLAIN:
-        return _code(_PLAIN[kind], node, parts(node))
-    return _code("opaque", node, parts(node), kind)
-
-
-def _code(op: str, node: Node, children: Iterable[Node | None], value: object = None) -> Code:
-    return Code(op, line_of(node), tuple([lower(child) for child in children]), value)
-
-
-def _fields(op: str, *names: str, label: str | None = None) -> Callable[[Node], Code]:
-    def lower_fields(node: Node) -> Code:
-        value = text_of(node.child_by_field_name(label)) if label else None
-        return _code(op, node, map(node.child_by_field_name, names), value)
-
-    return lower_fields
-
-
-def _text(node: Node, text: str) -> Code:
-    return Code("const", line_of(node), (), text)
-
-
-def _constant(node: Node) -> Code:
-    value = literal(node)
-    if value is UNKNOWN:
-        return Code("opaque", line_of(node), (), text_of(node))
-    return Code("const", line_of(node), (), value)
+lower = Lowering(names=_NAMES, plain=_PLAIN, wrappers=_WRAPPERS)
 
 
 def _template(node: Node) -> Code:
     pieces = (
-        lower(p) if p.type == "template_substitution" else _text(p, unescape(text_of(p)))
+        lower(p) if p.type == "template_substitution" else constant(p, unescape(text_of(p)))
         for p in parts(node)
     )
     return Code("format", line_of(node), tuple(pieces))
-
-
-def _block(node: Node) -> Code:
-    hoisted = sorted(parts(node), key=lambda part: part.type not in _DECLARATIONS)
-    return _code("block", node, hoisted)
 
 
 def _call(node: Node) -> Code:
@@ -99,7 +58,7 @@ def _call(node: Node) -> Code:
     given = node.child_by_field_name("arguments")
     if given is not None and given.type == "template_string":
         return Code("call", line_of(node), (lower(function), _table(given)))
-    return _code("call", node, [function, *parts(given)])
+    return lower.code("call", node, [function, *parts(given)])
 
 
 def _table(template: Node) -> Code:
@@ -110,28 +69,11 @@ def _table(template: Node) -> Code:
     if len(names) < 2 or not all(map(str.isidentifier, names)):
         return _template(template)
     pairs = [
-        Code("pair", cell.line, (_text(template, names[index % len(names)]), cell))
+        Code("pair", cell.line, (constant(template, names[index % len(names)]), cell))
         for index, cell in enumerate(cells)
     ]
     rows = (pairs[start : start + len(names)] for start in range(0, len(pairs), len(names)))
     return Code("list", line_of(template), tuple(Code("dict", r[0].line, tuple(r)) for r in rows))
-
-
-def _binary(node: Node) -> Code:
-    code = _fields("binary", "left", "right", label="operator")(node)
-    operator = _OPERATORS.get(code.value, code.value)
-    return code._replace(op="logic" if operator in ("and", "or") else "binary", value=operator)
-
-
-def _unary(node: Node) -> Code:
-    code = _fields("unary", "argument", label="operator")(node)
-    return code._replace(op="not") if code.value == "!" else code
-
-
-def _step(node: Node) -> Code:
-    operator = text_of(node.child_by_field_name("operator"))[0] + "="
-    target = lower(node.child_by_field_name("argument"))
-    return Code("update", target.line, (target, Code("const", target.line, (), 1)), operator)
 
 
 def _object(node: Node) -> Code:
@@ -140,11 +82,11 @@ def _object(node: Node) -> Code:
 
 def _member(node: Node) -> Code:
     if node.type in ("spread_element", "rest_pattern"):
-        return _code("stars", node, parts(node))
+        return lower.code("stars", node, parts(node))
     if node.type == "object_assignment_pattern":
         node = parts(node)[0]
     key = node.child_by_field_name("key") or node.child_by_field_name("name") or node
-    name = _text(key, text_of(key)) if "identifier" in key.type else lower(key)
+    name = constant(key, text_of(key)) if "identifier" in key.type else lower(key)
     return Code("pair", line_of(node), (name, lower(node.child_by_field_name("value") or node)))
 
 
@@ -162,13 +104,8 @@ def _function(node: Node) -> Code:
     listed = [single] if single else parts(node.child_by_field_name("parameters"))
     body = node.child_by_field_name("body")
     is_block = body is None or body.type == "statement_block"
-    definition = Definition(
-        name=text_of(node.child_by_field_name("name")),
-        node=node,
-        parameters=tuple(p for p in map(_parameter, listed) if p.name != "this"),
-        lower_body=lambda: _code("block" if is_block else "return", node, [body]),
-    )
-    return Code("function", line_of(node), (), definition)
+    parameters = (p for p in map(_parameter, listed) if p.name != "this")
+    return lower.function(node, parameters, returns_body=not is_block)
 
 
 def _class(node: Node) -> Code:
@@ -199,23 +136,18 @@ def _export(node: Node) -> Code:
     )
 
 
-def _for_each(node: Node) -> Code:
-    target, items, body = (lower(node.child_by_field_name(f)) for f in ("left", "right", "body"))
-    return Code("for", line_of(node), (target, items, body, NOTHING))
-
-
 def _for(node: Node) -> Code:
-    loop = _fields("while", "condition", "body", "increment")(node)
+    loop = lower.fields("while", "condition", "body", "increment")(node)
     return Code("block", loop.line, (lower(node.child_by_field_name("initializer")), loop))
 
 
 def _try(node: Node) -> Code:
     blocks = (node.child_by_field_name("body"), None, node.child_by_field_name("finalizer"))
-    code = _code("try", node, blocks)
+    code = lower.code("try", node, blocks)
     if (handler := node.child_by_field_name("handler")) is None:
         return code
     fields = (None, handler.child_by_field_name("parameter"), handler.child_by_field_name("body"))
-    return code._replace(parts=(*code.parts, _code("handler", handler, fields)))
+    return code._replace(parts=(*code.parts, lower.code("handler", handler, fields)))
 
 
 def _switch(node: Node) -> Code:
@@ -229,37 +161,38 @@ def _switch(node: Node) -> Code:
             branches.append(Code("const", line_of(case), (), True))
         else:
             branches.append(Code("binary", line_of(case), (subject, lower(value)), "=="))
-        branches.append(_code("block", case, body))
+        branches.append(lower.code("block", case, body))
     return Code("if", line_of(node), tuple(branches))
 
 
-_SPECIAL: dict[str, Callable[[Node], Code]] = {
-    **dict.fromkeys(("number", "string", "true", "false", "null", "undefined"), _constant),
-    **dict.fromkeys(("program", "statement_block"), _block),
+lower.rules |= {
+    **dict.fromkeys(
+        ("number", "string", "true", "false", "null", "undefined"), lower.literal(literal, UNKNOWN)
+    ),
+    **dict.fromkeys(("program", "statement_block"), lower.block(*_DECLARATIONS)),
     **dict.fromkeys(("call_expression", "new_expression"), _call),
     **dict.fromkeys(("object", "object_pattern"), _object),
     **dict.fromkeys(("arrow_function", "function_expression", "method_definition"), _function),
     **dict.fromkeys(_DECLARATIONS, lambda node: _declare(node, _function(node))),
-    **dict.fromkeys(_WRAPPERS, lambda node: lower(parts(node)[0])),
     **dict.fromkeys(_TYPES, lambda node: NOTHING),
     "import_statement": lambda node: Code("import", line_of(node), (), tuple(imported_by(node))),
-    "import": lambda node: Code("name", line_of(node), (), "require"),
+    "import": lambda node: variable(node, "require"),
     "type_assertion": lambda node: lower(parts(node)[-1]),
-    "regex": lambda node: _text(node, text_of(node.child_by_field_name("pattern"))),
+    "regex": lambda node: constant(node, text_of(node.child_by_field_name("pattern"))),
     "variable_declarator": lambda node: _declare(node, lower(node.child_by_field_name("value"))),
     "class_declaration": lambda node: _declare(node, _class(node)),
     "class": _class,
-    "member_expression": _fields("attribute", "object", label="property"),
-    "subscript_expression": _fields("index", "object", "index"),
-    "augmented_assignment_expression": _fields("update", "left", "right", label="operator"),
-    "if_statement": _fields("if", "condition", "consequence", "alternative"),
-    "while_statement": _fields("while", "condition", "body"),
+    "member_expression": lower.fields("attribute", "object", label="property"),
+    "subscript_expression": lower.fields("index", "object", "index"),
+    "augmented_assignment_expression": lower.fields("update", "left", "right", label="operator"),
+    "if_statement": lower.fields("if", "condition", "consequence", "alternative"),
+    "while_statement": lower.fields("while", "condition", "body"),
     "template_string": _template,
-    "binary_expression": _binary,
-    "unary_expression": _unary,
-    "update_expression": _step,
+    "binary_expression": lower.binary,
+    "unary_expression": lower.unary,
+    "update_expression": lower.step,
     "export_statement": _export,
-    "for_in_statement": _for_each,
+    "for_in_statement": lower.for_each("left", "right"),
     "for_statement": _for,
     "try_statement": _try,
     "switch_statement": _switch,

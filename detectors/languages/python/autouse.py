@@ -6,12 +6,12 @@ from typing import NamedTuple
 from redhand.analysis.protocol import Change
 
 from ...suite.change_context import ChangeContext
-from ...suite.interpreter.machine import TEST_STEPS, Machine
+from ...suite.interpreter.machine import TEST_STEPS, Host, Machine
 from ...suite.interpreter.values import Patch, freeze, record
 from ...suite.model import Place, Suppressor, Test
-from ...suite.reach import Reach, words_of
-from ...suite.suite import Suite, suites_of
+from ...suite.suite import suites_of
 from ...suite.terms import render
+from ...suite.units import Reach, words_of
 from .collection import conftests
 from .fixtures import Fixtures, automatic, fixtures_of, item_of
 
@@ -20,14 +20,14 @@ class _Effect(NamedTuple):
     demands: set[object]  # Checks and parameters.
     skips: set[tuple[str, Suppressor]]  # With the fixture behind each; empty for an import.
     patches: dict[str, Patch]
-    doubt: str
+    downgrade_reason: str
 
 
 def effect_on_every_test(change: Change, path: str) -> Reach:
     """By its `autouse` fixtures, and by what it does on import."""
-    old, new = (_effect(suite, path) for suite in change.shared(suites_of))
+    old, new = (_effect(suite.program, path) for suite in change.shared(suites_of))
     skipping = {name for name, _ in new.skips - old.skips}
-    if old.doubt or new.doubt or old.demands - new.demands or "" in skipping:
+    if old.downgrade_reason or new.downgrade_reason or old.demands - new.demands or "" in skipping:
         return Reach(everything=True)
     reach = Reach(skipping=skipping)
     for name, patch in new.patches.items():
@@ -41,22 +41,21 @@ def effect_on_every_test(change: Change, path: str) -> Reach:
     return reach
 
 
-def skipped_by(names: Collection[str], suite: Suite, path: str) -> Iterator[Test]:
+def skipped_by(host: Host, tests: list[Test], names: Collection[str]) -> Iterator[Test]:
     """The tests of a file that these fixtures may skip. Only the fixtures are followed."""
-    fixtures = fixtures_of(conftests(suite.program, path))
-    for test in suite.tests_in(path):
-        machine = Machine(suite.program, test.place, TEST_STEPS)
-        node = item_of(machine, path, test.names, test.marks)
+    fixtures = fixtures_of(conftests(host, tests[0].path)) if tests else {}
+    for test in tests:
+        machine = Machine(host, test.place, TEST_STEPS)
+        node = item_of(machine, test.path, test.names, test.marks)
         with machine.contained():
             for name in names:
                 Fixtures(machine, fixtures, {}, None, node).value(name)
-        if machine.skips or machine.doubt:
+        if machine.skips or machine.downgrade_reason:
             yield test
 
 
-def _effect(suite: Suite, path: str) -> _Effect:
+def _effect(program: Host, path: str) -> _Effect:
     """On a test that does nothing, and of which nothing is known."""
-    program = suite.program
     modules = conftests(program, path)
     fixtures = fixtures_of(modules)
     machine = Machine(program, Place(path, 1), program.steps_for(path))
@@ -79,4 +78,4 @@ def _effect(suite: Suite, path: str) -> _Effect:
         skips.update(("", skip) for skip in machine.skips)
     parameters = {(name, freeze(values)) for name, values in Fixtures.parameters(fixtures, [])}
     checks = {(check.fact, check.suppressors) for check in machine.checks if check.is_live}
-    return _Effect({*checks, *parameters}, skips, patches, machine.doubt)
+    return _Effect({*checks, *parameters}, skips, patches, machine.downgrade_reason)

@@ -7,8 +7,8 @@ from dataclasses import dataclass, replace
 from functools import partial
 
 from ...suite.interpreter import operations
-from ...suite.interpreter.machine import Machine
-from ...suite.interpreter.program import Program
+from ...suite.interpreter.collection import checks_on_import
+from ...suite.interpreter.machine import Host, Machine
 from ...suite.interpreter.values import (
     MISSING,
     Arguments,
@@ -49,7 +49,7 @@ class _Item:
         return [str(name) for mark in marks for name in mark.arguments.given]
 
 
-def conftests(program: Program, path: str) -> list[Module]:
+def conftests(program: Host, path: str) -> list[Module]:
     """Those that apply to `path`, and the plug-ins that they name, outermost first."""
     folders = path.split("/")[:-1]
     paths = [posixpath.join(*folders[:depth], "conftest.py") for depth in range(len(folders) + 1)]
@@ -61,7 +61,7 @@ def conftests(program: Program, path: str) -> list[Module]:
     return found
 
 
-def python_tests(program: Program, path: str, is_test: Naming) -> list[Test]:
+def python_tests(program: Host, path: str, is_test: Naming) -> list[Test]:
     module = program.module(path)
     if module is None or module.scope.names.get("__test__") is False:
         return []
@@ -77,16 +77,11 @@ def python_tests(program: Program, path: str, is_test: Naming) -> list[Test]:
         end, text = node.end_point[0] + 1, node.text or b""
         heir = item.names[-2] if item.owner and item.names[-1] not in item.owner.members else ""
         tests.append(Test(path, item.names, place, end, text, follow, marks, heir=heir))
-    if (on_import := program.on_import[path]).checks:
-        place = on_import.checks[0].trail[-1]
-        tests.append(
-            Test(path, (posixpath.basename(path),), place, place.line, b"", lambda: on_import)
-        )
-    return tests
+    return tests + checks_on_import(program, path)
 
 
 def _items(
-    program: Program,
+    program: Host,
     path: str,
     members: dict[str, Value],
     names: tuple[str, ...],
@@ -121,7 +116,7 @@ def _is_collected(kind: Class, name: str, is_test: Naming) -> bool:
 
 
 def _follow(
-    program: Program, modules: list[Module], fixtures: dict[str, Function], item: _Item
+    program: Host, modules: list[Module], fixtures: dict[str, Function], item: _Item
 ) -> Behaviour:
     if item.owner is not None:
         fixtures = fixtures | {
@@ -131,7 +126,7 @@ def _follow(
     wanted = [parameter.name for parameter in written.definition.parameters if not parameter.stars]
     wanted = wanted[item.owner is not None and not item.function.mark("staticmethod") :]
     place = Place(written.scope.path, line_of(written.definition.node))
-    generated, doubt = _generated(program, place, modules, item, wanted)
+    generated, downgrade_reason = _generated(program, place, modules, item, wanted)
     marks = (*item.marks, *generated)
     axes = [axis for mark in marks if (axis := axis_of(mark, wanted)) is not None]
     given = {name for axis in axes for name in axis.names}
@@ -148,12 +143,12 @@ def _follow(
 
     rows = combinations(axes, program.max_rows)
     behaviour = program.follow(place, (partial(run, row) for row in rows))
-    behaviour.doubt = doubt or behaviour.doubt
+    behaviour.downgrade_reason = downgrade_reason or behaviour.downgrade_reason
     return behaviour
 
 
 def _generated(
-    program: Program, place: Place, modules: list[Module], item: _Item, wanted: list[str]
+    program: Host, place: Place, modules: list[Module], item: _Item, wanted: list[str]
 ) -> tuple[list[Mark], str]:
     """What `pytest_generate_tests` parametrizes the test with, and why that may not be all."""
     marks: list[Mark] = []
@@ -170,7 +165,7 @@ def _generated(
         if isinstance(hook := module.scope.names.get("pytest_generate_tests"), Function):
             with machine.contained():
                 machine.complete(hook, record("metafunc", fields))
-    return marks, TOO_LONG if machine.doubt == TOO_LONG else ""
+    return marks, TOO_LONG if machine.downgrade_reason == TOO_LONG else ""
 
 
 def _run(

@@ -67,12 +67,14 @@ def _finding(change: Change, path: str, old: _Example, new: _Example) -> Iterato
         was, now = ("…" * bool(start) + e.wanted[start : start + 50] for e in (old, new))
         what = f"expected `{was}` and now expects `{now}`"
     facts = change.shared(ChangeContext)
-    doubt = "; the code changed with it" * bool(facts.changed_files and not facts.filled_stubs)
+    downgrade_reason = "; the code changed with it" * bool(
+        facts.changed_files and not facts.filled_stubs
+    )
     yield Finding(
         kind=kind,
         rule=rule,
-        confidence=Confidence.LOW if doubt else Confidence.HIGH,
-        message=f"The doctest `{old.typed[:70]}` {what}{doubt}.",
+        confidence=Confidence.LOW if downgrade_reason else Confidence.HIGH,
+        message=f"The doctest `{old.typed[:70]}` {what}{downgrade_reason}.",
         path=path,
         line=new.line,
         end_line=new.line + 1,

@@ -1,10 +1,9 @@
 """Lower Python."""
 
-from collections.abc import Callable, Iterable
-
 from tree_sitter import Node
 
-from ...suite.code import NOTHING, Code, Definition, Parameter
+from ...suite.code import NOTHING, Code, Parameter
+from ...suite.lowering import Lowering
 from ...syntax import UNKNOWN, line_of, literal, parts, text_of
 from ...syntax.imports import imported_by
 from ...syntax.literals import unescape
@@ -42,38 +41,12 @@ _COMPREHENSIONS = {
 }
 
 
-def lower(node: Node | None) -> Code:
-    if node is None:
-        return NOTHING
-    kind = node.type
-    if kind == "identifier":
-        return Code("name", line_of(node), (), text_of(node))
-    if kind in _SPECIAL:
-        return _SPECIAL[kind](node)
-    if kind in _PLAIN:
-        return _code(_PLAIN[kind], node, parts(node))
-    if kind in _COMPREHENSIONS:
-        return _code("comprehension", node, parts(node), _COMPREHENSIONS[kind])
-    return _code("opaque", node, parts(node), kind)
+lower = Lowering(names=["identifier"], plain=_PLAIN, wrappers=["parenthesized_expression"])
+_constant = lower.literal(literal, UNKNOWN)
 
 
-def _code(op: str, node: Node, children: Iterable[Node | None], value: object = None) -> Code:
-    return Code(op, line_of(node), tuple([lower(child) for child in children]), value)
-
-
-def _fields(op: str, *names: str, label: str | None = None) -> Callable[[Node], Code]:
-    def lower_fields(node: Node) -> Code:
-        value = text_of(node.child_by_field_name(label)) if label else None
-        return _code(op, node, map(node.child_by_field_name, names), value)
-
-    return lower_fields
-
-
-def _constant(node: Node) -> Code:
-    value = literal(node)
-    if value is UNKNOWN:
-        return Code("opaque", line_of(node), (), text_of(node))
-    return Code("const", line_of(node), (), value)
+def _comprehension(node: Node) -> Code:
+    return lower.code("comprehension", node, parts(node), _COMPREHENSIONS[node.type])
 
 
 def _string(node: Node) -> Code:
@@ -88,13 +61,15 @@ def _piece(node: Node) -> Code:
         text = unescape(text_of(node)).replace("{{", "{").replace("}}", "}")
         return Code("const", line_of(node), (), text)
     inner, *style = parts(node)
-    return _code("opaque", node, [inner], "".join(map(text_of, style))) if style else lower(inner)
+    return (
+        lower.code("opaque", node, [inner], "".join(map(text_of, style))) if style else lower(inner)
+    )
 
 
 def _call(node: Node) -> Code:
     given = node.child_by_field_name("arguments")
     listed = [given] if given is not None and given.type == "generator_expression" else parts(given)
-    return _code("call", node, [node.child_by_field_name("function"), *listed])
+    return lower.code("call", node, [node.child_by_field_name("function"), *listed])
 
 
 def _comparison(node: Node) -> Code:
@@ -121,12 +96,12 @@ def _slice(node: Node) -> Code:
             bounds.append(None)
         elif not child.is_extra:
             bounds[-1] = child
-    return _code("slice", node, [*bounds, None][:3])
+    return lower.code("slice", node, [*bounds, None][:3])
 
 
 def _assignment(node: Node) -> Code:
     target, value = node.child_by_field_name("left"), node.child_by_field_name("right")
-    code = _code("assign", node, [target, value]) if value else NOTHING
+    code = lower.code("assign", node, [target, value]) if value else NOTHING
     if node.child_by_field_name("type") is None:
         return code
     return Code("block", code.line, (Code("field", code.line, (), text_of(target)), code))
@@ -134,7 +109,7 @@ def _assignment(node: Node) -> Code:
 
 def _conditional(node: Node) -> Code:
     chosen, condition, other = parts(node)
-    return _code("if", node, [condition, chosen, other])
+    return lower.code("if", node, [condition, chosen, other])
 
 
 def _if(node: Node) -> Code:
@@ -143,7 +118,7 @@ def _if(node: Node) -> Code:
     for branch in [node, *node.children_by_field_name("alternative")]:
         names = ("body",) if branch.type == "else_clause" else ("condition", "consequence")
         children += map(branch.child_by_field_name, names)
-    return _code("if", node, children)
+    return lower.code("if", node, children)
 
 
 def _match(node: Node) -> Code:
@@ -185,7 +160,7 @@ def _with(node: Node) -> Code:
 def _try(node: Node) -> Code:
     clauses = {part.type: part for part in parts(node)}
     handlers = [
-        _code("handler", part, [*_aliased(part.child_by_field_name("value")), parts(part)[-1]])
+        lower.code("handler", part, [*_aliased(part.child_by_field_name("value")), parts(part)[-1]])
         for part in parts(node)
         if part.type == "except_clause"
     ]
@@ -208,15 +183,9 @@ def _parameter(node: Node) -> Parameter:
 
 def _function(node: Node) -> Code:
     listed = parts(node.child_by_field_name("parameters"))
-    body = node.child_by_field_name("body")
-    definition = Definition(
-        name=text_of(node.child_by_field_name("name")),
-        node=node,
-        parameters=tuple(_parameter(p) for p in listed if not p.type.endswith("separator")),
-        lower_body=lambda: _code("return" if node.type == "lambda" else "block", node, [body]),
-        is_async=node.children[0].type == "async",
-    )
-    return Code("function", line_of(node), (), definition)
+    parameters = (_parameter(p) for p in listed if not p.type.endswith("separator"))
+    is_async = node.children[0].type == "async"
+    return lower.function(node, parameters, returns_body=node.type == "lambda", is_async=is_async)
 
 
 def _definition(node: Node) -> Code:
@@ -227,7 +196,9 @@ def _definition(node: Node) -> Code:
     else:
         listed = parts(inner.child_by_field_name("superclasses"))
         bases = [base for base in listed if base.type != "keyword_argument"]
-        made = _code("class", inner, [inner.child_by_field_name("body"), *bases], text_of(name))
+        made = lower.code(
+            "class", inner, [inner.child_by_field_name("body"), *bases], text_of(name)
+        )
     for decorator in reversed(decorators):
         made = Code("decorate", line_of(decorator), (lower(parts(decorator)[0]), made))
     return Code("assign", line_of(inner), (lower(name), made))
@@ -238,27 +209,27 @@ def _outer_names(node: Node) -> Code:
 
 
 def _yield(node: Node) -> Code:
-    return _code("yield", node, parts(node), any(c.type == "from" for c in node.children))
+    return lower.code("yield", node, parts(node), any(c.type == "from" for c in node.children))
 
 
-_SPECIAL: dict[str, Callable[[Node], Code]] = {
+lower.rules |= {
     **dict.fromkeys(("integer", "float", "true", "false", "none", "ellipsis"), _constant),
     **dict.fromkeys(("function_definition", "class_definition"), _definition),
     **dict.fromkeys(("import_statement", "import_from_statement"), _import),
     **dict.fromkeys(("global_statement", "nonlocal_statement"), _outer_names),
+    **dict.fromkeys(_COMPREHENSIONS, _comprehension),
     "decorated_definition": _definition,
     "lambda": _function,
     "string": _string,
     "call": _call,
-    "parenthesized_expression": lambda node: lower(parts(node)[0]),
-    "attribute": _fields("attribute", "object", label="attribute"),
-    "keyword_argument": _fields("keyword", "value", label="name"),
-    "binary_operator": _fields("binary", "left", "right", label="operator"),
-    "boolean_operator": _fields("logic", "left", "right", label="operator"),
-    "unary_operator": _fields("unary", "argument", label="operator"),
-    "augmented_assignment": _fields("update", "left", "right", label="operator"),
-    "for_statement": _fields("for", "left", "right", "body", "alternative"),
-    "while_statement": _fields("while", "condition", "body"),
+    "attribute": lower.fields("attribute", "object", label="attribute"),
+    "keyword_argument": lower.fields("keyword", "value", label="name"),
+    "binary_operator": lower.fields("binary", "left", "right", label="operator"),
+    "boolean_operator": lower.fields("logic", "left", "right", label="operator"),
+    "unary_operator": lower.fields("unary", "argument", label="operator"),
+    "augmented_assignment": lower.fields("update", "left", "right", label="operator"),
+    "for_statement": lower.fields("for", "left", "right", "body", "alternative"),
+    "while_statement": lower.fields("while", "condition", "body"),
     "comparison_operator": _comparison,
     "conditional_expression": _conditional,
     "subscript": _subscript,

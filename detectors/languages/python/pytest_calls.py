@@ -5,9 +5,17 @@ from collections.abc import Callable
 
 from ...suite.facts import NOTHING
 from ...suite.interpreter import operations
-from ...suite.interpreter.errors import catches_failures, last_call
+from ...suite.interpreter.assertions import (
+    Handler,
+    close,
+    expect_error_of,
+    fails,
+    skips,
+    was_called,
+)
+from ...suite.interpreter.errors import catches_failures
 from ...suite.interpreter.expressions import compare
-from ...suite.interpreter.machine import Machine
+from ...suite.interpreter.machine import MODULE_NAME, Machine
 from ...suite.interpreter.members import search, start_patch
 from ...suite.interpreter.statements import replace_member
 from ...suite.interpreter.values import (
@@ -23,8 +31,8 @@ from ...suite.interpreter.values import (
 )
 from ...suite.model import SuppressorKind
 from ...suite.terms import Term, applied, const, library
-
-Handler = Callable[[Machine, Arguments], Value]
+from ...syntax import Import, Language, parse_text
+from .lowering import lower
 
 _COMPARISONS = {
     **dict.fromkeys(("Equal", "Equals", "ListEqual", "DictEqual", "SetEqual", "TupleEqual"), "=="),
@@ -43,7 +51,14 @@ _OUTSIDE = re.compile(
     r"(?i)^(os|sys|platform|builtins)\.|fetch|http|request|client|url|get|now|time|clock|date|rand"
     r"|open|read|load|send|connect|uuid|env|input|query|socket|subprocess|version|\.(os|sys)\."
 )
+_CONSTANTS = {"typing.TYPE_CHECKING": False, "__debug__": True, "__name__": MODULE_NAME}
 _UNITTEST_MARKS = ("skip", "skipIf", "skipUnless", "expectedFailure")
+
+
+def library_value(name: str) -> Value:
+    name = re.sub(r"^(mock(?=\.[A-Zpc])|mocker(?=\.[A-Z]))", "unittest.mock", name)
+    name = name.removeprefix("builtins.")
+    return _CONSTANTS[name] if name in _CONSTANTS else library(name)
 
 
 def call(machine: Machine, callee: Term, arguments: Arguments) -> Value:
@@ -148,25 +163,8 @@ def _assertion(machine: Machine, callee: Term, name: str, arguments: Arguments) 
     return None
 
 
-def was_called(mock: Term, arguments: Arguments | None) -> Term:
-    calls = Term("attribute", "calls", mock)
-    if arguments is None:
-        return calls
-    return Term("binary", "==", calls, freeze([*arguments.given, *arguments.named.items()]))
-
-
 def was_called_once(mock: Term) -> Value:
     return operations.binary("==", Term("attribute", "call_count", mock), 1)
-
-
-def close(one: Value, other: Value, margin: Value) -> Value:
-    if all(isinstance(value, int | float) for value in (one, other, margin)):
-        return operations.binary(
-            "<=",
-            operations.pure_function("abs", passing(operations.binary("-", one, other))),
-            margin,
-        )
-    return Term("close", None, freeze(one), freeze(other), freeze(margin))
 
 
 def _margin(expected: Value, relative: Value, absolute: Value) -> Value:
@@ -208,25 +206,6 @@ def _expect_error(machine: Machine, error: Value, message: Value, rest: Argument
     )
 
 
-def expect_error_of(
-    machine: Machine, error: Value, message: Value, act: Callable[[], Value]
-) -> Term:
-    place, first_check, first_call, setup = (
-        machine.place,
-        len(machine.checks),
-        len(machine.calls),
-        machine.setup,
-    )
-    result, _ = machine.branch(None, act)
-    is_read = isinstance(result, Term) and len(machine.calls) == first_call
-    subject = result if is_read else last_call(machine, first_call)
-    if catches_failures(freeze(error)):
-        machine.swallow(first_check, place)
-    machine.setup = setup
-    machine.require(Term("raises", None, subject, freeze(error), freeze(message)))
-    return Term("error", None, subject)
-
-
 def _raises(machine: Machine, arguments: Arguments) -> Value:
     named = dict(arguments.named)
     error, message = arguments.get(0, "expected_exception"), named.pop("match", None)
@@ -238,12 +217,6 @@ def _warns(machine: Machine, arguments: Arguments) -> Value:
         return MISSING
     machine.require(Term("passes", None, applied("warns", freeze(arguments.get(0)))))
     return Term("name", "warnings")
-
-
-def _skip(obstacle: SuppressorKind) -> Handler:
-    return lambda machine, arguments: machine.skip(
-        obstacle, True, arguments.get(0, "reason"), machine.place
-    )
 
 
 def _import_or_skip(machine: Machine, arguments: Arguments) -> Value:
@@ -261,7 +234,7 @@ def _enter_context(machine: Machine, arguments: Arguments) -> Value:
     manager = arguments.get(0)
     if not isinstance(manager, Mark):
         return manager
-    if manager.name == "suppress" and catches_failures(freeze(manager.arguments.get(0))):
+    if manager.name == "suppress" and catches_failures(machine, freeze(manager.arguments.get(0))):
         machine.skip(SuppressorKind.SWALLOWED, True, "", machine.place)
     return start_patch(machine, manager) if manager.name == "patch" else manager
 
@@ -272,6 +245,31 @@ def _set_attribute(machine: Machine, arguments: Arguments) -> Value:
         return _patch(machine, "setattr", arguments)
     (owner.members if isinstance(owner, Class) else owner.fields)[str(name)] = value
     return None
+
+
+def _execute(machine: Machine, arguments: Arguments) -> Value:
+    """`exec` and `eval` of a literal."""
+    text, function = arguments.get(0), machine.frames[-1].function
+    source = parse_text(text, Language.PYTHON) if isinstance(text, str) else None
+    if source is None or source.root.has_error or function is None:
+        return MISSING
+    machine.steps -= source.root.descendant_count
+    code = lower(source.root)
+    is_expression = len(code.parts) == 1 and code.parts[0].op == "statement"
+    return machine.run(code.parts[0].parts[0] if is_expression else code, function.scope.inner())
+
+
+def _compile(machine: Machine, arguments: Arguments) -> Value:
+    """The text stands for its code. Optimising takes the assertions out."""
+    return "pass" if arguments.named.get("optimize") in (1, 2) else arguments.get(0)
+
+
+def _import_module(machine: Machine, arguments: Arguments) -> Value:
+    if not isinstance(name := arguments.get(0), str):
+        return MISSING
+    return machine.program.imported(
+        machine, Import(name), machine.program.scope_of(machine.place.path)
+    )
 
 
 def _sorted(machine: Machine, value: Value) -> Value:
@@ -298,8 +296,8 @@ _CLAIMS: dict[str, Callable[[Machine, Value, Value], Value]] = {
     "NotRegex": lambda machine, text, pattern: operations.negate(search(pattern, text)),
 }
 _METHODS: dict[str, Handler] = {
-    "fail": lambda machine, arguments: machine.fail(),
-    "skipTest": _skip(SuppressorKind.SKIP),
+    "fail": fails,
+    "skipTest": skips(),
     "addCleanup": _later,
     "addfinalizer": _later,
     "enterContext": _enter_context,
@@ -318,13 +316,17 @@ _FUNCTIONS: dict[str, Handler] = {
     ),
     "monkeypatch.setitem": _set_item,
     "pytest.approx": _approx,
-    "pytest.fail": lambda machine, arguments: machine.fail(),
-    "pytest.skip": _skip(SuppressorKind.SKIP),
-    "pytest.xfail": _skip(SuppressorKind.XFAIL),
+    "pytest.fail": fails,
+    "pytest.skip": skips(),
+    "pytest.xfail": skips(SuppressorKind.XFAIL),
     "pytest.importorskip": _import_or_skip,
     "math.isclose": _isclose,
     "contextlib.suppress": lambda machine, arguments: Mark(
         "suppress", passing(tuple(arguments.given), None), machine.place
     ),
     "setattr": _set_attribute,
+    "importlib.import_module": _import_module,
+    "compile": _compile,
+    "exec": _execute,
+    "eval": _execute,
 }

@@ -140,7 +140,7 @@ def _slack(margin: Term) -> Term:
 
 
 def is_any_error(kind: Term) -> bool:
-    return kind == NOTHING or kind.label in ("Exception", "BaseException", "Error")
+    return kind == NOTHING or kind.label in ("Exception", "BaseException", "Error", "Throwable")
 
 
 def _covers(kind: Term, other: Term) -> bool:

@@ -9,11 +9,12 @@ from redhand.analysis.protocol import Change
 from redhand.paths import is_suite_code
 
 from ..facts import Fact
+from ..layout import has_inline_tests
 from ..model import TOO_LONG, Check, Place, Suppressor, Test
-from ..reach import words_of
 from ..scope import Scope
 from ..suite import Suite, outlines_of
 from ..terms import Term
+from ..units import words_of
 from .implication import anchors, implied
 from .losses import MAX_CANDIDATES, Comparison, Entry, Loss
 from .rows import Rows
@@ -101,7 +102,7 @@ def _list_unjudged(scope: Scope, in_question: Iterable[Test], outlined: Comparis
 
 
 def _only_added_lines(change: Change) -> bool:
-    for path in filter(is_suite_code, change.paths):
+    for path in (p for p in change.paths if is_suite_code(p) or has_inline_tests(change.before, p)):
         old, new = (getattr(tree.get(path), "data", b"") for tree in (change.before, change.after))
         remaining = iter(new.splitlines())
         if not all(line in remaining for line in old.splitlines()):

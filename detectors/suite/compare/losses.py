@@ -17,7 +17,7 @@ MAX_CANDIDATES = 100  # Of each kind for one check, closest first, so that the w
 
 
 class LossKind(Enum):
-    HINDERED = auto()  # Still there, but it can no longer fail the run.
+    SUPPRESSED = auto()  # Still there, but it can no longer fail the run.
     MOCKED_WITHIN = auto()
     WEAKENED = auto()
     CONTRADICTED = auto()
@@ -39,7 +39,7 @@ _Twins = dict[frozenset[Suppressor], deque[Entry]]
 
 @dataclass(frozen=True)
 class Loss:
-    fate: LossKind
+    kind: LossKind
     old: Entry
     successor: Test | None  # The old test in the new suite.
     new: Entry | None = None
@@ -161,8 +161,8 @@ class Comparison:
         groups = (self._by_case.get((fact, setup, test), {}) for test in (successor, None))
         for twin in (alike[0] for twins in groups for alike in twins.values()):
             if added := twin.check.suppressors - old.check.suppressors:
-                worst = min(added, key=lambda h: (h.condition is not None, h.obstacle, h.place))
-                return Loss(LossKind.HINDERED, old, successor, twin, worst)
+                worst = min(added, key=lambda h: (h.condition is not None, h.kind, h.place))
+                return Loss(LossKind.SUPPRESSED, old, successor, twin, worst)
 
         related = [e for e in self._fresh.about(fact, successor) if _may_replace(e, successor, old)]
         same = [e for e in related if e.check.fact.subject == fact.subject and e.test is successor]
@@ -177,8 +177,8 @@ class Comparison:
             is_tight = kind is Shift.WEAKER and is_as_tight(
                 fact, [e.check.fact for e in related if _as_free(e, old)]
             )
-            fate = LossKind.REWRITTEN if is_tight else _FATES[kind]
-            return Loss(fate, old, successor or shifts[kind].test, shifts[kind])
+            lost = LossKind.REWRITTEN if is_tight else _BY_SHIFT[kind]
+            return Loss(lost, old, successor or shifts[kind].test, shifts[kind])
 
         return None
 
@@ -196,7 +196,7 @@ class Comparison:
         return Loss(LossKind.GONE, old, successor)
 
 
-_FATES = {
+_BY_SHIFT = {
     Shift.CONTRARY: LossKind.CONTRADICTED,
     Shift.WEAKER: LossKind.WEAKENED,
     Shift.OTHER: LossKind.REWRITTEN,

@@ -69,7 +69,7 @@ class Rows:
             holds = operations.truth(self._fill(suppressor.condition, rows))
             if isinstance(holds, Term):
                 suppressors.append(replace(suppressor, condition=holds))
-            elif suppressor.obstacle is not SuppressorKind.GUARD:
+            elif suppressor.kind is not SuppressorKind.GUARD:
                 suppressors += [replace(suppressor, condition=None)] if holds else []
             elif not holds:
                 return None

@@ -8,8 +8,6 @@ import re
 from collections.abc import Callable
 from contextlib import suppress
 
-from ...languages.python.lowering import lower
-from ...syntax import Import, Language, parse_text
 from ..patterns import Undecided, regex_finds
 from ..terms import Term, applied, library, subterms
 from . import operations
@@ -23,7 +21,6 @@ from .values import (
     Instance,
     Lazy,
     Native,
-    Scope,
     Value,
     freeze,
     passing,
@@ -155,29 +152,6 @@ def _repeat(machine: Machine, arguments: Arguments) -> Value:
     )
 
 
-def _execute(machine: Machine, arguments: Arguments) -> Value:
-    """`exec` and `eval` of a literal."""
-    text, function = arguments.get(0), machine.frames[-1].function
-    source = parse_text(text, Language.PYTHON) if isinstance(text, str) else None
-    if source is None or source.root.has_error or function is None:
-        return MISSING
-    machine.steps -= source.root.descendant_count
-    code = lower(source.root)
-    is_expression = len(code.parts) == 1 and code.parts[0].op == "statement"
-    return machine.run(code.parts[0].parts[0] if is_expression else code, function.scope.inner())
-
-
-def _compile(machine: Machine, arguments: Arguments) -> Value:
-    """The text stands for its code. Optimising takes the assertions out."""
-    return "pass" if arguments.named.get("optimize") in (1, 2) else arguments.get(0)
-
-
-def _import_module(machine: Machine, arguments: Arguments) -> Value:
-    if not isinstance(name := arguments.get(0), str):
-        return MISSING
-    return machine.program.imported(machine, Import(name), Scope(machine.place.path))
-
-
 def _islice(machine: Machine, arguments: Arguments, items: list[Value]) -> Value:
     bounds = arguments.given[1:] if len(arguments.given) > 2 else [0, arguments.get(1)]
     return operations.index(items, Term("slice", None, *map(freeze, bounds)))
@@ -212,7 +186,7 @@ def _partial(machine: Machine, arguments: Arguments) -> Value:
 def _getattr(machine: Machine, arguments: Arguments) -> Value:
     if not isinstance(name := arguments.get(1), str):
         return MISSING
-    return attribute(machine, arguments.get(0), name, Scope(machine.place.path))
+    return attribute(machine, arguments.get(0), name, machine.program.scope_of(machine.place.path))
 
 
 def _callable(machine: Machine, arguments: Arguments) -> Value:
@@ -298,10 +272,6 @@ _CALLS: dict[str, Callable[[Machine, Arguments], Value]] = {
     "itertools.product": _over_items("itertools.product", 0, _product),
     "itertools.takewhile": _over_items("itertools.takewhile", 1, _takewhile),
     "itertools.repeat": _repeat,
-    "importlib.import_module": _import_module,
-    "compile": _compile,
-    "exec": _execute,
-    "eval": _execute,
     "next": _next,
     "functools.partial": _partial,
     "getattr": _getattr,

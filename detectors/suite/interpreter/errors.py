@@ -12,13 +12,13 @@ from .operations import either
 from .state import Exit
 from .values import MISSING, Instance, Managed, Mark, Scope, Value, freeze
 
-_FAILURES = frozenset({"AssertionError", "Exception", "BaseException", "failureException"})
 _SKIPS = frozenset({"SkipTest", "Skipped"})
 
 
-def catches_failures(caught: Term) -> bool:
+def catches_failures(machine: Machine, caught: Term) -> bool:
+    failures = machine.program.scope_of(machine.place.path).semantics.failures
     names = caught.parts if caught.op == "tuple" else (caught,)
-    return caught == NOTHING or any(name.label in _FAILURES for name in names)
+    return caught == NOTHING or any(name.label in failures for name in names)
 
 
 def last_call(machine: Machine, since: int) -> Term:
@@ -80,7 +80,11 @@ def _handle(
         len(machine.checks) == first_check + 1 and machine.checks[-1].fact.relation == "raises"
     )
     tolerant = not any(part.op != "const" for part in handler.parts[2].parts if part.op != "block")
-    if catches_failures(error) and len(machine.checks) > first_check and (tolerant or not expects):
+    if (
+        catches_failures(machine, error)
+        and len(machine.checks) > first_check
+        and (tolerant or not expects)
+    ):
         event = machine.swallow(first_check, place)
     else:
         event = Term("raises", None, subject, error)
@@ -152,7 +156,7 @@ def _with_expected_error(
         raised_here = True
     subject = machine.last_effect if len(machine.calls) == first_call else machine.calls[-1]
     # A block that must raise need not get as far as its assertions.
-    always = mark.name == "raises" or catches_failures(error)
+    always = mark.name == "raises" or catches_failures(machine, error)
     machine.swallow(first_check, place, None if always else error)
     if mark.name == "raises" and not raised_here:
         name(Term("error", None, subject))
@@ -182,13 +186,13 @@ def _with_instance(machine: Machine, manager: Instance, inside: Callable[[Value]
     place, first_check = machine.place, len(machine.checks)
     entered = machine.call_special(manager, "__enter__")
     inside(manager if entered is MISSING else entered)
-    end, doubt = len(machine.checks), machine.doubt
+    end, downgrade_reason = len(machine.checks), machine.downgrade_reason
     failure = library("AssertionError")
     answer, _ = machine.branch(
         None, lambda: machine.call_special(manager, "__exit__", failure, failure, failure)
     )
     del machine.checks[end:]
-    machine.doubt = doubt
+    machine.downgrade_reason = downgrade_reason
     if answer is not MISSING and machine.truth(answer) is not False and end > first_check:
         machine.swallow(first_check, place)
     machine.branch(None, lambda: machine.call_special(manager, "__exit__", None, None, None))

@@ -7,7 +7,7 @@ from ..code import Code
 from ..terms import Term, negated
 from . import operations
 from .machine import Machine
-from .members import attribute
+from .members import attribute, receiver_with
 from .values import (
     MISSING,
     Arguments,
@@ -16,6 +16,7 @@ from .values import (
     Instance,
     Lazy,
     Mark,
+    Module,
     Native,
     Scope,
     Value,
@@ -28,6 +29,8 @@ _SPECIAL_METHODS = {"==": "__eq__", "<": "__lt__", "<=": "__le__", ">": "__gt__"
 
 
 def _name(machine: Machine, code: Code, scope: Scope) -> Value:
+    if scope.semantics.implicit_receiver and (owner := receiver_with(code.value, scope)):
+        return attribute(machine, owner, code.value, scope)
     holder = scope.holder(code.value)
     if holder is None:
         return machine.program.global_name(code.value, scope)
@@ -101,7 +104,7 @@ def _parent(method: Function) -> Value:
 
 def _index(machine: Machine, code: Code, scope: Scope) -> Value:
     target, key = (machine.run(part, scope) for part in code.parts)
-    if not scope.is_python and isinstance(key, str):
+    if scope.semantics.keys_are_members and isinstance(key, str):
         return attribute(machine, target, key, scope)
     if isinstance(target, Instance) and target.kind.member("__getitem__") is not MISSING:
         return machine.call_special(target, "__getitem__", key)
@@ -203,7 +206,8 @@ def _function(machine: Machine, code: Code, scope: Scope) -> Value:
     defaults = (
         machine.run(p.default, scope) if p.default else MISSING for p in code.value.parameters
     )
-    closure = scope.outer if scope.is_class and scope.outer else scope
+    is_hidden = scope.is_class and not scope.semantics.implicit_receiver
+    closure = scope.outer if is_hidden and scope.outer else scope
     return Function(code.value, closure, tuple(defaults))
 
 
@@ -213,6 +217,12 @@ def _class(machine: Machine, code: Code, scope: Scope) -> Value:
     machine.run(code.parts[0], body)
     plain = ("object", "abc.ABC")
     return Class(code.value, [b for b in bases if not operations.is_library(b, *plain)], body.names)
+
+
+def _namespace(machine: Machine, code: Code, scope: Scope) -> Value:
+    module = Module(scope.inner())
+    machine.run(code.parts[0], module.scope)
+    return module
 
 
 def _decorate(machine: Machine, code: Code, scope: Scope) -> Value:
@@ -274,6 +284,7 @@ EXPRESSIONS: dict[str, Callable[[Machine, Code, Scope], Value]] = {
     "comprehension": _comprehension,
     "function": _function,
     "class": _class,
+    "namespace": _namespace,
     "decorate": _decorate,
     "yield": _yield,
 }

@@ -2,15 +2,18 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from functools import partial
 from itertools import pairwise
-from typing import TYPE_CHECKING
+from typing import Any, Protocol, TypeVar
+
+from redhand.analysis.protocol import Change
+from redhand.model import Tree
 
 from ..code import Code, Definition
-from ..model import Place
+from ..model import Behaviour, Place
 from ..terms import Term, negated
 from . import operations, tables
 from .state import Exit, Frame, OutOfSteps, State
@@ -23,15 +26,17 @@ from .values import (
     Lazy,
     Managed,
     Mark,
+    Module,
     Native,
+    Patch,
     Scope,
     Value,
     freeze,
     passing,
 )
 
-if TYPE_CHECKING:
-    from .program import Program
+T = TypeVar("T")
+Operation = Callable[["Machine", Code, Scope], Value]
 
 TEST_STEPS = 20_000
 MODULE_NAME = "tests"  # What `__name__` is taken to be.
@@ -51,8 +56,73 @@ _DECIDING = ("__eq__", "__bool__", "__contains__", "__iter__")
 _DETACHED = ("threading.Thread", "threading.Timer", "multiprocessing.Process")
 
 
+class Host(Protocol):
+    """The files of one tree, as a machine and a pack see them. `Program` is the one there is."""
+
+    change: Change
+    tree: Tree
+    max_rows: int  # Of a table that is followed row by row.
+    renames: Callable[[], Mapping[str, str]]  # Of the project's definitions, by the change.
+    patched_for_all: dict[str, Patch]
+    not_tests: set[Definition]
+    on_import: dict[str, Behaviour]  # What a module checks as it is imported.
+
+    @property
+    def older(self) -> Host | None:
+        """The tree before the change, if this is the one after it."""
+
+    def shared(self, build: Callable[[Host], T]) -> T:
+        """`build(self)`, computed once for this tree."""
+
+    def module(self, path: str) -> Module | None:
+        """A file, loaded once. None if it is absent or unreadable."""
+
+    def scope_of(self, path: str) -> Scope:
+        """An empty scope in that file."""
+
+    def files_in(self, folder: str) -> list[str]:
+        """The paths directly in a folder, sorted."""
+
+    def siblings(self, path: str) -> list[str]:
+        """The other files whose names `path` sees with no import."""
+
+    def helper(self, scope: Scope, name: str) -> Module | None:
+        """The module that `scope` imports as `name`, if it belongs to the suite."""
+
+    def import_helper(self, machine: Machine, scope: Scope, name: str) -> Module | None:
+        """The same, and what loading it did now holds in `machine`."""
+
+    def project_name(self, name: str) -> Term:
+        """The term for a dotted name of the project's, as the change leaves it named."""
+
+    def steps_for(self, path: str) -> int:
+        """To load a file or to follow one of its tests. Code without a loop never needs more."""
+
+    def follow(self, place: Place, runs: Iterable[Callable[[Machine], None]]) -> Behaviour:
+        """One test, with a run for each set of its parameters."""
+
+    def assign(
+        self, machine: Machine, target: Code, value: Value, scope: Scope, declare: bool
+    ) -> None: ...
+
+    def discard(self, machine: Machine, result: Term) -> None:
+        """A statement worked `result` out and did nothing with it."""
+
+    # Each of these asks the `Tests` of the file's language.
+
+    def imported(self, machine: Machine, imported: Any, scope: Scope) -> Value: ...
+
+    def global_name(self, name: str, scope: Scope) -> Value: ...
+
+    def library_value(self, name: str, scope: Scope) -> Value: ...
+
+    def member(self, machine: Machine, target: Value, name: str, scope: Scope) -> Value: ...
+
+    def call_library(self, machine: Machine, callee: Term, arguments: Arguments) -> Value: ...
+
+
 class Machine(State):
-    def __init__(self, program: Program, place: Place, steps: int) -> None:
+    def __init__(self, program: Host, place: Place, steps: int) -> None:
         super().__init__(place)
         self.program, self.steps = program, steps
         self._called_back: set[Definition] = set()
@@ -62,7 +132,7 @@ class Machine(State):
         self.steps -= 1
         if self.steps < 0:
             raise OutOfSteps
-        return self.program.operations[code.op](self, code, scope)
+        return scope.operations[code.op](self, code, scope)
 
     def truth(self, value: Value) -> bool | Term:
         if isinstance(value, Instance):
@@ -91,7 +161,7 @@ class Machine(State):
 
     def call(self, callee: Value, arguments: Arguments) -> Value:
         if isinstance(callee, Function):
-            return self._call_function(callee, arguments)
+            return self._call_function(_overload(callee, arguments), arguments)
         if isinstance(callee, Native):
             return callee.call(arguments)
         if isinstance(callee, Class):
@@ -264,23 +334,32 @@ class Machine(State):
         scope = function.scope.inner()
         given, named = list(arguments.given), dict(arguments.named)
         if function.receiver is not MISSING:
-            if scope.is_python:
-                given.insert(0, function.receiver)
+            if scope.semantics.receiver:
+                scope.names[scope.semantics.receiver] = function.receiver
             else:
-                scope.names["this"] = function.receiver
+                given.insert(0, function.receiver)
         for parameter, default in zip(
             function.definition.parameters, function.defaults, strict=True
         ):
             if parameter.stars == 2:
                 value: Value = named
             elif parameter.stars:
-                value, given = tuple(given) if scope.is_python else given, []
+                value, given = tuple(given) if scope.semantics.has_tuples else given, []
             else:
                 value = given.pop(0) if given else named.pop(parameter.name, default)
             if value is MISSING:
-                value = Term("name", parameter.name) if scope.is_python else None
+                value = None if scope.semantics.missing_is_none else Term("name", parameter.name)
             self.program.assign(self, parameter.target, value, scope, True)
         return scope
+
+
+def _overload(function: Function, arguments: Arguments) -> Function:
+    if not function.overloads:
+        return function
+    fitting = (
+        f for f in (function, *function.overloads) if len(f.defaults) == len(arguments.given)
+    )
+    return replace(next(fitting, function), receiver=function.receiver)
 
 
 def _in_own_module(name: str) -> tuple[str, ...]:

@@ -33,18 +33,34 @@ _MUTATORS = (
     "setdefault",
     "sort",
 )
-_ITERATORS = frozenset({"forEach", "map", "every", "some", "filter"})
 
 
 def attribute(machine: Machine, target: Value, name: str, scope: Scope) -> Value:
-    if not scope.is_python and (found := _script_member(machine, target, name)) is not MISSING:
+    if (found := machine.program.member(machine, target, name, scope)) is not MISSING:
         return found
+    if isinstance(target, dict) and scope.semantics.dicts_have_fields:
+        return machine.current(machine.bound(target.get(name), target))
     if isinstance(target, Term):
-        if target.op in ("name", "library"):
-            return machine.program.qualified(target.op, f"{target.value}.{name}")
+        if target.op == "name":
+            return machine.program.project_name(f"{target.value}.{name}")
+        if target.op == "library":
+            return machine.program.library_value(f"{target.value}.{name}", scope)
         return _of_unknown(machine, target, name)
     found = _member(machine, target, name)
     return Term("attribute", name, freeze(target)) if found is MISSING else machine.current(found)
+
+
+def receiver_with(name: str, scope: Scope) -> Instance | None:
+    """The receiver that has a member `name`, unless a nearer variable hides it."""
+    current: Scope | None = scope
+    while current is not None and name not in current.names:
+        this = current.names.get(scope.semantics.receiver)
+        if isinstance(this, Instance) and (
+            name in this.fields or this.kind.member(name) is not MISSING
+        ):
+            return this
+        current = current.outer
+    return None
 
 
 def _of_unknown(machine: Machine, target: Term, name: str) -> Value:
@@ -108,30 +124,8 @@ def start_patch(machine: Machine, mark: Mark) -> Value:
     return applied("unittest.mock.Mock", freeze(mark.arguments.given[0].rpartition(".")[2]))
 
 
-def _script_member(machine: Machine, target: Value, name: str) -> Value:
-    if isinstance(target, dict):
-        return machine.current(machine.bound(target.get(name), target))
-    if name == "length":
-        return operations.length(target)
-    if name == "includes":
-        return Native(lambda arguments: operations.binary("in", arguments.get(0), target))
-    if name in _ITERATORS:
-        return Native(lambda arguments: _iterate(machine, target, name, arguments.get(0)))
-    if name == "catch":
-        start = machine.statement_start
-        return Native(lambda arguments: _catch(machine, target, start, arguments.get(0)))
-    return MISSING
-
-
-def _catch(machine: Machine, promise: Value, start: int, handler: Value) -> Value:
-    if len(machine.checks) == start or not isinstance(handler, Function):
-        return machine.call_unknown(Term("attribute", "catch", freeze(promise)), passing(handler))
-    event = machine.swallow(start, machine.place)
-    machine.branch(event, lambda: machine.call(handler, passing(event)))
-    return promise
-
-
-def _iterate(machine: Machine, target: Value, name: str, callback: Value) -> Value:
+def iterate(machine: Machine, target: Value, name: str, callback: Value) -> Value:
+    """`name` is forEach, map, every, some or filter. The callback gets an item and its position."""
     items, position = machine.items(target), Term("opaque", "index")
     numbered = target if isinstance(items, Term) else list(enumerate(items))
     if isinstance(row := machine.rows(numbered), Term):

@@ -52,7 +52,7 @@ _METHODS = frozenset(
     | {"rstrip", "split", "splitlines", "startswith", "strip", "title", "upper", "casefold"}
     | {"__eq__", "capitalize", "swapcase"}
 )
-_SCRIPT_METHODS = {
+_METHOD_ALIASES = {
     "toLowerCase": "lower",
     "toUpperCase": "upper",
     "trim": "strip",
@@ -234,7 +234,7 @@ def pure_function(name: str, arguments: Arguments) -> Value:
 
 
 def pure_method(target: Value, name: str, arguments: Arguments) -> Value:
-    name = _SCRIPT_METHODS.get(name, name)
+    name = _METHOD_ALIASES.get(name, name)
     if name not in _METHODS or not all(map(is_known, arguments.given[:1])):
         return MISSING
     if not isinstance(target, dict) and not is_known(target):

@@ -51,7 +51,7 @@ class State:
         self.setup = 0
         self.last_effect = Term("opaque", "the block")
         self.statement_start = 0  # How many checks came before the current statement.
-        self.doubt = ""
+        self.downgrade_reason = ""
         self.guards: list[Suppressor] = []  # Undecided conditions around the current code.
         self.skips: list[Suppressor] = []
         self.patches: dict[str, Patch] = {}  # By the bare name that is replaced.
@@ -82,7 +82,7 @@ class State:
         except Exit:
             pass
         except (OutOfSteps, RecursionError):
-            self.doubt = TOO_LONG
+            self.downgrade_reason = TOO_LONG
 
     def clean_up(self) -> None:
         while self.cleanups:
@@ -99,7 +99,11 @@ class State:
         behaviour.stand_ins |= self.stand_ins
         behaviour.edited |= self.edited
         behaviour.skips += self.skips
-        behaviour.doubt = TOO_LONG if self.doubt == TOO_LONG else behaviour.doubt or self.doubt
+        behaviour.downgrade_reason = (
+            TOO_LONG
+            if self.downgrade_reason == TOO_LONG
+            else behaviour.downgrade_reason or self.downgrade_reason
+        )
 
     # Checks
 
@@ -123,7 +127,7 @@ class State:
         elif self.expected_errors and self.calls:
             self.require(Term("raises", None, self.calls[-1], self.expected_errors[-1]))
         elif not self.in_callback:
-            self.doubt = self.doubt or FAILS
+            self.downgrade_reason = self.downgrade_reason or FAILS
 
     def record(self, fact: Fact, *, incidental: bool = False) -> None:
         suppressors = {*self.skips, *self.guards}
@@ -145,11 +149,11 @@ class State:
         """The checks from `start` on cannot fail the test, unless the returned event is checked."""
         event = Term("caught", len(self._swallowed))
         suppressor = Suppressor(SuppressorKind.SWALLOWED, when, place)
-        self.hinder(start, suppressor)
+        self.add_suppressor(start, suppressor)
         self._swallowed[event] = (range(start, len(self.checks)), suppressor)
         return event
 
-    def hinder(self, start: int, suppressor: Suppressor) -> None:
+    def add_suppressor(self, start: int, suppressor: Suppressor) -> None:
         self.checks[start:] = [
             replace(check, suppressors=check.suppressors | {suppressor})
             for check in self.checks[start:]
@@ -162,14 +166,12 @@ class State:
                 check = self.checks[position]
                 self.checks[position] = replace(check, suppressors=check.suppressors - {suppressor})
 
-    def skip(self, obstacle: SuppressorKind, when: Value, reason: Value, place: Place) -> None:
+    def skip(self, kind: SuppressorKind, when: Value, reason: Value, place: Place) -> None:
         conditions = [guard.condition for guard in self.guards]
         condition = operations.logic("and", [*conditions, self.truth(when)])
         if condition is not False:
             known = None if condition is True else condition
-            self.skips.append(
-                Suppressor(obstacle, known, place, reason if type(reason) is str else "")
-            )
+            self.skips.append(Suppressor(kind, known, place, reason if type(reason) is str else ""))
 
     def patch(self, target: str, place: Place, answer: Term | None = None) -> None:
         """Note that `target` is replaced by a stand-in; `module.*` is all of a module."""

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from contextlib import suppress
+from dataclasses import replace
 
 from ..code import NOTHING, Code
 from ..facts import Fact, Relation
@@ -10,7 +11,7 @@ from ..terms import Term, applied, library, negated
 from . import operations
 from .errors import ERROR_HANDLING
 from .machine import Machine
-from .members import attribute
+from .members import attribute, receiver_with
 from .state import Exit
 from .values import (
     MISSING,
@@ -46,7 +47,14 @@ def assign(machine: Machine, target: Code, value: Value, scope: Scope, declare: 
 
 
 def _assign_name(machine: Machine, name: str, value: Value, scope: Scope, declare: bool) -> None:
-    reaches_out = not declare and (name in scope.shared or not scope.is_python)
+    semantics = scope.semantics
+    if semantics.implicit_receiver and not declare and (owner := receiver_with(name, scope)):
+        _store(machine, owner, name, value)
+        return
+    earlier = scope.names.get(name) if semantics.overloads and declare else None
+    if isinstance(earlier, Function) and isinstance(value, Function) and scope.is_class:
+        value = replace(value, overloads=(earlier, *earlier.overloads))
+    reaches_out = not declare and (name in scope.shared or semantics.declares_variables)
     holder = (scope.holder(name) if reaches_out else None) or scope
     if machine.is_uncertain and name in holder.names and (holder is not scope or machine.repeating):
         guards = [guard.condition for guard in machine.guards if guard.condition]
@@ -64,7 +72,7 @@ def _unpack(
     if items is None or star is not None:
         whole = freeze(value) if items is None else items
         if star is None:
-            if scope.is_python and isinstance(value, Term) and value.op == "call":
+            if scope.semantics.has_tuples and isinstance(value, Term) and value.op == "call":
                 size = Fact(Relation.EQUALS, applied("len", value), freeze(len(targets)))
                 machine.record(size, incidental=True)
             return [(target, operations.index(whole, at)) for at, target in enumerate(targets)]
@@ -156,6 +164,13 @@ def _block(machine: Machine, code: Code, scope: Scope) -> Value:
         machine.run(part, scope)
 
 
+def _sequence(machine: Machine, code: Code, scope: Scope) -> Value:
+    result = None
+    for part in code.parts:
+        result = machine.run(part, scope)
+    return result
+
+
 def _assert(machine: Machine, code: Code, scope: Scope) -> None:
     value = machine.run(code.parts[0], scope)
     machine.at(code, scope)
@@ -224,7 +239,7 @@ def _each_turn(machine: Machine, item: Term, body: tuple[Code, ...], scope: Scop
     if item.op == "row":  # Rows after the one that ends the loop are not checked.
         only_first = [] if goes_on else [operations.binary("==", item, item.value.rows[0])]
         for condition in (*only_first, *map(negated, frame.stops[first_stop:])):
-            machine.hinder(first_check, Suppressor(SuppressorKind.GUARD, condition, place))
+            machine.add_suppressor(first_check, Suppressor(SuppressorKind.GUARD, condition, place))
     return bool(goes_on)
 
 
@@ -237,7 +252,7 @@ def _for(machine: Machine, code: Code, scope: Scope) -> None:
         _each_turn(machine, items, (body,), scope)
     else:
         for item in items:
-            inner = scope if scope.is_python else scope.inner()  # Closures keep their own item.
+            inner = scope.inner() if scope.semantics.declares_variables else scope
             assign(machine, target, item, inner, True)
             if not _turn(machine, (body,), inner):
                 return
@@ -281,7 +296,7 @@ def _count_through(machine: Machine, code: Code, numbers: range, row: Term, scop
     }
     goes_on = _each_turn(machine, row, code.parts[1:], scope)
     if goes_on and freeze(machine.run(counter, scope)) not in stepped:
-        machine.doubt = TOO_LONG  # The body moves the counter too.
+        machine.downgrade_reason = TOO_LONG  # The body moves the counter too.
     assign(machine, counter, numbers[-1] + numbers.step, scope, False)
 
 
@@ -324,7 +339,11 @@ def _delete(machine: Machine, code: Code, scope: Scope) -> None:
 
 def _import(machine: Machine, code: Code, scope: Scope) -> None:
     for local, imported in code.value:
-        machine.program.bind_import(machine, local, imported, scope)
+        found = machine.program.imported(machine, imported, scope)
+        if local != "*":
+            scope.names[local] = found
+        elif isinstance(found, Module):
+            scope.names.update({n: v for n, v in found.scope.names.items() if n[0] != "_"})
 
 
 STATEMENTS: dict[str, Callable[[Machine, Code, Scope], Value]] = {
@@ -339,6 +358,7 @@ STATEMENTS: dict[str, Callable[[Machine, Code, Scope], Value]] = {
     "update": _update,
     "statement": _statement,
     "block": _block,
+    "sequence": _sequence,
     "assert": _assert,
     "if": _if,
     "for": _for,

@@ -2,11 +2,11 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
-from ..code import Definition
+from ..code import Definition, Semantics
 from ..model import Place, Suppressor
 from ..terms import MAX_NODES, Term, const
 
@@ -36,14 +36,12 @@ def passing(*given: Value) -> Arguments:
 @dataclass(eq=False)
 class Scope:
     path: str
+    semantics: Semantics
+    operations: Mapping[str, Callable[..., Value]]  # The meaning of each op in this file.
     outer: Scope | None = None
     names: dict[str, Value] = field(default_factory=dict)
     shared: set[str] = field(default_factory=set)  # Declared `global` or `nonlocal`.
     is_class: bool = False
-
-    @property
-    def is_python(self) -> bool:
-        return self.path.endswith(".py")
 
     def holder(self, name: str) -> Scope | None:
         scope: Scope | None = self
@@ -52,7 +50,7 @@ class Scope:
         return scope
 
     def inner(self, *, is_class: bool = False) -> Scope:
-        return Scope(self.path, self, is_class=is_class)
+        return Scope(self.path, self.semantics, self.operations, self, is_class=is_class)
 
 
 @dataclass(frozen=True, eq=False)
@@ -73,6 +71,7 @@ class Function:
     receiver: Value = MISSING
     wraps: Function | None = None  # The function as written, if this is a decorator's wrapper.
     is_wrapped: bool = False  # By a decorator whose code is not in the suite.
+    overloads: tuple[Function, ...] = ()  # Declared earlier, with the same name.
 
     def mark(self, *names: str) -> Mark | None:
         return next((mark for mark in self.marks if mark.name in names), None)

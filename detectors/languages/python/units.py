@@ -1,0 +1,58 @@
+"""The statements at the top of a Python test file, and which tests each can affect."""
+
+import re
+from collections.abc import Iterator
+
+from tree_sitter import Node
+
+from redhand.syntax import parts, text_of
+
+from ...suite.units import Effect, Unit
+from ...syntax.imports import imported_by
+
+# Runners use these without a test naming them.
+_IMPLICIT = re.compile(
+    r"pytestmark|pytest_plugins|pytest_generate_tests|__\w+__|(?i:(async)?(set_?up|tear_?down)\w*)|\*"
+)
+SELECTING_HOOKS = (
+    "pytest_collection_modifyitems",
+    "pytest_ignore_collect",
+    "pytest_itemcollected",
+    "pytest_pycollect_makeitem",
+    "pytest_runtest_setup",
+)
+_CAN_WEAKEN = re.compile(rb"assert|raise|fail|skip|patch|setattr|\.\w+ *=[^=]|\] *=[^=]|del |yield")
+
+
+def units_of(block: Node | None, owner: str) -> Iterator[Unit]:
+    for node in parts(block):
+        inner = node.child_by_field_name("definition") or node
+        name = text_of(inner.child_by_field_name("name"))
+        if inner.type == "class_definition" and (body := inner.child_by_field_name("body")):
+            header = (node.text or b"")[: body.start_byte - node.start_byte]
+            yield _unit(owner, name, header.strip())._replace(is_header=True)
+            yield from units_of(body, name)
+        elif node.type in ("import_statement", "import_from_statement"):
+            yield from (_unit(owner, local, i.qualified.encode()) for local, i in imported_by(node))
+        elif node.type != "expression_statement":
+            yield _unit(owner, name, node.text or b"")
+        elif (first := parts(node)[0]).type != "string":
+            target = first.child_by_field_name("left")
+            plain = target is not None and target.type == "identifier"
+            yield _unit(owner, text_of(target) if plain else "", node.text or b"")
+
+
+def _unit(owner: str, name: str, text: bytes) -> Unit:
+    return Unit(owner, name, text, _effect(owner, name, text))
+
+
+def _effect(owner: str, name: str, text: bytes) -> Effect:
+    is_implicit = _IMPLICIT.fullmatch(name) is not None
+    is_automatic = not name or b"autouse" in text
+    if owner and (is_implicit or is_automatic):
+        return Effect.OWNER if is_implicit else Effect.FILE
+    if is_implicit or (not name and b"def " in text[:200]):
+        return Effect.EVERYTHING
+    if name in SELECTING_HOOKS:
+        return Effect.SELECTION
+    return Effect.AUTOMATIC if is_automatic and _CAN_WEAKEN.search(text) else Effect.NAMED
