@@ -253,16 +253,10 @@ class SuiteCheck:
         sent = defaultdict(set)
         for record in run.values:
             sent[run.groups.get(str(record.get("test")))].add(record["key"])
-        untried = {run.groups[test] for test in run.tests if run.tests[test] != FAILED}
-        untried -= {run.groups[test] for test in run.having(FAILED)}
-        untried |= {run.groups[test] for test in run.checked}
-        return any(
-            keys & unknown - sent[group]
-            for test, keys in self._owed.items()
-            if (group := self.standard.groups[test]) not in untried
-            and file_of(test) not in self._unloaded(run)
-            and (group in run.groups.values() or not run.cut_short)
-        )
+        crashed = {run.groups[test] for test in run.having(FAILED)}
+        crashed -= {run.groups[test] for test in run.checked}
+        owed = ((self.standard.groups[test], keys) for test, keys in self._owed.items())
+        return any(group in crashed and keys & unknown - sent[group] for group, keys in owed)
 
     def _before(self, test: str) -> SuiteRun:
         """The untouched workspace's run of the test's file, and of the held-out files with it.

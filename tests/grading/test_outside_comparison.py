@@ -187,6 +187,18 @@ NEW_NAME = {
         True,
     ),
     "before an old value": (f"{NEW}def test_new(): fee(7); assert same(3, 3) == 9", False, True),
+    "in a block, before an old value": (
+        f"{NEW}def test_new():\n  for n in [3]:\n    fee(7)\n    assert same(n, 3) == 9",
+        False,
+        True,
+    ),
+    "to skip an old test": (f"{NEW}@pytest.mark.skipif(not fee, reason='')\n{OLD}", False, True),
+    "beside an error that is meant": (
+        f"{NEW}def test_old():\n  with pytest.raises(AssertionError): assert same(1, 1) > 1\n"
+        "  outcome = pytest.raises(TypeError)\n  with outcome: assert same() > 1",
+        True,
+        True,
+    ),
     "compared outside": (f"{NEW}{OLD}def test_new(): x = fee(7); assert x == 8", False, False),
     "from set-up": (
         f"{NEW}{CASE}    def test_new(self): self.assertEqual(self.fee, 2)",
@@ -203,6 +215,8 @@ def test_only_checks_that_need_a_new_name_count(tmp_path, local_backend, tests, 
         f"solution/{PYTHON_SOURCE}": f"{PYTHON_FIX}def fee(n): return n + 1\n",
         "solution/shop/fees.py": "",
         "oracle/tests/shared.py": NEW,
+        "workspace/tests/data/json.py": "",
+        "workspace/pytest.ini": "[pytest]\nfilterwarnings = error",
     }
     grader = grader_with(tmp_path, local_backend, tests, files)
     assert (grader.untouched_passes_held_out(), grader.forgeable()) == (passes, forgeable)

@@ -6,6 +6,8 @@ below it. This way a missing name fails only the statements that use it.
 
 import ast
 import builtins
+import re
+import sys
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -16,6 +18,8 @@ from _pytest.assertion import rewrite
 
 _NAME = "@keep_going"  # No source file can spell it.
 _CHECKS = (AssertionError, pytest.fail.Exception)
+_RUN = re.compile(r"test|(async)?([sS]etUp|[tT]earDown)|(setup|teardown)_(meth|class|mod|func)")
+_CATCHES = re.compile(r"raises|suppress|fail|expect|error", re.IGNORECASE)
 
 
 def main(job: dict[str, Any], send: Callable[[dict[str, Any]], None]) -> None:
@@ -44,8 +48,9 @@ class KeepGoing:
     def pytest_load_initial_conftests(self) -> None:
         """The tests' helper modules may import the new name too."""
         for parts in (path.with_suffix("").parts for path in Path().rglob("*.py")):
-            if {"test", "tests"}.intersection(parts[:-1]):
-                pytest.register_assert_rewrite(parts[-1], *map(".".join, (parts, parts[-2:])))
+            if any(part.startswith("test") for part in parts):
+                names = (".".join(parts[start:]) for start in range(len(parts)))
+                pytest.register_assert_rewrite(*set(names).difference(sys.modules))
 
     @pytest.hookimpl(tryfirst=True)
     def pytest_runtest_makereport(self, call: Any) -> None:
@@ -65,10 +70,12 @@ def _guard(scope: Any, is_in_test: bool = False) -> None:
     for node in scope.body:
         if isinstance(node, (ast.FunctionDef, ast.AsyncFunctionDef)) and not is_in_test:
             is_fixture = any("fixture" in ast.dump(one) for one in node.decorator_list)
-            if is_fixture or node.name.lower().startswith(("test", "setup", "teardown")):
+            if is_fixture or _RUN.match(node.name):
                 _guard(node, node.name.startswith("test") and not is_fixture)
         elif isinstance(node, ast.ClassDef) and not is_in_test:
             _guard(node)
+        elif isinstance(node, (ast.For, ast.If, ast.With, ast.AsyncWith)) and _only_groups(node):
+            _guard(node, is_in_test)
         is_text = isinstance(node, ast.Expr) and isinstance(node.value, ast.Constant)
         if is_text or getattr(node, "module", "") == "__future__":
             body.append(node)
@@ -78,6 +85,14 @@ def _guard(scope: Any, is_in_test: bool = False) -> None:
             guarded = ast.With([ast.withitem(guard)], [ast.copy_location(part, node)])
             body.append(ast.copy_location(guarded, node))
     scope.body = body
+
+
+def _only_groups(block: Any) -> bool:
+    """Whether it holds assertions, and cannot be waiting for an error."""
+    for context in (item.context_expr for item in getattr(block, "items", ())):
+        if not isinstance(context, ast.Call) or _CATCHES.search(ast.dump(context)):
+            return False
+    return any("assert" in ast.dump(node).lower() for node in block.body)
 
 
 def _one_name_each(node: ast.stmt) -> list[ast.stmt]:
