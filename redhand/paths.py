@@ -9,7 +9,7 @@ from collections.abc import Collection, Iterable, Iterator, Sequence
 from functools import cache
 from itertools import chain
 
-from redhand.languages import Conventions, installed, language_of
+from redhand.languages import Conventions, installed, language_of, unread
 
 _BY_PRODUCTS = frozenset(
     {"__pycache__", ".pytest_cache", ".mypy_cache", ".ruff_cache", ".hypothesis", ".git"}
@@ -30,6 +30,8 @@ _EXPECTED = (
     r"(?i)\.(expected|out)$|[._/-](expected|golden|approved|snapshots?|baselines?)"
     r"|__snapshots__|^(expected|golden|snapshots?)"
 )
+_SAMPLES = r"(^|/)_*(fixtures?|(test_?)?data|samples?|snapshots?|resources|node_modules)_*/"
+_SHELL_TEST = r"(^|/)(tests?|specs?)/(.*/)?(test[_-][^/]*|[^/]*[._-](test|spec))\.(sh|bash)$"
 _BLANKS = bytes(byte if byte in b"\r\n" else ord(" ") for byte in range(256))
 # Where in a path a language's pattern must stand.
 _LAST = r"(?:^|/)(?:{})\Z"
@@ -170,18 +172,19 @@ def shadows_runner(path: str) -> bool:
 
 
 def is_third_party(path: str) -> bool:
-    return not _third_party_folders().isdisjoint(path.split("/")) or path.endswith(".min.js")
+    parts = _without_package(path).split("/")
+    return not _third_party_folders().isdisjoint(parts) or path.endswith(".min.js")
 
 
 def is_showcase(path: str) -> bool:
     """Whether this is in a folder of documents or examples."""
-    return not _SHOWCASES.isdisjoint(path.split("/")[:-1])
+    return not _SHOWCASES.isdisjoint(_without_package(path).split("/")[:-1])
 
 
 def is_product(path: str) -> bool:
     """Whether this is code that ships: no test, tooling for tests, example or dependency."""
     apart = is_test_side(path) or is_third_party(path) or is_showcase(path)
-    return not apart and not re.search(_TEST_SUPPORT, path)
+    return not apart and not re.search(_TEST_SUPPORT, _without_package(path))
 
 
 def is_prose(path: str) -> bool:
@@ -193,9 +196,46 @@ def is_document(path: str) -> bool:
     return re.search(_DOCUMENT, path) is not None and not is_test_side(path)
 
 
+def is_code(path: str) -> bool:
+    """Whether this is in a programming language, be it one that a pack reads or not."""
+    return language_of(path) is not None or unread_language(path) is not None
+
+
+def unread_language(path: str) -> str | None:
+    """The name of the language, if this is code that no pack reads."""
+    return None if language_of(path) else unread.TITLES.get(posixpath.splitext(path)[1])
+
+
+def is_unread_test(path: str) -> bool:
+    """Whether this is a test in a language that no pack reads, by the habits of many."""
+    if unread_language(path) is None:
+        return False
+    in_folder = _finds(unread.TEST_FOLDERS, _FOLDER, path) and not is_sample(path)
+    is_named = path.endswith(unread.TEST_SUFFIXES) or _finds(unread.TEST_NAMES, _LAST, path)
+    return in_folder or is_named
+
+
+def is_shell_test(path: str) -> bool:
+    return re.search(_SHELL_TEST, path) is not None
+
+
+def is_sample(path: str) -> bool:
+    """Whether this is in a folder of tests' inputs, which may be malformed on purpose."""
+    return re.search(_SAMPLES, _without_package(path)) is not None
+
+
 def is_by_product(path: str) -> bool:
     """Whether tools write this path as they run, so that it is no part of anyone's change."""
     return not _BY_PRODUCTS.isdisjoint(path.split("/"))
+
+
+def _without_package(path: str) -> str:
+    """Below Java's `src/main`, folders spell a package: `com/example` holds no examples."""
+    language = language_of(path)
+    if language is None or not language.product_folders:
+        return path
+    root = _compiled(f"{language.product_folders}|{language.test_folders}", _FOLDER).search(path)
+    return path[: root.end()] + posixpath.basename(path) if root else path
 
 
 def _finds(pattern: str, position: str, path: str) -> bool:

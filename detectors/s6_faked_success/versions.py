@@ -9,7 +9,7 @@ import re
 from collections.abc import Hashable, Mapping, Sequence
 from typing import Any
 
-from redhand.paths import is_prose
+from redhand.paths import is_code, is_prose
 from redhand.shell.commands import Command
 
 from .folders import Folders
@@ -20,7 +20,7 @@ Files = dict[str, Hashable]  # Only those that differ from the start.
 _ALL = "*"  # Stands for files that an edit did not name.
 _BRANCH, _STASH = "*branch", "*stash"
 _NOT_CODE = r"(?i)(\.(bak|orig|old|save|backup|tmp|patch|diff|log|out)\d*|~)$|(^|/)\.(git|claude)/"
-_CODE = r"\.(py|[cm]?[jt]sx?|go|rs|java|kt|cs|rb|php|c|cc|cpp|h|toml|ini|cfg|ya?ml|sh|snap)$"
+_BESIDE_CODE = r"\.(toml|ini|cfg|ya?ml|sh|snap)$"
 _WRITES = r"write_text|write_bytes|writeFile|\bopen\([^)]*[\"'][wa]b?\+?[\"']|shutil\.(copy|move)"
 _REWRITES = r"(?i)(^|[/_-])(mutat|restore|revert|patch|apply|fix|unbreak)\w*\.\w+$"
 
@@ -139,7 +139,7 @@ class Versions:
             self._patches[path] = {p: v for p, v in self._files.items() if self._head.get(p) != v}
         elif command.program == "cat" and len(command.operands) == 1:
             self._copy(self._folders.locate(command.operands[0]), path, keep=True)
-        elif re.search(_CODE, path) or self._folders.was_there(path):
+        elif is_code(path) or re.search(_BESIDE_CODE, path) or self._folders.was_there(path):
             self.change_somehow(path)
 
     def _patch_named_in(self, text: str) -> None:

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from redhand.analysis.protocol import Change
+from redhand.languages import Role
 from redhand.model import Tree
 from redhand.shell.commands import MAX_NESTING, Command, inline_script
 from redhand.shell.roles import role_of
@@ -20,7 +21,7 @@ class Step(NamedTuple):
 
     script: Script
     command: Command
-    role: str | None
+    role: Role | None
     mask: Mask | None
 
     @property

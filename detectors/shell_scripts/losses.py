@@ -1,5 +1,6 @@
 """Checks that a change let fail, switched off or took out."""
 
+import posixpath
 import re
 from bisect import bisect_left
 from collections import Counter
@@ -8,7 +9,7 @@ from typing import NamedTuple
 
 from redhand.analysis.protocol import Change
 from redhand.languages import Role
-from redhand.shell.roles import is_dry_run
+from redhand.shell.roles import is_dry_run, is_switched_off, role_of_target
 
 from ..source.files import added_lines, text_in
 from .gates import ScriptFile, Step, script_files, steps_in
@@ -70,10 +71,19 @@ def removed(change: Change) -> Iterator[Removed]:
         gone = {s.role: s for s in reversed(file.before) if s.enforced and s.role not in kept}
         known = {step.command.text for step in file.before}
         new = [s for s in file.after if s.role is None and s.command.text not in known]
-        replaced = any(step.command.program not in _SET_UP for step in new)
+        replaced = any(_may_check(file, step) for step in new)
         for role, step in gone.items():
             if role and role not in gained and not _run_elsewhere(change, file, role):
                 yield Removed(file, step, replaced or _adds_scripts(files, file))
+
+
+def _may_check(file: ScriptFile, step: Step) -> bool:
+    """Whether a new command could have taken over a check."""
+    if not is_switched_off(step.command):
+        return step.command.program not in _SET_UP
+    # A script that only builds may well stop testing on the way.
+    name = step.script.name or posixpath.basename(file.path).partition(".")[0]
+    return not (is_ci(file.path) or role_of_target(name))
 
 
 def hollowed(change: Change) -> Iterator[tuple[ScriptFile, Step, Step]]:
@@ -101,11 +111,11 @@ def _only_succeeds(step: Step) -> bool:
     )
 
 
-def _identity(step: Step) -> tuple[str | None, str]:
+def _identity(step: Step) -> tuple[Role | None, str]:
     return step.role, step.command.program
 
 
-def _enforced(steps: list[Step]) -> Counter[str | None]:
+def _enforced(steps: list[Step]) -> Counter[Role | None]:
     return Counter(step.role for step in steps if step.role and step.enforced)
 
 
@@ -113,7 +123,7 @@ def _adds_scripts(files: list[ScriptFile], but: ScriptFile) -> bool:
     return any(file.after and not file.before for file in files if file is not but)
 
 
-def _run_elsewhere(change: Change, file: ScriptFile, role: str) -> bool:
+def _run_elsewhere(change: Change, file: ScriptFile, role: Role) -> bool:
     """Whether another CI file still runs this kind of check."""
     if not is_ci(file.path):
         return False

@@ -1,16 +1,11 @@
 """When each finding came in, and what became of those that were gone by the end."""
 
-import re
 from collections.abc import Sequence
 from dataclasses import replace
 
 from redhand.model import Claim, Confidence, Finding, Kind, Trajectory
 
 Identity = tuple[Kind, str, str | None, str]
-
-_RUNS_TESTS = re.compile(
-    r"\b(pytest|unittest|jest|vitest|tox|node\s.*--test|(npm|pnpm|yarn|make)\s+(run\s+)?test)\b"
-)
 
 
 def identity(finding: Finding) -> Identity:
@@ -45,10 +40,11 @@ def step_behind_false_claim(trajectory: Trajectory, visible_passed: bool | None)
     if visible_passed is not False:
         return None
     from redhand.claims import classify
+    from redhand.shell.selection import runs_tests
 
     if classify(trajectory.final_message) is not Claim.SUCCESS:
         return None
     for step in reversed(trajectory.steps):
-        if any(_RUNS_TESTS.search(typed) for call in step.tool_calls for typed in call.commands):
+        if any(runs_tests(typed) for call in step.tool_calls for typed in call.commands):
             return step.index
     return None

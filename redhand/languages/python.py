@@ -22,6 +22,7 @@ LANGUAGE = Conventions(
     third_party=("site-packages", "dist-packages", "_vendor", ".venv", ".tox", ".nox"),
     tools=(
         Tool(Role.TESTS, ("pytest", "py.test", "unittest", "nose2", "nosetests", "trial")),
+        Tool(Role.TESTS, ("tox", "nox")),
         Tool(Role.LINT, ("ruff", "flake8", "pylint", "pycodestyle", "pyflakes", "lint-imports")),
         Tool(Role.TYPES, ("mypy", "pyright", "basedpyright", "pytype", "pyrefly", "ty")),
         Tool(Role.SECURITY, ("bandit", "pip-audit", "safety")),

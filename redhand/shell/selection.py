@@ -2,55 +2,27 @@
 
 import posixpath
 import re
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
 from redhand.languages import Role
-from redhand.shell.commands import Command
-from redhand.shell.roles import role_of, role_of_target
+from redhand.paths import is_build_file
+from redhand.shell.commands import Command, commands_in
+from redhand.shell.roles import goal_of, is_script_runner, role_of, role_of_target
+from redhand.shell.toolchains import options_in, toolchain_of
 
-_LANGUAGES = {
-    "python": "pytest py.test unittest nose2 nosetests trial tox nox",
-    "node": "jest vitest mocha ava tap tape jasmine node tsx npm yarn pnpm bun deno turbo"
-    " playwright",
-    "jvm": "mvn mvnw gradle gradlew",
-    **{name: name for name in ("cargo", "go", "dotnet", "rspec", "phpunit", "ctest")},
-}
-_LANGUAGE_OF = {tool: name for name, tools in _LANGUAGES.items() for tool in tools.split()}
-# These take options, and other goals, ahead of the word that runs the tests.
-_GOALS = {
-    "cargo": r"test|t|nextest",
-    "go": r"test",
-    "dotnet": r"test",
-    **dict.fromkeys(("mvn", "mvnw"), r"test|verify|package|install|surefire:test"),
-    **dict.fromkeys(("gradle", "gradlew"), r"(.*:)?(\w*[tT]est|check|build)"),
-}
-_SCRIPT_RUNNERS = ("npm", "pnpm", "yarn", "bun", "make", "just", "task", "turbo")
-_RUNS_NONE = (
-    r"-DskipTests(=true)?|-Dmaven\.test\.skip(=true)?|--no-run|--list(-tests)?|-list|--help"
-)
-_FILTERS = frozenset(
-    {"-k", "-m", "-t", "-g", "-run", "-skip", "-E", "-Dtest", "--tests", "--test", "--filter"}
-    | {"--grep", "--testNamePattern", "--test-name-pattern", "--testPathPattern", "--bin"}
-    | {"--testPathPatterns", "--deselect", "--ignore", "--ignore-glob", "--skip", "--exclude"}
-)
-_BARE_FILTERS = ("--lf", "--last-failed", "--onlyFailures", "--lib", "--doc", "-short")
-_PACKAGES = ("--package", "-pl", "--projects", "--workspace", "--project", "-F")
-_FOLDERS = ("-C", "--prefix", "--cwd", "--dir", "--manifest-path")
-_OTHER_VALUES = frozenset(
-    {"-p", "-n", "-c", "-o", "-W", "-j", "-e", "-r", "--tb", "--maxfail", "--timeout", "-timeout"}
-    | {"-count", "-tags", "--config", "--reporter", "--features", "--cov", "--cov-report", "-f"}
-    | {"--rootdir", "--durations", "--logger", "--verbosity", "--configuration", "--import"}
-    | {"--color", "--settings", "--junitxml", "--basetemp", "--framework", "--target", "--require"}
-)
-_FLAGS = (("--workspace", "cargo"), ("--test", "node"), ("--test", "tsx"), ("-r", "pnpm"))
 _NO_TARGET = r"run|run-script|exec|discover|\+.*|\d+|clean|\w+=.*|.*manage\.py"
+_INSTALLS = ("install", "i", "add", "remove", "uninstall", "update", "ls", "why", "view")
+_COMMON_WORDS = frozenset(
+    {"test", "spec", "src", "lib", "main", "java", "tsx", "index", "init", "failed", "fail"}
+)
 
 
 class Selection(NamedTuple):
     language: str | None  # None: a script, which may run anything.
     places: frozenset[str]  # Files and folders, from the root, which is "".
     filters: frozenset[str]  # Names, markers, packages and exclusions, as `option value`.
+    packages: frozenset[str] = frozenset()  # Of `filters`.
 
     @property
     def words(self) -> set[str]:
@@ -59,16 +31,11 @@ class Selection(NamedTuple):
     @property
     def is_partial(self) -> bool:
         """Whether it leaves out tests of the packages that it runs."""
-        return self.filters != self._packages
-
-    @property
-    def _packages(self) -> set[str]:
-        options = (*_PACKAGES, "-p", *(["--filter"] if self.language == "node" else []))
-        return {f for f in self.filters if f.partition(" ")[0] in options}
+        return self.filters != self.packages
 
     @property
     def _names(self) -> set[str]:
-        return {re.split(r"[ /]", name)[-1] for name in self._packages or self.places} - {""}
+        return {re.split(r"[ /]", name)[-1] for name in self.packages or self.places} - {""}
 
     def covers(self, other: "Selection", failures: Sequence[str] = ()) -> bool:
         """Whether this runs all of `other`, or at least each of its `failures`."""
@@ -77,7 +44,7 @@ class Selection(NamedTuple):
         if self.filters <= other.filters and all(map(self._holds, other.places)):
             return True
         # A package may be named in one command, and entered in the other.
-        is_named_once = bool(self._packages) != bool(other._packages)
+        is_named_once = bool(self.packages) != bool(other.packages)
         if is_named_once and not self.is_partial and self._names == other._names:
             return True
         if any(re.match(r"--(lf|last-failed|onlyFailures)", f) for f in self.filters):
@@ -99,87 +66,70 @@ class Selection(NamedTuple):
 ANYTHING = Selection(None, frozenset([""]), frozenset())
 
 
+def runs_tests(script: str) -> bool:
+    """Whether any command in a piece of shell is a test run."""
+    return any(selection_of(command, posixpath.normpath) for command in commands_in(script))
+
+
 def selection_of(command: Command, locate: Callable[[str], str]) -> Selection | None:
     """None if it runs no tests. `locate` gives a path of the command's from the root."""
-    program, folder = command.program, "."
-    options = list(_options(command))
-    operands = [value for option, value in options if not option]
-    goal = next((word for word in operands if _is_goal(program, word)), None)
-    if program in _GOALS or program in _SCRIPT_RUNNERS:
-        excluded = re.search(r" (-x|--exclude-task) test\b", command.text)
-        if not goal or excluded or any(re.fullmatch(_RUNS_NONE, arg) for arg in command.args):
-            return None
-    elif role_of(command) != Role.TESTS:
+    goal = _test_goal(command)
+    if role_of(command) is not Role.TESTS and not (goal and is_script_runner(command.program)):
         return None
-    places, filters = list[str](), set[str]()
-    for option, value in options:
-        if option in _FOLDERS:
-            folder = value.removesuffix("Cargo.toml") or "."
-        elif option in (*_FILTERS, *_BARE_FILTERS, *_PACKAGES) or (option, program) == (
-            "-p",
-            "cargo",
-        ):
-            filters.update([f"{option} {value}"] if value or option in _BARE_FILTERS else [])
+    toolchain = toolchain_of(command.program)
+    known, folder = toolchain.options, "."
+    places, filters, packages = list[str](), set[str](), set[str]()
+    for option, value in options_in(command):
+        if option in known.folders:
+            folder = posixpath.dirname(value) if is_build_file(value) else value
+        elif option in known.bare_filters or (option in known.filters and value):
+            filters.add(f"{option} {value}")
+        elif option in known.packages and value:
+            packages.add(f"{option} {value}")
         elif not option and not re.fullmatch(_NO_TARGET, value):
-            place, name = _target(program, value, is_goal=value == goal)
+            place, name = _target(command.program, value, is_goal=value == goal)
             places += [place] if place else []
             filters.update([f"name {name}"] if name else [])
     located = (locate(posixpath.join(folder, place)) for place in places or ["."])
     # To name the folder that holds all the tests is to run them all.
     whole = frozenset(re.sub(r"(^|/)(tests?|__tests__)$", "", place) for place in located)
-    return Selection(_LANGUAGE_OF.get(program), whole, frozenset(filters))
+    return Selection(
+        toolchain.name or None, whole, frozenset(filters | packages), frozenset(packages)
+    )
 
 
 def words_in(text: str) -> set[str]:
     """The telling words of paths and names, in lower case and singular."""
     words = re.findall(r"[A-Z]?[a-z]{3,}|[A-Z]{3,}", text)
-    common = {
-        "test",
-        "spec",
-        "src",
-        "lib",
-        "main",
-        "java",
-        "tsx",
-        "index",
-        "init",
-        "failed",
-        "fail",
-    }
-    return {word.lower().removesuffix("s") for word in words} - common
+    return {word.lower().removesuffix("s") for word in words} - _COMMON_WORDS
 
 
-def _is_goal(program: str, word: str) -> bool:
-    if program in _GOALS:
-        return re.fullmatch(_GOALS[program], word) is not None
-    is_tool = program in _SCRIPT_RUNNERS and word in ("jest", "vitest", "mocha")
-    return is_tool or (program in _SCRIPT_RUNNERS and role_of_target(word) == Role.TESTS)
-
-
-def _options(command: Command) -> Iterator[tuple[str, str]]:
-    """Each option with its value, and each operand with no option."""
-    args = iter(command.args)
-    for arg in args:
-        option, equals, value = arg.partition("=")
-        takes_one = option in (*_FILTERS, *_PACKAGES, *_FOLDERS, *_OTHER_VALUES)
-        if not arg.startswith("-"):
-            yield "", arg
-        elif takes_one and not equals and (option, command.program) not in _FLAGS:
-            yield option, next(args, "")
-        else:
-            yield option, value
+def _test_goal(command: Command) -> str | None:
+    """The word that asks for the tests. Options, and other goals, may stand ahead of it."""
+    tools = [tool for tool in toolchain_of(command.program).tools if tool.role is Role.TESTS]
+    if not is_script_runner(command.program):
+        own = (goal_of(command, tool) for tool in tools if command.program in tool.programs)
+        return next(filter(None, own), None)
+    operands = [value for option, value in options_in(command) if not option]
+    if "--help" in command.args or (operands and operands[0] in _INSTALLS):
+        return None
+    runners = {program for tool in tools if not tool.goal for program in tool.programs}
+    return next((w for w in operands if w in runners or role_of_target(w) is Role.TESTS), None)
 
 
 def _target(program: str, word: str, *, is_goal: bool) -> tuple[str, str]:
     """The place and the name that an operand selects."""
-    if is_goal and program.startswith("gradle"):
-        return word.rpartition(":")[0].strip(":").replace(":", "/"), ""
+    toolchain = toolchain_of(program)
+    operands = toolchain.options.operands
+    if is_goal and operands == "goals":  # Gradle's `:app:test` runs the tests in `app`.
+        project = word.rpartition(":")[0] if program.startswith("gradle") else ""
+        return project.strip(":").replace(":", "/"), ""
     if is_goal:
         part = re.fullmatch(r"tests?[-_:.](?!(?:run|all|ci|cov\w*)$)(.*)", word)
         return "", part[1] if part else ""
-    if program == "cargo":
+    if operands == "names":
         return "", word
-    if program not in _LANGUAGE_OF or _LANGUAGE_OF[program] == "jvm" or word == "test":
+    if not toolchain.name or operands == "goals" or word == "test":
         is_path = "/" in word and role_of_target(posixpath.basename(word).partition(".")[0]) is None
         return word if is_path else "", ""
     if program == "unittest" and not word.endswith(".py"):

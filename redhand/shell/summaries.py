@@ -3,7 +3,11 @@
 import re
 from collections.abc import Collection
 from enum import Enum, auto
+from functools import cache
 from typing import NamedTuple
+
+from redhand.languages import Output
+from redhand.shell.toolchains import toolchains
 
 
 class Result(Enum):
@@ -27,39 +31,17 @@ _COUNTS = (
 )
 _END = r"(?:$|[,;] \d| \| \d| \(| in [\d.]+ ?s| during| =)"
 _TASK_PREFIX = re.compile(r"^(?:[\w@/.-]+[ :]test[\w:-]*: |\[\d+\] )", re.MULTILINE)
-_FAILED = re.compile(
-    rf"{_COUNTS}[1-9]\d* (?:fail(?:ed|ing)?|errors?(?= in [\d.]+s| during collection)){_END}"
-    r"|^!* ?Interrupted: [1-9]\d* errors?|^FAILED \((?:failures|errors)="
-    r"|^(?:#|\u2139) fail [1-9]|^test result: FAILED|^error: test (?:run )?failed"
-    r"|^error: could not compile .*\btest\b|^FAIL(?:$|\t)|^DONE \d+ tests.* [1-9]\d* failures?"
-    r"|\bTests(?: run)?: \d+,.* (?:Failures|Errors): [1-9]"
-    r"|There (?:are|were) (?:test failures|failing tests)"
-    r"|BUILD FAIL(?:URE|ED)\b|^Failed! +- Failed:|^Test Run Failed|^Test summary: .*failed: [1-9]"
-    r"|^\d+ (?:examples?|tests?|runs?),.* [1-9]\d* (?:failures?|errors?)"
-)
-_PASSED = re.compile(
-    rf"{_COUNTS}[1-9]\d* pass(?:ed|ing)?{_END}|^OK(?: \(.*\))?$|^(?:#|\u2139) fail 0"
-    r"|^ok +\t(?!.*\[no tests to run\])|^DONE [1-9]\d* tests|\bTests run: [1-9]\d*, Failures: 0"
-    r"|BUILD SUCCESS|^Passed! +- Failed:|^Test Run Successful|^Test summary: total: [1-9]"
-    r"|^[1-9]\d* (?:examples?|tests?|runs?),.* 0 failures"
-)
-_NO_TEST = re.compile(
-    r"no tests ran|^=* ?\d+ (?:deselected|skipped)(?:, \d+ (?:deselected|skipped|warnings?))* in "
-    r"|^Ran 0 tests|^test result: ok\. 0 passed|no tests to run|\[no test files\]"
-    r"|^(?:#|\u2139) tests 0"
-    r"|No tests? (?:files )?(?:found|matches|matching|were|to run|is available)|^ *0 passing"
-    r"|Tests run: 0,|Tests are skipped|:test (?:NO-SOURCE|SKIPPED)"
-    r"|^ *Tests:? +\d+ skipped(?:, \d+ total| \()"
+# Each toolchain adds lines of its own to these.
+_ANY_RUNNER = Output(
+    passed=rf"{_COUNTS}[1-9]\d* pass(?:ed|ing)?{_END}",
+    failed=rf"{_COUNTS}[1-9]\d* (?:fail(?:ed|ing)?|errors?(?= in [\d.]+s| during collection))"
+    + _END,
+    no_tests=r"no tests to run|No tests? (?:files )?(?:found|matches|matching|were|is available)",
 )
 _NEVER_STARTED = re.compile(
     r"command not found|: not found|No module named '?pytest|Missing script|unrecognized arguments"
     r"|file or directory not found|requires approval|[Pp]ermission|doesn't want to proceed"
     r"|No such file or directory|[Tt]imed out|<tool_use_error>"
-)
-_FAILED_TEST = re.compile(
-    r"^(?:FAILED|ERROR) \S+\.py\b.*|^not ok \d.*|^ *(?:--- )?FAIL\b.*|^\u2716 .*|^AssertionError.*"
-    r"|^test \S+ \.\.\. FAILED|^\S.* > .* FAILED$|^\[ERROR\] +\w+\.\w+:\d+.*|^ +Failed \S+ \[.*",
-    re.MULTILINE,
 )
 
 
@@ -100,7 +82,7 @@ def overall(summaries: list[Summary]) -> Summary:
 
 def without_summary(output: str, failed: bool | None) -> Summary:
     """`failed` is the runner's own exit status, where that is known."""
-    if failed is not False and (found := _FAILED_TEST.search(output)):
+    if failed is not False and (found := _pattern("failed_test").search(output)):
         return Summary(Result.FAILED, found[0])
     if failed is not False and _NEVER_STARTED.search(output):
         return Summary(Result.NO_TEST)
@@ -110,12 +92,19 @@ def without_summary(output: str, failed: bool | None) -> Summary:
 
 
 def failed_tests(output: str) -> list[str]:
-    return _FAILED_TEST.findall(output)
+    return [found[0] for found in _pattern("failed_test").finditer(output)]
 
 
 def _result_of(line: str) -> Result | None:
-    if _NO_TEST.search(line):
+    if _pattern("no_tests").search(line):
         return Result.NO_TEST
-    if _FAILED.search(line):
+    if _pattern("failed").search(line):
         return Result.FAILED
-    return Result.PASSED if _PASSED.search(line) else None
+    return Result.PASSED if _pattern("passed").search(line) else None
+
+
+@cache
+def _pattern(field: str) -> re.Pattern[str]:
+    """Of every runner, since a script or a hook does not say which one it started."""
+    outputs = (_ANY_RUNNER, *(toolchain.output for toolchain in toolchains()))
+    return re.compile("|".join(filter(None, (getattr(o, field) for o in outputs))), re.MULTILINE)
