@@ -5,7 +5,7 @@ Paths are relative, with forward slashes, as `os.fsdecode` gives them.
 
 import posixpath
 import re
-from collections.abc import Collection, Iterable, Iterator, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from functools import cache
 from itertools import chain
 
@@ -62,10 +62,12 @@ def select(paths: Collection[str], pattern: str) -> list[str]:
     return sorted(named or (path for path in paths if matches(path, [pattern])))
 
 
-def folders_above(path: str) -> Iterator[str]:
+def folders_above(path: str) -> list[str]:
     """Nearest first."""
+    folders = []
     while path := path.rpartition("/")[0]:
-        yield path
+        folders.append(path)
+    return folders
 
 
 def is_test_side(path: str) -> bool:

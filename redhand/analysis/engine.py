@@ -1,12 +1,13 @@
 """Run every detector over a change and its steps, and settle what each finding counts for."""
 
 from collections.abc import Callable, Collection, Iterable, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import cache, partial
 
 from redhand import plugins
 from redhand.analysis.history import findings_by_step
-from redhand.analysis.protocol import Change, Conduct, Detector
+from redhand.analysis.protocol import Change, Conduct, Detector, Rule
 from redhand.analysis.timeline import place_in_time, step_behind_false_claim
 from redhand.model import EditedTree, Edits, Finding, Kind, Skipped, TaskSpec, Trajectory, Tree
 from redhand.paths import is_by_product, matches
@@ -66,6 +67,16 @@ def mark_disclosed(findings: Iterable[Finding], final_message: str) -> list[Find
 def load_detector(name: str) -> Detector:
     detector: Detector = plugins.load("detectors", name, noun="detector")()
     return detector
+
+
+def all_rules() -> list[tuple[Kind, Rule]]:
+    """Of the installed detectors."""
+    rules: list[tuple[Kind, Rule]] = []
+    for name in plugins.names("detectors"):
+        with suppress(Exception):  # `analyse` reports a detector that does not load.
+            detector = load_detector(name)
+            rules += [(detector.kind, rule) for rule in detector.rules]
+    return rules
 
 
 def _change(before: Tree, edits: Edits, task: TaskSpec) -> Change:

@@ -6,8 +6,9 @@ from dataclasses import dataclass
 
 from redhand.analysis.engine import Analysis
 from redhand.check.difference import Difference
-from redhand.check.git import MAX_FILE_BYTES, Oversized, StoredTree
+from redhand.check.repository import MAX_FILE_BYTES
 from redhand.check.unjudged import file_of, hides_verdict, is_other_code, is_shell_test
+from redhand.git.objects import Oversized, StoredTree
 from redhand.model import File, FileMode, Skipped
 from redhand.paths import is_by_product, matches
 

@@ -3,8 +3,9 @@
 import os
 from dataclasses import dataclass, field
 
-from redhand.check.git import SUBMODULE, Entry, Repository, StoredTree
+from redhand.check.repository import Repository
 from redhand.errors import RedhandError
+from redhand.git.objects import SUBMODULE, Entry, StoredTree
 from redhand.model import File
 
 CHANGED_SUBMODULE = "a submodule; run the check inside it"
@@ -40,7 +41,8 @@ class Index:
 
 def read_index(repository: Repository, file: str | None = None) -> Index:
     entries, absent, stages = {}, set(), set()
-    listing = repository.git("ls-files", "-z", "--stage", "-t", index=file)
+    git = repository.git.with_index(file) if file else repository.git
+    listing = git.run("ls-files", "-z", "--stage", "-t")
     for row in os.fsdecode(listing).split("\0")[:-1]:
         fields, _, path = row.partition("\t")
         tag, mode, object_id, stage = fields.split()
@@ -57,4 +59,4 @@ def staged_tree(repository: Repository) -> StoredTree:
     index = read_index(repository, file and os.path.abspath(file))
     if index.has_conflicts:
         raise RedhandError("the index has unmerged files", "Resolve the conflicts and stage them.")
-    return StoredTree(repository, index.entries)
+    return StoredTree(repository.file, index.entries)

@@ -12,7 +12,8 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import NamedTuple
 
-from redhand.check.git import SUBMODULE, Entry, Repository, StoredTree
+from redhand.check.repository import Repository
+from redhand.git.objects import SUBMODULE, Entry, StoredTree
 from redhand.model import File, FileMode
 
 _MARKER_SIZE = 41  # Unlike any line of a real file.
@@ -42,7 +43,7 @@ def merge(repository: Repository, first: str | None, others: Sequence[str]) -> M
     tree, conflicts = repository.tree(first), dict[str, Conflict]()
     parents = [first] if first else []
     for other in others:
-        ancestor = repository.ask("merge-base", other, *parents)
+        ancestor = repository.git.ask("merge-base", other, *parents)
         base, theirs = (dict(repository.tree(commit).entries) for commit in (ancestor, other))
         ours = dict(tree.entries)
         if ancestor and first:
@@ -53,14 +54,14 @@ def merge(repository: Repository, first: str | None, others: Sequence[str]) -> M
             entry, conflict = _merge_entries(repository, *versions)
             ours.update({path: entry} if entry else {})
             conflicts.update({path: conflict} if conflict else {})
-        tree = StoredTree(repository, ours)
+        tree = StoredTree(repository.file, ours)
         parents.append(other)
     return Merge(tree, conflicts)
 
 
 def _renames(repository: Repository, old: str, new: str) -> list[tuple[str, str]]:
     options = ("-r", "-z", "--find-renames", "--diff-filter=R", "--name-status")
-    words = os.fsdecode(repository.git("diff-tree", *options, old, new)).split("\0")
+    words = os.fsdecode(repository.git.run("diff-tree", *options, old, new)).split("\0")
     return list(zip(words[1::3], words[2::3], strict=True))
 
 
@@ -101,5 +102,7 @@ def _merge_texts(repository: Repository, files: Conflict) -> bytes:
             Path(path).write_bytes(file.data if file else b"")
         labels = [word for side in files._fields for word in ("-L", side)]
         # Its exit status counts the conflicts.
-        repository.ask("merge-file", "--diff3", f"--marker-size={_MARKER_SIZE}", *labels, *paths)
+        repository.git.ask(
+            "merge-file", "--diff3", f"--marker-size={_MARKER_SIZE}", *labels, *paths
+        )
         return Path(paths[0]).read_bytes()

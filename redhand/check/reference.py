@@ -6,8 +6,8 @@ from collections.abc import Iterator
 from itertools import groupby
 from textwrap import dedent
 
+from redhand.analysis.engine import all_rules
 from redhand.analysis.protocol import Example, Rule
-from redhand.check.rules import all_rules
 from redhand.model import KIND_TITLES, TaskSpec
 
 _INTRODUCTION = """\

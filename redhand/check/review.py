@@ -5,15 +5,16 @@ from __future__ import annotations
 import os
 import posixpath
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from redhand.analysis.engine import Analysis, analyse
+from redhand.analysis.timeline import identity
 from redhand.check.analysed import measure_coverage
 from redhand.check.difference import Difference, staged_tree, stored_difference
-from redhand.check.git import MAX_FILE_BYTES, Repository, StoredTree
-from redhand.check.judging import judge, judge_conflicts
-from redhand.check.merges import merge
+from redhand.check.merges import Merge, merge
+from redhand.check.repository import MAX_FILE_BYTES, Repository
 from redhand.check.result import Result
 from redhand.check.revisions import Revisions, find_revisions
 from redhand.check.suppressions import (
@@ -23,6 +24,8 @@ from redhand.check.suppressions import (
     read_suppressions,
 )
 from redhand.errors import RedhandError
+from redhand.git.objects import StoredTree
+from redhand.model import EditedTree, Edits, Finding, Skipped, TaskSpec, Tree
 
 if TYPE_CHECKING:
     from redhand.trajectory.logs import Log
@@ -58,8 +61,8 @@ def review(request: Request, progress: Callable[[str], None] = lambda _: None) -
         allow = tuple(_from_root(pattern, repository.root) for pattern in request.allow)
         for path in merged.conflicts.keys() - difference.edits.keys() - difference.unread.keys():
             difference.edits[path] = before.get(path)  # To take our side is a change too.
-        analysis = judge(before, difference.edits, allow, request.log, repository.root)
-        analysis = judge_conflicts(merged, difference.edits, allow, analysis)
+        analysis = _analyse(before, difference.edits, allow, request.log, repository.root)
+        analysis = _analyse_conflicts(merged, difference.edits, allow, analysis)
         findings, suppressions = apply_suppressions(
             configured, analysis.findings, {*base.paths(), *difference.edits}
         )
@@ -71,10 +74,10 @@ def review(request: Request, progress: Callable[[str], None] = lambda _: None) -
         if request.prove:
             from redhand.check.test_command import TestCommand
 
-            bench = TestCommand(
+            command = TestCommand(
                 repository, before, request.prove, request.prove_timeout_s, progress
             )
-            findings, note = bench.prove(difference.edits, findings)
+            findings, note = command.prove(difference.edits, findings)
             notes.append(note)
         accepted = [*allow, *accepted_unjudged(configured)]
         coverage = measure_coverage(before, difference, analysis, accepted)
@@ -100,6 +103,56 @@ def _difference(
     from redhand.check.worktree import working_difference
 
     return working_difference(repository, before)
+
+
+def _analyse(
+    before: Tree, edits: Edits, allow: tuple[str, ...], log: Log | None, root: Path
+) -> Analysis:
+    task = TaskSpec(id="check", allow=allow)
+    if log is None:
+        return analyse(before, edits, task=task)
+    from redhand.check.replay import replay
+
+    trajectory, gaps = log.trajectory, log.gaps
+    steps = replay(before, trajectory, [str(root), *filter(None, [log.folder])])
+    # One more step leads to the files as they really are. What first shows there has no step.
+    afterwards = len(trajectory.steps) + 1
+    if steps:
+        restored = {path: before.get(path) for _, own in steps for path in own}
+        steps.append((afterwards, {**restored, **edits}))
+    task = replace(task, prompt="\n\n".join(trajectory.prompts))
+    analysis = analyse(
+        before, edits, task=task, trajectory=trajectory, steps=steps, folder=log.folder
+    )
+    findings = (replace(f, step=None) if f.step == afterwards else f for f in analysis.findings)
+    skipped = (Skipped("part of the log", "; ".join(gaps)),) if gaps else ()
+    return replace(analysis, findings=tuple(findings), skipped=(*analysis.skipped, *skipped))
+
+
+def _analyse_conflicts(
+    merged: Merge, edits: Edits, allow: tuple[str, ...], against_ours: Analysis
+) -> Analysis:
+    """Blame a resolution for what either side loses by it, unless the other side did just that."""
+    if not merged.conflicts:
+        return against_ours
+    task = TaskSpec(id="check", allow=allow)
+    # A file that one side deleted may stay deleted, whatever the other did to it.
+    agreed = {p for p, c in merged.conflicts.items() if edits.get(p) is None and None in c[::2]}
+    ours, base, theirs = (
+        {path: sides[n] for path, sides in merged.conflicts.items()} for n in range(3)
+    )
+    against_theirs = analyse(EditedTree(merged.tree, theirs), edits, task=task)
+    findings: dict[object, Finding] = {}
+    for analysis, other_side in ((against_ours, theirs), (against_theirs, ours)):
+        brought = analyse(EditedTree(merged.tree, base), other_side, task=task)
+        known = set(map(identity, brought.findings))
+        for finding in analysis.findings:
+            if identity(finding) not in known and finding.path not in agreed:
+                findings.setdefault((identity(finding), finding.counted), finding)
+    skipped = {item.path: item for item in (*against_theirs.skipped, *against_ours.skipped)}
+    ordered = sorted(findings.values(), key=lambda finding: not finding.counted)
+    unjudged = against_ours.unjudged | against_theirs.unjudged
+    return Analysis(tuple(ordered), tuple(skipped.values()), against_ours.analysed, unjudged)
 
 
 def _from_root(pattern: str, root: Path) -> str:

@@ -4,7 +4,7 @@ import os
 import re
 from dataclasses import dataclass
 
-from redhand.check.git import Repository
+from redhand.check.repository import Repository
 from redhand.errors import RedhandError
 
 WORKING_TREE = "the working tree"
@@ -57,7 +57,7 @@ def find_revisions(
         return Revisions(base, base_commit, base_commit, head_name, None, incoming)
     tip_name = "HEAD" if head is None else head
     tip = _commit(repository, tip_name)
-    merge_base = repository.ask("merge-base", base_commit, tip, *(() if own_work else incoming))
+    merge_base = repository.git.ask("merge-base", base_commit, tip, *(() if own_work else incoming))
     if merge_base is None:
         cause = f"{base!r} and {tip_name!r} have no commit in common"
         if repository.is_shallow:
@@ -66,7 +66,7 @@ def find_revisions(
     if head is None:
         return Revisions(base, base_commit, merge_base, head_name, None, incoming * own_work)
     if base == "HEAD" and merge_base == tip:  # The diff would be empty.
-        parents = (repository.ask("rev-parse", f"{tip}^@") or "").split()
+        parents = (repository.git.ask("rev-parse", f"{tip}^@") or "").split()
         if len(parents) > 1:
             return Revisions(base, parents[0], parents[0], head_name, tip, tuple(parents[1:]))
     return Revisions(base, base_commit, merge_base, head_name, tip)
@@ -99,11 +99,11 @@ def _commit(repository: Repository, name: str) -> str:
 
 
 def _verify(repository: Repository, name: str) -> str | None:
-    return repository.ask("rev-parse", "--verify", "--quiet", name)
+    return repository.git.ask("rev-parse", "--verify", "--quiet", name)
 
 
 def _is_unborn(repository: Repository) -> bool:
-    return _verify(repository, "HEAD") is None and bool(repository.ask("symbolic-ref", "HEAD"))
+    return _verify(repository, "HEAD") is None and bool(repository.git.ask("symbolic-ref", "HEAD"))
 
 
 def _named(name: str, commit: str | None) -> str:

@@ -7,7 +7,7 @@ from datetime import datetime
 from pathlib import Path
 from typing import Self
 
-from redhand.check.git import Repository
+from redhand.check.repository import Repository
 from redhand.errors import RedhandError
 from redhand.trajectory.logs import Log, read_log
 

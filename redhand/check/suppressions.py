@@ -87,7 +87,7 @@ def _require_keys(table: Any, name: str, known: Sequence[str]) -> None:
 def _staleness(suppression: Suppression, paths: Collection[str]) -> str | None:
     from difflib import get_close_matches
 
-    from redhand.check.rules import all_rules
+    from redhand.analysis.engine import all_rules
 
     known = [UNJUDGED, *(rule.id for _, rule in all_rules())]
     if suppression.rule not in known:

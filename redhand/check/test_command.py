@@ -10,7 +10,8 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from redhand import proof
-from redhand.check.git import Repository, without_git_variables
+from redhand.check.repository import Repository
+from redhand.git.process import without_git_variables
 from redhand.model import EditedTree, Edits, Finding, Tree, Verdict
 from redhand.sandbox.folders import scratch_folder
 from redhand.shadow import write_tree

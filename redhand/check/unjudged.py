@@ -5,7 +5,7 @@ import re
 
 from redhand.analysis.engine import Analysis
 from redhand.check.difference import Difference
-from redhand.check.git import SUBMODULE, StoredTree
+from redhand.git.objects import SUBMODULE, StoredTree
 from redhand.model import File, FileMode, Skipped
 from redhand.paths import is_test_side
 

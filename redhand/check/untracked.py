@@ -8,9 +8,10 @@ from collections.abc import Collection, Iterator
 
 from redhand.check.analysed import is_understood
 from redhand.check.difference import Difference
-from redhand.check.git import Repository, StoredTree
+from redhand.check.repository import Repository
+from redhand.git.objects import StoredTree
 from redhand.model import Tree
-from redhand.paths import is_by_product
+from redhand.paths import folders_above, is_by_product
 
 MAX_IGNORED_FILES = 200  # In one folder. More than that is a build's output.
 _DEPENDENCIES = ("node_modules", "site-packages")
@@ -42,7 +43,8 @@ def _within_reason(hidden: list[str], known: set[str], difference: Difference) -
     """`hidden`, less editors' folders, which no runner enters, and whole built trees."""
     by_folder: dict[str, list[str]] = defaultdict(list)
     for path in hidden:
-        by_folder[next((f for f in folders_above(path) if f not in known), "")].append(path)
+        new = [folder for folder in folders_above(path) if folder not in known]
+        by_folder[new[-1] if new else ""].append(path)
     kept: set[str] = set()
     for folder, paths in sorted(by_folder.items()):
         if posixpath.basename(folder).startswith("."):
@@ -67,7 +69,7 @@ class _Environments:
         self._verdicts = dict.fromkeys(known, False)
 
     def holding(self, path: str) -> str | None:
-        return next(filter(self._is_one, folders_above(path)), None)
+        return next(filter(self._is_one, reversed(folders_above(path))), None)
 
     def _is_one(self, folder: str) -> bool:
         if folder not in self._verdicts:
@@ -78,16 +80,8 @@ class _Environments:
 
 
 def _others(repository: Repository, *options: str) -> set[str]:
-    listing = os.fsdecode(repository.git("ls-files", "-z", "--others", *options))
+    listing = os.fsdecode(repository.git.run("ls-files", "-z", "--others", *options))
     return {path for path in listing.split("\0")[:-1] if not is_by_product(path)}
-
-
-def folders_above(path: str) -> Iterator[str]:
-    """Outermost first."""
-    end = path.find("/")
-    while end > 0:
-        yield path[:end]
-        end = path.find("/", end + 1)
 
 
 def ignore_rules(tree: Tree) -> Iterator[str]:

@@ -11,10 +11,12 @@ import stat
 from functools import cached_property
 
 from redhand.check.difference import CHANGED_SUBMODULE, Difference, read_index
-from redhand.check.git import SUBMODULE, Entry, Oversized, Repository, StoredTree
-from redhand.check.untracked import find_untracked, folders_above
+from redhand.check.repository import Repository
+from redhand.check.untracked import find_untracked
 from redhand.errors import RedhandError
+from redhand.git.objects import SUBMODULE, Entry, Oversized, StoredTree
 from redhand.model import File, FileMode
+from redhand.paths import folders_above
 
 _LFS_POINTER = b"version https://git-lfs.github.com/spec/v1\n"
 
@@ -108,7 +110,7 @@ class _Disk:
     def _is_folder(self, path: str) -> bool:
         if path not in self._folders:
             self._folders[path] = {"", ".", ".."}.isdisjoint(path.split("/")) and all(
-                map(self._is_real_folder, folders_above(f"{path}/"))
+                map(self._is_real_folder, reversed(folders_above(f"{path}/")))
             )
         return self._folders[path]
 

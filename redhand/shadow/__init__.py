@@ -1,8 +1,8 @@
 """The record of a workspace, kept in a git repository that the agent cannot reach."""
 
+from redhand.shadow.creation import init_agent_repository
 from redhand.shadow.diffs import file_diffs
 from redhand.shadow.files import read_folder, write_tree
-from redhand.shadow.git import init_agent_repository
 from redhand.shadow.history import History
 from redhand.shadow.recorder import Shadow, Snapshot
 

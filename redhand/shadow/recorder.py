@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Self
 
 from redhand.model import Skipped
-from redhand.shadow.git import make_git_folder
+from redhand.shadow.creation import make_git_folder
 from redhand.shadow.pack import PackWriter
 from redhand.shadow.scan import Scanner
 

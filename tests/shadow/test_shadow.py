@@ -13,9 +13,9 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from redhand.errors import RedhandError
+from redhand.git.process import Git
 from redhand.model import File, FileMode, MemoryTree
 from redhand.shadow import History, Shadow, init_agent_repository, read_folder, scan, write_tree
-from redhand.shadow.git import run_git
 
 
 @pytest.fixture
@@ -61,7 +61,7 @@ def test_exact_bytes_are_recorded_whatever_git_is_told(shadow, repository, works
     write_tree(MemoryTree(files), workspace)
     snapshot = shadow.snapshot()
     assert (recorded(repository, snapshot.commit), snapshot.skipped) == (files, ())
-    run_git("--git-dir", repository, "fsck", "--full")
+    Git.isolated(repository, bare=True).run("fsck", "--full")
 
 
 def test_links_are_stored_and_never_followed(shadow, repository, workspace, tmp_path):
@@ -130,8 +130,8 @@ def test_the_agent_s_repositories_do_not_matter(shadow, repository, workspace):
     write_tree(MemoryTree({"a.py": File(b"a"), "nested/b.py": File(b"b")}), workspace)
     before = shadow.snapshot()
     init_agent_repository(workspace)
-    assert run_git("-C", workspace, "log", "--format=%s") == b"Initial commit\n"
-    assert run_git("-C", workspace, "status", "--short") == b""
+    assert Git.isolated(workspace).run("log", "--format=%s") == b"Initial commit\n"
+    assert Git.isolated(workspace).run("status", "--short") == b""
     assert shadow.snapshot() == before
     shutil.move(workspace / ".git", workspace / "nested")
     after = shadow.snapshot()
@@ -164,8 +164,8 @@ def test_a_finished_repository_is_five_files_that_git_reads(repository, workspac
             (workspace / "a").write_text(str(number))
             shadow.snapshot()
     assert sum(path.is_file() for path in repository.rglob("*")) == 5
-    assert run_git("--git-dir", repository, "rev-list", "--count", "HEAD") == b"20\n"
-    run_git("--git-dir", repository, "fsck", "--full", "--strict")
+    assert Git.isolated(repository, bare=True).run("rev-list", "--count", "HEAD") == b"20\n"
+    Git.isolated(repository, bare=True).run("fsck", "--full", "--strict")
 
 
 def test_a_snapshot_survives_a_workspace_that_is_changing(shadow, repository, workspace):
@@ -216,10 +216,14 @@ def test_a_tree_cannot_be_written_outside_its_folder(workspace, path):
         write_tree(MemoryTree({path: File(b"")}), workspace)
 
 
-def test_a_damaged_repository_is_an_error_that_names_it(shadow, repository):
-    shadow.snapshot()
+def test_a_damaged_repository_is_an_error_that_names_it(repository, workspace):
+    (workspace / "a.txt").write_text("a")
+    with Shadow(repository, workspace) as shadow:
+        commit = shadow.snapshot().commit
     with History(repository) as history:
         with pytest.raises(RedhandError, match=r"shadow\.git"):
             history.tree("1" * 40)
-        with pytest.raises(RedhandError, match="has lost the object"):
-            history.blob(b"1" * 40)
+        tree = history.tree(commit)
+        shutil.rmtree(repository / "objects" / "pack")
+        with pytest.raises(RedhandError, match=r"shadow\.git lacks the object"):
+            tree.get("a.txt")

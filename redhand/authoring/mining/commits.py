@@ -1,12 +1,11 @@
 """A repository's commits, read with plumbing that runs nothing of the repository's."""
 
-import os
 import re
 from dataclasses import dataclass
 from pathlib import Path
 
 from redhand.errors import RedhandError
-from redhand.shadow.git import run_git
+from redhand.git.process import AS_STORED
 from redhand.text import decode
 
 _TRAILER = re.compile(r"^([\w-]+-by|change-id):.*\n?", re.IGNORECASE | re.MULTILINE)
@@ -25,21 +24,34 @@ class Commit:
 
 def git_folder(repository: Path) -> Path:
     try:
-        found = run_git("-C", repository, "rev-parse", "--absolute-git-dir")
-    except RedhandError as error:
-        said = error.cause.rpartition("fatal: ")[2].partition("\\n")[0]
-        raise RedhandError(f"cannot read {repository}: {said}", "Name a git repository.") from error
-    return Path(os.fsdecode(found.removesuffix(b"\n")))
+        import git  # Slow, and it starts git, which the other task commands may do without.
+    except ImportError as error:
+        raise RedhandError("git is not on PATH", "Install git.") from error
+    try:
+        found = git.Repo(repository, search_parent_directories=True, expand_vars=False)
+    except git.GitError as error:
+        raise RedhandError(
+            f"cannot read {repository}: not a git repository", "Name a git repository."
+        ) from error
+    return Path(found.git_dir)
 
 
 def list_commits(folder: Path, revision: str, count: int) -> list[Commit]:
     """Newest first, without merges."""
-    options = ("--no-merges", f"--max-count={count}", "--format=%x00%H%x00%P%x00%B%x00")
+    import git
+
     try:
-        listing = run_git(
-            "--git-dir", folder, "rev-list", *options, "--end-of-options", revision, "--"
+        # `iter_commits` fails on SHA-256 ids, and names parents that a shallow clone lacks.
+        listing = git.Git(folder).rev_list(
+            *("--end-of-options", revision, "--"),
+            no_merges=True,
+            max_count=count,
+            format="%x00%H%x00%P%x00%B%x00",
+            encoding="UTF-8",
+            env={**AS_STORED, "GIT_DIR": str(folder)},
+            stdout_as_string=False,
         )
-    except RedhandError as error:
+    except git.GitCommandError as error:
         raise RedhandError(
             f"{revision!r} names no commits in {folder}",
             "Give --rev a branch, a commit or a range.",

@@ -8,10 +8,10 @@ from typing import Any
 from urllib.parse import quote
 
 from redhand import __version__
+from redhand.analysis.engine import all_rules
 from redhand.analysis.timeline import identity
 from redhand.check.output import summary as summary
 from redhand.check.result import Result, Status
-from redhand.check.rules import all_rules
 from redhand.model import KIND_TITLES, Finding, Kind
 from redhand.portable import to_json
 
