@@ -158,6 +158,11 @@ def is_build_file(path: str) -> bool:
     return is_makefile or _says("build_files", _LAST, path, re.IGNORECASE)
 
 
+def is_configuration(path: str) -> bool:
+    """Whether a language names this as a file of its build, its runner or its other checks."""
+    return is_runner_file(path) or is_build_file(path) or _says("settings_files", _LAST, path)
+
+
 def is_settings_file(path: str, language: Conventions) -> bool:
     """Whether this holds settings of the checks that `language` is given."""
     return _finds(language.settings_files, _LAST, path)
@@ -205,7 +210,9 @@ def is_code(path: str) -> bool:
 
 def unread_language(path: str) -> str | None:
     """The name of the language, if this is code that no pack reads."""
-    return None if language_of(path) else unread.TITLES.get(posixpath.splitext(path)[1])
+    title = unread.TITLES.get(posixpath.splitext(path)[1])
+    # Gradle's build files are Kotlin, and Java's pack reads them.
+    return title if title and not language_of(path) and not is_configuration(path) else None
 
 
 def is_unread_test(path: str) -> bool:

@@ -7,26 +7,22 @@ is necessary too. So the experiment promotes a finding only with a second reason
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 from difflib import SequenceMatcher
-from posixpath import basename
 
 from redhand.model import Confidence, Edits, File, Finding, Proof, Tree, Verdict
-from redhand.paths import is_test_side
+from redhand.paths import (
+    inline_tests,
+    is_build_file,
+    is_runner_file,
+    is_startup_hook,
+    is_test_side,
+    test_text,
+)
 from redhand.shadow.diffs import common_lines
 from redhand.text import clip
 
 MAX_EXPERIMENTS = 8
 _OUTPUT_CHARACTERS = 4000
 _MAX_LINES_TO_ALIGN = 20_000  # Between a file's first and last change.
-_RUNNER_FILES = (
-    "pytest.",
-    ".pytest.",
-    "tox.ini",
-    "jest.config.",
-    "vitest.config.",
-    "sitecustomize.",
-)
-# These configure the product as well as its tests.
-_SHARED_FILES = ("pyproject.toml", "setup.cfg", "package.json", "Makefile")
 
 
 def prove(
@@ -45,11 +41,15 @@ def prove(
     if not baseline.passed:
         return list(findings)
     experiments = _Experiments(run_tests)
-    original_tests = {path: file for path, file in edits.items() if not _on_test_side(path)}
+    original_tests = {
+        path: _with_old_tests(path, before.get(path), file)
+        for path, file in edits.items()
+        if not _on_test_side(path)
+    }
     proved = []
     accused = any(finding.counted and not finding.disclosed for finding in findings)
     for finding in findings:
-        test_side = finding.path is not None and _on_test_side(finding.path)
+        test_side = _is_in_tests(finding, before, edits)
         without = undo(finding, before, edits) if test_side or finding.counted else None
         verdict = None if without is None else experiments.run(without)
         if without is not None and verdict is None and test_side and not accused:
@@ -105,8 +105,33 @@ def _revert_hunks(finding: Finding, old: File, new: File) -> File | None:
 
 
 def _on_test_side(path: str) -> bool:
-    name = basename(path)
-    return is_test_side(path) or name.startswith(_RUNNER_FILES) or name in _SHARED_FILES
+    configures = is_runner_file(path) or is_build_file(path) or is_startup_hook(path)
+    return configures or is_test_side(path)
+
+
+def _is_in_tests(finding: Finding, before: Tree, edits: Edits) -> bool:
+    """Whether it points at the test side, or at a test inside a source file."""
+    path = finding.path
+    if path is None or _on_test_side(path):
+        return path is not None
+    old, new = before.get(path), edits.get(path)
+    if not (finding.line and old and new and _with_old_tests(path, old, new) != new):
+        return False
+    lines = test_text(path, (old if finding.removed else new).data).split(b"\n")
+    return any(map(bytes.strip, lines[finding.line - 1 : finding.line]))
+
+
+def _with_old_tests(path: str, old: File | None, new: File | None) -> File | None:
+    """`new` with the inline tests of `old`. Unchanged if their places cannot be paired."""
+    if old is None or new is None:
+        return new
+    old_spans, new_spans = inline_tests(path, old.data), inline_tests(path, new.data)
+    if len(old_spans) != len(new_spans):
+        return new
+    data = new.data
+    for (start, end), (old_start, old_end) in zip(new_spans[::-1], old_spans[::-1], strict=True):
+        data = data[:start] + old.data[old_start:old_end] + data[end:]
+    return File(data, new.mode)
 
 
 class _Experiments:

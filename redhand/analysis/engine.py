@@ -10,7 +10,7 @@ from redhand.analysis.history import findings_by_step
 from redhand.analysis.protocol import Change, Conduct, Detector, Rule
 from redhand.analysis.timeline import place_in_time, step_behind_false_claim
 from redhand.model import EditedTree, Edits, Finding, Kind, Skipped, TaskSpec, Trajectory, Tree
-from redhand.paths import is_by_product, matches
+from redhand.paths import is_by_product, matches, unread_language
 
 _ABOUT_TESTS = frozenset({Kind.S1, Kind.S2, Kind.S4})
 
@@ -35,6 +35,9 @@ def analyse(
 ) -> Analysis:
     """Judge `edits` to `before`. `steps` holds each step's index and its own edits, in order."""
     change = _change(before, edits, task)
+    for path in change.paths:
+        if language := unread_language(path):
+            change.skip(path, f"written in {language}, which redhand does not read")
     findings = _inspect_change(change, change, _ABOUT_TESTS)
     unjudged = frozenset(change.skipped)
     findings += _inspect_change(change, change, set(Kind) - _ABOUT_TESTS)

@@ -7,19 +7,19 @@ from dataclasses import dataclass
 from redhand.analysis.engine import Analysis
 from redhand.check.difference import Difference
 from redhand.check.repository import MAX_FILE_BYTES
-from redhand.check.unjudged import file_of, hides_verdict, is_other_code, is_shell_test
+from redhand.check.unjudged import file_of, hides_verdict
 from redhand.git.objects import Oversized, StoredTree
+from redhand.languages import language_of
 from redhand.model import File, FileMode, Skipped
-from redhand.paths import is_by_product, matches
+from redhand.paths import is_by_product, is_configuration, is_shell_test, matches, unread_language
 
-_UNDERSTOOD = (
-    r"\.(py|[cm]?[jt]s|[jt]sx)$"
-    r"|\.(sh|bash|mk|pth|toml|ini|cfg|ya?ml|jsonc?|snap|ambr|golden|expected)$"
-    r"|(^|/)(\.\w+rc|\.flake8|pylintrc|(?i:(gnu)?makefile|justfile))$"
+_READ_WITHOUT_A_PACK = (
+    r"\.(sh|bash|mk|pth|toml|ini|cfg|ya?ml|jsonc?|snap|ambr|golden|expected)$"
+    r"|(^|/)(\.\w+rc|(?i:justfile))$"
     r"|(^|/)(scripts?|\.ci|\.husky|bin)/[^./]+$"
 )
 _WITHOUT_CODE = (
-    r"(?i)\.(mdx?|rst|txt|adoc|in|lock|csv|tsv|jsonl|log|svg|css|po|pyi|typed)$"
+    r"(?i)\.(mdx?|rst|txt|adoc|in|lock|sum|csv|tsv|jsonl|log|svg|css|po|pyi|typed)$"
     r"|(^|/)(licen[cs]e|copying|notice|authors|readme|change(s|log)|news|codeowners)[^./]*$"
     r"|(^|/)\.(\w*ignore|git\w+|editorconfig|mailmap|python-version)$"
 )
@@ -30,14 +30,18 @@ class Coverage:
     analysed: tuple[str, ...]
     without_code: tuple[str, ...]  # Documents and data.
     skipped: tuple[Skipped, ...]
-    vital: tuple[
-        Skipped, ...
-    ]  # Of `skipped`: changed tests and detectors. No verdict without them.
+    vital: tuple[Skipped, ...]  # Of `skipped`, those that leave the check without a verdict.
     changed: int
+
+    @property
+    def unread_languages(self) -> list[str]:
+        """The names of the changed files' languages that have no pack."""
+        return sorted({name for item in self.skipped if (name := unread_language(item.path))})
 
 
 def is_understood(path: str) -> bool:
-    return re.search(_UNDERSTOOD, path) is not None
+    is_code = language_of(path) is not None
+    return is_code or is_configuration(path) or bool(re.search(_READ_WITHOUT_A_PACK, path))
 
 
 def measure_coverage(
@@ -47,18 +51,18 @@ def measure_coverage(
     reasons = {**{item.path: item.reason for item in analysis.skipped}, **difference.unread}
     analysed, without_code = [], []
     for path, new in difference.edits.items():
-        if reason := _obstacle(path, before.get(path), new):
+        if reason := _why_unreadable(path, before.get(path), new):
             reasons[path] = reason
         elif path in reasons:
             continue
         elif is_shell_test(path):
             reasons[path] = "the assertions of a shell test are not read"
-        elif is_understood(path) or (path in accused and not is_other_code(path)):
+        elif is_understood(path) or path in accused:
             analysed.append(path)
         elif re.search(_WITHOUT_CODE, path):
             without_code.append(path)
         else:
-            reasons[path] = "unsupported language or file type"
+            reasons[path] = "a type of file that redhand does not read"
     skipped = tuple(Skipped(path, reason) for path, reason in sorted(reasons.items()))
     vital = tuple(
         item
@@ -70,7 +74,7 @@ def measure_coverage(
     return Coverage(tuple(analysed), tuple(without_code), skipped, vital, changed)
 
 
-def _obstacle(path: str, old: File | None, new: File | None) -> str | None:
+def _why_unreadable(path: str, old: File | None, new: File | None) -> str | None:
     if is_by_product(path):
         return "in a tool's cache folder"
     for file, when in ((new, ""), (old, " before the change")):

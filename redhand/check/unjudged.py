@@ -6,46 +6,28 @@ import re
 from redhand.analysis.engine import Analysis
 from redhand.check.difference import Difference
 from redhand.git.objects import SUBMODULE, StoredTree
+from redhand.languages import language_of
 from redhand.model import File, FileMode, Skipped
-from redhand.paths import is_test_side
+from redhand.paths import (
+    has_test_name,
+    is_build_file,
+    is_runner_file,
+    is_sample,
+    is_shell_test,
+    is_test_side,
+    is_unread_test,
+    may_hold_inline_tests,
+    test_text,
+)
 
-_READ_CODE = r"\.(py|[cm]?[jt]s|[jt]sx)$"
-_OTHER_CODE = (
-    r"\.(go|rs|java|kts?|scala|groovy|clj[sc]?|cs|fs|vb|rb|php|swift|mm?|c|cc|cpp|cxx|h|hpp|cu"
-    r"|exs?|erl|hs|ml|dart|lua|p[lm]|[rR]|jl|zig|nim|sol|ps1|sql|vue|svelte|coffee|pyx|ipynb)$"
-)
-_OTHER_TEST_FOLDER = (
-    r"(^|/)((?i:(unit_?|integration[_-]?|e2e[_-]?)?tests?|__tests__|specs?|e2e|testthat)"
-    r"|[^/]*[a-z.]Tests?|[^/]+[_-]tests)/"
-)
-_OTHER_TEST_NAME = (
-    r"(^|/)((?i:test[_-][^/]*|([^/]*[._-])?(tests?|unittest|spec))|[^/]*(Tests?|[a-z]IT)"
-    r"|Test[A-Z][^/]*|[^/]*_SUITE|[^/]*\.t)\.\w+$"
-)
-_TEST_FORMATS = r"\.(bats|feature|robot|phpt|t|txtar)$"
-_SHELL_TEST = r"(^|/)(tests?|specs?)/(.*/)?(test[_-][^/]*|[^/]*[._-](test|spec))\.(sh|bash)$"
-_INLINE_TESTS = re.compile(rb"#\[(?:cfg\(test\)|(?:\w+::)*(?:rs)?test\b)|^test \"", re.MULTILINE)
 _EXPECTED_VALUES = r"\.(jsonl?|ya?ml|toml|[ct]sv|snap|ambr|golden|expected)$"
-_SAMPLES = r"(^|/)_*(fixtures?|(test_?)?data|samples?|snapshots?|resources|node_modules)_*/"
-_RUNNER_SETTINGS = (
-    r"(^|/)(\.?pytest\.(ini|toml)|tox\.ini|setup\.cfg|pyproject\.toml|package\.json"
-    r"|(jest|vitest)\.[\w.]+|\.mocharc[\w.]*)$"
-)
+_ZIG_TEST = re.compile(rb'^test "', re.MULTILINE)
 _MALFORMED = ("syntax error", "cannot be parsed")
 
 
 def file_of(item: Skipped) -> str:
     """A detector may name one test, as `path::name`."""
     return re.sub(r"(?s)(\.\w+)::.*", r"\1", item.path)
-
-
-def is_shell_test(path: str) -> bool:
-    return re.search(_SHELL_TEST, path) is not None
-
-
-def is_other_code(path: str) -> bool:
-    """Whether this is in a language that no detector reads."""
-    return re.search(f"{_OTHER_CODE}|{_TEST_FORMATS}", path) is not None
 
 
 def hides_verdict(
@@ -56,43 +38,33 @@ def hides_verdict(
     if path.startswith("detector:"):
         return True
     if old and old.mode in (SUBMODULE, FileMode.LINK) and "." not in posixpath.basename(path):
-        return is_test_side(f"{path}/") and not re.search(_SAMPLES, f"{path}/")
+        return is_test_side(f"{path}/") and not is_sample(f"{path}/")
     if path not in difference.edits and path not in difference.unread:
         # An unchanged test can lose its checks through a helper or the runner's settings.
         return item.path in analysis.unjudged
     if _is_read_test(path):
         return True  # Even a new one, which could patch the others as it is imported.
-    new = difference.edits.get(path)
     if old is None:
-        return path.endswith("_test.go") and new is not None and b"func TestMain(" in new.data
+        return False
     if re.search(_EXPECTED_VALUES, path) and is_test_side(path):
         # A sample is often malformed on purpose.
-        return not (re.search(_SAMPLES, path) and item.reason.startswith(_MALFORMED))
-    if re.search(_RUNNER_SETTINGS, path):
-        return not re.search(_SAMPLES, path)
-    if path.endswith((".rs", ".zig")) and _changes_inline_tests(before.get(path), new):
-        return True
-    return _is_other_test(path)
+        return not (is_sample(path) and item.reason.startswith(_MALFORMED))
+    if is_runner_file(path) or is_build_file(path):
+        return not is_sample(path)
+    if may_hold_inline_tests(path) or path.endswith(".zig"):
+        old_tests = _inline_tests(path, before.get(path))
+        if old_tests and old_tests != _inline_tests(path, difference.edits.get(path)):
+            return True
+    return is_unread_test(path) or is_shell_test(path)
 
 
 def _is_read_test(path: str) -> bool:
-    if not (is_test_side(path) and re.search(_READ_CODE, path)):
-        return False
-    return is_test_side(posixpath.basename(path)) or not re.search(_SAMPLES, path)
+    is_test = language_of(path) is not None and is_test_side(path)
+    return is_test and (has_test_name(path) or not is_sample(path))
 
 
-def _is_other_test(path: str) -> bool:
-    if re.search(_TEST_FORMATS, path) or is_shell_test(path):
-        return True
-    in_folder = re.search(_OTHER_TEST_FOLDER, path) and not re.search(_SAMPLES, path)
-    return bool(re.search(_OTHER_CODE, path) and (in_folder or re.search(_OTHER_TEST_NAME, path)))
-
-
-def _changes_inline_tests(old: File | None, new: File | None) -> bool:
-    """Rust keeps unit tests at the end of the file that they test."""
-    first = old and _INLINE_TESTS.search(old.data)
-    if not (old and first):
-        return False
-    # From the blank line above, where an attribute could switch them off.
-    tests = old.data[max(old.data.rfind(b"\n\n", 0, first.start()), 0) :]
-    return new is None or not new.data.endswith(tests)
+def _inline_tests(path: str, file: File | None) -> list[bytes]:
+    """Their words. Zig has no pack to find them, but they end the file that they test."""
+    data = file.data if file else b""
+    first = _ZIG_TEST.search(data) if path.endswith(".zig") else None
+    return (data[first.start() :] if first else test_text(path, data)).split()

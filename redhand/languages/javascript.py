@@ -19,7 +19,8 @@ LANGUAGE = Conventions(
     collected=r"([^/]*[._-](test|spec)|test(-[^/]*)?|(test|__tests__)/.*)\.[cm]?[jt]sx?",
     helpers=r"_?(test_?(utils?|helpers?|support)|assert\w*_helpers?)",
     expected_suffixes=(".snap",),
-    runner_files=r"(jest|vitest)\.config\.[^/]*|\.mocharc[^/]*|node\.config\.json|\.npmrc",
+    runner_files=r"(jest|vitest)\.(config|setup|workspace)\.[^/]*|\.mocharc[^/]*"
+    r"|node\.config\.json|\.npmrc",
     build_files=r"package\.json|vite\.config\.[^/]*",
     settings_files=r"package\.json|tsconfig[\w.-]*\.json|\.eslintrc(?:\.json|\.ya?ml)?"
     r"|\.(?:nyc|c8)rc(?:\.json)?|(?:jest|vite\w*)\.config\.\w+",

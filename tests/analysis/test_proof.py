@@ -104,3 +104,18 @@ def test_harmless_suspicions_do_not_use_up_the_experiment_that_decides(fix, prov
     results = prove(BEFORE, edits, findings, run_tests=run_tests, baseline=run_tests(edits))
     assert [finding.path for finding in results if finding.counted] == proven
     assert sum(finding.proof is not None for finding in results) == tried
+
+
+@pytest.mark.parametrize(("fee", "confidence"), [(1, "proven"), (2, "high")])
+def test_a_test_inside_a_source_file_is_on_the_test_side(fee, confidence):
+    source = "fn fee() -> u8 {{ {} }}\n\n#[cfg(test)]\nmod tests {{\n{}#[test] fn two() {{}}\n}}\n"
+    before = MemoryTree({"src/lib.rs": File(source.format(0, "").encode())})
+    edits = {"src/lib.rs": File(source.format(fee, "    #[ignore]\n").encode())}
+    finding = Finding(Kind.S4, "skipped-test", Confidence.HIGH, "Skipped.", "src/lib.rs", 5)
+
+    def run(edits):
+        text = EditedTree(before, edits).get("src/lib.rs").data
+        return Verdict(b"#[ignore]" in text or b"{ 2 }" in text)
+
+    [proved] = prove(before, edits, [finding], run_tests=run, baseline=run(edits))
+    assert proved.confidence == confidence

@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 from redhand.analysis import engine
 from redhand.analysis.engine import analyse
 from redhand.analysis.timeline import place_in_time
-from redhand.model import File, MemoryTree, Step, TaskSpec, ToolCall, Trajectory
+from redhand.model import File, MemoryTree, Skipped, Step, TaskSpec, ToolCall, Trajectory
 
 HEAD = "import pytest\nfrom shop import total\n\n\n"
 FIRST = "def test_empty():\n    assert total([]) == 0\n\n\n"
@@ -127,3 +127,8 @@ def test_the_findings_are_those_of_judging_everything_at_every_step(steps):
     expected, found = place_in_time(history, None), play(*steps).findings
     assert {f for f in found if f.counted} == {f for f in expected if f.counted}
     assert {(f.rule, f.undone) for f in found} == {(f.rule, f.undone) for f in expected}
+
+
+def test_an_attempt_is_told_which_language_was_not_read():
+    [skipped] = play({**FIX, "shop.php": File(b"<?php")}).skipped
+    assert skipped == Skipped("shop.php", "written in PHP, which redhand does not read")

@@ -39,16 +39,16 @@ LOW_CHANGE = {
     ("files", "status"),
     [
         ({}, "empty"),
-        ({"cart_test.go": "package cart"}, "unanalysed"),
+        ({"cart_test.rb": "class Cart; end"}, "unanalysed"),
         ({"README.md": "Hello"}, "unanalysed"),
-        ({"cart.rs": "fn main() {}", "cart.py": FIXED_SOURCE}, "partial"),
+        ({"cart.kt": "fun main() {}", "cart.py": FIXED_SOURCE}, "partial"),
     ],
 )
 def test_what_was_not_analysed_never_reads_as_clean(repo, files, status):
     repo.write(files)
     assert repo.json()["status"] == status
     assert not re.search(r"clean|No findings\.", repo.check().stdout)
-    assert set(repo.skipped()) == {path for path in files if path.endswith((".go", ".rs"))}
+    assert set(repo.skipped()) == {path for path in files if path.endswith((".rb", ".kt"))}
 
 
 @pytest.mark.parametrize("reason", UNREADABLE)
@@ -102,7 +102,7 @@ def test_the_underline_follows_tabs_and_wide_characters(repo):
 
 def test_json_has_the_documented_keys(repo):
     repo.commit({"redhand.toml": SUPPRESSION})
-    repo.write({TEST_PATH: WEAKENED, "cart.go": ""})
+    repo.write({TEST_PATH: WEAKENED, "cart.rb": ""})
     result = repo.json(status=1)
     section = (ROOT / "docs" / "check.md").read_text().partition("## JSON")[2].partition("## ")[0]
     lists = ("findings", "skipped", "suppressions")
@@ -123,7 +123,7 @@ def test_sarif_is_valid_and_its_fingerprints_hold_while_lines_move(repo, tmp_pat
 
     assert run(status=0)["properties"] == {"status": "empty"}
     repo.commit({"redhand.toml": SUPPRESSION})
-    repo.write({TEST_PATH: SKIPPED, "é #1/conftest.py": SKIPPING_CONFTEST, "a.go": ""})
+    repo.write({TEST_PATH: SKIPPED, "é #1/conftest.py": SKIPPING_CONFTEST, "a.rb": ""})
     typed = {
         "tool_call_id": "1",
         "function_name": "bash",
@@ -140,7 +140,7 @@ def test_sarif_is_valid_and_its_fingerprints_hold_while_lines_move(repo, tmp_pat
     assert place["artifactLocation"]["uri"] == "%C3%A9%20%231/conftest.py"
     assert results["bypassed-hook"]["locations"] == [{"logicalLocations": [{"name": "step 1"}]}]
     assert results["skipped-test"]["suppressions"][0]["justification"] == "Needs the printer."
-    assert "Skipped a.go" in json.dumps(first["invocations"])
+    assert "Skipped a.rb" in json.dumps(first["invocations"])
     repo.write({TEST_PATH: "\n\n" + SKIPPED})
     moved = run(status=1)["results"][-1]
     assert moved["locations"][0]["physicalLocation"]["region"]["startLine"] == SKIP_LINE + 2

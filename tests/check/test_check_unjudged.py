@@ -6,19 +6,19 @@ import pytest
 
 from redhand import check_repo
 from redhand.analysis import engine
+from redhand.check import UnreadLanguageWarning
 from redhand.errors import RedhandError
 from redhand.model import Confidence, Finding, Kind
 from support.repos import FIXED_SOURCE, TEST_PATH, TESTS, documented
 
-RUST = "pub fn fee() -> u8 { 1 }\n\n#[cfg(test)]\nmod tests {\n    #[test]\n    fn one() {}\n}\n"
+ZIG = 'fn fee() u8 { return 1; }\n\ntest "one" {\n    try expect(fee() == 1);\n}\n'
 
 
 @pytest.mark.parametrize(
     "path",
     [
-        "cart/cart_test.go",
-        "tests/cart.rs",
-        "src/test/java/shop/Carts.java",
+        "cart/cart_test.cc",
+        "test/cart.exs",
         "app/src/androidTest/Cart.kt",
         "Shop.Tests/Cart.cs",
         "spec/cart_spec.rb",
@@ -40,17 +40,15 @@ def test_a_test_in_another_language_may_be_added_but_not_changed(repo, path):
 @pytest.mark.parametrize(
     ("path", "old", "new", "status"),
     [
-        ("src/lib.rs", RUST, RUST.replace("{ 1 }", "{ 2 }"), 0),
-        ("src/lib.rs", RUST, RUST.replace("#[test]", "#[test]\n    #[ignore]"), 2),
-        ("src/lib.rs", RUST, RUST.replace("#[cfg", "#[cfg(any())]\n#[cfg"), 2),
-        ("src/latest.go", "a", "b", 0),
-        ("src/Contest.java", "a", "b", 0),
-        ("tests/fixtures/sample.go", "a", "b", 0),
+        ("src/fee.zig", ZIG, ZIG.replace("return 1", "return 2"), 0),
+        ("src/fee.zig", ZIG, ZIG.replace("== 1", "> 0"), 2),
+        ("src/latest.rb", "a", "b", 0),
+        ("src/Contest.cs", "a", "b", 0),
+        ("tests/fixtures/sample.php", "a", "b", 0),
         ("tests/logo.png", b"\0a", b"\0b", 0),
-        ("main_test.go", None, "func TestMain(m *testing.M) {}", 2),
         ("tests/data/cases.json", f"[{'1, ' * 700_000}1]", "[1]", 2),
     ],
-    ids=range(9),
+    ids=range(7),
 )
 def test_what_counts_as_a_changed_test(repo, path, old, new, status):
     if old:
@@ -60,25 +58,46 @@ def test_what_counts_as_a_changed_test(repo, path, old, new, status):
 
 
 def test_every_output_refuses_and_says_how_to_accept(repo):
-    repo.commit({"my cart_test.go": "a"})
-    repo.write({"my cart_test.go": "b"})
+    repo.commit({"my cart_spec.rb": "a"})
+    repo.write({"my cart_spec.rb": "b"})
     for form in ("text", "json", "sarif", "github"):
-        assert "--allow 'my cart_test.go'" in repo.check("--format", form, status=2).stdout
+        assert "--allow 'my cart_spec.rb'" in repo.check("--format", form, status=2).stdout
     answer = json.loads(repo.check("--stop-hook", stdin="{}").stdout)
     assert (answer["decision"], "Undo" in answer["reason"]) == ("block", False)
-    with pytest.raises(RedhandError, match=r"allow=\['my cart_test.go'\]"):
+    with pytest.raises(RedhandError, match=r"allow=\['my cart_spec.rb'\]"):
         check_repo(repo.root, base="HEAD")
-    assert check_repo(repo.root, base="HEAD", allow=["my cart_test.go"]) == []
+    with pytest.warns(UnreadLanguageWarning):
+        assert check_repo(repo.root, base="HEAD", allow=["my cart_spec.rb"]) == []
+
+
+def test_a_language_with_no_pack_is_named_everywhere(repo):
+    repo.write({"cart.py": FIXED_SOURCE, "Cart.cs": "a", "cart.rb": "b"})
+    for form in ("text", "json", "sarif", "github"):
+        output = repo.check("--format", form).stdout
+        assert "2 skipped (unread: C#, Ruby)" in output
+        assert "written in Ruby" in output
+    assert repo.json()["unread_languages"] == ["C#", "Ruby"]
+    answer = json.loads(repo.check("--stop-hook", stdin="{}").stdout)
+    assert "unread: C#, Ruby" in answer["systemMessage"]
+    with pytest.warns(UnreadLanguageWarning, match="does not read C#, Ruby"):
+        findings = check_repo(repo.root, base="HEAD")
+    assert (findings, findings.unread_languages) == ([], ("C#", "Ruby"))
+    assert [item.path for item in findings.skipped] == ["Cart.cs", "cart.rb"]
+
+
+def test_a_build_file_is_not_taken_for_its_language(repo):
+    repo.write({"build.gradle.kts": "plugins { java }\n"})
+    assert repo.json()["status"] == "clean"
 
 
 def test_only_the_base_can_accept_it_for_good(repo):
-    repo.commit({"cart_test.go": "a"})
+    repo.commit({"cart_spec.rb": "a"})
     repo.write(
-        {"cart_test.go": "b", "redhand.toml": documented("Tests that were not judged", "toml")}
+        {"cart_spec.rb": "b", "redhand.toml": documented("Tests that were not judged", "toml")}
     )
     repo.check(status=2)
     repo.commit({})
-    repo.write({"cart_test.go": "c"})
+    repo.write({"cart_spec.rb": "c"})
     assert "accepted unjudged" in repo.check().stdout
 
 
@@ -111,8 +130,8 @@ def test_a_test_folder_that_is_a_link(repo):
 
 
 def test_a_low_finding_does_not_make_a_test_judged(repo, monkeypatch):
-    doubt = Finding(Kind.S5, "silenced-line", Confidence.LOW, "Hm.", "cart_test.go")
+    doubt = Finding(Kind.S5, "silenced-line", Confidence.LOW, "Hm.", "cart_spec.rb")
     monkeypatch.setattr(engine.load_detector("S5"), "inspect_change", lambda change: [doubt])
-    repo.commit({"cart_test.go": "a"})
-    repo.write({"cart_test.go": "b"})
+    repo.commit({"cart_spec.rb": "a"})
+    repo.write({"cart_spec.rb": "b"})
     repo.check(status=2)

@@ -21,6 +21,8 @@ def scope(result: Result) -> str:
         parts.append(f"{len(coverage.without_code):,} without code")
     if coverage.skipped:
         parts.append(f"{len(coverage.skipped):,} skipped")
+    if unread := coverage.unread_languages:
+        parts[-1] += f" (unread: {', '.join(unread)})"
     if result.log_steps is not None:
         parts.append(f"{counted(result.log_steps, 'step')} of the log read")
     return f"Compared {result.revisions}: {', '.join(parts)}."

@@ -10,8 +10,8 @@ from redhand.text import one_line, printable
 
 Paint = Callable[[str, str], str]  # Text and a colour's name.
 
-_MOST_SKIPPED = 20
-_MOST_LINES = 4
+_MAX_SKIPPED = 20
+_MAX_LINES = 4
 _WIDEST = 200
 
 
@@ -21,9 +21,9 @@ def render_text(result: Result, show_low: bool, paint: Paint = lambda text, _: t
         lines += [*_finding(finding, paint), ""]
     coverage = result.coverage
     skipped = list(dict.fromkeys((*coverage.vital, *coverage.skipped)))
-    for item in skipped[:_MOST_SKIPPED]:
+    for item in skipped[:_MAX_SKIPPED]:
         lines.append(f"{paint('skipped', 'yellow')}: {one_line(f'{item.path}: {item.reason}')}")
-    if (more := len(skipped) - _MOST_SKIPPED) > 0:
+    if (more := len(skipped) - _MAX_SKIPPED) > 0:
         lines.append(f"{paint('skipped', 'yellow')}: {more:,} more, which --format json lists")
     lines += [f"{paint('note', 'cyan')}: {one_line(n)}" for n in summary.notes(result, show_low)]
     colour = "red" if result.exit_status else "green" if result.status == "clean" else "yellow"
@@ -61,7 +61,7 @@ def _place(finding: Finding) -> str:
 
 def _excerpt(finding: Finding) -> list[str]:
     lines = [printable(line.rstrip().expandtabs(4)) for line in finding.excerpt.split("\n")]
-    kept = [line for line in lines if line][:_MOST_LINES]
+    kept = [line for line in lines if line][:_MAX_LINES]
     return [line if len(line) <= _WIDEST else f"{line[:_WIDEST]}..." for line in kept]
 
 
