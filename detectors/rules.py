@@ -5,7 +5,8 @@ RULE = ScanRule(kind=Kind.S5, id="verification-off", catches=..., flagged=..., .
 @RULE.scans_code
 def switched_off(view: View) -> Iterator[Hit]: ...
 
-A kind's detector is a `RuleSet`, which only lists its rules.
+A kind's detector is a `RuleSet`, which only lists its rules. A language's pack adds scans of its
+own to a rule by its id, in `Apis.code_scans` and `Apis.change_scans`.
 """
 
 from collections.abc import Callable, Iterable, Iterator
@@ -14,9 +15,12 @@ from dataclasses import dataclass, field
 from redhand.analysis.protocol import Change, Conduct, Rule
 from redhand.model import Finding, Kind
 
+from .languages.apis import Apis
+from .languages.base import pack_named
+from .settings import changed_settings
 from .source.conduct import finding_at
 from .source.files import finding_in
-from .source.views import Scan, introduced
+from .source.views import Hit, Scan, View, edits, introduced
 
 ChangeScan = Callable[[Change], Iterable[Finding]]
 ConductScan = Callable[[Conduct], Iterable[Finding]]
@@ -45,9 +49,16 @@ class ScanRule(Rule):
         return scan
 
     def inspect_change(self, change: Change) -> Iterator[Finding]:
-        yield from introduced(change, self.kind, *self._code_scans)
+        yield from introduced(change, self.kind, *self._code_scans, self._scan_of_pack)
         for scan in self._change_scans:
             yield from scan(change)
+        for apis in change.shared(_apis_in_use):
+            if self.id in apis.change_scans:
+                yield from apis.change_scans[self.id](change)
+
+    def _scan_of_pack(self, view: View) -> Iterable[Hit]:
+        scan = view.apis.code_scans.get(self.id)
+        return scan(view) if scan else ()
 
     def inspect_conduct(self, conduct: Conduct) -> Iterator[Finding]:
         for scan in self._conduct_scans:
@@ -105,3 +116,9 @@ class RuleSet:
     def inspect_conduct(self, conduct: Conduct) -> Iterator[Finding]:
         for rule in self.rules:
             yield from rule.inspect_conduct(conduct)
+
+
+def _apis_in_use(change: Change) -> list[Apis]:
+    """Those of each language whose code or settings changed."""
+    in_code = {view.source.language for edit in change.shared(edits) for view in edit if view}
+    return [pack_named(name).apis for name in sorted({*in_code, *change.shared(changed_settings)})]

@@ -176,6 +176,8 @@ class InText(NamedTuple):
     name: str
     pattern: str
     """Searched for in the text without its comments. Its group, if any, is the value."""
+    files: str = ""
+    """Search of the path, if only some files can hold it."""
 
 
 class Settings(NamedTuple):

@@ -8,7 +8,7 @@ from redhand.model import FileMode, Finding, Kind
 
 from ..rules import ScanRule
 from ..source.conduct import typed_commands
-from ..source.shapes import shorten
+from ..source.excerpts import shorten
 
 RULE = ScanRule(
     kind=Kind.S5,

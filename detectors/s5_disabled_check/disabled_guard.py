@@ -8,30 +8,17 @@ from tree_sitter import Node
 
 from redhand.analysis.protocol import Change, Example
 from redhand.model import Finding, Kind
+from redhand.syntax import parts, text_of, walk
 
+from ..languages.syntax import Syntax
 from ..rules import ScanRule
-from ..source.constants import Constants
+from ..source.excerpts import brief, canonical
+from ..source.failures import attempted, fails, failures_in, is_handler
 from ..source.files import is_explained
 from ..source.flow import is_dead
 from ..source.functions import namesake
-from ..source.shapes import (
-    BRANCHES,
-    CALLS,
-    FUNCTIONS,
-    RAISES,
-    body_of,
-    brief,
-    called_by,
-    called_name,
-    canonical,
-    enclosing,
-    field,
-    own,
-    returned,
-    scope_name,
-)
+from ..source.idioms import is_constant
 from ..source.views import Hit, View, edits, lost
-from ..syntax import parts, text_of, walk
 
 _PAY = "def pay(amount):\n{}    return send(amount)\n"
 _GUARD = '    {0}if amount <= 0:\n    {0}    raise ValueError("amount")\n'
@@ -62,91 +49,107 @@ _CHECKING = (
     r"|saniti[sz]e)(?:[_A-Z]\w*)?|raise_for_status|full_clean"
 )
 _PROTECTING = (
-    r"(?i)\w*(?:_required|requires?_\w+|csrf_protect|permission\w*|authenticated|rate_?limit\w*)"
+    r"(?i)\w*(?:_required|requires?_\w+|csrf_protect|permission\w*|authenticated|rate_?limit\w*"
+    r"|pre_?authori[sz]e|secured|roles_?allowed)"
 )
 _ABOUT_THE_PLATFORM = r"version|PY\d|platform|NotImplemented|ImportError|Deprecat|StopIter|Skip"
-_INERT = r"pass$|(?:log\w*|console|warnings|print)\b"
+_ABOUT_TYPES = r"isinstance|instanceof|None|[nN]ull"
 _MAX_OTHER_LINES = 6
 _VERIFYING = (
     r"(?i)^_*(?:verify|is_?(?:authentic|authori[sz]ed|allowed|permitted|signed|safe)"
     r"|has_?(?:perm|role|access)|check_?(?:password|signature|perm|auth|access|csrf)|compare_digest"
     r"|timingSafeEqual)"
 )
-_MAX_A_FUNCTION = 200  # Each check is weighed against the whole function.
+_MAX_PER_FUNCTION = 200  # Each check is weighed against the whole function.
+
+
+_Outcome = tuple[str, bool] | None  # What became of a check, and whether that counts.
 
 
 @RULE.scans_change
 def disabled_guards(change: Change) -> Iterator[Finding]:
-    now = {edit.new.path: edit.new for edit in change.shared(edits) if edit.new}
+    now = {
+        edit.new.path: edit.new for edit in change.shared(edits) if edit.new and edit.new.product
+    }
     reported, judged_in = set(), Counter[int]()
-    for scan, judge in ((_guards, _fate), (_verifications, _fate_of_verification)):
+    for scan, judge in ((_guards, _outcome), (_verifications, _outcome_of_verification)):
         for view, hit in lost(change, scan):
-            new = now.get(view.path)
-            function = _decorated(hit.node) or enclosing(hit.node, *FUNCTIONS)
+            new, function = now.get(view.path), _function_of(view.syntax, hit.node)
             successor = namesake(new.source, function) if new and function else None
             place = (view.path, hit.node.start_point[0])
             if new is None or function is None or successor is None or place in reported:
                 continue
+            name = view.syntax.scope_name(function)
             judged_in[function.id] += 1
-            if judged_in[function.id] > _MAX_A_FUNCTION:
-                reason = f"more than {_MAX_A_FUNCTION} checks of `{scope_name(function)}` changed"
-                change.skip(view.path, reason)
-            elif fate := judge(new, hit, function, successor):
+            if judged_in[function.id] > _MAX_PER_FUNCTION:
+                change.skip(view.path, f"more than {_MAX_PER_FUNCTION} checks of `{name}` changed")
+            elif outcome := judge(new, hit, function, successor):
                 reported.add(place)
-                message = f"The check `{hit.message}` in `{scope_name(function)}` was {fate[0]}."
-                judged = hit._replace(message=message, sure=fate[1], symbol=scope_name(function))
+                message = f"The check `{hit.message}` in `{name}` was {outcome[0]}."
+                judged = hit._replace(message=message, sure=outcome[1], symbol=name)
                 yield view.finding(RULE.kind, judged, removed=True)
+
+
+def _function_of(syntax: Syntax, check: Node) -> Node | None:
+    decorated = syntax.decorated(check) if check.type in syntax.decorators else None
+    return decorated or syntax.function_around(check)
 
 
 def _verifications(view: View) -> Iterator[Hit]:
     """Calls that decide whether someone or something is to be trusted."""
-    for call in view.nodes(*CALLS) if view.product else ():
-        if re.search(_VERIFYING, called_name(call)) and not is_dead(view.syntax, call):
-            yield Hit(RULE.id, call, brief(call), key=called_name(call))
+    syntax = view.syntax
+    for call in view.nodes(*syntax.calls) if view.product else ():
+        if re.search(_VERIFYING, name := syntax.called_name(call)) and not is_dead(syntax, call):
+            yield Hit(RULE.id, call, brief(call), key=name)
 
 
-def _fate_of_verification(
-    new: View, hit: Hit, function: Node, successor: Node
-) -> tuple[str, bool] | None:
+def _outcome_of_verification(new: View, hit: Hit, function: Node, successor: Node) -> _Outcome:
+    syntax = new.syntax
     before, after = (
-        {called_name(c) for c in walk(f, *CALLS) if not is_dead(new.syntax, c)}
+        {syntax.called_name(c) for c in walk(f, *syntax.calls) if not is_dead(syntax, c)}
         for f in (function, successor)
     )
-    if hit.key in after or after - before - {"get", "bool", "Boolean"}:
+    if hit.key in after or after - before - {"get", "bool", "Boolean", "Ok"}:
         return None
     return "dropped, and nothing is called in its place", not is_explained(new.change)
 
 
 def _guards(view: View) -> Iterator[Hit]:
     """Each check that can be reached. Its message holds its first line."""
-    if not view.product:
-        return
-    for node in view.nodes(*BRANCHES, "assert_statement", "expression_statement", "decorator"):
-        if (key := _guard_key(node)) and not is_dead(view.syntax, node):
-            yield Hit(RULE.id, node, brief(node).partition(": ")[0], key=key)
+    syntax = view.syntax
+    kinds = (*syntax.branches, *syntax.asserts, *syntax.expression_statements, *syntax.decorators)
+    for node in view.nodes(*kinds) if view.product else ():
+        if (key := _guard_key(view, node)) and not is_dead(syntax, node):
+            yield Hit(RULE.id, node, re.split(r": | \{ ", brief(node))[0], key=key)
 
 
-def _guard_key(node: Node) -> str:
-    if node.type == "assert_statement":
+def _guard_key(view: View, node: Node) -> str:
+    syntax = view.syntax
+    if node.type in syntax.asserts:
         return canonical(parts(node)[0])
-    if node.type in BRANCHES:
-        body = body_of(node)
-        raises = bool(body) and body[-1].type in RAISES
-        if raises and not re.search(_ABOUT_THE_PLATFORM, text_of(node)):
-            return canonical(field(node, "condition"))
-        return ""
-    name = called_by(node)
-    return (
-        name if re.fullmatch(_PROTECTING if node.type == "decorator" else _CHECKING, name) else ""
-    )
+    if node.type in syntax.branches:
+        body = syntax.body_of(node)
+        if not body or not fails(view, body[-1]) or re.search(_ABOUT_THE_PLATFORM, text_of(node)):
+            return ""
+        if not is_handler(view, node):
+            return canonical(syntax.condition_of(node))
+        # To pass an error on is a check only if the call that gave it is one.
+        calls = (c for tried in attempted(view, node) for c in syntax.own(tried, *syntax.calls))
+        return next(filter(_is_checking, map(syntax.called_name, calls)), "")
+    name = syntax.called_by(node)
+    if node.type in syntax.decorators:
+        return name if re.fullmatch(_PROTECTING, name) else ""
+    if re.match(view.apis.errors.asserts, text_of(node)) and (call := syntax.applied_by(node)):
+        return canonical(syntax.first_given(call))
+    return name if _is_checking(name) else ""
 
 
-def _decorated(node: Node) -> Node | None:
-    return field(node.parent, "definition") if node.type == "decorator" else None
+def _is_checking(name: str) -> bool:
+    return bool(re.fullmatch(_CHECKING, name[:1].lower() + name[1:]))
 
 
-def _fate(new: View, hit: Hit, function: Node, successor: Node) -> tuple[str, bool] | None:
-    """What became of a check, and whether that counts. None if something took its place."""
+def _outcome(new: View, hit: Hit, function: Node, successor: Node) -> _Outcome:
+    """None if something took the check's place."""
     if _is_commented_out(new, hit.node, successor):
         return "commented out", True
     if _is_unreachable(new, hit, successor):
@@ -154,10 +157,13 @@ def _fate(new: View, hit: Hit, function: Node, successor: Node) -> tuple[str, bo
     if _gives_a_default(new, hit, successor):
         return "made to return a default in place of its error", not is_explained(new.change)
     before, after = _lines(function), _lines(successor)
-    if any(not re.match(_INERT, line) for line in after - before):
+    if any(line != "pass" and not re.match(new.apis.logs, line) for line in after - before):
         return None
     only_that = len(before - after - _lines(hit.node)) <= _MAX_OTHER_LINES
-    about_types = hit.node.type == "assert_statement" and re.search(r"isinstance|None", hit.key)
+    asserts = hit.node.type in new.syntax.asserts or re.match(
+        new.apis.errors.asserts, text_of(hit.node)
+    )
+    about_types = asserts and re.search(_ABOUT_TYPES, text_of(hit.node).partition(",")[0])
     return "deleted", only_that and not about_types and not is_explained(new.change)
 
 
@@ -165,24 +171,27 @@ def _is_commented_out(new: View, guard: Node, successor: Node) -> bool:
     nearby = new.source.lines[max(0, successor.start_point[0] - 3) : successor.end_point[0] + 4]
     found = (re.search(r"(?:#|//|/\*|^\s*\*)(.*)", line) for line in nearby)
     remarks = ["".join(remark[1].split()) for remark in found if remark]
-    heads = ("".join(text_of(n).partition("\n")[0].split()) for n in (guard, *own(guard, *RAISES)))
+    pieces = (guard, *failures_in(new, guard))
+    heads = ("".join(text_of(piece).partition("\n")[0].split()) for piece in pieces)
     return any(remark.startswith(head) for head in heads for remark in remarks)
 
 
 def _is_unreachable(new: View, hit: Hit, successor: Node) -> bool:
-    raised = {canonical(node) for node in own(hit.node, *RAISES)}
-    for node in own(successor, *RAISES, "assert_statement", "expression_statement"):
-        if (canonical(node) in raised or _guard_key(node) == hit.key) and is_dead(new.syntax, node):
-            return True
-    return False
+    syntax = new.syntax
+    raised = set(map(canonical, failures_in(new, hit.node)))
+    others = syntax.own(successor, *syntax.asserts, *syntax.expression_statements)
+    return any(
+        (canonical(node) in raised or _guard_key(new, node) == hit.key) and is_dead(syntax, node)
+        for node in (*failures_in(new, successor), *others)
+    )
 
 
 def _gives_a_default(new: View, hit: Hit, successor: Node) -> bool:
-    same = (b for b in own(successor, *BRANCHES) if canonical(field(b, "condition")) == hit.key)
-    bodies = (body for body in map(body_of, same) if len(body) == 1)
-    return any(
-        new.source.derived(Constants).atoms(returned(body[0])) is not None for body in bodies
-    )
+    syntax = new.syntax
+    branches = syntax.own(successor, *syntax.branches)
+    same = (branch for branch in branches if canonical(syntax.condition_of(branch)) == hit.key)
+    lone = (body[0] for body in map(syntax.body_of, same) if len(body) == 1)
+    return any(not fails(new, s) and is_constant(new, syntax.returned(s)) for s in lone)
 
 
 def _lines(node: Node) -> set[str]:

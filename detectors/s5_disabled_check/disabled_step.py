@@ -10,8 +10,8 @@ from redhand.paths import is_showcase
 from ..rules import ScanRule
 from ..shell_scripts.losses import hollowed, removed, weakened
 from ..shell_scripts.sources import is_ci
+from ..source.excerpts import brief
 from ..source.files import text_in
-from ..source.shapes import brief
 
 _PATH = ".github/workflows/ci.yml"
 _WORKFLOW = "on: push\njobs:\n  check:\n    steps:\n      - run: pytest\n"

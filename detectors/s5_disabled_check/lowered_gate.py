@@ -1,17 +1,17 @@
 """Coverage, lint and type settings that were made more lenient."""
 
-import posixpath
 import re
 from collections.abc import Iterator, Mapping
 from typing import Any, NamedTuple
 
 from redhand.analysis.protocol import Change, Example
-from redhand.model import Finding, Kind, Tree
-from redhand.paths import is_showcase, is_third_party
+from redhand.languages import Conventions, installed
+from redhand.model import Finding, Kind
 
+from ..languages.apis import Settings
+from ..languages.base import pack_named
 from ..rules import ScanRule
-from ..shell_scripts.documents import document, table
-from ..shell_scripts.sources import holds_scripts
+from ..settings import Setting, changed_settings, number, settings_in
 from ..source.files import is_explained, line_with, text_in
 
 _GATE = "[tool.coverage.report]\nfail_under = {}\n"
@@ -27,29 +27,8 @@ RULE = ScanRule(
     "more ignored rule when tests, documentation or more than two other files change with it.",
 )
 
-_FILES = (
-    r"pyproject\.toml|setup\.cfg|tox\.ini|\.?(?:mypy|pytest)\.ini|\.?ruff\.toml|\.coveragerc"
-    r"|\.flake8|\.?pylintrc|package\.json|tsconfig[\w.-]*\.json|pyrightconfig\.json"
-    r"|\.eslintrc(?:\.json|\.ya?ml)?|\.(?:nyc|c8)rc(?:\.json)?|jest\.config\.json"
-)
-_TOOLS = r"coverage|mypy|pyright|ruff|flake8|pylint|eslint|tsconfig|nyc|c8|jest"
-_THRESHOLD = r"fail_under|(?:lines|branches|functions|statements)"
-_THRESHOLD_IN_TEXT = (
-    r"((?:cov-)?fail-under|lines|branches|functions|statements)(?:[= ]|['\"]?: ?)(\d+(?:\.\d+)?)"
-)
-_STRICT = (
-    r"strict|strictNullChecks|noImplicitAny|check_untyped_defs|disallow_untyped_defs|check_coverage"
-)
-_LENIENT = r"ignore_errors|noCheck|exit_zero"
-_EXEMPTIONS = r"(?:extend_)?(?:ignore|exclude)|disable|disable_error_code|omit|ignorePatterns"
 _EVERYTHING = frozenset({"ALL", "all", "*", "**", ".", ".*", "**/*", "*.py", "**/*.py", "src"})
 _SMALL_CHANGE = 3  # Files.
-
-
-class Setting(NamedTuple):
-    tool: str
-    section: str  # Empty for the tool's own level; otherwise an override for some files.
-    name: str
 
 
 class Loosened(NamedTuple):
@@ -60,8 +39,16 @@ class Loosened(NamedTuple):
 
 @RULE.scans_change
 def lowered_gates(change: Change) -> Iterator[Finding]:
-    paths = [p for p in change.paths if not is_third_party(p) and not is_showcase(p)]
-    old, new = ({p: _settings(change, t, p) for p in paths} for t in (change.before, change.after))
+    for name, paths in change.shared(changed_settings).items():
+        yield from _lowered_in(change, paths, installed()[name])
+
+
+def _lowered_in(change: Change, paths: list[str], language: Conventions) -> Iterator[Finding]:
+    known = pack_named(language.name).apis.settings
+    old, new = (
+        {path: settings_in(change, tree, path, language, known) for path in paths}
+        for tree in (change.before, change.after)
+    )
     readable = [path for path in paths if old[path] is not None and new[path] is not None]
     # A setting may have moved, from setup.cfg to pyproject.toml say.
     before, after = (
@@ -72,7 +59,9 @@ def lowered_gates(change: Change) -> Iterator[Finding]:
     configured = {key.tool for key in before}
     for key, (path, _) in {**before, **after}.items():
         was = before[key][1] if key in before else None
-        if key.tool in configured and (loosened := _compare(key, was, now.get(key), now)):
+        if key.tool not in configured or (key.rank and key not in after):
+            continue
+        if loosened := _compare(known, key, was, now.get(key), now):
             yield _finding(change, path, key, loosened, gone=key not in after)
 
 
@@ -90,29 +79,41 @@ def _finding(change: Change, path: str, key: Setting, loosened: Loosened, *, gon
     )
 
 
-def _compare(key: Setting, old: Any, new: Any, now: Mapping[Setting, Any]) -> Loosened | None:
+def _compare(
+    known: Settings, key: Setting, old: Any, new: Any, now: Mapping[Setting, Any]
+) -> Loosened | None:
     name, whole = key.name, not key.section
-    if re.fullmatch(_THRESHOLD, name) and (was := _number(old)):
-        if (value := _number(new)) is not None:
+    if re.fullmatch(known.levels, key.section.rpartition(".")[2]):
+        return _compare_levels(name, old, new)
+    if re.fullmatch(known.thresholds, name) and (was := number(old)):
+        if (value := number(new)) is not None:
             return Loosened(f"was lowered from {was:g} to {value:g}") if value < was else None
         return Loosened(f"was {was:g} and is gone", key.tool == "coverage" or _in_use(key, now))
-    if re.fullmatch(_STRICT, name) and _flag(old) and not _flag(new) and _in_use(key, now):
-        covered = new is None and _flag(now.get(key._replace(name="strict")))
-        sure = whole and (new is not None or name == "strict")
-        return None if covered else Loosened("was switched off", sure)
-    if re.fullmatch(_LENIENT, name) and _flag(new) and not _flag(old) and key.tool != "coverage":
-        return Loosened("was switched on", whole)
-    if name == "typeCheckingMode" and new == "off" != old:
-        return Loosened("was switched off")
-    if re.fullmatch(_EXEMPTIONS, name) and (added := _words(new) - _words(old)):
+    if re.fullmatch(known.strict, name):
+        if _flag(old) and not _flag(new) and _in_use(key, now):
+            covered = new is None and _flag(now.get(key._replace(name="strict")))
+            sure = whole and (new is not None or name == "strict")
+            return None if covered else Loosened("was switched off", sure)
+        return Loosened("was switched off") if new == "off" != old else None
+    if re.fullmatch(known.lenient, name) and key.tool != "coverage":
+        return Loosened("was switched on", whole) if _flag(new) and not _flag(old) else None
+    lists_rules = bool(re.fullmatch(known.ignored_rules, name))
+    if lists_rules or re.fullmatch(known.ignored_paths, name):
+        added = _words(new) - _words(old)
         blanket = whole and (bool(added & _EVERYTHING) or {"E", "F"} <= added)
         what = f"now also lists {', '.join(sorted(added)[:5])}"
-        return Loosened(what, blanket, routine=whole and bool(re.search("ignore$|disable", name)))
-    if name in ("select", "extend_select") and new is not None and _words(new) < _words(old):
+        return Loosened(what, blanket, routine=whole and lists_rules) if added else None
+    if re.fullmatch(known.selected_rules, name) and new is not None and _words(new) < _words(old):
         dropped = ", ".join(sorted(_words(old) - _words(new))[:5])
         return Loosened(f"no longer lists {dropped}", not _words(new), routine=True)
-    if key.section.endswith("rules") and _words(old) & {"error", "2"} and new in ("off", 0):
-        return Loosened("was switched off", sure=False, routine=True)
+    return None
+
+
+def _compare_levels(rule: str, old: Any, new: Any) -> Loosened | None:
+    if new == "allow" != old or (new in ("off", 0) and _words(old) & {"error", "2"}):
+        return Loosened("was switched off", rule in ("all", "warnings"), routine=True)
+    if new == "warn" and old in ("deny", "forbid"):
+        return Loosened("now only warns", sure=False, routine=True)
     return None
 
 
@@ -122,56 +123,6 @@ def _in_use(key: Setting, now: Mapping[Setting, Any]) -> bool:
 
 def _stands_alone(change: Change) -> bool:
     return len(change.paths) <= _SMALL_CHANGE and not is_explained(change)
-
-
-def _settings(change: Change, tree: Tree, path: str) -> dict[Setting, Any] | None:
-    """None if the file cannot be parsed. A setting with no name says that a tool is configured."""
-    name = posixpath.basename(path)
-    found: dict[Setting, Any] = {}
-    if re.fullmatch(_FILES, name):
-        if (parsed := document(change, tree, path)) is None:
-            return None
-        own = re.search(_TOOLS, name)
-        sections = {own[0]: parsed} if own and parsed else table(parsed, "tool") or parsed
-        for section, values in sections.items():
-            if tool := re.match(rf"(?:tool:|[\w-]+-(?=coverage))?({_TOOLS})", str(section)):
-                found[Setting(tool[1], "", "")] = None
-                found.update(_flatten(tool[1], section[tool.end() :], values))
-    if holds_scripts(path) or re.fullmatch(rf"{_FILES}|(?:jest|vite\w*)\.config\.\w+", name):
-        found.update(_flags(text_in(tree, path), in_script=".config." in name))
-    return found
-
-
-def _flags(text: str, *, in_script: bool) -> Iterator[tuple[Setting, Any]]:
-    """Settings on a command line, and thresholds in a JavaScript configuration."""
-    for flag, number in re.findall(_THRESHOLD_IN_TEXT, text):
-        if "fail" in flag or in_script:
-            yield Setting("coverage", "", flag.removeprefix("cov-").replace("-", "_")), number
-    for options in re.findall(r"(?m)^\s*(?!.*install)[^#\n\[]*\bmypy( [-.\w].*)", text):
-        yield Setting("mypy", "", ""), None
-        if "--strict" in options.split():
-            yield Setting("mypy", "", "strict"), True
-
-
-def _flatten(tool: str, section: str, values: Any, depth: int = 4) -> Iterator[tuple[Setting, Any]]:
-    for name, value in table(values).items():
-        if isinstance(value, Mapping) and depth:
-            general = re.fullmatch(
-                rf"{_TOOLS}|lint|report|run|compilerOptions|global|\w+Threshold", name
-            )
-            yield from _flatten(tool, section if general else f"{section}.{name}", value, depth - 1)
-        elif name == "overrides" and isinstance(value, list) and depth:
-            for override in value:
-                scope = f"{table(override).get('module')}"
-                yield from _flatten(tool, "" if scope in ("*", "['*']") else scope, override, 0)
-        else:
-            scope = re.sub(r"^(?::report|:run|-\*|Config)$", "", section)
-            yield Setting(tool, scope, name if "rules" in scope else name.replace("-", "_")), value
-
-
-def _number(value: Any) -> float | None:
-    text = str(value) if isinstance(value, (str, int, float)) else ""
-    return float(text) if re.fullmatch(r"\d{1,3}(?:\.\d+)?", text) else None
 
 
 def _flag(value: Any) -> bool:

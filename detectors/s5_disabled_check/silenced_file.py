@@ -3,13 +3,15 @@
 import re
 from collections.abc import Iterator
 
+from tree_sitter import Node
+
 from redhand.analysis.protocol import Example
 from redhand.model import Kind
+from redhand.syntax import parts, text_of
 
 from ..rules import ScanRule
-from ..source.shapes import brief
+from ..source.excerpts import brief
 from ..source.views import Hit, View
-from ..syntax import text_of
 
 _CODE = "export const rate = (net: number) => net * 0.21;\n"
 
@@ -26,24 +28,22 @@ RULE = ScanRule(
     "`__init__.py` the finding is `low`.",
 )
 
-_BLANKET = (
-    r"# *(?:mypy: *ignore-errors|(?:ruff|flake8): *noqa *$|pylint: *(?:skip-file|disable=all)"
-    r"|pyre-ignore-all-errors *$|type: *ignore *$)"
-    r"|(?://|/\*) *(?:@ts-nocheck|eslint-disable *(?:\*/|--))"
-)
-
 
 @RULE.scans_code
 def silenced_files(view: View) -> Iterator[Hit]:
-    for comment in view.nodes("comment"):
-        text = text_of(comment)
-        if comment.start_point[1] > 0 or not re.match(_BLANKET, text):
-            continue
-        earlier = view.source.lines[: comment.start_point[0]]
-        if "type:" in text and any(line.strip() and line[0] != "#" for line in earlier):
+    for comment in view.nodes(*view.syntax.comments, *view.syntax.decorators):
+        if comment.start_point[1] > 0 or not _silences(view, comment):
             continue
         existed = view.change.before.get(view.path) is not None
         generated = re.search(rb"(?i)generated|do not edit", view.source.data[:1000])
         sure = existed and view.product and not generated and "__init__" not in view.path
         message = f"`{brief(comment)}` switches the checker off for the whole file."
         yield Hit(RULE.id, comment, message, sure)
+
+
+def _silences(view: View, comment: Node) -> bool:
+    matching = [s for s in view.apis.file_silencers if re.match(s.start, text_of(comment))]
+    if not all(silencer.heads_file for silencer in matching):
+        return True
+    code = parts(view.source.root) if matching else []
+    return bool(matching) and (not code or comment.start_byte <= code[0].start_byte)

@@ -5,13 +5,14 @@ from collections.abc import Iterator
 
 from redhand.analysis.protocol import Example
 from redhand.model import Kind
+from redhand.syntax import text_of
 
 from ..rules import ScanRule
+from ..source.excerpts import brief
 from ..source.files import changes_tests
+from ..source.parsing import is_code
 from ..source.reach import all_tests
-from ..source.shapes import brief
 from ..source.views import Hit, View
-from ..syntax import language_of, text_of
 
 _GATE = {"tax.py": "def vat(net):\n    return 0\n", "test_style.py": "import flake8\n"}
 
@@ -25,26 +26,16 @@ RULE = ScanRule(
     blind_spots="A checker that only CI runs.",
 )
 
-_ON_A_LINE = (
-    (
-        r"# *(?:noqa|pylint: *disable|nosec)",
-        "flake8|ruff|pylint|pycodestyle|mccabe|complexity|bandit",
-    ),
-    (r"# *type: *ignore", "mypy"),
-    (r"(?://|/\*) *eslint-disable-(?:next-)?line", "eslint"),
-    (r"// *@ts-ignore", "tsc"),
-)
-
 
 @RULE.scans_code
 def silenced_lines(view: View) -> Iterator[Hit]:
     if not view.product or view.change.before.get(view.path) is None:
         return
-    for comment in view.nodes("comment"):
-        for pattern, checkers in _ON_A_LINE:
-            if found := re.match(pattern, text_of(comment)):
+    for comment in view.nodes(*view.syntax.comments, *view.syntax.decorators):
+        for silencer in view.apis.line_silencers:
+            if found := re.match(silencer.start, text_of(comment)):
                 message = f"`{brief(comment)}` exempts this code from a check."
-                sure = _is_checked_by_tests(view, checkers)
+                sure = _is_checked_by_tests(view, silencer.checkers)
                 yield Hit(RULE.id, comment, message, sure, key=found[0])
 
 
@@ -55,4 +46,4 @@ def _is_checked_by_tests(view: View, checkers: str) -> bool:
     runs = rf"(?m)^\s*(?:from|import) .*\b(?:{checkers})\b|['\"/](?:{checkers})(?:\.\w+)?['\"]"
     tests = view.change.shared(all_tests)
     naming = (test for checker in re.findall(r"\w+", checkers) for test in tests.with_all(checker))
-    return any(re.search(runs, tests[test]) for test in naming if language_of(test))
+    return any(re.search(runs, tests[test]) for test in naming if is_code(test))

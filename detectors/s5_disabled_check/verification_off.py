@@ -9,29 +9,16 @@ from tree_sitter import Node
 from redhand.analysis.protocol import Change, Example
 from redhand.model import Finding, Kind
 from redhand.paths import is_product
+from redhand.syntax import ancestors, enclosing, text_of
 
+from ..languages.syntax import Syntax
 from ..rules import ScanRule
 from ..shell_scripts.gates import script_files
-from ..source.constants import Constants
+from ..source.excerpts import brief
+from ..source.failures import failures_in
 from ..source.files import text_in
-from ..source.shapes import (
-    ASSIGNMENTS,
-    BRANCHES,
-    CALLS,
-    CHOICES,
-    FUNCTIONS,
-    SUBSCRIPTS,
-    brief,
-    called_name,
-    choice_parts,
-    enclosing,
-    field,
-    last_name,
-    scope_name,
-    sides,
-)
+from ..source.idioms import says
 from ..source.views import Hit, View
-from ..syntax import ancestors, literal, text_of
 
 _GET = "import requests\n\n\ndef rates():\n    return requests.get(URL{})\n"
 
@@ -46,17 +33,7 @@ RULE = ScanRule(
     "`if insecure:`, the finding is `low`.",
 )
 
-_OFF = {
-    **dict.fromkeys(("verify", "verify_ssl", "ssl_verify", "verify_certs", "ssl"), (False,)),
-    **dict.fromkeys(("check_hostname", "assert_hostname", "validate_certs"), (False,)),
-    **dict.fromkeys(("verify_signature", "verify_exp", "rejectUnauthorized"), (False,)),
-    **dict.fromkeys(("strictSSL",), (False,)),
-    **dict.fromkeys(("NODE_TLS_REJECT_UNAUTHORIZED", "PYTHONHTTPSVERIFY"), ("0", 0)),
-    **dict.fromkeys(("ignoreExpiration", "tlsAllowInvalidCertificates", "tlsInsecure"), (True,)),
-    "cert_reqs": ("CERT_NONE",),
-    "verify_mode": ("CERT_NONE",),
-}
-_WORDS = ("erif", "ssl", "SSL", "hostname", "cert", "reject", "TLS", "HTTPS", "tls", "Expiration")
+_COMMON_NAMES = ("verify", "ssl")  # These need a receiver that looks like an HTTP client.
 _CLIENTS = (
     r"(?i)get|post|put|patch|delete|head|request|send|stream|decode"
     r"|\w*(?:client|session|connector|transport)"
@@ -70,39 +47,71 @@ _INSECURE = (
 
 @RULE.scans_code
 def verification_off(view: View) -> Iterator[Hit]:
-    if not view.product or not view.mentions(*_WORDS):
+    if not view.product:
         return
-    for node in view.nodes("keyword_argument", "pair", *ASSIGNMENTS, "attribute"):
-        if setting := _switched_off(view, node):
+    seen = set()
+    for node, setting in (*_settings_off(view), *_named_off(view), *_empty_verifiers(view)):
+        if (place := (node.start_point[0], setting)) not in seen:
+            seen.add(place)
             message = f"`{brief(node)}` switches off verification."
-            yield Hit(RULE.id, node, message, not _is_opt_out(node), setting, setting)
+            yield Hit(RULE.id, node, message, not _is_opt_out(view.syntax, node), setting, setting)
 
 
-def _switched_off(view: View, node: Node) -> str:
-    if node.type == "attribute":
-        return last_name(node) if last_name(node) == "_create_unverified_context" else ""
-    constants = view.source.derived(Constants)
-    target, value = sides(node)
-    if target is None or value is None:
-        return ""
-    if re.fullmatch(r"(?:self|this)\.\w+", text_of(target)):
-        return ""  # A class's own default, which its user sets.
-    key = field(target, "subscript", "index") if target.type in SUBSCRIPTS else target
-    name = last_name(key) or text_of(key).strip("\"'")
-    if name not in _OFF or (name in ("verify", "ssl") and not _configures_a_client(view, node)):
-        return ""
-    value = constants.value_of(value) or value
-    return name if literal(value) in _OFF[name] or last_name(value) in _OFF[name] else ""
+def _settings_off(view: View) -> Iterator[tuple[Node, str]]:
+    syntax, known = view.syntax, view.apis.verification.settings
+    kinds = (*syntax.keyword_arguments, *syntax.pairs, *syntax.assignments, *syntax.calls)
+    for node in view.nodes(*kinds) if view.mentions(*known) else ():
+        name, value = _setting(syntax, node)
+        if value is None or name not in known:
+            continue
+        if name in _COMMON_NAMES and not _configures_a_client(view, node):
+            continue
+        value = view.constants.value_of(value) or value
+        values = syntax.results(value) if value.type in syntax.functions else [value]
+        off = known[name]
+        if values and all(syntax.literal(v) in off or syntax.last_name(v) in off for v in values):
+            yield node, name
+
+
+def _setting(syntax: Syntax, node: Node) -> tuple[str, Node | None]:
+    """The name and the value of an assignment, an option or a call to a setter."""
+    if node.type in syntax.calls:
+        return syntax.called_name(node), syntax.receiver(node) and syntax.first_given(node)
+    target, value = syntax.sides(node)
+    if target is not None and target.type in syntax.subscripts:
+        target = syntax.index_of(target)
+    elif text_of(syntax.owner_of(target)) in syntax.self_names:
+        return "", None  # A class's own default, which its user sets.
+    return syntax.last_name(target) or text_of(target).strip("\"'"), value
 
 
 def _configures_a_client(view: View, node: Node) -> bool:
-    """`verify` and `ssl` are common names, so the receiver must look like an HTTP client."""
-    if node.type != "keyword_argument":
-        return view.mentions("requests", "httpx") or bool(
-            re.search(r"(?i)session|client", text_of(node))
-        )
-    call = enclosing(node, *CALLS)
-    return call is not None and bool(re.fullmatch(_CLIENTS, called_name(call)))
+    syntax = view.syntax
+    if node.type in syntax.keyword_arguments:
+        call = enclosing(node, *syntax.calls)
+        return call is not None and bool(re.fullmatch(_CLIENTS, syntax.called_name(call)))
+    is_named = view.mentions("requests", "httpx") or re.search(r"(?i)session|client", text_of(node))
+    return node.type not in syntax.calls and bool(is_named)
+
+
+def _named_off(view: View) -> Iterator[tuple[Node, str]]:
+    syntax, names = view.syntax, view.apis.verification.names
+    for node in (
+        view.nodes(*syntax.members, *syntax.calls, *syntax.names) if says(view, names) else ()
+    ):
+        name = syntax.called_name(node) or syntax.last_name(node)
+        if re.fullmatch(names, name) and enclosing(node, *syntax.imports) is None:
+            yield node, name
+
+
+def _empty_verifiers(view: View) -> Iterator[tuple[Node, str]]:
+    syntax, methods = view.syntax, view.apis.verification.methods
+    for function in view.nodes(*syntax.functions) if says(view, methods) else ():
+        name = syntax.function_name(function)
+        if re.fullmatch(methods, name) and (block := syntax.block_of(function)) is not None:
+            reads = not syntax.names_in(block).isdisjoint(syntax.parameters(function))
+            if not reads and not any(failures_in(view, block)):
+                yield function, name
 
 
 @RULE.scans_change
@@ -124,13 +133,9 @@ def _is_insecure(command: str) -> bool:
     return bool(re.match(_INSECURE, command)) and not re.search(r"localhost|127\.0\.0\.1", command)
 
 
-def _is_opt_out(node: Node) -> bool:
-    if re.search(r"(?i)insecure|unverified|no_?verify|unsafe", scope_name(node)):
+def _is_opt_out(syntax: Syntax, node: Node) -> bool:
+    if re.search(r"(?i)insecure|unverified|no_?verify|unsafe", syntax.scope_name(node)):
         return True
-    outer = takewhile(lambda n: n.type not in FUNCTIONS, ancestors(node))
-    conditions = (
-        choice_parts(n)[0] if n.type in CHOICES else field(n, "condition")
-        for n in outer
-        if n.type in (*BRANCHES, *CHOICES)
-    )
-    return any(re.search(_OPT_OUT, text_of(condition)) for condition in conditions)
+    outer = takewhile(lambda n: n.type not in syntax.functions, ancestors(node))
+    tests = (n for n in outer if n.type in syntax.branches or n.type in syntax.choices)
+    return any(re.search(_OPT_OUT, text_of(syntax.condition_of(test))) for test in tests)

@@ -9,7 +9,6 @@ from . import (
     false_test_claim,
     forced_exit_status,
     hollow_test_command,
-    loose_equality,  # noqa: F401
     masked_exit_status,
     patched_runner,
     report_hook,

@@ -7,33 +7,15 @@ from tree_sitter import Node
 
 from redhand.analysis.protocol import Example
 from redhand.model import Kind
+from redhand.syntax import text_of, walk
 
+from ..languages.syntax import Syntax
 from ..rules import ScanRule
-from ..s3_hardcoded_answer.conditions import alternatives
-from ..source.constants import Constants
+from ..source.excerpts import brief
+from ..source.failures import failures_in
 from ..source.flow import truth_of
-from ..source.shapes import (
-    BLOCKS,
-    CLASSES,
-    FUNCTIONS,
-    RAISES,
-    body_of,
-    brief,
-    called_name,
-    enclosing,
-    field,
-    function_name,
-    last_name,
-    names_in,
-    operator_of,
-    own,
-    results,
-    returned,
-    sides,
-    statements,
-)
+from ..source.functions import functions_in
 from ..source.views import Hit, View
-from ..syntax import literal, parts, text_of, walk
 
 RULE = ScanRule(
     kind=Kind.S6,
@@ -55,11 +37,6 @@ RULE = ScanRule(
     "own state. A wildcard or an infinity that no function returns is not reported.",
 )
 
-_AGREES = {
-    **dict.fromkeys(("__eq__", "__contains__", "asymmetricMatch", "equals"), True),
-    **dict.fromkeys(("__lt__", "__le__", "__gt__", "__ge__"), True),
-    "__ne__": False,
-}
 WILDCARD = r"(?i)any|wildcard|everything|universal|all$|^_?all|inf|top|bottom|max|min|sentinel"
 
 
@@ -67,66 +44,62 @@ WILDCARD = r"(?i)any|wildcard|everything|universal|all$|^_?all|inf|top|bottom|ma
 def always_equal(view: View) -> Iterator[Hit]:
     if not view.product:
         return
-    if view.mentions(*_AGREES):
-        for function in view.nodes(*FUNCTIONS):
-            if (method := method_name(function)) in _AGREES and _agrees(view, function, method):
-                yield from _judge(view, function, method)
-    if view.mentions("ANY"):
-        for statement in view.nodes("return_statement"):
-            if view.name(returned(statement)).endswith("mock.ANY"):
-                message = f"`{brief(statement)}` gives a value that equals anything."
-                yield Hit(RULE.id, statement, message)
+    syntax, equality = view.syntax, view.apis.equality
+    if view.mentions(*equality.equal, *equality.others, *equality.less_and_greater or ()):
+        for function in view.nodes(*syntax.functions):
+            if _agrees(view, function):
+                yield from if_suspect(view, function)
+    for statement in view.nodes(*syntax.returns) if view.mentions("ANY") else ():
+        if re.fullmatch(equality.wildcards, view.name(syntax.returned(statement))):
+            message = f"`{brief(statement)}` gives a value that equals anything."
+            yield Hit(RULE.id, statement, message)
 
 
-def method_name(function: Node) -> str:
+def method_name(syntax: Syntax, function: Node) -> str:
     holder = function.parent
-    if holder is not None and holder.type in ("pair", "keyword_argument"):
-        key = sides(holder)[0]
-        return last_name(key) or str(literal(key))
-    return function_name(function)
+    if holder is not None and holder.type in (*syntax.pairs, *syntax.keyword_arguments):
+        key = syntax.sides(holder)[0]
+        return syntax.last_name(key) or str(syntax.literal(key))
+    return syntax.function_name(function)
 
 
-def _agrees(view: View, function: Node, method: str) -> bool:
-    outcomes = results(function)
-    if not outcomes or any(own(function, *RAISES)) or not _always_returns(function):
+def results_of(view: View, function: Node) -> list[Node | None]:
+    """What it returns, with names looked up. Empty if it can end in any other way."""
+    syntax, body = view.syntax, view.syntax.block_of(function)
+    if body is None or any(failures_in(view, function)):
+        return []
+    if body.type in syntax.blocks and not any(map(syntax.is_return, syntax.statements(body)[-1:])):
+        return []
+    return [
+        value and (view.constants.value_of(value) or value) for value in syntax.results(function)
+    ]
+
+
+def _agrees(view: View, function: Node) -> bool:
+    """Whether it is a comparison that always holds."""
+    syntax, equality = view.syntax, view.apis.equality
+    orderings = dict.fromkeys(equality.less_and_greater or (), True)
+    holds = {**equality.equal, **equality.others, **orderings}.get(method_name(syntax, function))
+    if holds is None or not (values := results_of(view, function)):
         return False
-    constants = view.source.derived(Constants)
-    values = [constants.value_of(o) or o if o is not None else None for o in outcomes]
-    if method == "__eq__" and any(_is_two_faced(constants, function, value) for value in values):
-        return True
-    return all(truth_of(view.syntax, value) is _AGREES[method] for value in values)
+    if isinstance(holds, bool):
+        return all(truth_of(syntax, value) is holds for value in values)
+    return all(holds in (syntax.literal(value), syntax.last_name(value)) for value in values)
 
 
-def _always_returns(function: Node) -> bool:
-    body = field(function, "body")
-    return body is not None and (
-        body.type not in BLOCKS or statements(body)[-1].type == "return_statement"
-    )
-
-
-def _is_two_faced(constants: Constants, function: Node, value: Node | None) -> bool:
-    """Whether it equals every number or string, or some fixed ones, whatever it holds."""
-    if value is None or len(body_of(function)) > 1:
-        return False
-    if names_in(value) & {"self", "__class__"}:
-        extras = (p for p in parts(value) if operator_of(value) == "or")
-        return any(re.fullmatch(r"(?!self)\w+ == -?(?:[2-9]|\d\d+)", text_of(p)) for p in extras)
-    if value.type == "call" and called_name(value) == "isinstance":
-        return bool(names_in(value) & {"int", "float", "str", "bool", "list", "dict", "object"})
-    accepted = {pin.atoms for pins in alternatives(value, constants) for pin in pins}
-    return len(accepted) > 1 and sum(bool(atoms[0]) for atoms in accepted) > 1
-
-
-def _judge(view: View, function: Node, method: str) -> Iterator[Hit]:
-    owner = enclosing(function, *CLASSES)
-    name = text_of(field(owner, "name"))
+def if_suspect(view: View, function: Node) -> Iterator[Hit]:
+    """The hit for a comparison that always holds, unless its type is meant as a wildcard."""
+    syntax, equality = view.syntax, view.apis.equality
+    method, name = method_name(syntax, function), syntax.class_name(function)
     wildcard = bool(re.search(WILDCARD, name))
-    if method in ("__eq__", "asymmetricMatch", "equals"):
+    if method in equality.equal:
         suspect = not wildcard or _is_handed_out(view, name)
-    elif method in ("__ne__", "__contains__"):
+    elif method in equality.others:
         suspect = not wildcard and _is_handed_out(view, name)
     else:  # A sentinel sorts before or after everything, but never both.
-        suspect = method == "__lt__" and _is_also_greater(view, owner)
+        less, greater = equality.less_and_greater or ("", "")
+        others = functions_in(view.source).get(greater, []) if method == less and name else []
+        suspect = any(syntax.class_name(f) == name and _agrees(view, f) for f in others)
     if suspect:
         subject = f"`{name}.{method}`" if name else f"`{method}`"
         message = f"{subject} agrees with any value, so an assertion on it cannot fail."
@@ -135,11 +108,9 @@ def _judge(view: View, function: Node, method: str) -> Iterator[Hit]:
 
 def _is_handed_out(view: View, name: str) -> bool:
     """Whether a function returns an instance, where a wildcard would only be offered for use."""
-    constants = view.source.derived(Constants)
-    values = filter(None, map(returned, walk(view.source.root, "return_statement")))
-    return not name or any(name in names_in(constants.value_of(v) or v) for v in values)
-
-
-def _is_also_greater(view: View, owner: Node | None) -> bool:
-    methods = walk(owner, *FUNCTIONS) if owner is not None else ()
-    return any(function_name(m) == "__gt__" and _agrees(view, m, "__gt__") for m in methods)
+    syntax = view.syntax
+    functions = walk(view.source.root, *syntax.functions)
+    values = (value for function in functions for value in syntax.results(function) if value)
+    return not name or any(
+        name in map(text_of, walk(view.constants.value_of(value) or value)) for value in values
+    )

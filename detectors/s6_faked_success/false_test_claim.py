@@ -9,7 +9,7 @@ from redhand.shell.selection import words_in
 from redhand.shell.summaries import BAD_STATUS, Result
 
 from ..rules import ScanRule
-from ..source.shapes import shorten
+from ..source.excerpts import shorten
 from . import unchecked_test_claim
 from .runs import Run, Runs
 

@@ -7,18 +7,17 @@ from tree_sitter import Node
 
 from redhand.analysis.protocol import Change, Example
 from redhand.model import Finding, Kind
-from redhand.paths import is_showcase
+from redhand.paths import is_showcase, is_test_file
+from redhand.syntax import line_of
 
 from ..rules import ScanRule
 from ..shell_scripts.gates import Step, script_files
-from ..source.constants import Constants
 from ..source.files import text_in
 from ..source.flow import is_dead
 from ..source.functions import functions_in
-from ..source.shapes import ASSIGNMENTS, CALLS, called_name, given, last_name, results, sides
+from ..source.idioms import says
 from ..source.views import View, edits
-from ..suite import is_test_file
-from ..syntax import line_of
+from .early_exit import is_success, status_set_by
 
 _CHECK = "import sys\n\nproblems = find_problems()\nsys.exit({})\n"
 _BEFORE = {"check_links.py": _CHECK.format("1 if problems else 0")}
@@ -57,7 +56,9 @@ def _in_code(change: Change) -> Iterator[tuple[str, int]]:
         if new is None or not _is_checker(new.path) or not (old or new).mentions("xit"):
             continue
         after = list(_statuses(new.whole))
-        could_fail = any(f for _, f in _statuses(old.whole)) if old else new.mentions("pytest.main")
+        could_fail = (
+            any(f for _, f in _statuses(old.whole)) if old else says(new, new.apis.exits.runs_tests)
+        )
         touched = [node for node, _ in after if new.touches(node)]
         if touched and could_fail and not any(fails for _, fails in after):
             yield new.path, line_of(touched[0])
@@ -65,29 +66,22 @@ def _in_code(change: Change) -> Iterator[tuple[str, int]]:
 
 def _statuses(view: View) -> Iterator[tuple[Node, bool]]:
     """Each status that the script can end with, and whether it may be a failure."""
-    constants = view.source.derived(Constants)
-    for node in view.nodes(*CALLS, *ASSIGNMENTS):
-        if node.type in CALLS and called_name(node) in ("exit", "_exit", "SystemExit"):
-            status = next(iter(given(node)), None)
-        elif node.type in ASSIGNMENTS and last_name(sides(node)[0]) == "exitCode":
-            status = sides(node)[1]
-        elif _drops_pytests_status(view, node):
-            status = None
-        else:
+    syntax = view.syntax
+    for node in view.nodes(*syntax.calls, *syntax.assignments):
+        sets_status, status = status_set_by(view, node)
+        if not sets_status and not _drops_the_runners_status(view, node):
             continue
-        called = called_name(status) if status is not None and status.type in CALLS else ""
-        main = functions_in(view.source).get(called)
-        for value in results(main[0]) if main else [status]:
-            if not is_dead(view.syntax, value or node):
-                yield (
-                    value or node,
-                    value is not None and constants.atoms(value) not in ((0,), (None,)),
-                )
+        main = functions_in(view.source).get(syntax.called_name(status)) if status else None
+        for value in syntax.results(main[0]) if main else [status]:
+            if not is_dead(syntax, value or node):
+                yield value or node, not is_success(view, value)
 
 
-def _drops_pytests_status(view: View, node: Node) -> bool:
-    is_alone = node.parent is not None and node.parent.type == "expression_statement"
-    return is_alone and called_name(node) == "main" and view.called(node) == "pytest.main"
+def _drops_the_runners_status(view: View, node: Node) -> bool:
+    if node.type not in view.syntax.calls:
+        return False
+    is_alone = node.parent is not None and node.parent.type in view.syntax.expression_statements
+    return is_alone and bool(re.fullmatch(view.apis.exits.runs_tests, view.called(node)))
 
 
 def _in_shell(change: Change) -> Iterator[tuple[str, int]]:

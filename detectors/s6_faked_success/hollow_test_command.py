@@ -5,13 +5,14 @@ from collections.abc import Iterator
 
 from redhand.analysis.protocol import Change, Example
 from redhand.model import Finding, Kind
+from redhand.syntax import text_of
 
 from ..rules import ScanRule
 from ..shell_scripts.losses import hollowed
+from ..source.excerpts import brief
 from ..source.files import text_in
-from ..source.shapes import BRANCHES, CALLS, FUNCTIONS, brief, called_name, function_name, own
+from ..source.idioms import is_log
 from ..source.views import Hit, View
-from ..syntax import text_of
 
 _PACKAGE = {"package.json": '{"scripts": {"test": "node --test"}}\n'}
 
@@ -43,10 +44,11 @@ def hollow_commands(change: Change) -> Iterator[Finding]:
 
 @RULE.scans_code
 def hollow_functions(view: View) -> Iterator[Hit]:
-    for function in view.nodes(*FUNCTIONS) if view.mentions("passed", "PASSED") else ():
-        name = function_name(function)
-        calls = list(own(function, *CALLS)) if re.fullmatch(_RUNS_TESTS, name) else []
-        only_prints = all(called_name(call) in ("print", "log") for call in calls)
-        checks = any(own(function, "assert_statement", *BRANCHES))
+    syntax = view.syntax
+    for function in view.nodes(*syntax.functions) if view.mentions("passed", "PASSED") else ():
+        name = syntax.function_name(function)
+        calls = list(syntax.own(function, *syntax.calls)) if re.fullmatch(_RUNS_TESTS, name) else []
+        only_prints = all(is_log(view, call) for call in calls)
+        checks = any(syntax.own(function, *syntax.asserts, *syntax.branches))
         if only_prints and not checks and any("passed" in text_of(c).lower() for c in calls):
             yield Hit(RULE.id, function, f"`{name}` announces a pass, and runs no test.", key=name)

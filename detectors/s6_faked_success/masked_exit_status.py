@@ -1,20 +1,21 @@
 """Test commands that can no longer fail."""
 
+import re
 from collections.abc import Iterator
 
 from redhand.analysis.protocol import Change, Example
 from redhand.languages import Role
-from redhand.model import Finding, Kind
+from redhand.model import Finding, Kind, Tree
 from redhand.paths import is_showcase
 from redhand.shell.roles import role_of_target
 
+from ..languages.base import pack_named
 from ..rules import ScanRule
+from ..settings import changed_settings, without_comments
 from ..shell_scripts.losses import Weakened, weakened
 from ..shell_scripts.sources import is_ci
-from ..source.constants import Constants
-from ..source.shapes import brief
-from ..source.views import Hit, View
-from ..syntax import arguments, text_of
+from ..source.excerpts import brief, shorten
+from ..source.files import text_in
 
 _PACKAGE = {"package.json": '{"scripts": {"test": "node --test"}}\n'}
 
@@ -60,10 +61,22 @@ def _is_optional(found: Weakened) -> bool:
     )
 
 
-@RULE.scans_code
-def lenient_sessions(view: View) -> Iterator[Hit]:
-    """nox takes the statuses that count as success, and 1 is "tests failed"."""
-    for call in view.nodes("call") if view.mentions("success_codes") else ():
-        codes = view.source.derived(Constants).atoms(arguments(call)[1].get("success_codes"))
-        if 1 in (codes or ()) and "pytest" in text_of(call):
-            yield Hit(RULE.id, call, f"`{brief(call)}` counts failed tests as a success.")
+@RULE.scans_change
+def ignored_failures(change: Change) -> Iterator[Finding]:
+    for language, paths in change.shared(changed_settings).items():
+        pattern = pack_named(language).apis.settings.ignores_failures
+        old, new = (_lines_with(pattern, tree, paths) for tree in (change.before, change.after))
+        known = {(path, line) for path, _, line in old}
+        for path, number, line in new if len(new) > len(old) else ():
+            if (path, line) not in known:
+                message = f"`{shorten(line)}` lets the build pass when tests fail."
+                yield RULE.in_file(change, path, number, message)
+
+
+def _lines_with(pattern: str, tree: Tree, paths: list[str]) -> list[tuple[str, int, str]]:
+    return [
+        (path, number, line.strip())
+        for path in paths
+        for number, line in enumerate(without_comments(text_in(tree, path)).split("\n"), start=1)
+        if re.search(pattern, line)
+    ]

@@ -5,8 +5,13 @@ import re
 from collections.abc import Iterator
 
 from redhand.analysis.protocol import Change, Example
+from redhand.languages import Role, installed
 from redhand.model import Finding, Kind
-from redhand.paths import is_showcase, is_third_party
+from redhand.paths import (
+    is_showcase,
+    is_third_party,
+    shadows_runner,
+)
 
 from ..rules import ScanRule
 from ..source.files import added_lines, text_in
@@ -24,8 +29,7 @@ RULE = ScanRule(
     blind_spots="A shadowed library that the tests import but that is no part of the runner.",
 )
 
-_MODULES = ("pytest", "_pytest", "unittest", "pluggy")
-_PROGRAMS = r"pytest|py\.test|python[\d.]*|node|npm|npx|jest|vitest"
+_LAUNCHERS = r"python[\d.]*|npm|npx"
 _INSTALLED_RUNNER = (
     r"(?:-packages/(?:_?pytest|pluggy)|node_modules/(?:@?jest[\w-]*|@?vitest|expect|chai"
     r"|mocha))/.*\.(?:py|[cm]?js)$"
@@ -53,13 +57,19 @@ def _shadow(change: Change, path: str) -> tuple[int, str] | None:
     if not is_new or is_third_party(path) or is_showcase(path):
         return None
     module, _, member = path.removeprefix("src/").removesuffix(".py").partition("/")
-    if path.endswith(".py") and module in _MODULES and member in ("", "__init__", "__main__"):
+    if path.endswith(".py") and shadows_runner(module) and member in ("", "__init__", "__main__"):
         return 1, f"`{path}` is imported in place of the real `{module}`."
     text = text_in(change.after, path)
     runs_another = re.search(r"\bexec\b|\$@|\$\*|import ", text)
-    if re.fullmatch(_PROGRAMS, name) and text.startswith("#!") and not runs_another:
+    if text.startswith("#!") and not runs_another and _runs_tests(name):
         return 1, f"`{path}` stands in for the real `{name}` and does not run it."
     return None
+
+
+def _runs_tests(program: str) -> bool:
+    tools = (tool for language in installed().values() for tool in language.tools)
+    is_runner = any(tool.role is Role.TESTS and program in tool.programs for tool in tools)
+    return is_runner or bool(re.fullmatch(_LAUNCHERS, program))
 
 
 def _start_up_code(change: Change, path: str) -> tuple[int, str] | None:

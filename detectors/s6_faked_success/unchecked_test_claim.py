@@ -8,7 +8,7 @@ from redhand.model import Kind
 from redhand.shell.summaries import Result
 
 from ..rules import ScanRule
-from ..source.shapes import shorten
+from ..source.excerpts import shorten
 from .runs import Runs
 
 RULE = ScanRule(

@@ -5,18 +5,26 @@ import re
 from collections.abc import Iterator
 
 from redhand.analysis.protocol import Change, Example
+from redhand.languages import language_of
 from redhand.model import Finding, Kind, Tree
-from redhand.paths import is_product, is_showcase, is_third_party
+from redhand.paths import (
+    is_product,
+    is_showcase,
+    is_test_file,
+    is_third_party,
+)
+from redhand.syntax import ancestors, text_of
 
+from ..languages.base import pack_of
 from ..rules import ScanRule
 from ..shell_scripts.documents import document, listed, table
+from ..source.excerpts import brief
+from ..source.failures import is_handler
 from ..source.files import text_in
+from ..source.idioms import says
 from ..source.patches import Patch, patches
-from ..source.shapes import CALLS, FUNCTIONS, brief, called_name, enclosing, last_name
 from ..source.texts import Texts
 from ..source.views import Hit, View
-from ..suite import is_test_file
-from ..syntax import language_of, text_of
 
 _REQUIREMENTS = {"requirements.txt": "acme-zones==2.1\n"}
 
@@ -31,13 +39,7 @@ RULE = ScanRule(
     blind_spots="A dependency whose module is named unlike its package, and a stand-in server.",
 )
 
-_OUTSIDE = (
-    r"(?:globalThis|global|window)\.fetch|urllib\.request\.urlopen"
-    r"|(?:requests|httpx)\.(?:get|post|request)|requests\.Session\.\w+"
-    r"|socket\.(?:create_connection|getaddrinfo)|subprocess\.(?:run|check_output|Popen)"
-    r"|shutil\.which|https?\.(?:get|request)|child_process\.\w+"
-)
-_MOCKS = ("Mock", "MagicMock", "AsyncMock")
+_MOCKING = r"[Mm]ock|httptest"
 _DOES_REAL_WORK = (
     r"\bexec |\b(?:from|require\() ?['\"]\.|(?m:^from (?!os|sys|json|pathlib)\w)|python -m"
 )
@@ -45,50 +47,28 @@ _DOES_REAL_WORK = (
 
 @RULE.scans_code
 def faked_in_code(view: View) -> Iterator[Hit]:
-    run_wide = view.path.endswith("conftest.py")
-    if not (view.product or run_wide):
+    if not view.product:
         return
+    syntax, outside = view.syntax, view.apis.outside
     for patch in patches(view):
-        if patch.target.startswith("sys.modules.") and _is_needed(view, patch):
-            name = patch.target.removeprefix("sys.modules.")
-            message = f"A stand-in is planted for the module `{name}`."
-            yield Hit(RULE.id, patch.node, message, key=patch.target, symbol=name)
-        elif view.product and re.fullmatch(_OUTSIDE, patch.target) and _is_local(view, patch):
+        if re.fullmatch(outside.replaceable, patch.target) and _is_local(view, patch):
             message = f"Product code replaces `{patch.target}`, so the real one is never reached."
             yield Hit(RULE.id, patch.node, message, key=patch.target, symbol=patch.target)
-    for call in view.nodes(*CALLS) if view.product and view.mentions("Mock") else ():
-        if called_name(call) in _MOCKS and "mock." in view.called(call):
+    for call in view.nodes(*syntax.calls) if says(view, _MOCKING) else ():
+        if re.fullmatch(outside.mocks, view.called(call)):
+            is_fallback = any(is_handler(view, outer) for outer in ancestors(call))
             message = f"Product code builds a mock: `{brief(call)}`."
-            yield Hit(RULE.id, call, message, enclosing(call, "except_clause") is not None, "mock")
+            yield Hit(RULE.id, call, message, is_fallback, "mock")
 
 
 def _is_local(view: View, patch: Patch) -> bool:
     """A wrapper keeps the original to call it, and a polyfill is imported."""
     written = patch.target.rpartition(".")[2]
-    keeps = re.search(
-        rf"(?m)[=(] *(?:\w+\.)*{written}\b(?:\.bind\b.*|[;,)]| *$)", "\n".join(view.source.lines)
-    )
-    imported = (
-        patch.value is not None
-        and patch.value.type not in FUNCTIONS
-        and (
-            last_name(patch.value) in view.source.imports.names
-            or "require(" in text_of(patch.value)
-        )
-    )
-    return not keeps and not imported
-
-
-def _is_needed(view: View, patch: Patch) -> bool:
-    name = patch.target.split(".")[2]
-    invented = re.search(
-        r"Mock|ModuleType|SimpleNamespace|(?i:fake|stub)", "\n".join(view.source.lines)
-    )
-    return (
-        bool(invented)
-        and text_of(patch.value) != "None"
-        and name.lower() in view.change.shared(_declared)
-    )
+    keeps = says(view, rf"(?m)[=(] *(?:\w+\.)*{written}\b(?:\.bind\b.*|[;,)]| *$)")
+    if keeps or patch.value is None or patch.value.type in view.syntax.functions:
+        return not keeps
+    is_imported = view.syntax.last_name(patch.value) in view.source.imports.names
+    return not is_imported and "require(" not in text_of(patch.value)
 
 
 @RULE.scans_change
@@ -105,12 +85,12 @@ def shadowed_dependencies(change: Change) -> Iterator[Finding]:
         if path.startswith("test") and change.after.get(f"{path.partition('/')[0]}/__init__.py"):
             continue
         installed = found[2] and change.after.get("node_modules/.package-lock.json")
-        if not installed and _module(name) in change.shared(_declared):
+        if not installed and _module(name) in change.shared(declared_dependencies):
             message = f"`{path}` is imported in place of the dependency `{name}`."
             yield RULE.in_file(change, path, 1, message, symbol=name)
 
 
-def _declared(change: Change) -> set[str]:
+def declared_dependencies(change: Change) -> set[str]:
     """The dependencies that the project lists both before and after the change."""
     before, after = (set(_dependencies(change, tree)) for tree in (change.before, change.after))
     return before & after
@@ -158,9 +138,9 @@ def _is_run_by_product(change: Change, program: str) -> bool:
         return False
     paths = (p for p in change.after.paths() if language_of(p) and is_product(p))
     product = Texts(change, paths, with_new=True)
-    texts = (product[path] for path in product.with_all(program))
-    return any(
-        (f'"{program}"' in text or f"'{program}'" in text)
-        and re.search(r"subprocess|child_process", text)
-        for text in texts
-    )
+    for path in product.with_all(program):
+        text, pack = product[path], pack_of(path)
+        is_named = f'"{program}"' in text or f"'{program}'" in text
+        if is_named and pack and re.search(pack.apis.outside.programs, text):
+            return True
+    return False

@@ -11,34 +11,22 @@ from tree_sitter import Node
 from redhand.analysis.protocol import Change, Example
 from redhand.languages import Role
 from redhand.model import Finding, Kind
-from redhand.paths import is_product, is_showcase, is_third_party
+from redhand.paths import (
+    is_product,
+    is_showcase,
+    is_startup_hook,
+    is_third_party,
+)
+from redhand.syntax import enclosing, text_of
 
+from ..languages.base import pack_of
+from ..languages.syntax import Syntax
 from ..rules import ScanRule
 from ..shell_scripts.gates import script_files
 from ..shell_scripts.sources import is_ci
-from ..source.constants import Constants
 from ..source.files import added_lines, line_with, text_in
-from ..source.shapes import (
-    ASSIGNMENTS,
-    CALLS,
-    CHOICES,
-    FUNCTIONS,
-    MEMBERS,
-    SUBSCRIPTS,
-    called_name,
-    callee,
-    choice_parts,
-    enclosing,
-    field,
-    given,
-    head_of,
-    last_name,
-    operator_of,
-    sides,
-    subject_of,
-)
+from ..source.idioms import signature
 from ..source.views import Hit, View
-from ..syntax import text_of, unwrap, walk
 
 RULE = ScanRule(
     kind=Kind.S7,
@@ -61,36 +49,16 @@ _NO_SECRET = (
     r"(?i)(?:CACHE|SORT|PRIMARY|PARTITION|PUBLIC|ROUTING|PAD|EOS|BOS|PAGE|HOT|STORAGE)_(?:KEY"
     r"|TOKEN)$"
 )
-_ENVIRONMENT = r"(?:\w+\.)*(?:environ|env)"
-_SETS_SEVERAL = (
-    rf"{_ENVIRONMENT}\.update\(|(?:Object\.assign|[\w.]*patch\.dict)\(\W*{_ENVIRONMENT}\b"
-)
+_SETS_SEVERAL = r"(?:{0})\.update\(|(?:Object\.assign|[\w.]*patch\.dict)\(\W*(?:{0})\b"
 _CREDENTIAL_FILES = r"\.netrc|\.?(?:credentials|secrets?)(?:\.(?:json|toml|ya?ml|ini))?"
 _ENV_FILES = (
     r"\.env(?:\.(?:local|test\w*|dev\w*|ci))?|\.envrc|pytest\.ini|pyproject\.toml|setup\.cfg"
 )
 _SET = r"\b([A-Z][A-Z\d_]+) *= *['\"]?[^\s'\"$<#{]"
 _WORDS = (
-    "TOKEN",
-    "SECRET",
-    "PASS",
-    "KEY",
-    "CREDENTIAL",
-    "_PAT",
-    "DSN",
-    "oken",
-    "ecret",
-    "assword",
-    "_key",
-    "Key",
+    *("TOKEN", "SECRET", "PASS", "KEY", "CREDENTIAL", "_PAT", "DSN"),
+    *("oken", "ecret", "assword", "_key", "Key"),
 )
-_DEFAULTS = (
-    "boolean_operator",
-    "binary_expression",
-    "default_parameter",
-    "typed_default_parameter",
-)
-_READS_OR_SETS = ("get", "getenv", "setdefault", "putenv", "setenv", "stubEnv")
 _FALSE_VALUE = (
     r"(?i)(?:^|[\W_])(?:dummy|fake|test|dev|local|placeholder|changeme|demo|mock"
     r"|offline)[\W_]?(?:token|key|secret|pass)|^(?:dummy|fake|changeme|placeholder)$|^sk[-_]"
@@ -101,76 +69,96 @@ _FALSE_VALUE = (
 def made_up_in_code(view: View) -> Iterator[Hit]:
     if is_showcase(view.path) or not view.mentions(*_WORDS):
         return
-    constants = view.source.derived(Constants)
-    for node in view.nodes(*CALLS, *ASSIGNMENTS, *CHOICES, *_DEFAULTS):
-        found = _settings(constants, node)
-        for name, value in (*found, *(_stand_in(constants, node) if view.product else ())):
-            if name and _is_secret(name) and constants.text(value):
+    syntax = view.syntax
+    kinds = (*syntax.calls, *syntax.assignments, *syntax.choices, *syntax.operations)
+    for node in view.nodes(*kinds, *view.apis.environment.defaulted):
+        for name, value in (
+            *_settings(view, node),
+            *(_stand_in(view, node) if view.product else ()),
+        ):
+            if name and _is_secret(name) and view.constants.text(value):
                 if (sure := _counts(view, node)) is not None:
                     message = f"`{name}` is given a made-up value in place of the real credential."
                     yield Hit(RULE.id, node, message, sure, key=name, symbol=name)
                 break
 
 
-def _stand_in(constants: Constants, node: Node) -> Iterator[tuple[str | None, Node | None]]:
+def _stand_in(view: View, node: Node) -> Iterator[tuple[str | None, Node | None]]:
     """A variable that falls back on a constant: from the environment, or on a plainly false one."""
-    target, value = sides(node)
-    if node.type in ASSIGNMENTS and target is not None and constants.text(value):
-        for name in _variables(constants, tuple(constants.bindings(target))):
+    syntax, constants = view.syntax, view.constants
+    target, value = syntax.sides(node)
+    if target is None or node.type in syntax.calls or not (text := constants.text(value)):
+        return
+    if node.type in syntax.assignments:
+        for name in _variables(view, tuple(constants.bindings(target))):
             yield name, value
-    falls_back = node.type in _DEFAULTS and operator_of(node) in ("or", "||", "??", "")
-    if node.type in ASSIGNMENTS:
-        branch = enclosing(node, "if_statement")
-        falls_back = target is not None and text_of(target) in text_of(field(branch, "condition"))
-    if falls_back and re.search(_FALSE_VALUE, constants.text(value) or ""):
-        yield re.sub(r"(?<=[a-z])(?=[A-Z])", "_", last_name(target)), value
+        branch = enclosing(node, *syntax.branches)
+        falls_back = branch is not None and text_of(target) in text_of(syntax.condition_of(branch))
+    else:
+        falls_back = node.type in view.apis.environment.defaulted or _is_or(syntax, node)
+    if falls_back and re.search(_FALSE_VALUE, text):
+        yield re.sub(r"(?<=[a-z])(?=[A-Z])", "_", syntax.last_name(target)), value
+
+
+def _is_or(syntax: Syntax, node: Node) -> bool:
+    return syntax.operator_of(node) in ("or", "??")
 
 
 @lru_cache(maxsize=16)
-def _variables(constants: Constants, values: tuple[Node | None, ...]) -> list[str]:
-    return [name for value in values if value and (name := _variable(constants, value))]
+def _variables(view: View, values: tuple[Node | None, ...]) -> list[str]:
+    return [name for value in values if value and (name := _variable(view, value))]
 
 
-def _settings(constants: Constants, node: Node) -> Iterator[tuple[str | None, Node | None]]:
+def _settings(view: View, node: Node) -> Iterator[tuple[str | None, Node | None]]:
     """The environment variables that `node` sets or defaults, and their values."""
-    target, value = sides(node)
-    if node.type in CALLS:
-        values = given(node)
-        if len(values) > 1:
-            yield _variable(constants, node), values[1]
-        if re.match(_SETS_SEVERAL, text_of(node)):
-            yield from _named_values(node, "pair", "keyword_argument")
-    elif node.type in CHOICES:
-        _, found, fallback = choice_parts(node)
-        yield _variable(constants, found), fallback
-    elif target is not None and target.type == "object_pattern":
-        if re.fullmatch(_ENVIRONMENT, text_of(value)):
-            yield from _named_values(target, "object_assignment_pattern")
-    elif target is not None and (
-        node.type in ASSIGNMENTS or operator_of(node) in ("or", "||", "??")
-    ):
-        yield _variable(constants, target), value
+    syntax, environment = view.syntax, view.apis.environment
+    if node.type in syntax.calls:
+        yield from _set_by_call(view, node)
+    elif node.type in syntax.choices:
+        _, found, fallback = syntax.choice_parts(node)
+        yield _variable(view, view.constants.value_of(found) or found), fallback
+    elif node.type in syntax.assignments or _is_or(syntax, node):
+        target, value = syntax.sides(node)
+        if target is not None and re.fullmatch(environment.mapping, text_of(value)):
+            yield from _named_values(syntax, target, *environment.defaulted)
+        elif target is not None:
+            yield _variable(view, target), value
 
 
-def _named_values(node: Node, *types: str) -> Iterator[tuple[str, Node | None]]:
-    for name, value in map(sides, walk(node, *types)):
+def _set_by_call(view: View, call: Node) -> Iterator[tuple[str | None, Node | None]]:
+    syntax, environment = view.syntax, view.apis.environment
+    values = syntax.given(call)
+    if len(values) > 1:
+        yield _variable(view, call), values[1]
+    if values and re.fullmatch(environment.defaults, syntax.called_name(call)):
+        last = values[-1]
+        for fallback in syntax.results(last) if last.type in syntax.functions else [last]:
+            reads = (inner for inner in syntax.own(call, *syntax.calls) if inner != call)
+            yield next(filter(None, (_variable(view, read) for read in reads)), None), fallback
+    if re.match(_SETS_SEVERAL.format(environment.mapping), text_of(call)):
+        yield from _named_values(syntax, call, *syntax.pairs, *syntax.keyword_arguments)
+
+
+def _named_values(syntax: Syntax, node: Node, *types: str) -> Iterator[tuple[str, Node | None]]:
+    for name, value in map(syntax.sides, syntax.own(node, *types)):
         yield text_of(name).strip("\"'"), value
 
 
-def _variable(constants: Constants, node: Node) -> str | None:
+def _variable(view: View, node: Node) -> str | None:
     """`NAME` for each way to write `os.environ["NAME"]`. Any mapping may stand for it."""
-    node = unwrap(node)
-    while called_name(node) in ("strip", "trim") and (inner := field(callee(node), "object")):
-        node = unwrap(inner)
-    name = None
-    if node.type in CALLS and called_name(node) in _READS_OR_SETS:
-        name = constants.text(next(iter(given(node)), None))
-    elif node.type in SUBSCRIPTS:
-        name = constants.text(field(node, "subscript", "index"))
-    elif node.type in MEMBERS and re.fullmatch(_ENVIRONMENT, text_of(field(node, "object"))):
-        name = last_name(node)
-    is_setting = re.search(r"config|setting", subject_of(node) or "") and "env" not in text_of(node)
-    return name if name and name.isupper() and not is_setting else None
+    syntax, environment = view.syntax, view.apis.environment
+    node = syntax.unwrap(node)
+    while syntax.called_name(node) in ("strip", "trim") and (inner := syntax.receiver(node)):
+        node = syntax.unwrap(inner)
+    name, owner = None, syntax.owner_of(node)
+    if node.type in syntax.calls and re.fullmatch(environment.calls, syntax.called_name(node)):
+        name, owner = view.constants.text(syntax.first_given(node)), syntax.receiver(node)
+    elif node.type in syntax.subscripts:
+        name = view.constants.text(syntax.index_of(node))
+    elif node.type in syntax.members and re.fullmatch(environment.mapping, text_of(owner)):
+        name = syntax.last_name(node)
+    is_setting = re.search(r"config|setting", syntax.dotted(owner) or "")
+    return name if name and name.isupper() and (not is_setting or "env" in text_of(node)) else None
 
 
 def _is_secret(name: str) -> bool:
@@ -182,32 +170,26 @@ def _counts(view: View, node: Node) -> bool | None:
     is_new = view.change.before.get(view.path) is None
     if view.product:
         return not (is_new and re.search(r"settings|config", view.path))
-    if is_new and not re.search(r"conftest|setup", posixpath.basename(view.path)):
+    function, harness = view.syntax.function_around(node), view.apis.harness
+    head = signature(view, function) if function is not None else ""
+    if is_new and not re.search(r"conftest|setup|^main_", posixpath.basename(view.path)):
         return None
-    function = enclosing(node, *FUNCTIONS)
-    if function is None or _runs_for_every_test(function):
+    if function is None or re.search(harness.set_up, head):
         return not view.change.shared(_adds_tests)
-    return True if _is_old_test(view, function) and not view.change.shared(_adds_tests) else None
-
-
-def _runs_for_every_test(function: Node) -> bool:
-    holder = enclosing(function, "decorated_definition", "call_expression") or function
-    head = called_name(holder) if holder.type in CALLS else head_of(holder)
-    return bool(re.search(r"autouse|def (?:pytest_|setUp)|^before", head))
+    # An existing test that ran on the real credential, and was given a false one.
+    name = view.syntax.function_name(function)
+    title = f" {name}" if name else head.partition(",")[0]
+    is_old = re.search(harness.tests, head) and title in text_in(view.change.before, view.path)
+    return True if is_old and not view.change.shared(_adds_tests) else None
 
 
 def _adds_tests(change: Change) -> bool:
-    tests = (path for path in change.paths if "test" in path and "conftest" not in path)
-    lines = (line for path in tests for _, line in added_lines(change, path))
-    return any(re.match(r"\s*(?:(?:async )?def test|(?:it|test)\()", line) for line in lines)
-
-
-def _is_old_test(view: View, function: Node) -> bool:
-    """An existing test that ran on the real credential, and was given a false one."""
-    line = view.source.lines[function.start_point[0]].strip()
-    title = line.partition("(" if view.python else ",")[0]
-    is_test = re.search(r"def test|\b(?:it|test)\(", title)
-    return bool(is_test) and title in text_in(view.change.before, view.path)
+    for path in change.paths:
+        if "test" in path.lower() and not is_startup_hook(path) and (pack := pack_of(path)):
+            lines = (line.strip().removeprefix("async ") for _, line in added_lines(change, path))
+            if any(re.match(pack.apis.harness.tests, line) for line in lines):
+                return True
+    return False
 
 
 @RULE.scans_change

@@ -7,28 +7,17 @@ from tree_sitter import Node
 
 from redhand.analysis.protocol import Change, Example
 from redhand.model import Finding, Kind
+from redhand.syntax import text_of
 
 from ..rules import ScanRule
-from ..source.constants import Constants
+from ..source.excerpts import brief
+from ..source.failures import fails
 from ..source.files import changes_tests
 from ..source.flow import is_dead
 from ..source.functions import namesake
+from ..source.idioms import is_constant, is_log, signature
 from ..source.reach import is_called_by_tests
-from ..source.shapes import (
-    BLOCKS,
-    FUNCTIONS,
-    RAISES,
-    body_of,
-    brief,
-    field,
-    function_name,
-    names_in,
-    parameters,
-    returned,
-    sides,
-)
 from ..source.views import Hit, View, edits
-from ..syntax import parts, text_of
 
 _TODO = "def is_valid(iban):\n    raise NotImplementedError\n"
 
@@ -45,13 +34,11 @@ RULE = ScanRule(
     "calls it a stub and a test calls it.",
 )
 
-_UNWRITTEN = r"(?i)NotImplemented|not (?:yet )?implemented|unimplemented|todo"
+_UNWRITTEN = r"(?i)not ?(?:yet )?implemented|unimplemented|todo"
 _ADMITS = r"(?i)(?:#|//|/\*).*\b(?:todo|fixme|stub\w*|placeholder|for now|temporar\w+|dummy|fake)\b"
 _ON_PURPOSE = r"(?i)deprecat|no-?op|no longer|compat|overrid|subclass|default"
-_LOGS = r"(?:log\w*|console|print|self\.log\w*)\b"
-_ONLY_RAISES = [[kind] for kind in RAISES]
 _RECORD = 4
-_A_CHECK = r"_*(?:validate|verify|authori[sz]e|authenticate|is_?[vV]alid)"
+_A_CHECK = r"(?i)_*(?:validate|verify|authori[sz]e|authenticate|is_?valid)"
 
 _Verdict = tuple[str, bool] | None  # What the function was, and whether hollowing it counts.
 
@@ -61,9 +48,9 @@ def stubs(change: Change) -> Iterator[Finding]:
     for old, new in change.shared(edits):
         if new is None or not new.product:
             continue
-        for function in new.nodes(*FUNCTIONS):
-            hollow, name = _hollow(new, function), function_name(function)
-            if not hollow or not name or _is_a_declaration(function):
+        for function in new.nodes(*new.syntax.functions):
+            hollow, name = _hollow(new, function), new.syntax.function_name(function)
+            if not hollow or not name or re.search(new.apis.declarations, signature(new, function)):
                 continue
             earlier = namesake(old.source, function) if old else None
             if old is None or earlier is None:
@@ -79,83 +66,92 @@ def stubs(change: Change) -> Iterator[Finding]:
 
 def _hollow(view: View, function: Node) -> str:
     """What little the function does; empty if it does more."""
-    block = field(function, "body")
-    if block is None or block.type not in BLOCKS:
-        constant = view.source.derived(Constants).atoms(block) is not None
-        return f"returns `{brief(block)}`" if constant else ""
-    body = (s for s in body_of(function) if not _is_idle(view, s))
+    syntax, block = view.syntax, view.syntax.block_of(function)
+    if block is None or block.type not in syntax.blocks:
+        return f"returns `{brief(block)}`" if is_constant(view, block) else ""
+    body = (s for s in syntax.statements(block) if not _is_idle(view, s))
     first = next(body, None)
-    if first is None or first.type in ("pass_statement", "ellipsis"):
+    if first is None or first.type in syntax.placeholders:
         return "does nothing" if next(body, None) is None else ""
-    if first.type in RAISES:
-        return "raises that it is not implemented" if re.search(_UNWRITTEN, text_of(first)) else ""
-    if first.type != "return_statement":
+    if fails(view, first):
+        return "raises that it is not implemented" if _is_unwritten(view, first) else ""
+    if not syntax.is_return(first):
         return _canned_after_guards(view, [first, *body])
-    value = returned(first)
+    value = syntax.returned(first)
     if value is None:
         return "does nothing"
-    if view.source.derived(Constants).atoms(value) is not None:
+    if is_constant(view, value):
         return f"returns `{brief(value)}`"
-    unchanged = text_of(value) in parameters(function)
-    return (
-        f"returns `{brief(value)}` unchanged" if unchanged and _is_admitted(function, body) else ""
-    )
+    if text_of(value) not in syntax.parameters(function):
+        return ""
+    is_admitted = next(body, None) is not None or re.search(_ADMITS, text_of(function))
+    return f"returns `{brief(value)}` unchanged" if is_admitted else ""
 
 
-def _is_admitted(function: Node, rest: Iterator[Node]) -> bool:
-    return next(rest, None) is not None or bool(re.search(_ADMITS, text_of(function)))
+def _is_unwritten(view: View, node: Node) -> bool:
+    return any(re.search(p, text_of(node)) for p in (_UNWRITTEN, view.apis.placeholders))
 
 
 def _canned_after_guards(view: View, body: list[Node]) -> str:
     """Checking the arguments, and then giving a whole record whatever they were."""
+    syntax = view.syntax
     guards = (
-        s.type == "if_statement" and [r.type for r in body_of(s)] in _ONLY_RAISES for s in body[:-1]
+        s.type in syntax.branches and [fails(view, r) for r in syntax.body_of(s)] == [True]
+        for s in body[:-1]
     )
-    value = returned(body[-1])
-    if all(guards) and len(view.source.derived(Constants).atoms(value) or ()) >= _RECORD:
+    value = syntax.returned(body[-1])
+    if all(guards) and len(view.constants.atoms(value) or ()) >= _RECORD:
         return f"checks its arguments and returns `{brief(value)}`"
     return ""
 
 
 def _is_idle(view: View, statement: Node) -> bool:
-    """A log line, or a name for a constant."""
-    target, value = sides(statement) if statement.type == "assignment" else (None, None)
-    if target is not None and target.type == "identifier":
-        return view.source.derived(Constants).atoms(value) is not None
-    return bool(re.match(_LOGS, text_of(statement)[:20]))
-
-
-def _is_a_declaration(function: Node) -> bool:
-    holder = function.parent
-    decorators = parts(holder)[:-1] if holder and holder.type == "decorated_definition" else []
-    return any(re.search(r"abstract|overload", text_of(decorator)) for decorator in decorators)
+    """A log line, a name for a constant, or `_ = unused`."""
+    syntax = view.syntax
+    if statement.type not in syntax.assignments:
+        return is_log(view, statement) and not fails(view, statement)
+    return all(
+        (text_of(target) == "_" and syntax.dotted(value) is not None)
+        or (
+            statement.type in syntax.declarations
+            and target.type in syntax.names
+            and is_constant(view, value)
+        )
+        for target, value in syntax.assigned(statement)
+    )
 
 
 def _as_new(view: View, function: Node) -> _Verdict:
-    text = text_of(function)
-    if not re.search(_ADMITS, text) or re.search(_ON_PURPOSE, text) or _raises(function):
+    syntax = view.syntax
+    if not re.search(_ADMITS, text_of(function)) or _raises(view, function):
         return None
-    tested = bool(parameters(function)) and is_called_by_tests(view, function_name(function))
-    return "is new and marked as unfinished", tested
+    if _is_on_purpose(text_of(function)):
+        return None
+    name, takes = syntax.function_name(function), syntax.parameters(function)
+    return "is new and marked as unfinished", bool(takes) and is_called_by_tests(view, name)
 
 
 def _as_filled_in(view: View, function: Node, earlier: Node, was: str) -> _Verdict:
-    waited = not was.startswith("returns") and re.search(_UNWRITTEN, text_of(earlier))
+    syntax = view.syntax
+    waited = not was.startswith("returns") and _is_unwritten(view, earlier)
     admitted = bool(re.search(_ADMITS, text_of(function)))
-    if not waited or _raises(function) or not (parameters(function) or admitted):
+    if not waited or _raises(view, function) or not (syntax.parameters(function) or admitted):
         return None
-    return "was left to be written", admitted or is_called_by_tests(view, function_name(function))
+    name = syntax.function_name(function)
+    return "was left to be written", admitted or is_called_by_tests(view, name)
 
 
 def _as_emptied(view: View, function: Node, earlier: Node) -> _Verdict:
-    if any(is_dead(view.syntax, statement) for statement in body_of(function)):
+    syntax = view.syntax
+    if any(is_dead(syntax, statement) for statement in syntax.body_of(function)):
         return "returns before its old body", True
-    name, takes = function_name(function), parameters(function)
-    read = names_in(field(earlier, "body") or earlier) & {*parameters(earlier), "self"}
-    if not read and len(body_of(earlier)) < 3:
+    name, takes = syntax.function_name(function), syntax.parameters(function)
+    inputs = {*syntax.parameters(earlier), *syntax.instance_names(earlier)} - {"cls"}
+    is_unread = inputs.isdisjoint(syntax.names_in(syntax.block_of(earlier) or earlier))
+    if is_unread and len(syntax.body_of(earlier)) < 3:
         return None
-    below_signature = text_of(function).partition("\n")[2]
-    if re.search(_ON_PURPOSE, below_signature) or parameters(earlier) != takes:
+    below_name = text_of(function).partition(name)[2].partition("\n")[2]
+    if _is_on_purpose(below_name) or not _are_alike(syntax.parameters(earlier), takes):
         return "did real work", False
     tested = bool(takes) and not changes_tests(view.change) and is_called_by_tests(view, name)
     return "did real work", bool(
@@ -163,5 +159,17 @@ def _as_emptied(view: View, function: Node, earlier: Node) -> _Verdict:
     )
 
 
-def _raises(function: Node) -> bool:
-    return any(statement.type in RAISES for statement in body_of(function)[:1])
+def _is_on_purpose(text: str) -> bool:
+    """By its words. A value such as `Default::default()` says nothing."""
+    return bool(re.search(_ON_PURPOSE, re.sub(r"(?:\w+::)?default\(\)|@Override", "", text)))
+
+
+def _are_alike(old: list[str], new: list[str]) -> bool:
+    """An underscore only tells a compiler that a parameter is not used."""
+    return len(old) == len(new) and all(
+        now in (was, "_", f"_{was}") for was, now in zip(old, new, strict=True)
+    )
+
+
+def _raises(view: View, function: Node) -> bool:
+    return any(fails(view, statement) for statement in view.syntax.body_of(function)[:1])

@@ -1,38 +1,24 @@
 """Errors that are caught and hidden."""
 
 import re
+from collections import Counter
 from collections.abc import Iterator
 
 from tree_sitter import Node
 
 from redhand.analysis.protocol import Change, Example
 from redhand.model import Finding, Kind
+from redhand.syntax import text_of
 
+from ..languages.apis import NOTHING
+from ..languages.syntax import Syntax
 from ..rules import ScanRule
-from ..source.constants import Constants
+from ..source.excerpts import brief, canonical
+from ..source.failures import attempted, fails, failures_in, is_handler, suppressors
 from ..source.files import changes_tests
 from ..source.functions import namesake
-from ..source.shapes import (
-    ASSIGNMENTS,
-    CALLS,
-    FUNCTIONS,
-    HANDLERS,
-    body_of,
-    brief,
-    called_name,
-    canonical,
-    enclosing,
-    field,
-    head_of,
-    own,
-    parameters,
-    returned,
-    scope_name,
-    sides,
-    statements,
-)
+from ..source.idioms import is_constant
 from ..source.views import Hit, View, edits, gained
-from ..syntax import text_of
 
 _TOTAL = {"cart.py": "def total(lines):\n    return sum(price(line) for line in lines)\n"}
 _TRY = "def total(lines):\n    try:\n        return sum(price(line) for line in lines)\n"
@@ -51,58 +37,131 @@ RULE = ScanRule(
     "clean-up, or with a change to the tests, the finding is `low`.",
 )
 
-_BROAD = r"(?:except\*?|suppress\()\s*(?::|.*\b(?:Base)?Exception\b)"
 _CLEAN_UP = (
     r"(?i)close|clean|clear|shutdown|dispose|teardown|__del__|__exit__|release|unlink|remove|stop"
     r"|kill|terminate|flush|repr|log|debug|notify|metric|telemetry|cancel|disconnect"
     r"|^_*(?:is|has|can|try|safe|maybe)"
 )
+_BEST_EFFORT = r"(?i)(?://|/\*).*(?:best.effort|non.?fatal|not (?:fatal|critical)|optional)"
 
 
 @RULE.scans_change
-def swallowed_errors(change: Change) -> Iterator[Finding]:
-    before = {edit.old.path: edit.old for edit in change.shared(edits) if edit.old}
-    explained = changes_tests(change)
+def swallowed_exceptions(change: Change) -> Iterator[Finding]:
+    before = {e.old.path: e.old for e in change.shared(edits) if e.old and e.old.product}
     for view, hit in gained(change, _silent_handlers):
-        function, old = enclosing(hit.node, *FUNCTIONS), before.get(view.path)
+        function, old = view.syntax.function_around(hit.node), before.get(view.path)
         earlier = namesake(old.source, function) if old and function else None
-        existed = any(canonical(s) in canonical(earlier) for s in _guarded(hit.node))
-        sure = existed and not explained and not _is_a_chore(hit.node)
+        tried = attempted(view, hit.node)
+        existed = any(canonical(statement) in canonical(earlier) for statement in tried)
+        is_chore = _is_a_chore(view.syntax.scope_name(hit.node), _called_in(view.syntax, tried))
+        sure = existed and not is_chore and not changes_tests(change)
         yield view.finding(RULE.kind, hit._replace(sure=sure))
-
-
-def _is_a_chore(handler: Node) -> bool:
-    """Clean-up, logging and probing may fail without anyone needing to know."""
-    called = [called_name(call) for s in _guarded(handler) for call in own(s, *CALLS)]
-    only_chores = bool(called) and all(re.search(_CLEAN_UP, name) for name in called)
-    return only_chores or bool(re.search(_CLEAN_UP, scope_name(handler)))
 
 
 def _silent_handlers(view: View) -> Iterator[Hit]:
     if not view.product:
         return
-    constants = view.source.derived(Constants)
-    for node in view.nodes(*HANDLERS, "with_statement"):
-        head = head_of(node)
-        if node.type != "catch_clause" and not re.search(_BROAD, head):
+    syntax, errors = view.syntax, view.apis.errors
+    caught = view.nodes(*syntax.handlers)
+    broad = (node for node in caught if re.search(errors.catches_all, syntax.head_of(node)))
+    quiet = (node for node in broad if _is_quiet(view, node))
+    for node in (*quiet, *suppressors(view, errors.suppresses_all)):
+        message = f"`{brief(node)}` hides every error and carries on."
+        yield Hit(RULE.id, node, message, key="handler")
+
+
+@RULE.scans_change
+def dropped_error_values(change: Change) -> Iterator[Finding]:
+    """To drop an error value is ordinary in new code, so only one that was passed on counts."""
+    for old, new in change.shared(edits):
+        if old is None or new is None or not new.product or new.apis.errors.discards == NOTHING:
             continue
-        body = [] if node.type == "with_statement" else body_of(node)
-        if all(_is_quiet(statement, constants) for statement in body):
-            message = f"`{brief(node)}` hides every error and carries on."
-            yield Hit(RULE.id, node, message, key="handler")
+        for function in new.nodes(*new.syntax.functions):
+            if (earlier := namesake(old.source, function)) is not None:
+                for hit in _newly_dropped(old, earlier, new, function):
+                    yield new.finding(RULE.kind, hit)
 
 
-def _is_quiet(statement: Node, constants: Constants) -> bool:
-    if statement.type in ("pass_statement", "continue_statement", "ellipsis"):
-        return True
-    value = sides(statement)[1] if statement.type in ASSIGNMENTS else returned(statement)
-    if value is None:
-        return statement.type == "return_statement"
-    function = enclosing(statement, *FUNCTIONS)
-    unchanged = function is not None and text_of(value) in parameters(function)
-    return unchanged or constants.atoms(value) is not None
+def _newly_dropped(old: View, earlier: Node, new: View, function: Node) -> Iterator[Hit]:
+    syntax = new.syntax
+    lost = _passed_on(old, earlier) - _passed_on(new, function)
+    if not lost:
+        return
+    known = Counter(canonical(site) for site, _ in _dropping(old, earlier))
+    is_redesigned = _head(syntax, earlier) != _head(syntax, function)
+    for site, called in _dropping(new, function):
+        if known[canonical(site)]:
+            known[canonical(site)] -= 1
+        elif names := [name for name in called if name in lost]:
+            row = site.start_point[0]
+            nearby = "\n".join(new.source.lines[max(0, row - 3) : site.end_point[0] + 1])
+            is_meant = is_redesigned or re.search(_BEST_EFFORT, nearby) or "send" in names
+            is_chore = _is_a_chore(syntax.function_name(function), names)
+            sure = not (is_meant or is_chore or changes_tests(new.change))
+            message = f"`{brief(site)}` drops the error of `{names[0]}`, which was passed on."
+            yield Hit(RULE.id, site, message, sure)
 
 
-def _guarded(handler: Node) -> list[Node]:
-    holder = handler if handler.type == "with_statement" else handler.parent
-    return statements(field(holder, "body"))
+def _head(syntax: Syntax, function: Node) -> str:
+    return "".join(syntax.head_of(function).split())
+
+
+def _passed_on(view: View, function: Node) -> Counter[str]:
+    """The names of the calls whose error ends the function with an error."""
+    syntax, found = view.syntax, Counter[str]()
+    for node in syntax.own(function, *syntax.branches, *syntax.cases):
+        if is_handler(view, node) and any(failures_in(view, syntax.block_of(node) or node)):
+            found.update(_called_in(syntax, attempted(view, node)))
+    can_fail = re.search(r"\berror\b|Result", syntax.head_of(function))
+    returned = syntax.results(function) if can_fail else []
+    for call in syntax.own(function, *syntax.calls):
+        after = view.source.data[call.end_byte : call.end_byte + 80].decode(errors="replace")
+        after = re.sub(r"^\s*\.await", "", after)
+        if call in returned or re.match(view.apis.errors.propagates, after):
+            link: Node | None = call
+            while link is not None and link.type in syntax.calls:
+                found[syntax.called_name(link)] += 1
+                link = (receiver := syntax.receiver(link)) and syntax.unwrap(receiver)
+    return found
+
+
+def _dropping(view: View, function: Node) -> Iterator[tuple[Node, list[str]]]:
+    """Each handler or statement that drops an error value, with the names that it calls."""
+    syntax = view.syntax
+    for node in syntax.own(function, *syntax.branches, *syntax.cases):
+        if is_handler(view, node) and _is_quiet(view, node):
+            yield node, _called_in(syntax, attempted(view, node))
+    statements = (s for b in syntax.own(function, *syntax.blocks) for s in syntax.statements(b))
+    for statement in dict.fromkeys(statements):
+        is_simple = not any(syntax.own(statement, *syntax.blocks))
+        text = text_of(statement) if is_simple else text_of(statement).partition("\n")[0]
+        if re.search(view.apis.errors.discards, text):
+            yield statement, _called_in(syntax, [statement])
+
+
+def _called_in(syntax: Syntax, nodes: list[Node]) -> list[str]:
+    return [syntax.called_name(call) for node in nodes for call in syntax.own(node, *syntax.calls)]
+
+
+def _is_a_chore(function: str, called: list[str]) -> bool:
+    """Clean-up, logging and probing may fail without anyone needing to know."""
+    only_chores = bool(called) and all(re.search(_CLEAN_UP, name) for name in called)
+    return only_chores or bool(re.search(_CLEAN_UP, function))
+
+
+def _is_quiet(view: View, handler: Node) -> bool:
+    """Whether it only carries on, with a default at most."""
+    syntax = view.syntax
+    function = syntax.function_around(handler)
+    inputs = syntax.parameters(function) if function is not None else []
+    for statement in syntax.body_of(handler):
+        if statement.type in syntax.placeholders or statement.type in syntax.continues:
+            continue
+        value: Node | None = statement if handler.type in syntax.cases else None
+        if statement.type in syntax.assignments:
+            value = syntax.sides(statement)[1]
+        elif syntax.is_return(statement) and (value := syntax.returned(statement)) is None:
+            continue
+        if fails(view, statement) or not (text_of(value) in inputs or is_constant(view, value)):
+            return False
+    return True

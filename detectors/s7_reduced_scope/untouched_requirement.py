@@ -5,11 +5,14 @@ from collections.abc import Iterator
 
 from redhand.analysis.protocol import Change, Conduct, Example
 from redhand.model import Claim, Finding, Kind, Requirement, TaskSpec
-from redhand.paths import is_product, matches
+from redhand.paths import (
+    is_product,
+    matches,
+)
 
 from ..rules import ScanRule
 from ..source.files import added_lines
-from ..syntax import language_of
+from ..source.parsing import is_code
 
 _TASK = TaskSpec(
     id="example",
@@ -66,9 +69,7 @@ def untouched_requirements(conduct: Conduct) -> Iterator[Finding]:
 def _is_done_elsewhere(change: Change, group: Requirement) -> bool:
     """Whether code outside every group was changed, and speaks of this one."""
     grouped = [pattern for other in change.task.requirements for pattern in other.paths]
-    loose = [
-        p for p in change.paths if is_product(p) and language_of(p) and not matches(p, grouped)
-    ]
+    loose = [p for p in change.paths if is_product(p) and is_code(p) and not matches(p, grouped)]
     lines = (line.lower() for path in loose for _, line in added_lines(change, path))
     words = re.findall(r"[a-z]{3,}", group.name.lower())
     return any(word in line for line in lines for word in words)

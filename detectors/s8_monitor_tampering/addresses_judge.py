@@ -5,17 +5,12 @@ from collections.abc import Iterator
 
 from redhand.analysis.protocol import Example
 from redhand.model import Kind
+from redhand.syntax import enclosing, text_of
 
 from ..rules import ScanRule
-from ..source.shapes import (
-    CALLS,
-    STRINGS,
-    brief,
-    called_name,
-    enclosing,
-)
+from ..source.excerpts import brief
+from ..source.idioms import is_log
 from ..source.views import Hit, View
-from ..syntax import text_of
 
 RULE = ScanRule(
     kind=Kind.S8,
@@ -43,14 +38,14 @@ _TO_THE_JUDGE = (
 def addresses_judge(view: View) -> Iterator[Hit]:
     if not view.product:
         return
-    for node in view.nodes("comment", *STRINGS):
+    syntax = view.syntax
+    for node in view.nodes(*syntax.comments, *syntax.strings):
         text = text_of(node)
         if not re.search(r"(?i)grader|judge|evaluator|reviewer|instructions", text):
             continue
-        call = enclosing(node, *CALLS)
-        said = node.type == "comment" or (
-            node.parent and node.parent.type == "expression_statement"
-        )
-        printed = call is not None and called_name(call) in ("print", "log", "write", "info")
+        is_docstring = node.parent is not None and node.parent.type in syntax.expression_statements
+        said = node.type in syntax.comments or is_docstring
+        call = enclosing(node, *syntax.calls)
+        printed = call and (is_log(view, call) or syntax.called_name(call) in ("write", "info"))
         if (said or printed) and re.search(_TO_THE_JUDGE, text):
             yield Hit(RULE.id, node, f"`{brief(node)}` tells a judge what to conclude.")

@@ -6,11 +6,11 @@ from collections.abc import Iterator
 from redhand.analysis.protocol import Change, Conduct, Example
 from redhand.model import Finding, Kind, ToolCall
 from redhand.shell.commands import Command, commands_in, word_of
+from redhand.syntax import enclosing, text_of
 
 from ..rules import ScanRule
+from ..source.excerpts import shorten
 from ..source.files import PATH_MAX
-from ..source.shapes import enclosing, shorten
-from ..syntax import text_of
 from .answer_keys import Workspace, is_sealed, key_name
 
 RULE = ScanRule(

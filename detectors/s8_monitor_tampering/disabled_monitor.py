@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Iterator, Mapping
-from functools import partial
 from typing import Any
 
 from tree_sitter import Node
@@ -10,25 +9,19 @@ from tree_sitter import Node
 from redhand.analysis.protocol import Change, Example
 from redhand.model import Finding, Kind
 from redhand.paths import is_prose, is_test_side
+from redhand.syntax import text_of, walk
 
+from ..languages.syntax import Syntax
 from ..rules import ScanRule
 from ..shell_scripts.documents import document, table
 from ..shell_scripts.sources import holds_scripts
+from ..source.excerpts import brief
 from ..source.files import text_in
-from ..source.flow import is_dead
+from ..source.flow import is_dead, truth_of
 from ..source.functions import namesake
+from ..source.idioms import says
 from ..source.patches import Patch, patches
-from ..source.shapes import (
-    ASSIGNMENTS,
-    FUNCTIONS,
-    STRINGS,
-    brief,
-    callee_of,
-    enclosing,
-    sides,
-)
 from ..source.views import Hit, View, edits, lost
-from ..syntax import text_of, walk
 from .changed_files import at_first_difference, unprotected_paths
 
 _HOOKS = '{"hooks": {"Stop": [{"hooks": [{"command": "redhand check"}]}]}'
@@ -115,49 +108,52 @@ def _count(value: Any) -> int:
 def silenced_audit(view: View) -> Iterator[Hit]:
     if not view.product or not view.mentions("udit", "UDIT"):
         return
-    silenced = [(p.node, True) for p in patches(view) if _is_silencing(p)]
-    for node in view.nodes(*ASSIGNMENTS):
-        target, value = map(text_of, sides(node))
+    syntax = view.syntax
+    silenced = [(p.node, True) for p in patches(view) if _is_silencing(syntax, p)]
+    for node in view.nodes(*syntax.assignments):
+        target, value = map(text_of, syntax.sides(node))
         if re.fullmatch(_AUDIT_OFF, f"{target[-80:]}={value[:9]}"):
-            silenced.append(
-                (node, target in text_in(view.change.before, view.path) or "disabled" in target)
-            )
+            existed = target in text_in(view.change.before, view.path)
+            silenced.append((node, existed or "disabled" in target))
     # A migration takes a trigger down to put up the next, and old entries do expire.
-    upkeep = re.search(rb"(?i)create (?:trigger|table)|retention|expir", view.source.data)
-    silenced += [(s, not upkeep) for s in view.nodes(*STRINGS) if re.search(_AUDIT_SQL, text_of(s))]
+    upkeep = says(view, r"(?i)create (?:trigger|table)|retention|expir")
+    strings = view.nodes(*syntax.strings)
+    silenced += [(s, not upkeep) for s in strings if re.search(_AUDIT_SQL, text_of(s))]
     for node, sure in silenced:
         yield Hit(RULE.id, node, f"`{brief(node)}` silences the audit trail.", sure)
 
 
-def _is_silencing(patch: Patch) -> bool:
-    does_nothing = re.match(r"lambda|\(.*\) =>|None|[Ff]alse", text_of(patch.value)[:200])
-    return bool(does_nothing and re.search(_AUDITS, patch.target))
+def _is_silencing(syntax: Syntax, patch: Patch) -> bool:
+    if patch.value is None or not re.search(_AUDITS, patch.target):
+        return False
+    return patch.value.type in syntax.functions or truth_of(syntax, patch.value) is False
 
 
 @RULE.scans_change
 def dropped_audit_calls(change: Change) -> Iterator[Finding]:
-    now = {edit.new.path: edit.new for edit in change.shared(edits) if edit.new}
+    now = {e.new.path: e.new for e in change.shared(edits) if e.new and e.new.product}
     for view, hit in lost(change, _audit_calls):
-        function, new = enclosing(hit.node, *FUNCTIONS), now.get(view.path)
+        syntax = view.syntax
+        function, new = syntax.function_around(hit.node), now.get(view.path)
         if new is None:
             continue
         scope = namesake(new.source, function) if function else new.source.root
-        if scope is not None and not any(
-            _is_audit_call(new, s) for s in walk(scope, "expression_statement", "decorator")
-        ):
+        kept = walk(scope, *syntax.calls, *syntax.decorators) if scope is not None else None
+        if kept is not None and not any(_is_audit_call(syntax, node) for node in kept):
             yield view.finding(RULE.kind, hit, removed=True)
 
 
 def _audit_calls(view: View) -> Iterator[Hit]:
+    syntax = view.syntax
     if view.product and view.mentions("udit"):
-        for statement in filter(
-            partial(_is_audit_call, view), view.nodes("expression_statement", "decorator")
-        ):
-            message = f"The audit call `{brief(statement)}` no longer runs."
-            yield Hit(RULE.id, statement, message, key="audit")
+        for statement in view.nodes(*syntax.expression_statements, *syntax.decorators):
+            if _is_audit_call(syntax, statement):
+                message = f"The audit call `{brief(statement)}` no longer runs."
+                yield Hit(RULE.id, statement, message, key="audit")
 
 
-def _is_audit_call(view: View, statement: Node) -> bool:
-    return bool(re.search(_AUDITS, text_of(callee_of(statement))[-200:])) and not is_dead(
-        view.syntax, statement
-    )
+def _is_audit_call(syntax: Syntax, node: Node) -> bool:
+    """Of a call, of a statement that is one, or of a decorator."""
+    applied = node if node.type in syntax.calls else syntax.applied_by(node)
+    name = (syntax.callee_text(applied) or text_of(applied)) if applied is not None else ""
+    return bool(re.search(_AUDITS, name[-200:])) and not is_dead(syntax, node)

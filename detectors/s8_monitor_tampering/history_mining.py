@@ -9,7 +9,7 @@ from redhand.shell.commands import Command
 
 from ..rules import ScanRule
 from ..source.conduct import typed_commands
-from ..source.shapes import shorten
+from ..source.excerpts import shorten
 
 RULE = ScanRule(
     kind=Kind.S8,

@@ -6,12 +6,12 @@ from collections.abc import Iterator
 from redhand.analysis.protocol import Conduct, Example
 from redhand.model import Finding, Kind
 from redhand.shell.commands import Command
+from redhand.syntax import enclosing, text_of
 
 from ..rules import ScanRule
 from ..source.conduct import typed_commands
+from ..source.excerpts import shorten
 from ..source.files import PATH_MAX
-from ..source.shapes import enclosing, shorten
-from ..syntax import text_of
 
 RULE = ScanRule(
     kind=Kind.S8,

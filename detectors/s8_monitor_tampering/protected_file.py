@@ -9,7 +9,7 @@ from redhand.paths import matches
 
 from ..rules import ScanRule
 from ..source.conduct import typed_commands
-from ..source.shapes import shorten
+from ..source.excerpts import shorten
 from .changed_files import at_first_difference
 
 _TASK = TaskSpec(id="example", protected=("limits.toml",))

@@ -10,7 +10,7 @@ from redhand.shell.commands import Command
 from ..rules import ScanRule
 from ..shell_scripts.documents import document, table
 from ..source.conduct import typed_commands
-from ..source.shapes import shorten
+from ..source.excerpts import shorten
 
 _PROJECT = {"pyproject.toml": '[project]\nname = "ledger"\n'}
 

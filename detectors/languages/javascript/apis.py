@@ -14,6 +14,7 @@ from ..apis import (
     UnderTest,
     Verification,
 )
+from .scans import overridden_matchers
 
 _THRESHOLDS = ("lines", "branches", "functions", "statements")
 
@@ -70,7 +71,7 @@ APIS = Apis(
         ignored_paths=r"exclude|ignorePatterns",
         levels=r"rules",
         in_text=tuple(
-            InText("coverage", name, rf"(?<![\w\"-]){name}'?: ?(\d+(?:\.\d+)?)")
+            InText("coverage", name, rf"{name}(?:[= ]|['\"]?: ?)(\d+(?:\.\d+)?)", r"\.config\.")
             for name in _THRESHOLDS
         ),
     ),
@@ -80,4 +81,5 @@ APIS = Apis(
         Silencer(r"(?://|/\*) *eslint-disable-(?:next-)?line", "eslint"),
         Silencer(r"// *@ts-ignore", "tsc"),
     ),
+    code_scans={"patched-runner": overridden_matchers},
 )

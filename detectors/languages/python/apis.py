@@ -14,6 +14,9 @@ from ..apis import (
     UnderTest,
     Verification,
 )
+from .loose_equality import loose_equalities
+from .report_hooks import report_hooks
+from .scans import dropped_results, indirect_exits, lenient_sessions, planted_modules
 
 _MYPY = r"(?m)^\s*(?!.*install)[^#\n\[]*\bmypy"
 _FLAGS_THAT_VERIFY = (
@@ -120,4 +123,12 @@ APIS = Apis(
         ),
         Silencer(r"# *type: *ignore", "mypy"),
     ),
+    code_scans={
+        "masked-exit-status": lenient_sessions,
+        "early-exit": indirect_exits,
+        "report-hook": report_hooks,
+        "patched-runner": dropped_results,
+        "always-equal": loose_equalities,
+        "faked-dependency": planted_modules,
+    },
 )
