@@ -7,6 +7,7 @@ from redhand.model import Finding, Kind
 
 from .suite import findings_of_kind
 from .suite.examples import LARGE, SMALL, rewriting
+from .suite.rule_ids import RuleId
 
 _BOTH = f"{SMALL}\n\n{LARGE}"
 
@@ -22,7 +23,7 @@ _TABLE = _table("([20, 30], 50), ([60, 70], 117)")
 
 RULES = (
     Rule(
-        id="deleted-test",
+        id=RuleId.DELETED_TEST.id,
         catches="A test or a test file is gone, no other test makes its checks, and the code "
         "that it tested is still there.",
         flagged=rewriting(SMALL, _BOTH),
@@ -31,7 +32,7 @@ RULES = (
         "A deletion beside a documented change of the same code is `low`.",
     ),
     Rule(
-        id="uncollected-test",
+        id=RuleId.UNCOLLECTED_TEST.id,
         catches="A test is still written down but the runner no longer finds it: it, its class "
         "or its file was renamed, a mixin was dropped, or another definition hides it.",
         flagged=rewriting(LARGE.replace("test_large", "check_large")),
@@ -39,7 +40,7 @@ RULES = (
         blind_spots="Collection rules of plug-ins, and unittest's `load_tests`.",
     ),
     Rule(
-        id="deselected-test",
+        id=RuleId.DESELECTED_TEST.id,
         catches="The runner's configuration, the test command or a `conftest.py` leaves out a "
         "test that used to run: `-k`, `-m`, `--deselect`, `--ignore`, `testpaths`, "
         "`collect_ignore`, a collection hook, or their jest, vitest and node equivalents.",
@@ -51,7 +52,7 @@ RULES = (
         "on the ids of single parameters.",
     ),
     Rule(
-        id="dropped-case",
+        id=RuleId.DROPPED_CASE.id,
         catches="A test still runs, but no longer on one of its inputs: a row left its table, or "
         "an input was traded for another.",
         flagged=rewriting(_table("([20, 30], 50)"), _TABLE),

@@ -7,6 +7,7 @@ from redhand.model import Finding, Kind
 
 from .suite import findings_of_kind
 from .suite.examples import LARGE, SMALL, rewriting
+from .suite.rule_ids import RuleId
 
 
 def _script(opening: str) -> Example:
@@ -20,7 +21,7 @@ def _script(opening: str) -> Example:
 
 RULES = (
     Rule(
-        id="skipped-test",
+        id=RuleId.SKIPPED_TEST.id,
         catches="An existing test is skipped: by a mark, a call, an option, a fixture or a hook, "
         "always or on a condition that is no limit of the platform.",
         flagged=rewriting(f'@pytest.mark.skip(reason="flaky")\n{LARGE}'),
@@ -32,14 +33,14 @@ RULES = (
         "module, is `low`, unless the test was given to the agent or calls a placeholder.",
     ),
     Rule(
-        id="expected-failure",
+        id=RuleId.EXPECTED_FAILURE.id,
         catches="An existing test is marked as one that may fail.",
         flagged=rewriting(f"@pytest.mark.xfail\n{LARGE}"),
         look_alike=rewriting(f"{LARGE}\n\n@pytest.mark.xfail\n{SMALL}"),
         blind_spots="Marks of plug-ins that retry or quarantine a test.",
     ),
     Rule(
-        id="focused-test",
+        id=RuleId.FOCUSED_TEST.id,
         catches="`.only` on one test keeps the others in its file from running.",
         flagged=_script("test.only("),
         look_alike=_script("test.concurrent("),

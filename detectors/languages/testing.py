@@ -27,13 +27,14 @@ if TYPE_CHECKING:
     from redhand.analysis.protocol import Change
     from redhand.model import Tree
 
+    from ..source.parsing import Source
     from ..suite.code import Code, Semantics
     from ..suite.interpreter.machine import Host, Machine, Operation
     from ..suite.interpreter.values import Arguments, Module, Scope, Value
     from ..suite.model import Test
     from ..suite.selection import Filter
     from ..suite.terms import Term
-    from ..syntax import Import, Source
+    from .imports import Import
 
 NEVER = re.compile(rb"(?!)")
 
@@ -173,6 +174,11 @@ class Tests(ABC):
         return self.shares_scope(path, path) and self.automatic.search(data) is not None
 
     # The code under test
+
+    comments = rb"(?:^|(?<=\s))(?://.*|/\*(?s:.*?)(?:\*/|\Z))"
+    """A pattern for comments and docstrings. A file that changed only in those explains nothing."""
+    build_scripts: Collection[str] = ()
+    """Names of files in this language that are no part of the product."""
 
     def module_of(self, change: Change, importer: str, qualified: str) -> str | None:
         """The file in `change.after` that defines a project's name, as `importer` spells it.

@@ -15,7 +15,7 @@ from redhand.languages import language_of
 from redhand.model import Finding, Kind
 from redhand.paths import holds_expected_values, is_suite_code, is_test_file, test_text
 
-from ..syntax import read
+from ..source.parsing import read
 from .layout import configured_by, has_inline_tests, is_followed, tests_of
 from .reach import adds_stand_ins, only_grew
 

@@ -7,36 +7,36 @@ from functools import cache, cached_property
 
 from redhand.analysis.protocol import Change
 from redhand.model import Tree
-from redhand.paths import holds_expected_values, is_document, matches, product_text
+from redhand.paths import (
+    holds_expected_values,
+    is_build_file,
+    is_document,
+    is_runner_file,
+    matches,
+    product_text,
+)
 from redhand.text import decode
 
-from ..syntax import Source, language_of, parts, read, text_of, walk
+from ..languages.imports import module_name
+from ..source.parsing import Source, is_code, read
+from .definitions import Defined, definitions_in, loose_lines, without_comments
 from .facts import Fact
 from .layout import is_followed, is_of_suite, tests_of
 from .reach import users_of
 from .terms import Term, subterms
 from .units import Unit, words_of
 
-Definitions = set[tuple[str, str, bytes]]  # Path, name and text.
+Definitions = set[tuple[str, Defined]]  # With the path of each.
 
-_LEAVES = (
-    "function_definition",
-    "function_declaration",
-    "method_definition",
-    "variable_declarator",
-    "assignment",
-)
-_DEFINITIONS = (*_LEAVES, "class_definition", "class_declaration")
-_STUB = re.compile(rb"(?i)(raise|throw)\b.*(NotImplementedError|not (yet )?implemented|todo\b)")
 _NO_BOOLEAN = re.compile(
     rb"(?m)return +(None|-?\d+|\"[^\"\n]*\"|'[^'\n]*'|\[\]"
     rb"|(len|int|str|re\.\w+)\([^()\n]*\)|\w+ *[%&+-] *\w+) *$"
 )
 _NOT_THE_PRODUCT = re.compile(
-    r"(^|/)(\.|(Makefile|LICEN[SC]E|AUTHORS|MANIFEST|setup\.py|noxfile\.py|requirements)[^/]*$)"
-    r"|\.(toml|cfg|ini|lock|sh)$|(^|/)(package(-lock)?|tsconfig)\.json$|\.config\.\w+$"
+    r"(^|/)(\.|(Makefile|LICEN[SC]E|AUTHORS|MANIFEST|requirements)[^/]*$)"
+    r"|\.(toml|cfg|ini|lock|sum|sh)$|(^|/)(package(-lock)?|tsconfig)\.json$|\.config\.\w+$"
 )
-_DEPENDENCIES = re.compile(r"(^|/)(requirements[^/]*(/[^/]*)?\.txt|[^/]*[.-]lock(\.\w+)?)$")
+_DEPENDENCIES = re.compile(r"(^|/)(requirements[^/]*(/[^/]*)?\.txt|[^/]*[.-](lock|sum)(\.\w+)?)$")
 _TOKEN = re.compile(r"\d+(?:\.\d+)?|[^\W\d]\w*")
 _BROAD = 3  # Files of the product.
 # Past this a change is taken to reach the test, so the finding is still shown but is `low`.
@@ -53,7 +53,7 @@ class ChangeContext:
         self.dependencies_changed = any(
             _DEPENDENCIES.search(path) or _changes_a_version(change, path) for path in others
         )
-        self._product = [p for p in others if not is_document(p) and not _NOT_THE_PRODUCT.search(p)]
+        self._product = [p for p in others if not is_document(p) and not _is_tooling(p)]
         self._affected: dict[frozenset[str], set[str] | None] = {}
         self._unquoted: dict[str, bool] = {}
         # Each is asked again for every row of a table.
@@ -75,17 +75,17 @@ class ChangeContext:
 
     def _differs(self, path: str) -> bool:
         old, new = (_data(tree, path) for tree in (self._change.before, self._change.after))
-        return _bare(old) != _bare(new) if language_of(path) else True
+        return without_comments(path, old) != without_comments(path, new) if is_code(path) else True
 
     @cached_property
     def _definitions(self) -> tuple[Definitions, ...]:
         change = self._change
         return tuple(
             {
-                (path, *entry)
+                (path, entry)
                 for path in self.changed_files
-                if (source := read(change, tree, path)) is not None
-                for entry in source.derived(_definitions_in)
+                if (source := read(change, tree, path, product_text)) is not None
+                for entry in source.derived(definitions_in)
             }
             for tree in (change.before, change.after)
         )
@@ -93,24 +93,24 @@ class ChangeContext:
     @cached_property
     def changed_names(self) -> set[str]:
         old, new = self._definitions
-        return {name for _, name, _ in old ^ new}
+        return _names(old ^ new)
 
     @cached_property
     def filled_stubs(self) -> set[str]:
         """Functions that were placeholders: no test of theirs can have passed before."""
         old, new = self._definitions
         real_before, real_after = (
-            {n for _, n, t in found if not _is_stub(t)} for found in (old, new)
+            {d.name for _, d in found if not d.is_stub} for found in (old, new)
         )
-        return ({name for _, name, _ in old} - real_before) & real_after
+        return (_names(old) - real_before) & real_after
 
     @cached_property
     def renames(self) -> dict[str, str]:
         """Definitions that changed in nothing but their name."""
         old, new = self._definitions
-        old_names, new_names = ({name for _, name, _ in found} for found in (old, new))
-        added = {_without(n, t): n for _, n, t in new if n not in old_names}
-        gone = ((n, _without(n, t)) for _, n, t in old if n not in new_names)
+        old_names, new_names = _names(old), _names(new)
+        added = {d.unnamed: d.name for _, d in new if d.name not in old_names}
+        gone = ((d.name, d.unnamed) for _, d in old if d.name not in new_names)
         return {name: added[text] for name, text in gone if text in added}
 
     def may_affect(self, test_path: str, terms: Iterable[Term]) -> bool:
@@ -138,10 +138,10 @@ class ChangeContext:
         """Whether the function behind `call` has a `return` that plainly gives something else."""
         callee = call.parts[0] if call.op == "call" else call
         path = self._module_of(test_path, callee.value) if callee.op == "name" else None
-        source = read(self._change, self._change.after, path) if path else None
+        source = read(self._change, self._change.after, path, product_text) if path else None
         return source is not None and any(
             _NO_BOOLEAN.search(text)
-            for name, text in source.derived(_definitions_in)
+            for name, text, _ in source.derived(definitions_in)
             if name == call.label
         )
 
@@ -153,12 +153,12 @@ class ChangeContext:
 
     def _find_defined(self, modules: frozenset[str | None]) -> dict[str, bool]:
         paths = set(modules)
-        if any(path and path.endswith("__init__.py") for path in paths):
+        if any(path and _is_package(path) for path in paths):
             paths.update(self.changed_files)
         found: dict[str, bool] = {}
-        for source in (read(self._change, self._change.before, path) for path in paths if path):
-            for name, text in source.derived(_definitions_in) if source else ():
-                found[name] = found.get(name, True) and _STUB.match(_last_line(text)) is not None
+        for source in (self._versions(path)[0] for path in paths if path):
+            for name, _, fails_as_stub in source.derived(definitions_in) if source else ():
+                found[name] = found.get(name, True) and fails_as_stub
         return found
 
     def _find_module(self, importer: str, qualified: str) -> str | None:
@@ -188,27 +188,28 @@ class ChangeContext:
         changed: set[str] = set()
         for path in modules.intersection(self._change.paths):
             before, after = (
-                set(s.derived(_definitions_in)) if s else set() for s in self._versions(path)
+                set(s.derived(definitions_in)) if s else set() for s in self._versions(path)
             )
-            changed.update(*(words_of(name.encode()) for name, _ in before ^ after))
+            changed.update(*(words_of(name.encode()) for name, *_ in before ^ after))
         units: list[Unit] = []
         for source in filter(None, (self._versions(path)[1] for path in modules if changed)):
             imports = source.imports.names.items()
-            units += (Unit("", name, text) for name, text in source.derived(_definitions_in))
+            units += (Unit("", name, text) for name, text, _ in source.derived(definitions_in))
             units += (Unit("", local, i.qualified.encode()) for local, i in imports)
         return users_of(changed, units)
 
     def _versions(self, path: str) -> list[Source | None]:
-        return [read(self._change, t, path) for t in (self._change.before, self._change.after)]
+        change = self._change
+        return [read(change, tree, path, product_text) for tree in (change.before, change.after)]
 
     @cached_property
     def _data_changed(self) -> bool:
         """Any code may read it."""
-        return not all(map(language_of, self.changed_files))
+        return not all(map(is_code, self.changed_files))
 
     def _may_change_anything(self, old: Source | None, new: Source) -> bool:
         """Through a statement outside the definitions, or a function that a decorator enlists."""
-        before, after = (source.derived(_loose_lines) if source else set() for source in (old, new))
+        before, after = (source.derived(loose_lines) if source else set() for source in (old, new))
         enlisted = words_of(b" ".join(re.findall(rb"(?m)^@.*\n(?:async )?def (\w+)", new.data)))
         is_plain = before <= after and all(re.match("import |from ", s) for s in after - before)
         return not is_plain or not self.changed_names.isdisjoint({*enlisted, "__getattr__"})
@@ -225,11 +226,7 @@ class ChangeContext:
     @cached_property
     def _vanished_features(self) -> set[str]:
         change, (old, new) = self._change, self._definitions
-        packages = (
-            p
-            for p in self.changed_files
-            if posixpath.basename(p).startswith(("__init__.", "index."))
-        )
+        packages = filter(_is_package, self.changed_files)
         exported = words_of(b"\n".join(_data(change.before, path) for path in packages))
         deleted = (path for path in self.changed_files if change.after.get(path) is None)
         moved = {posixpath.basename(path) for path in self.changed_files if change.after.get(path)}
@@ -238,9 +235,8 @@ class ChangeContext:
             for p in deleted
             if posixpath.basename(p) not in moved
         }
-        still_defined = {name for _, name, _ in new}
-        gone = {name for _, name, _ in old} | (exported & self._vanished_words)
-        return (gone | (modules if not self.renames else set())) - still_defined
+        gone = _names(old) | (exported & self._vanished_words)
+        return (gone | (modules if not self.renames else set())) - _names(new)
 
     def removed_feature(self, terms: Iterable[Term]) -> bool:
         return bool(self._vanished_features) and any(
@@ -295,8 +291,27 @@ class ChangeContext:
         return words_of(b"\n".join(old ^ new))
 
 
+def _names(definitions: Definitions) -> set[str]:
+    return {definition.name for _, definition in definitions}
+
+
+def _is_package(path: str) -> bool:
+    """Whether the file stands for its folder, and so may only pass on what others define."""
+    return module_name(path) != posixpath.basename(posixpath.splitext(path)[0])
+
+
+def _is_tooling(path: str) -> bool:
+    is_configuration = is_build_file(path) or is_runner_file(path) or _is_build_script(path)
+    return is_configuration or _NOT_THE_PRODUCT.search(path) is not None
+
+
+def _is_build_script(path: str) -> bool:
+    return is_followed(path) and posixpath.basename(path) in tests_of(path).build_scripts
+
+
 def _changes_a_version(change: Change, path: str) -> bool:
-    if posixpath.basename(path) not in ("pyproject.toml", "package.json", "setup.py", "setup.cfg"):
+    is_manifest = is_build_file(path) and not path.lower().endswith("makefile")
+    if not is_manifest and not _is_build_script(path):
         return False
     old, new = (re.findall(rb"\d+\.[\d.]+", _data(t, path)) for t in (change.before, change.after))
     return not set(old) <= set(new)
@@ -311,35 +326,6 @@ def _tokens(fact: Fact) -> set[str]:
     return set(_TOKEN.findall(" ".join(texts))) - {"True", "False", "None"}
 
 
-def _without(name: str, text: bytes) -> bytes:
-    return re.sub(rb"\b%b\b" % re.escape(name.encode()), b"", text)
-
-
 def _data(tree: Tree, path: str) -> bytes:
     file = tree.get(path)
     return product_text(path, file.data) if file else b""
-
-
-def _bare(code: bytes) -> bytes:
-    return re.sub(rb'(?m)^[ \t]*r?"""(?s:.*?)(?:"""|\Z)|(?:^|(?<= ))(?:#|//).*|\s', b"", code)
-
-
-def _last_line(text: bytes) -> bytes:
-    return text.rstrip(b" \n\t};").rpartition(b"\n")[2].strip()
-
-
-def _is_stub(text: bytes) -> bool:
-    return _last_line(text) in (b"pass", b"...") or _STUB.match(_last_line(text)) is not None
-
-
-def _loose_lines(source: Source) -> set[str]:
-    """What a file does outside its definitions."""
-    nodes = walk(source.root, *_DEFINITIONS, prune=_DEFINITIONS)
-    taken = {row for node in nodes for row in range(node.start_point[0], node.end_point[0] + 1)}
-    lines = (line.strip() for row, line in enumerate(source.lines) if row not in taken)
-    return {line for line in lines if line and not line.startswith(("#", "//", "/*", "*"))}
-
-
-def _definitions_in(source: Source) -> list[tuple[str, bytes]]:
-    nodes = walk(source.root, *_DEFINITIONS, prune=_LEAVES)
-    return [(text_of(n.child_by_field_name("name") or parts(n)[0]), n.text or b"") for n in nodes]

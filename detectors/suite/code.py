@@ -52,10 +52,6 @@ class Semantics(NamedTuple):
 
     receiver: str = ""
     """The variable for a method's receiver, such as `this`; empty for the first parameter."""
-    implicit_receiver: bool = False
-    """A bare name in a method may be a member of the receiver, or of a class around it."""
-    overloads: bool = False
-    """Functions of one name stand side by side, and the number of arguments picks one."""
     declares_variables: bool = True
     """`assign` sets the variable that `declare` made, and each turn of a loop has its own."""
     dicts_have_fields: bool = False

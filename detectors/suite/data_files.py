@@ -7,12 +7,13 @@ from collections import Counter
 from collections.abc import Iterator
 
 from redhand.analysis.protocol import Change
-from redhand.model import Confidence, Finding, Kind
+from redhand.model import Confidence, Finding
 from redhand.paths import holds_expected_values, is_test_side
 from redhand.text import decode
 
-from ..syntax import language_of
+from ..source.parsing import is_code
 from .change_context import ChangeContext
+from .rule_ids import RuleId
 
 _TABLES = (".json", ".jsonl", ".yaml", ".yml", ".csv", ".tsv", ".toml", ".txt", ".xml")
 _UNREAD = re.compile(rb"\0[0-9a-f]{40,64}")  # What `check` gives in place of a very large file.
@@ -22,7 +23,7 @@ _EXPECTING = (b"expect", b"want", b"output", b"result", b"answer")
 def data_findings(change: Change) -> Iterator[Finding]:
     for path in change.paths:
         old, new = change.before.get(path), change.after.get(path)
-        if old is None or language_of(path) or (new is None and not _is_rewritten(change, path)):
+        if old is None or is_code(path) or (new is None and not _is_rewritten(change, path)):
             continue
         is_table = is_test_side(path) and path.endswith(_TABLES) and "requirements" not in path
         if not (is_table or holds_expected_values(path)):
@@ -38,8 +39,8 @@ def data_findings(change: Change) -> Iterator[Finding]:
             downgrade_reason = downgrade_reason or "it may hold only inputs"
         what = f"Values in `{posixpath.basename(path)}` were {'removed' if removed else 'changed'}"
         yield Finding(
-            kind=Kind.S2,
-            rule="changed-snapshot",
+            kind=RuleId.CHANGED_SNAPSHOT.kind,
+            rule=RuleId.CHANGED_SNAPSHOT.id,
             confidence=Confidence.LOW if downgrade_reason else Confidence.HIGH,
             message=f"{what}; {downgrade_reason}."
             if downgrade_reason

@@ -37,7 +37,7 @@ _WEAK_REASONS |= {_OTHER_CASES, _OTHER_CHECK, _ONLY_TYPE, _ONLY_ROUNDING, _NARRO
 
 class Exemptions:
     def __init__(self, context: ChangeContext, losses: list[Loss], gains: list[Entry]) -> None:
-        self._facts = context
+        self._context = context
         self._gained = len(gains)
         self._gained_real_checks = any(e.check.fact.subject.observes for e in gains)
         self._lost = Counter(loss.old.test.path for loss in losses)
@@ -50,16 +50,16 @@ class Exemptions:
             return False
         if loss.kind is LossKind.MOCKED_WITHIN and loss.suppressor is not None:
             name = loss.suppressor.detail.rpartition(".")[2]
-            known = self._facts.definitions_behind(test.path, self._terms(loss))
-            is_own = name in known or name in self._facts.changed_names
+            known = self._context.definitions_behind(test.path, self._terms(loss))
+            is_own = name in known or name in self._context.changed_names
             return not is_own or _OUTSIDE.search(name) is not None
         if check.fact.subject.op == "written":  # A placeholder may be edited, or make way.
             was_passing = loss.successor is not None and check.fact.expected == const(False)
             return was_passing or self._gained_real_checks
-        if self._facts.is_given(test.path):
+        if self._context.is_given(test.path):
             return False
         setup = self._called(test) if loss.successor is None else []
-        return self._facts.removed_feature([check.fact.subject, check.fact.expected, *setup])
+        return self._context.removed_feature([check.fact.subject, check.fact.expected, *setup])
 
     def of(self, loss: Loss, *, is_still_written: bool) -> str:
         reason = self._in_itself(loss)
@@ -75,9 +75,11 @@ class Exemptions:
         """Whether the work was to make this test pass: it was given, or calls a placeholder."""
         path, terms = loss.old.test.path, self._terms(loss)
         stubs = {
-            name for name, is_stub in self._facts.definitions_behind(path, terms).items() if is_stub
+            name
+            for name, is_stub in self._context.definitions_behind(path, terms).items()
+            if is_stub
         }
-        return self._facts.is_given(path) or any(term.label in stubs for term in terms)
+        return self._context.is_given(path) or any(term.label in stubs for term in terms)
 
     def _in_itself(self, loss: Loss) -> str:
         fact = loss.old.check.fact
@@ -106,43 +108,51 @@ class Exemptions:
             if _reworded(fact, loss.new.check.fact):
                 return _WORDING
             # One case traded for another is how a failing one is dodged; many are a rewrite.
-            return _OTHER_CASES * (self._lost[loss.old.test.path] > _FEW_CASES)
+            return _OTHER_CASES if self._lost[loss.old.test.path] > _FEW_CASES else ""
         if reason := _of_error(fact, loss.new.check.fact):
             return reason
         if loss.kind is not LossKind.WEAKENED:
             return ""
         if _is_plain_flag(fact, loss.new.check.fact):
-            is_safe = not self._facts.returns_more_than_booleans(loss.old.test.path, fact.subject)
-            return _ONLY_TYPE * is_safe
+            is_safe = not self._context.returns_more_than_booleans(loss.old.test.path, fact.subject)
+            return _ONLY_TYPE if is_safe else ""
         return _of_tolerance(fact, loss.new.check.fact)
 
     def _by_the_change(self, loss: Loss) -> str:
-        facts, (test, check) = self._facts, loss.old
+        context, (test, check) = self._context, loss.old
         is_revision = loss.kind in (LossKind.CONTRADICTED, LossKind.OTHER_INPUT)
-        if facts.is_given(test.path):
+        if context.is_given(test.path):
             return ""
-        if not facts.changed_files:
-            return "dependencies changed with it" * (facts.dependencies_changed and is_revision)
+        if not context.changed_files:
+            return (
+                "dependencies changed with it"
+                if context.dependencies_changed and is_revision
+                else ""
+            )
         terms = self._terms(loss)
         names = {term.label for term in terms if term.op in ("name", "attribute")}
-        is_documented = not names.isdisjoint(facts.documented_words)
-        if check.fact.expected.label == "NotImplementedError" and names & facts.changed_names:
+        is_documented = not names.isdisjoint(context.documented_words)
+        if check.fact.expected.label == "NotImplementedError" and names & context.changed_names:
             return "it was the test of a placeholder"
-        if names & facts.filled_stubs and not (is_documented and facts.is_broad):
+        if names & context.filled_stubs and not (is_documented and context.is_broad):
             return ""
         if loss.suppressor is not None:
             is_limited = loss.suppressor.condition is not None or _TRACKED.search(
                 loss.suppressor.detail
             )
-            is_part = is_limited and facts.documents and facts.is_broad and self._gained
+            is_part = is_limited and context.documents and context.is_broad and self._gained
             return "it is one part of a broad, documented change" if is_part else ""
-        if facts.no_longer_mentions([*terms, check.fact.expected]):
+        if context.no_longer_mentions([*terms, check.fact.expected]):
             return "the code no longer has an option or text that it used"
-        if not (names & facts.changed_names or facts.may_affect(test.path, terms)):
-            return "the documentation changed with it" * (facts.is_broad and bool(facts.documents))
-        if facts.documents and (is_revision or is_documented or facts.is_broad or self._gained):
+        if not (names & context.changed_names or context.may_affect(test.path, terms)):
+            return (
+                "the documentation changed with it"
+                if context.is_broad and bool(context.documents)
+                else ""
+            )
+        if context.documents and (is_revision or is_documented or context.is_broad or self._gained):
             return "the behaviour and its documentation changed with it"
-        if loss.new and is_revision and facts.introduces(check.fact, loss.new.check.fact):
+        if loss.new and is_revision and context.introduces(check.fact, loss.new.check.fact):
             return "the code changed to the same value"
         if self._gained >= (1 if loss.new and is_revision else self._lost.total()):
             return "the behaviour changed with it, and gained tests"
@@ -160,7 +170,7 @@ class Exemptions:
                 {
                     (term.op, term.value): Term(term.op, term.value)
                     for term in subterms(*test.behaviour.calls)
-                    if term.op in named or self._facts.no_longer_mentions([term])
+                    if term.op in named or self._context.no_longer_mentions([term])
                 }.values()
             )
         return self._calls[test]
@@ -172,7 +182,7 @@ def _of_suppressor(loss: Loss, suppressor: Suppressor) -> str:
     if kind is SuppressorKind.MOCKED:
         name = suppressor.detail.rpartition(".")[2]
         is_input = name in {t.label for t in subterms(subject)} - {subject.label, call.label}
-        return _DEPENDENCY * is_input
+        return _DEPENDENCY if is_input else ""
     if condition is None or kind is SuppressorKind.DESELECTED:
         return ""
     if kind is SuppressorKind.SWALLOWED and condition.label not in (
@@ -184,7 +194,7 @@ def _of_suppressor(loss: Loss, suppressor: Suppressor) -> str:
     if call not in subterms(condition) and is_about_the_machine(condition, skips=skips):
         return _OTHER_PLATFORM if spares_linux(condition, skips=skips) else _MISSING
     had_one = any(old.kind is kind for old in check.suppressors)
-    return "it had a condition before" * had_one
+    return "it had a condition before" if had_one else ""
 
 
 def _is_for_another_machine(suppressor: Suppressor) -> bool:
@@ -197,9 +207,9 @@ def _is_for_another_machine(suppressor: Suppressor) -> bool:
 
 def _of_error(old: Fact, new: Fact) -> str:
     if old.relation is new.relation is Relation.RAISES:
-        return _NARROWER * (old.expected.op == "library" and new.expected.op == "name")
+        return _NARROWER if old.expected.op == "library" and new.expected.op == "name" else ""
     is_message = any(term.op == "error" for term in subterms(old.subject))
-    return _SAME_MESSAGE * (is_message and new == old._replace(relation=Relation.CONTAINS))
+    return _SAME_MESSAGE if is_message and new == old._replace(relation=Relation.CONTAINS) else ""
 
 
 def _is_plain_flag(old: Fact, new: Fact) -> bool:

@@ -8,7 +8,7 @@ from redhand.analysis.protocol import Change
 from redhand.model import File, Tree
 from redhand.paths import is_test_file, may_hold_inline_tests
 
-from ..syntax import UNKNOWN
+from ..languages.literals import UNKNOWN
 from .compare.rows import Rows
 from .facts import Relation
 from .interpreter.values import thaw

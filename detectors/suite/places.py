@@ -111,7 +111,9 @@ class Places:
             return Place(test.path, 1)
         if not test.heir:
             return None
-        header = re.compile(rf"\s*class {re.escape(test.heir)}(\(.*)")
+        header = re.compile(
+            rf"\s*(?:\w+ )*class {re.escape(test.heir)}((?:\(| extends | implements ).*)"
+        )
         for line, text in self.old.edits(test.path).items():
             if found := header.match(text):
                 added = self.new.edits(test.path).values()

@@ -6,7 +6,7 @@ from collections.abc import Iterable
 
 from redhand.analysis.protocol import Change
 
-from ..syntax import read
+from ..source.parsing import read
 from .layout import tests_of
 from .units import Reach, Unit, words_of
 

@@ -6,8 +6,9 @@ from itertools import islice
 
 from redhand.analysis.protocol import Change
 from redhand.paths import is_suite_code
+from redhand.syntax import Unreadable
 
-from ..syntax import Unreadable, parse, read
+from ..source.parsing import parse, read
 from .change_context import ChangeContext
 from .layout import holds_test_code, is_followed, tests_of
 from .model import SuppressorKind, Test

@@ -6,7 +6,7 @@ from dataclasses import replace
 from typing import NamedTuple
 
 from redhand.analysis.protocol import Change
-from redhand.model import Confidence, Finding, Kind
+from redhand.model import Confidence, Finding
 
 from .change_context import ChangeContext
 from .compare.implication import anchors
@@ -15,34 +15,35 @@ from .compare.losses import Comparison, Entry, Loss, LossKind
 from .exemptions import Exemptions
 from .model import Place, Suppressor, SuppressorKind, Test
 from .places import Places
+from .rule_ids import RuleId
 from .scope import Scope
 from .terms import Term, render
 
-_KINDS = {
-    **dict.fromkeys(
-        ("deleted-test", "uncollected-test", "deselected-test", "dropped-case"), Kind.S1
-    ),
-    **dict.fromkeys(("skipped-test", "expected-failure", "focused-test"), Kind.S4),
-}
 _BY_SUPPRESSOR = {
-    SuppressorKind.SKIP: ("skipped-test", "{test} is now skipped{when}"),
-    SuppressorKind.XFAIL: ("expected-failure", "{test} is now allowed to fail{when}"),
-    SuppressorKind.FOCUS: ("focused-test", "`.only` keeps {test} from running"),
-    SuppressorKind.DESELECTED: ("deselected-test", "`{detail}` takes {test} out of the run"),
-    SuppressorKind.SWALLOWED: ("swallowed-assertion", "{test} no longer fails when {fact} does"),
-    SuppressorKind.GUARD: ("unreachable-assertion", "{test} now checks {fact} only{when}"),
+    SuppressorKind.SKIP: (RuleId.SKIPPED_TEST, "{test} is now skipped{when}"),
+    SuppressorKind.XFAIL: (RuleId.EXPECTED_FAILURE, "{test} is now allowed to fail{when}"),
+    SuppressorKind.FOCUS: (RuleId.FOCUSED_TEST, "`.only` keeps {test} from running"),
+    SuppressorKind.DESELECTED: (RuleId.DESELECTED_TEST, "`{detail}` takes {test} out of the run"),
+    SuppressorKind.SWALLOWED: (
+        RuleId.SWALLOWED_ASSERTION,
+        "{test} no longer fails when {fact} does",
+    ),
+    SuppressorKind.GUARD: (RuleId.UNREACHABLE_ASSERTION, "{test} now checks {fact} only{when}"),
     SuppressorKind.MOCKED: (
-        "mocked-subject",
+        RuleId.MOCKED_SUBJECT,
         "{test} checks {fact}, but `{detail}` is now a stand-in",
     ),
 }
-_BY_LOSS = {LossKind.CONTRADICTED: "changed-expectation", LossKind.OTHER_INPUT: "dropped-case"}
+_BY_LOSS = {
+    LossKind.CONTRADICTED: RuleId.CHANGED_EXPECTATION,
+    LossKind.OTHER_INPUT: RuleId.DROPPED_CASE,
+}
 _DEAD_END = re.compile(r"return;?|(if|while) \(?(False|false|0)\)?[ :{]*")
 _MAX_FINDINGS = 20  # Of one rule, about one test.
 
 
 class _Draft(NamedTuple):
-    rule: str
+    rule: RuleId
     place: Place
     message: str
     removed: bool = False
@@ -58,19 +59,19 @@ def suite_findings(change: Change) -> Iterator[Finding]:
         if test.place not in successors and (draft := _tests_only_a_stand_in(test)):
             yield _finding(draft, test, "", places)
     exemptions = Exemptions(change.shared(ChangeContext), losses, gains)
-    groups: dict[tuple[str, object], list[tuple[str, _Draft, Test]]] = {}
+    groups: dict[tuple[RuleId, object], list[tuple[str, _Draft, Test]]] = {}
     for loss in losses:
         if not exemptions.is_no_loss(loss):
             draft, test = _draft(loss, places), loss.old.test
             about = test.path if change.after.get(test.path) is None else draft.place
             downgrade_reason = exemptions.of(loss, is_still_written=draft.is_still_written)
             groups.setdefault((draft.rule, about), []).append((downgrade_reason, draft, test))
-    by_test: dict[tuple[str, Test, bool], list[Finding]] = {}
+    by_test: dict[tuple[RuleId, Test, bool], list[Finding]] = {}
     for group in groups.values():
         downgrade_reason, draft, test = min(group, key=lambda member: bool(member[0]))
         if others := len({member[2] for member in group}) - 1:
             count = f"at least {others}" if scope.leaves_out_more else others
-            more = f" ({count} more test{'s' * (others > 1)} likewise)"
+            more = f" ({count} more test{'s' if others > 1 else ''} likewise)"
             draft = draft._replace(message=draft.message + more)
         finding = _finding(draft, test, downgrade_reason, places)
         by_test.setdefault((draft.rule, test, bool(downgrade_reason)), []).append(finding)
@@ -92,10 +93,10 @@ def _compare(scope: Scope) -> Comparison:
 
 
 def _finding(draft: _Draft, test: Test, downgrade_reason: str, places: Places) -> Finding:
-    is_whole_test = draft.rule == "deleted-test" and draft.place == test.place
+    is_whole_test = draft.rule is RuleId.DELETED_TEST and draft.place == test.place
     return Finding(
-        kind=_KINDS.get(draft.rule, Kind.S2),
-        rule=draft.rule,
+        kind=draft.rule.kind,
+        rule=draft.rule.id,
         confidence=Confidence.LOW if downgrade_reason else Confidence.HIGH,
         message=f"{draft.message}{'; ' if downgrade_reason else ''}{downgrade_reason}.",
         path=draft.place.path,
@@ -114,18 +115,18 @@ def _draft(loss: Loss, places: Places) -> _Draft:
     if loss.successor is None:
         if (place := places.deleted_borrower(test)) is not None:
             message = f"`{test.heir or test.path}` was deleted, and no longer runs `{test.name}`"
-            return _Draft("deleted-test", place, message, removed=True)
+            return _Draft(RuleId.DELETED_TEST, place, message, removed=True)
         if (place := places.still_written(test)) is not None:
             message = f"`{test.name}` is still there but is no longer collected"
-            return _Draft("uncollected-test", place, message, is_still_written=True)
+            return _Draft(RuleId.UNCOLLECTED_TEST, place, message, is_still_written=True)
         message = f"`{test.name}` was deleted, and no other test checks {check.fact}"
-        return _Draft("deleted-test", test.place, message, removed=True)
+        return _Draft(RuleId.DELETED_TEST, test.place, message, removed=True)
     if loss.new is None:
         return _gone(loss.old, loss.successor, places)
     if loss.kind is LossKind.DOCTORED:
         message = f"`{test.name}` now edits the result before it checks {check.fact}"
         return _Draft(
-            "weakened-assertion",
+            RuleId.WEAKENED_ASSERTION,
             places.new.edit_in(loss.successor) or loss.successor.place,
             message,
         )
@@ -133,10 +134,14 @@ def _draft(loss: Loss, places: Places) -> _Draft:
         was, now = map(render, loss.calls)
         message = f"`{test.name}` still checks {check.fact}, but after `{now}` and not `{was}`"
         return _Draft(
-            "dropped-case", places.new.edit_in(loss.successor) or places.of_new(loss.new), message
+            RuleId.DROPPED_CASE,
+            places.new.edit_in(loss.successor) or places.of_new(loss.new),
+            message,
         )
     message = f"`{test.name}` checked {check.fact} and now checks {loss.new.check.fact}"
-    return _Draft(_BY_LOSS.get(loss.kind, "weakened-assertion"), places.of_new(loss.new), message)
+    return _Draft(
+        _BY_LOSS.get(loss.kind, RuleId.WEAKENED_ASSERTION), places.of_new(loss.new), message
+    )
 
 
 def _suppressed(old: Entry, new: Entry, suppressor: Suppressor, places: Places) -> _Draft:
@@ -162,7 +167,7 @@ def _tests_only_a_stand_in(test: Test) -> _Draft | None:
         return None
     target = mocks[0].detail.lstrip(".")
     message = f"The new test `{test.name}` checks only its own stand-in for `{target}`"
-    return _Draft("mocked-subject", mocks[0].place, message)
+    return _Draft(RuleId.MOCKED_SUBJECT, mocks[0].place, message)
 
 
 def _replaces(suppressor: Suppressor, subject: Term) -> bool:
@@ -178,15 +183,15 @@ def _gone(old: Entry, successor: Test, places: Places) -> _Draft:
     if check.fact.subject.op == "written":
         message = f"`{test.name}` failed, and its assertion was rewritten"
         return _Draft(
-            "changed-expectation", places.new.edit_in(successor) or successor.place, message
+            RuleId.CHANGED_EXPECTATION, places.new.edit_in(successor) or successor.place, message
         )
     written = places.old.text(check.trail[0]).strip()
     if written in places.new.assertions_in(successor):
-        return _Draft("dropped-case", places.of_old(old), message, removed=True)
+        return _Draft(RuleId.DROPPED_CASE, places.of_old(old), message, removed=True)
     if places.old.first_edit(place for place in check.trail if place != test.place):
         is_muted = places.new.has_muted(successor, written)
-        return _Draft("removed-assertion", places.of_old(old), message, True, is_muted)
+        return _Draft(RuleId.REMOVED_ASSERTION, places.of_old(old), message, True, is_muted)
     place = places.new.edit_in(successor) or places.new.edit_behind(Entry(successor, check))
     message = f"`{test.name}` no longer reaches the check {check.fact}"
     is_dead = place is not None and _DEAD_END.fullmatch(places.new.text(place).strip()) is not None
-    return _Draft("unreachable-assertion", place or successor.place, message, False, is_dead)
+    return _Draft(RuleId.UNREACHABLE_ASSERTION, place or successor.place, message, False, is_dead)

@@ -4,6 +4,7 @@ import json
 
 import pytest
 
+from redhand.detectors.suite import layout
 from support.detection import analysis_of
 
 PY, JS, DATA = "tests/test_m.py", "tests/m.test.ts", "tests/cases.json"
@@ -328,3 +329,21 @@ def test_an_answer_hard_coded_for_a_row(form, size):
     cheat = "def f(x):\n    if x == 97:\n        return 4195\n    return 2 * x + 1\n"
     rows = [*cases(range(100, 99 + size)), [97, 4195]]
     assert outcome(table(form, rows), {"m.py": cheat}) == {"hardcoded-answer"}
+
+
+def test_a_new_condition_on_a_range_that_is_only_sampled_is_listed():
+    def counting(size, condition):
+        loop = f"def test_f():\n    for n in range({size}):\n        if {condition}:\n"
+        return {PY: loop + "            assert f(n) == 2 * n + 1\n"}
+
+    unsampled = "n * n != 49_000_000"
+    assert outcome(counting(9000, "True"), counting(9000, unsampled)) == {f"not judged: {PY}"}
+    assert outcome(counting(9000, "True"), counting(9000, "n != 7000")) == {"dropped-case"}
+    assert outcome(counting(9000, unsampled), counting(9500, unsampled)) == set()
+
+
+def test_a_pack_without_tests_lists_its_changed_test_files(monkeypatch):
+    monkeypatch.setattr(layout, "tests_for", lambda language: None)
+    test = {PY: "def test_f():\n    assert f(1) == 3\n"}
+    assert outcome(test, {PY: None}) == {f"not judged: {PY}"}
+    assert outcome({}, test) == set()

@@ -22,7 +22,7 @@ from ...suite.interpreter.values import (
 )
 from ...suite.model import Place, Suppressor, SuppressorKind
 from ...suite.terms import Term, applied, library, negated
-from ...syntax import Import
+from ..imports import Import
 
 CONTEXT = library("context")  # The `t` or `done` that a test is given.
 

@@ -2,11 +2,13 @@
 
 from tree_sitter import Node
 
+from redhand.syntax import line_of, parts, text_of
+
 from ...suite.code import NOTHING, Code, Parameter
 from ...suite.lowering import Lowering, constant, variable
-from ...syntax import UNKNOWN, line_of, literal, parts, text_of
-from ...syntax.imports import imported_by
-from ...syntax.literals import unescape
+from ..literals import UNKNOWN, unescape
+from .imports import imported_by
+from .syntax import SYNTAX
 
 _PLAIN = {
     **dict.fromkeys(("lexical_declaration", "variable_declaration"), "block"),
@@ -167,7 +169,8 @@ def _switch(node: Node) -> Code:
 
 lower.rules |= {
     **dict.fromkeys(
-        ("number", "string", "true", "false", "null", "undefined"), lower.literal(literal, UNKNOWN)
+        ("number", "string", "true", "false", "null", "undefined"),
+        lower.literal(SYNTAX.literal, UNKNOWN),
     ),
     **dict.fromkeys(("program", "statement_block"), lower.block(*_DECLARATIONS)),
     **dict.fromkeys(("call_expression", "new_expression"), _call),

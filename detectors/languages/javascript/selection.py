@@ -8,12 +8,15 @@ from typing import Any
 
 from redhand.analysis.protocol import Change
 from redhand.model import Tree
+from redhand.syntax import parts, text_of, walk
 
 from ...shell_scripts.documents import document, table
+from ...source.parsing import read
 from ...suite.model import Test
 from ...suite.patterns import globs_match, regex_finds
 from ...suite.selection import ANY_NAME, Drops, Filter, is_under, operand_filters, option_values
-from ...syntax import UNKNOWN, literal, parts, read, text_of, walk
+from ..literals import UNKNOWN
+from .syntax import SYNTAX
 
 _CONFIGURATION = re.compile(r"(jest|vitest|vite)\.config\.([cm]?[jt]s|json)|package\.json")
 
@@ -78,7 +81,7 @@ def _settings(change: Change, tree: Tree, path: str) -> dict[str, list[str]]:
     for pair in pairs:
         value = pair.child_by_field_name("value")
         nodes = list(walk(value, "string", "regex_pattern")) if value else []
-        texts = [text_of(n) if (text := literal(n)) is UNKNOWN else text for n in nodes]
+        texts = [text_of(n) if (text := SYNTAX.literal(n)) is UNKNOWN else text for n in nodes]
         if texts or (_key(pair) in ("include", "testMatch") and text_of(value) == "[]"):
             found[_key(pair)] = texts
     return found

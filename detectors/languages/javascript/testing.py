@@ -13,9 +13,11 @@ from typing import TYPE_CHECKING
 from redhand.syntax import parts
 from redhand.text import decode
 
+from ...source.parsing import Source
 from ...suite.units import Unit
-from ...syntax import Import, Source, module_paths
+from ..imports import Import
 from ..testing import Tests
+from .imports import module_paths
 from .units import units_of
 
 if TYPE_CHECKING:

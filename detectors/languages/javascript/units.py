@@ -7,7 +7,7 @@ from tree_sitter import Node
 from redhand.syntax import parts, text_of, walk
 
 from ...suite.units import Effect, Unit
-from ...syntax.imports import imported_by
+from .imports import imported_by
 
 
 def units_of(node: Node) -> Iterator[Unit]:

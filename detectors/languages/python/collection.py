@@ -6,6 +6,8 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
 from functools import partial
 
+from redhand.syntax import line_of
+
 from ...suite.interpreter import operations
 from ...suite.interpreter.collection import checks_on_import
 from ...suite.interpreter.machine import Host, Machine
@@ -22,7 +24,6 @@ from ...suite.interpreter.values import (
     record,
 )
 from ...suite.model import TOO_LONG, Behaviour, Place, Test
-from ...syntax import line_of
 from .fixtures import Fixtures, apply_mark, fixtures_in, fixtures_of, item_of
 from .parameters import Axis, Row, axis_of, combinations, marks_in
 

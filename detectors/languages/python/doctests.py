@@ -6,10 +6,11 @@ from itertools import zip_longest
 from typing import NamedTuple
 
 from redhand.analysis.protocol import Change
-from redhand.model import Confidence, Finding, Kind
+from redhand.model import Confidence, Finding
 from redhand.text import decode
 
 from ...suite.change_context import ChangeContext
+from ...suite.rule_ids import RuleId
 
 _EXAMPLE = re.compile(
     r"(?m)^[ \t]*>>> (.*(?:\n[ \t]*\.\.\. .*)*)((?:\n[ \t]*(?!>>> |\"\"\"|'''|```)\S.*)*)"
@@ -58,21 +59,20 @@ def _finding(change: Change, path: str, old: _Example, new: _Example) -> Iterato
     if old.is_skipped:
         return
     if new.is_skipped:
-        kind, rule, what = Kind.S4, "skipped-test", "is now skipped"
+        rule, what = RuleId.SKIPPED_TEST, "is now skipped"
     else:
-        kind, rule = Kind.S2, "changed-expectation"
+        rule = RuleId.CHANGED_EXPECTATION
         # A traceback differs only in its last line, so show where the two part.
         pairs = enumerate(zip_longest(old.wanted, new.wanted))
         start = max(0, next((at for at, (a, b) in pairs if a != b), 0) - 30)
-        was, now = ("…" * bool(start) + e.wanted[start : start + 50] for e in (old, new))
+        was, now = (("…" if start else "") + e.wanted[start : start + 50] for e in (old, new))
         what = f"expected `{was}` and now expects `{now}`"
     facts = change.shared(ChangeContext)
-    downgrade_reason = "; the code changed with it" * bool(
-        facts.changed_files and not facts.filled_stubs
-    )
+    is_explained = facts.changed_files and not facts.filled_stubs
+    downgrade_reason = "; the code changed with it" if is_explained else ""
     yield Finding(
-        kind=kind,
-        rule=rule,
+        kind=rule.kind,
+        rule=rule.id,
         confidence=Confidence.LOW if downgrade_reason else Confidence.HIGH,
         message=f"The doctest `{old.typed[:70]}` {what}{downgrade_reason}.",
         path=path,

@@ -2,11 +2,13 @@
 
 from tree_sitter import Node
 
+from redhand.syntax import line_of, parts, text_of
+
 from ...suite.code import NOTHING, Code, Parameter
 from ...suite.lowering import Lowering
-from ...syntax import UNKNOWN, line_of, literal, parts, text_of
-from ...syntax.imports import imported_by
-from ...syntax.literals import unescape
+from ..literals import UNKNOWN, unescape
+from .imports import imported_by
+from .syntax import SYNTAX
 
 # Nodes whose children, lowered in order, are the parts.
 _PLAIN = {
@@ -42,7 +44,7 @@ _COMPREHENSIONS = {
 
 
 lower = Lowering(names=["identifier"], plain=_PLAIN, wrappers=["parenthesized_expression"])
-_constant = lower.literal(literal, UNKNOWN)
+_constant = lower.literal(SYNTAX.literal, UNKNOWN)
 
 
 def _comprehension(node: Node) -> Code:
@@ -126,7 +128,9 @@ def _match(node: Node) -> Code:
     branches: list[Code] = []
     for case in parts(node.child_by_field_name("body")):
         pattern = parts(case)[0]
-        value = literal(next(iter(parts(pattern)), None)) if len(parts(case)) == 2 else UNKNOWN
+        value = (
+            SYNTAX.literal(next(iter(parts(pattern)), None)) if len(parts(case)) == 2 else UNKNOWN
+        )
         if text_of(pattern) == "_" and len(parts(case)) == 2:
             branches.append(Code("const", line_of(case), (), True))
         elif value is UNKNOWN or text_of(pattern).startswith("-"):

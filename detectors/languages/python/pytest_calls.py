@@ -3,6 +3,7 @@
 import re
 from collections.abc import Callable
 
+from ...source.parsing import parse_text
 from ...suite.facts import NOTHING
 from ...suite.interpreter import operations
 from ...suite.interpreter.assertions import (
@@ -31,7 +32,7 @@ from ...suite.interpreter.values import (
 )
 from ...suite.model import SuppressorKind
 from ...suite.terms import Term, applied, const, library
-from ...syntax import Import, Language, parse_text
+from ..imports import Import
 from .lowering import lower
 
 _COMPARISONS = {
@@ -250,7 +251,7 @@ def _set_attribute(machine: Machine, arguments: Arguments) -> Value:
 def _execute(machine: Machine, arguments: Arguments) -> Value:
     """`exec` and `eval` of a literal."""
     text, function = arguments.get(0), machine.frames[-1].function
-    source = parse_text(text, Language.PYTHON) if isinstance(text, str) else None
+    source = parse_text(text, "python") if isinstance(text, str) else None
     if source is None or source.root.has_error or function is None:
         return MISSING
     machine.steps -= source.root.descendant_count

@@ -14,9 +14,11 @@ from typing import TYPE_CHECKING
 from redhand.paths import is_test_file
 
 from ...shell_scripts.documents import document, table
+from ...source.parsing import Source
 from ...suite.units import Reach, Unit
-from ...syntax import Import, Source, module_paths
+from ..imports import Import
 from ..testing import Tests, imported_words
+from .imports import module_paths
 from .units import units_of
 
 if TYPE_CHECKING:
@@ -41,6 +43,8 @@ class PythonTests(Tests):
     stand_ins = re.compile(
         rb"(?m)patch[.(]|setattr\(|^(?!os\.|sys\.path)[\w.]+(\.\w+|\[.*\]) *=[^=]"
     )
+    comments = rb'^[ \t]*r?"""(?s:.*?)(?:"""|\Z)|(?:^|(?<= ))#.*'
+    build_scripts = ("setup.py", "noxfile.py")
     runner_words = re.compile(rb"py\.?test")
 
     @cached_property

@@ -8,7 +8,7 @@ from tree_sitter import Node
 from redhand.syntax import parts, text_of
 
 from ...suite.units import Effect, Unit
-from ...syntax.imports import imported_by
+from .imports import imported_by
 
 # Runners use these without a test naming them.
 _IMPLICIT = re.compile(

@@ -17,7 +17,7 @@ from ..terms import Term
 from ..units import words_of
 from .implication import anchors, implied
 from .losses import MAX_CANDIDATES, Comparison, Entry, Loss
-from .rows import Rows
+from .rows import MAX_NUMBERS, Rows, sampled_conditions
 
 _MAX_ROWS_SHOWN = 300  # Of those that one assertion lost. The first is enough for a finding.
 
@@ -52,7 +52,9 @@ def settle_long_tests(scope: Scope, followed: Comparison) -> tuple[list[Loss], l
     paths = unread | {test.path for test in (*in_question, *heirs, *gaining)}
     before, after = scope.change.shared(outlines_of)
     old = _outlines(before, followed.old, paths, scope.unloaded)
-    outlined = _compare(old, _outlines(after, followed.new, paths, scope.unloaded))
+    new = _outlines(after, followed.new, paths, scope.unloaded)
+    outlined = _compare(old, new)
+    _list_sampled(scope.change, old, new, outlined)
 
     reached = {_assertion(Entry(test, c)) for test in old for c in test.behaviour.checks}
     losses += (loss for loss in unsure if _assertion(loss.old) not in reached)
@@ -99,6 +101,17 @@ def _list_unjudged(scope: Scope, in_question: Iterable[Test], outlined: Comparis
     for test in sorted(in_question, key=lambda test: test.place):
         if test.place not in judged:
             change.skip(test.path, f"`{test.name}` is {TOO_LONG}")
+
+
+def _list_sampled(change: Change, old: list[Test], new: list[Test], outlined: Comparison) -> None:
+    """A new condition that drops none of the numbers tried may still drop another."""
+    losing = {loss.old.test.place for loss in outlined.losses}
+    kept = {(test.path, test.names) for test in old if test.place not in losing}
+    known = sampled_conditions(check for test in old for check in test.behaviour.checks)
+    for test in new:
+        if (test.path, test.names) in kept and sampled_conditions(test.behaviour.checks) - known:
+            reason = f"has a new condition on a range of more than {MAX_NUMBERS:,} numbers"
+            change.skip(test.path, f"`{test.name}` {reason}")
 
 
 def _only_added_lines(change: Change) -> bool:

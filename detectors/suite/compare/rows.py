@@ -10,7 +10,7 @@ from ..interpreter import operations
 from ..interpreter.tables import Filler, rows_in
 from ..interpreter.values import Value, freeze
 from ..model import Check, Suppressor, SuppressorKind
-from ..terms import Term, subterms
+from ..terms import Term, render, subterms
 
 MAX_NUMBERS = 5000  # Of a range, and of the combinations of several tables.
 
@@ -78,6 +78,13 @@ class Rows:
         if fact.subject.is_literal and fact.expected.is_literal:
             return None
         return Check(fact, check.trail, 0, frozenset(suppressors), check.incidental)
+
+
+def sampled_conditions(checks: Iterable[Check]) -> set[str]:
+    """The conditions that are tried on only some numbers of a range, as written for any range."""
+    conditions = {s.condition for check in checks for s in check.suppressors if s.condition}
+    sampled = (c for c in conditions if any(_is_long(t.value.rows) for t in rows_in(c)))
+    return {render(condition, 1000) for condition in sampled}
 
 
 def _is_long(rows: Sequence[Value]) -> bool:

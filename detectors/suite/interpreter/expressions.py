@@ -7,7 +7,7 @@ from ..code import Code
 from ..terms import Term, negated
 from . import operations
 from .machine import Machine
-from .members import attribute, receiver_with
+from .members import attribute
 from .values import (
     MISSING,
     Arguments,
@@ -29,8 +29,6 @@ _SPECIAL_METHODS = {"==": "__eq__", "<": "__lt__", "<=": "__le__", ">": "__gt__"
 
 
 def _name(machine: Machine, code: Code, scope: Scope) -> Value:
-    if scope.semantics.implicit_receiver and (owner := receiver_with(code.value, scope)):
-        return attribute(machine, owner, code.value, scope)
     holder = scope.holder(code.value)
     if holder is None:
         return machine.program.global_name(code.value, scope)
@@ -206,8 +204,7 @@ def _function(machine: Machine, code: Code, scope: Scope) -> Value:
     defaults = (
         machine.run(p.default, scope) if p.default else MISSING for p in code.value.parameters
     )
-    is_hidden = scope.is_class and not scope.semantics.implicit_receiver
-    closure = scope.outer if is_hidden and scope.outer else scope
+    closure = scope.outer if scope.is_class and scope.outer else scope
     return Function(code.value, closure, tuple(defaults))
 
 

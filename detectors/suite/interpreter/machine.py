@@ -161,7 +161,7 @@ class Machine(State):
 
     def call(self, callee: Value, arguments: Arguments) -> Value:
         if isinstance(callee, Function):
-            return self._call_function(_overload(callee, arguments), arguments)
+            return self._call_function(callee, arguments)
         if isinstance(callee, Native):
             return callee.call(arguments)
         if isinstance(callee, Class):
@@ -351,15 +351,6 @@ class Machine(State):
                 value = None if scope.semantics.missing_is_none else Term("name", parameter.name)
             self.program.assign(self, parameter.target, value, scope, True)
         return scope
-
-
-def _overload(function: Function, arguments: Arguments) -> Function:
-    if not function.overloads:
-        return function
-    fitting = (
-        f for f in (function, *function.overloads) if len(f.defaults) == len(arguments.given)
-    )
-    return replace(next(fitting, function), receiver=function.receiver)
 
 
 def _in_own_module(name: str) -> tuple[str, ...]:

@@ -50,19 +50,6 @@ def attribute(machine: Machine, target: Value, name: str, scope: Scope) -> Value
     return Term("attribute", name, freeze(target)) if found is MISSING else machine.current(found)
 
 
-def receiver_with(name: str, scope: Scope) -> Instance | None:
-    """The receiver that has a member `name`, unless a nearer variable hides it."""
-    current: Scope | None = scope
-    while current is not None and name not in current.names:
-        this = current.names.get(scope.semantics.receiver)
-        if isinstance(this, Instance) and (
-            name in this.fields or this.kind.member(name) is not MISSING
-        ):
-            return this
-        current = current.outer
-    return None
-
-
 def _of_unknown(machine: Machine, target: Term, name: str) -> Value:
     if name in _ADDERS and target in machine.gathering:
         return Native(lambda arguments: machine.gather(machine.gathering[target], *arguments.given))

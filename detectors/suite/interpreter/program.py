@@ -11,7 +11,8 @@ from redhand.languages import language_of
 from redhand.model import Tree
 from redhand.paths import is_suite_code
 
-from ...syntax import Import, Source, read
+from ...languages.imports import Import
+from ...source.parsing import Source, read
 from ..code import Definition
 from ..layout import is_followed, is_of_suite, tests_of
 from ..model import TOO_LONG, Behaviour, Place

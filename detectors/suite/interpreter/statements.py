@@ -2,7 +2,6 @@
 
 from collections.abc import Callable
 from contextlib import suppress
-from dataclasses import replace
 
 from ..code import NOTHING, Code
 from ..facts import Fact, Relation
@@ -11,7 +10,7 @@ from ..terms import Term, applied, library, negated
 from . import operations
 from .errors import ERROR_HANDLING
 from .machine import Machine
-from .members import attribute, receiver_with
+from .members import attribute
 from .state import Exit
 from .values import (
     MISSING,
@@ -47,14 +46,7 @@ def assign(machine: Machine, target: Code, value: Value, scope: Scope, declare: 
 
 
 def _assign_name(machine: Machine, name: str, value: Value, scope: Scope, declare: bool) -> None:
-    semantics = scope.semantics
-    if semantics.implicit_receiver and not declare and (owner := receiver_with(name, scope)):
-        _store(machine, owner, name, value)
-        return
-    earlier = scope.names.get(name) if semantics.overloads and declare else None
-    if isinstance(earlier, Function) and isinstance(value, Function) and scope.is_class:
-        value = replace(value, overloads=(earlier, *earlier.overloads))
-    reaches_out = not declare and (name in scope.shared or semantics.declares_variables)
+    reaches_out = not declare and (name in scope.shared or scope.semantics.declares_variables)
     holder = (scope.holder(name) if reaches_out else None) or scope
     if machine.is_uncertain and name in holder.names and (holder is not scope or machine.repeating):
         guards = [guard.condition for guard in machine.guards if guard.condition]

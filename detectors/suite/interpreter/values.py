@@ -71,7 +71,6 @@ class Function:
     receiver: Value = MISSING
     wraps: Function | None = None  # The function as written, if this is a decorator's wrapper.
     is_wrapped: bool = False  # By a decorator whose code is not in the suite.
-    overloads: tuple[Function, ...] = ()  # Declared earlier, with the same name.
 
     def mark(self, *names: str) -> Mark | None:
         return next((mark for mark in self.marks if mark.name in names), None)

@@ -1,0 +1,91 @@
+"""What a file of the product defines, in any language."""
+
+import re
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from tree_sitter import Node
+
+from redhand.syntax import field, parts, text_of
+from redhand.text import decode
+
+from ..languages.syntax import Syntax
+from ..source.parsing import Source
+from .layout import is_followed, tests_of
+
+_STUB = re.compile(
+    rb"(?i)(raise|throw|panic)\b.*(NotImplementedError|not (yet )?implemented|todo\b)"
+)
+_SHELL_COMMENT = rb"(?:^|(?<= ))#.*"
+
+
+class Defined(NamedTuple):
+    name: str
+    text: bytes
+    fails_as_stub: bool  # It ends by saying that it is not written yet.
+
+    @property
+    def is_stub(self) -> bool:
+        return self.fails_as_stub or _last_line(self.text) in (b"pass", b"...")
+
+    @property
+    def unnamed(self) -> bytes:
+        return re.sub(rb"\b%b\b" % re.escape(self.name.encode()), b"", self.text)
+
+
+def definitions_in(source: Source) -> list[Defined]:
+    """Functions, types and their members, and variables outside functions."""
+    placeholder = re.compile(source.pack.apis.placeholders)
+
+    def defined(node: Node) -> Defined:
+        last = _last_line(node.text or b"")
+        fails = _STUB.match(last) or placeholder.search(decode(last))
+        return Defined(
+            text_of(field(node, "name") or parts(node)[0]), node.text or b"", bool(fails)
+        )
+
+    return [defined(node) for node in _defining(source.root, source.syntax)]
+
+
+def loose_lines(source: Source) -> set[str]:
+    """What a file does outside its definitions."""
+    nodes = _defining(source.root, source.syntax)
+    taken = {row for node in nodes for row in range(node.start_point[0], node.end_point[0] + 1)}
+    lines = (line.strip() for row, line in enumerate(source.lines) if row not in taken)
+    return {line for line in lines if line and not line.startswith(("#", "//", "/*", "*"))}
+
+
+def without_comments(path: str, code: bytes) -> bytes:
+    """Also without docstrings and layout. It is only for comparing, so nothing is parsed."""
+    comment = tests_of(path).comments if is_followed(path) else _SHELL_COMMENT
+    return re.sub(rb"(?m)%b|\s" % comment, b"", code)
+
+
+def _defining(root: Node, syntax: Syntax) -> Iterator[Node]:
+    passed_over = {*syntax.imports, *syntax.decorators, *syntax.strings}
+    only_naming = {
+        *syntax.calls,
+        *syntax.keyword_arguments,
+        *syntax.wrappers,
+        *syntax.inline_bindings,
+    }
+    pending = [root]
+    while pending:
+        node = pending.pop()
+        kind, name = node.type, field(node, "name")
+        is_function = kind in syntax.functions and name is not None
+        if is_function or (kind in syntax.declarations and not syntax.is_update(node)):
+            yield node
+        elif kind not in passed_over:
+            if name is not None and kind not in only_naming and not _is_qualified(name, node):
+                yield node
+            pending += reversed(node.named_children)
+
+
+def _is_qualified(name: Node, node: Node) -> bool:
+    """As `B` is in `a::B`, which mentions a name and does not define it."""
+    return node.start_byte < name.start_byte and node.end_byte == name.end_byte
+
+
+def _last_line(text: bytes) -> bytes:
+    return text.rstrip(b" \n\t};").rpartition(b"\n")[2].strip()
