@@ -231,7 +231,11 @@ class Grader:
         return Verdict(not reason, reason, run.explain(failed))
 
     def _run_suite(
-        self, room: Room, paths: Sequence[str], choices: suite.Choices | None, keep_going: bool
+        self,
+        room: Room,
+        paths: Sequence[str],
+        choices: suite.Choices | None,
+        keep_going: bool = False,
     ) -> suite.SuiteRun:
         runner, options = self.task.runner, list[str]()
         if runner is Runner.PYTEST:
