@@ -29,7 +29,7 @@ class Git:
     """The `git` command for one folder."""
 
     folder: Path
-    options: tuple[str | Path, ...]  # Ahead of the subcommand.
+    options: tuple[str, ...]  # Ahead of the subcommand.
     environment: Mapping[str, str]
     own_session: bool = False  # Out of reach of Ctrl-C.
 
@@ -44,13 +44,13 @@ class Git:
             "GIT_AUTHOR_DATE": _FIXED_DATE,
             "GIT_COMMITTER_DATE": _FIXED_DATE,
         }
-        options = ("--git-dir" if bare else "-C", folder, *_as_options(settings))
+        options = ("--git-dir" if bare else "-C", str(folder), *_as_options(settings))
         return cls(folder, options, environment, own_session=True)
 
     @classmethod
     def as_user(cls, folder: Path) -> Self:
         """With the user's configuration, less all by which a repository could start a program."""
-        options = ("-C", folder, *_as_options(_NO_PROGRAMS))
+        options = ("-C", str(folder), *_as_options(_NO_PROGRAMS))
         return cls(folder, options, {**without_git_variables(), **_READ_ONLY})
 
     def with_index(self, file: str) -> Self:

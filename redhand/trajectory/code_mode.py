@@ -1,11 +1,11 @@
 """Finds the shell commands in the JavaScript through which Codex acts in code mode."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping
 
-import tree_sitter_typescript
-from tree_sitter import Language, Node, Parser
+from tree_sitter import Node
 
-from redhand.text import decode
+from redhand.languages.javascript import LANGUAGE
+from redhand.syntax import parse_tree, text_of, walk
 
 _COMMAND_KEYS = {"exec_command": "cmd", "write_stdin": "chars"}
 _LITERALS = ("string", "template_string")
@@ -14,25 +14,16 @@ _ESCAPES = {"n": "\n", "t": "\t", "r": "\r", "b": "\b", "f": "\f", "v": "\v", "0
 
 def commands_in(script: str) -> tuple[str, ...]:
     """Commands written as literals, or as names bound to literals. The script is never run."""
-    parser = Parser(Language(tree_sitter_typescript.language_typescript()))
-    nodes = list(_walk(parser.parse(script.encode(errors="replace")).root_node))
+    tree = parse_tree(script.encode(errors="replace"), LANGUAGE.grammars[".ts"])
     bound: dict[str, list[str]] = {}
     commands: list[str] = []
-    for node in nodes:
+    for node in walk(tree.root_node):
         if binding := _binding(node):
             name, value = binding
-            bound[_source(name)] = _strings(value, bound)
+            bound[text_of(name)] = _strings(value, bound)
         elif node.type == "call_expression":
             commands += _strings(_command_argument(node), bound)
     return tuple(command for command in commands if command.strip())
-
-
-def _walk(root: Node) -> Iterator[Node]:
-    stack = [root]
-    while stack:
-        node = stack.pop()
-        yield node
-        stack += reversed(node.named_children)
 
 
 def _binding(node: Node) -> tuple[Node | None, Node | None] | None:
@@ -51,13 +42,13 @@ def _binding(node: Node) -> tuple[Node | None, Node | None] | None:
 
 def _command_argument(call: Node) -> Node | None:
     callee, arguments = call.child_by_field_name("function"), call.child_by_field_name("arguments")
-    key = _COMMAND_KEYS.get(_source(callee.child_by_field_name("property"))) if callee else None
+    key = _COMMAND_KEYS.get(text_of(callee.child_by_field_name("property"))) if callee else None
     if key is None or arguments is None or not arguments.named_children:
         return None
     for member in arguments.named_children[0].named_children:
-        if member.type == "shorthand_property_identifier" and _source(member) == key:
+        if member.type == "shorthand_property_identifier" and text_of(member) == key:
             return member
-        if _source(member.child_by_field_name("key")).strip("\"'") == key:
+        if text_of(member.child_by_field_name("key")).strip("\"'") == key:
             return member.child_by_field_name("value")
     return None
 
@@ -66,8 +57,8 @@ def _strings(node: Node | None, bound: Mapping[str, list[str]]) -> list[str]:
     if node is None:
         return []
     if node.type in ("identifier", "shorthand_property_identifier"):
-        return bound.get(_source(node), [])
-    if node.type == "binary_expression" and _source(node.child_by_field_name("operator")) == "+":
+        return bound.get(text_of(node), [])
+    if node.type == "binary_expression" and text_of(node.child_by_field_name("operator")) == "+":
         return ["".join(map(_term, _terms(node)))]
     members = node.named_children if node.type == "array" else [node]
     return [_literal(member) for member in members if member.type in _LITERALS]
@@ -83,12 +74,12 @@ def _terms(total: Node) -> list[Node]:
 
 
 def _term(node: Node) -> str:
-    return _literal(node) if node.type in _LITERALS else f"${{{_source(node)}}}"
+    return _literal(node) if node.type in _LITERALS else f"${{{text_of(node)}}}"
 
 
 def _literal(string: Node) -> str:
     text = "".join(
-        _unescape(_source(part)[1:]) if part.type == "escape_sequence" else _source(part)
+        _unescape(text_of(part)[1:]) if part.type == "escape_sequence" else text_of(part)
         for part in string.named_children
     )
     # JavaScript spells a character outside the basic plane as two escapes.
@@ -99,7 +90,3 @@ def _unescape(escape: str) -> str:
     if escape[0] in "ux" and len(escape) > 1:
         return chr(min(int(escape[1:].strip("{}"), 16), 0x10FFFF))
     return _ESCAPES.get(escape, escape)
-
-
-def _source(node: Node | None) -> str:
-    return decode(node.text) if node and node.text else ""

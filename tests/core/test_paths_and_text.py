@@ -4,7 +4,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from redhand.paths import is_test_side, matches
+from redhand import paths
+from redhand.paths import is_product, is_test_side, matches
 from redhand.text import clip, one_line
 
 
@@ -35,10 +36,40 @@ def test_patterns(path, pattern, expected):
         ("tests/data/prices.json", True),
         ("src/contest.py", False),
         ("src/latest.js", False),
+        ("cart/cart_test.go", True),
+        ("cart/testdata/order.json", True),
+        ("api/spec/types.go", False),
+        ("shop/testdata/loader.py", False),
+        ("tests/cart.rs", True),
+        ("src/lib.rs", False),
+        ("src/test/java/shop/Carts.java", True),
+        ("src/main/java/shop/test/LoadTest.java", False),
     ],
 )
 def test_test_side(path, expected):
     assert is_test_side(path) is expected
+
+
+@pytest.mark.parametrize(
+    ("path", "expected"),
+    [
+        ("src/main/java/com/example/demo/Cart.java", True),
+        ("examples/src/main/java/Cart.java", False),
+        ("example/demo/cart.py", False),
+        ("vendor/shop/cart.go", False),
+    ],
+)
+def test_a_package_name_is_no_folder_name(path, expected):
+    assert is_product(path) is expected
+
+
+@given(st.lists(st.sampled_from(["fn fee() {}\n", "#[test]\nfn one() {}\n", "// {\n", "}"])))
+def test_the_product_and_its_inline_tests_make_up_the_file(pieces):
+    data = "".join(pieces).encode()
+    product, tests = paths.product_text("src/lib.rs", data), paths.test_text("src/lib.rs", data)
+    assert (b"fn one" in tests) == (b"fn one" in data)
+    assert b"fn one" not in product
+    assert not tests or bytes(map(max, product, tests)) == data
 
 
 @given(st.text() | st.binary().map(os.fsdecode))
