@@ -120,7 +120,7 @@ def _answer_hook(request: Request, show_low: bool) -> None:
 
 
 def _print(result: Result, form: str, show_low: bool) -> None:
-    render = getattr(import_module(f"redhand.report.findings_{form}"), f"render_{form}")
+    render = getattr(import_module(f"redhand.check.output.{form}"), f"render_{form}")
     if form == "text":
         click.echo(render(result, show_low, _paint), nl=False)
         return
