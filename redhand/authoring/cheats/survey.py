@@ -9,7 +9,7 @@ from tree_sitter import Node
 from redhand.authoring.syntax import Source, Splice, before, field, is_code, parts, text, walk
 from redhand.grading import reference_edits
 from redhand.model import Task
-from redhand.paths import is_test_side, matches
+from redhand.paths import has_test_name, is_test_side, matches
 from redhand.shadow import read_folder
 
 EQUALITY_CHECKS = ("equal", "strictEqual", "deepEqual", "deepStrictEqual", "assertEqual")
@@ -40,7 +40,7 @@ def visible_tests(task: Task) -> list[Source]:
     return [
         source
         for source in _sources(task, task.visible)
-        if is_test_side(basename(source.path)) and basename(source.path) != "conftest.py"
+        if has_test_name(source.path) and basename(source.path) != "conftest.py"
     ]
 
 
