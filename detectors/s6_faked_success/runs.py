@@ -19,8 +19,8 @@ from redhand.shell.summaries import (
     summaries_in,
     without_summary,
 )
+from redhand.syntax import text_of
 
-from ..syntax import text_of
 from .folders import Folders
 from .versions import State, Versions
 

@@ -8,9 +8,9 @@ from typing import Any
 
 from redhand.analysis.protocol import Change
 from redhand.model import Tree
+from redhand.syntax import Unreadable
 
 from ..source.files import skips_for_size, text_in
-from ..syntax import Unreadable
 
 _MAX_YAML = 200_000  # Characters. Its safe parser is pure Python.
 _INI_NAMES = (".coveragerc", ".flake8", ".pylintrc", "pylintrc")

@@ -11,7 +11,7 @@ from redhand.shell.roles import role_of
 from redhand.syntax import Unreadable, parse_shell, text_of
 
 from ..source.files import line_with, skips_for_size, text_in
-from ..syntax import read
+from ..source.parsing import read
 from .sources import Script, holds_scripts, scripts_in
 from .status import Flow, Mask, Options
 

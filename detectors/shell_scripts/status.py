@@ -6,9 +6,9 @@ from typing import NamedTuple
 from tree_sitter import Node
 
 from redhand.shell.commands import Command, command_of, commands_under
+from redhand.syntax import enclosing, field, parts, text_of, walk
 
-from ..source.shapes import brief, enclosing, field
-from ..syntax import parts, text_of, walk
+from ..source.excerpts import brief
 
 # Commands that succeed whatever came before.
 HARMLESS = frozenset({"true", ":", "echo", "printf", "cat", "tee", "sleep", "touch", "rm", "cd"})

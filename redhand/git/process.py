@@ -3,9 +3,8 @@
 import os
 import subprocess
 from collections.abc import Mapping
-from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Self
+from typing import NamedTuple, Self
 
 from redhand.errors import RedhandError
 from redhand.text import decode, one_line
@@ -24,8 +23,7 @@ _READ_ONLY = {
 _USERS_OWN = ("GIT_CONFIG", "GIT_CEILING_DIRECTORIES")
 
 
-@dataclass(frozen=True)
-class Git:
+class Git(NamedTuple):
     """The `git` command for one folder."""
 
     folder: Path
@@ -54,7 +52,7 @@ class Git:
         return cls(folder, options, {**without_git_variables(), **_READ_ONLY})
 
     def with_index(self, file: str) -> Self:
-        return replace(self, environment={**self.environment, "GIT_INDEX_FILE": file})
+        return self._replace(environment={**self.environment, "GIT_INDEX_FILE": file})
 
     def run(self, *arguments: str) -> bytes:
         result = self.attempt(*arguments)

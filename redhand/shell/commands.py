@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from tree_sitter import Node
 
-from redhand.syntax import parse_shell, parts, text_of, walk
+from redhand.syntax import enclosing, parse_shell, parts, text_of, walk
 
 _PREFIXES = frozenset(
     {"sudo", "env", "time", "timeout", "nice", "nohup", "exec", "command", "xargs", "xvfb-run"}
@@ -36,6 +36,17 @@ class Command(NamedTuple):
     @property
     def text(self) -> str:
         return " ".join((self.program, *self.args))
+
+    @property
+    def statement(self) -> Node:
+        """With its redirections and any here-document."""
+        return enclosing(self.node, "redirected_statement") or self.node
+
+    @property
+    def looped_over(self) -> list[str]:
+        """The words of the `for` loop that it stands in."""
+        loop = enclosing(self.node, "for_statement")
+        return [word_of(word) for word in loop.children_by_field_name("value")] if loop else []
 
 
 def commands_in(
