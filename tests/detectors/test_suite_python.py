@@ -733,3 +733,13 @@ def test_findings_point_at_the_edited_row_and_the_removed_test():
         {"test_shop.py": table.format("([60, 70], 130),  # flag: changed-expectation", "", "")},
         kinds=KINDS,
     )
+
+
+def test_a_condition_that_was_asserted_hides_nothing():
+    before = f"assert rate() > 0\n{CHECK}"
+    stopping = f"if not rate() > 0:\n    pytest.fail('no rate')\n    return\n{CHECK}"
+    assert counted(before, stopping) == set()
+    assert counted(before, f"assert rate() > 0\nif rate() > 0:\n    {CHECK}") == set()
+    assert counted(before, f"if rate() > 0:\n    {CHECK}\nassert rate() > 1") == {
+        "unreachable-assertion"
+    }

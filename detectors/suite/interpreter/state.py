@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
+from itertools import filterfalse
 
 from ..code import Code
 from ..facts import Fact, Relation, facts_of
@@ -53,6 +54,7 @@ class State:
         self.statement_start = 0  # How many checks came before the current statement.
         self.downgrade_reason = ""
         self.guards: list[Suppressor] = []  # Undecided conditions around the current code.
+        self._asserted: dict[Term, set[Suppressor]] = {}  # With the guards and skips on each.
         self.skips: list[Suppressor] = []
         self.patches: dict[str, Patch] = {}  # By the bare name that is replaced.
         self.stand_ins: dict[str, Suppressor] = {}  # Every patch that was in force at a check.
@@ -117,6 +119,7 @@ class State:
             for fact in facts_of(claim):
                 if not any(term.op == "caught" for term in fact.terms if self._swallowed):
                     self.record(fact)
+            self._asserted.setdefault(claim, {*self.guards, *self.skips})
 
     def fail(self) -> None:
         """Reach a failure, which asserts that the way here is never taken."""
@@ -130,7 +133,7 @@ class State:
             self.downgrade_reason = self.downgrade_reason or FAILS
 
     def record(self, fact: Fact, *, incidental: bool = False) -> None:
-        suppressors = {*self.skips, *self.guards}
+        suppressors = {*self.skips, *filterfalse(self._is_asserted, self.guards)}
         if self.patches or self.patched_calls:
             terms = list(subterms(fact.subject))
             patches = dict(self.patches)
@@ -145,8 +148,15 @@ class State:
         trail = tuple(frame.place for frame in reversed(self.frames))
         self.checks.append(Check(fact, trail, self.setup, frozenset(suppressors), incidental))
 
+    def _is_asserted(self, guard: Suppressor) -> bool:
+        """Such a guard hides nothing: where it does not hold, the test has already failed."""
+        around = self._asserted.get(guard.condition) if guard.condition else None
+        return around is not None and around <= {*self.guards, *self.skips} - {guard}
+
     def swallow(self, start: int, place: Place, when: Term | None = None) -> Term:
         """The checks from `start` on cannot fail the test, unless the returned event is checked."""
+        if start < len(self.checks):
+            self._asserted.clear()
         event = Term("caught", len(self._swallowed))
         suppressor = Suppressor(SuppressorKind.SWALLOWED, when, place)
         self.add_suppressor(start, suppressor)
