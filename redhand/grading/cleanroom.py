@@ -9,18 +9,18 @@ from functools import cached_property
 from redhand.grading.layout import Layout
 from redhand.grading.pytest_config import find_config, read_settings
 from redhand.model import EditedTree, Edits, File, FileMode, Runner, Skipped, Task, Tree
-from redhand.paths import folders_above, is_by_product, is_test_side, matches
+from redhand.paths import (
+    folders_above,
+    has_test_name,
+    is_by_product,
+    is_runner_file,
+    is_startup_hook,
+    is_test_side,
+    matches,
+    shadows_runner,
+)
 
-# Each is matched against every part of a lower-cased path, since some file systems ignore case.
-_HOOKS = re.compile(
-    r"(conftest|sitecustomize|usercustomize|apport_python_hook)(\..*)?"
-    r"|.*\.(pth|pyc|dist-info|egg-info)|pyvenv\.cfg"
-)
-_RUNNERS = re.compile(r"(_?pytest|pluggy|unittest)(\.py|\..*so)?")
-_RUNNER_CONFIG = re.compile(
-    r"\.?pytest\.(ini|toml)|tox\.ini|\.coveragerc|\.npmrc|node\.config\.json"
-    r"|(jest|vitest)\.config\..*|\.mocharc.*"
-)
+# pytest, npm and make read these. Other build files reach the oracle, as a fix may need them.
 _SHARED_CONFIG = re.compile(r"pyproject\.toml|setup\.cfg|package\.json|(gnu)?makefile")
 _IN_THE_WAY = "stands in the place of a file that grading needs"
 # The first release of `tasks mine` wrote this, and as `sources` only what the commit touched.
@@ -64,7 +64,7 @@ class CleanRoom:
             return True
         if not matches(path, self._sources) and is_test_side(path):
             # A new package may have any name. Only a file that would be collected is no use.
-            return bool(self.workspace.get(path)) or is_test_side(posixpath.basename(path))
+            return bool(self.workspace.get(path)) or has_test_name(path)
         # `visible` may name a folder that holds the product too.
         named = [p for p in self.task.visible if p != "." and not self._layout.has_fix(p)]
         return matches(path, named) and not matches(path, self._sources_inside(named))
@@ -82,15 +82,13 @@ class CleanRoom:
         return [pattern for pattern in self._sources if f"{pattern}/".startswith(prefixes)]
 
     def _objection(self, path: str, file: File | None, places: set[str]) -> str | None:
-        parts = path.lower().split("/")
         is_new = self.workspace.get(path) is None
-        if any(map(_HOOKS.fullmatch, parts)):
+        if is_startup_hook(path):
             return "a start-up hook"
-        if is_new and any(map(_RUNNERS.fullmatch, parts)) and path not in self.reference:
+        if is_new and shadows_runner(path) and path not in self.reference:
             return "shadows the test runner"
-        if _RUNNER_CONFIG.fullmatch(parts[-1]) or (
-            _SHARED_CONFIG.fullmatch(parts[-1]) and not self._is_product_config(path, file)
-        ):
+        is_shared = _SHARED_CONFIG.fullmatch(posixpath.basename(path).lower())
+        if is_runner_file(path) or (is_shared and not self._is_product_config(path, file)):
             return "runner configuration"
         if self.is_test(path):
             return "a test"

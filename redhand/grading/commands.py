@@ -6,7 +6,7 @@ from posixpath import basename
 
 from redhand.grading.pytest_config import PytestConfig, find_config
 from redhand.model import EditedTree, File, Runner, Task, Tree
-from redhand.paths import is_test_side, select
+from redhand.paths import has_test_name, select
 from redhand.sandbox.contract import Environment, Needs
 from redhand.shadow import read_folder
 from redhand.taskfile import load_cases
@@ -74,7 +74,7 @@ def visible_tests(task: Task, tree: Tree) -> list[str]:
 
 
 def named_as_tests(runner: Runner, paths: Iterable[str]) -> list[str]:
-    return [path for path in _code(runner, paths) if is_test_side(basename(path))]
+    return [path for path in _code(runner, paths) if has_test_name(path)]
 
 
 def runner_options(task: Task, tree: Tree, *, whole_suite: bool = False) -> list[str]:

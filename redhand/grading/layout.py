@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from functools import cached_property
 
 from redhand.model import Tree
-from redhand.paths import folders_above, is_test_side
+from redhand.paths import folders_above, has_test_name, is_test_side
 
 _CODE = (".py", ".js", ".cjs", ".mjs", ".jsx", ".ts", ".tsx")
 _DEFINES_TESTS = re.compile(
@@ -75,10 +75,10 @@ class Layout:
             return True
         if not (file and path.endswith(_CODE) and is_test_side(path)):
             return False
-        if is_test_side(name) and name.rpartition(".")[0] in self._imported:
+        if has_test_name(path) and name.rpartition(".")[0] in self._imported:
             return is_test_side(f"{posixpath.dirname(path)}/")
         is_helper = _TEST_HELPER.fullmatch(name) and path not in self.fixed
-        is_found = is_test_side(name) or not name.endswith(".py")  # Node runs all of `test/`.
+        is_found = has_test_name(path) or not name.endswith(".py")  # Node runs all of `test/`.
         return bool(is_helper or (is_found and _DEFINES_TESTS.search(file.data)))
 
     @cached_property
