@@ -13,6 +13,7 @@ if TYPE_CHECKING:
     from .apis import Apis
     from .imports import Modules
     from .syntax import Syntax
+    from .testing import Tests
 
 
 class Pack:
@@ -40,9 +41,9 @@ class Pack:
         return apis
 
     @cached_property
-    def tests(self) -> Any:
-        """`TESTS` in tests.py, if there is one: how to follow the language's tests."""
-        return self._load("tests").TESTS if find_spec(f"{self.language.pack}.tests") else None
+    def tests(self) -> Tests | None:
+        """`TESTS` in testing.py, if there is one: how to follow the language's tests."""
+        return self._load("testing").TESTS if find_spec(f"{self.language.pack}.testing") else None
 
     def _load(self, module: str) -> Any:
         return import_module(f"{self.language.pack}.{module}")
