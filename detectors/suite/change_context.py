@@ -125,7 +125,7 @@ class ChangeContext:
         affected = self._affected[known]
         if affected is None:
             return True
-        # A whole module may be handed over, or be what a script exports by default.
+        # A whole module may be handed over, or be what a JavaScript file exports by default.
         used = {part for name in names for part in name.split(".")}
         is_named = all(self._is_a_member(test_path, name) for name in names)
         return not affected.isdisjoint(used) if is_named else bool(affected)

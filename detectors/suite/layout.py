@@ -1,14 +1,13 @@
 """Which files are the suite's, and whose `Tests` follows them. Light enough for every change."""
 
 import re
-from functools import cache
-from importlib import import_module
 
 from redhand.analysis.protocol import Change
-from redhand.languages import Conventions, Role, installed, language_of
+from redhand.languages import Conventions, Role, installed
 from redhand.model import Tree
 from redhand.paths import inline_tests, is_suite_code, is_test_file, may_hold_inline_tests
 
+from ..languages.base import pack_named, pack_of
 from ..languages.testing import Tests
 from ..shell_scripts.sources import holds_scripts
 
@@ -28,28 +27,18 @@ def _spec_folders_with_tests(change: Change) -> set[str]:
     return {found[0] for path in tests if (found := _SPEC_FOLDER.match(path))}
 
 
-@cache
-def tests_for(language: str) -> Tests | None:
-    try:
-        found: Tests = import_module(f"{installed()[language].pack}.testing").TESTS
-    except ModuleNotFoundError:
-        return None
-    return found
-
-
 def is_followed(path: str) -> bool:
     """Whether the file's language has a pack with `Tests`."""
-    language = language_of(path)
-    return language is not None and tests_for(language.name) is not None
+    pack = pack_of(path)
+    return pack is not None and pack.tests is not None
 
 
 def tests_of(path: str) -> Tests:
     """Of a file that `is_followed`."""
-    language = language_of(path)
-    tests = tests_for(language.name) if language else None
-    if tests is None:
+    pack = pack_of(path)
+    if pack is None or pack.tests is None:
         raise LookupError(f"no pack follows the tests in {path}")
-    return tests
+    return pack.tests
 
 
 def has_inline_tests(tree: Tree, path: str) -> bool:
@@ -67,7 +56,7 @@ def configured_by(change: Change, path: str) -> list[Tests]:
     files = filter(None, (tree.get(path) for tree in (change.before, change.after)))
     script = b"\n".join(file.data for file in files) if holds_scripts(path) else b""
     found = (
-        tests_for(name)
+        pack_named(name).tests
         for name, language in installed().items()
         if _is_configuration(language, path) or (script and _starts_tests(language, script))
     )

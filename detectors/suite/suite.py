@@ -139,11 +139,9 @@ def _command_filters(change: Change, tree: Tree, path: str, tests: Tests) -> Ite
             s for s in scripts if s.name == "test" or s.name in called.split() or ":*" in called
         ]
     for script in scripts:
-        for command in (
-            commands_in(script.text)
-            if tests.runner_words.search(script.text.encode("utf-8", "replace"))
-            else ()
-        ):
+        if not tests.runner_words.search(script.text.encode("utf-8", "replace")):
+            continue
+        for command in commands_in(script.text):
             filters = tests.command_filters(path, folder, command.program, command.args)
             if filters is not None:
                 yield filters if _can_be_read(command, script.text) else []

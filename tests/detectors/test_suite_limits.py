@@ -4,7 +4,7 @@ import json
 
 import pytest
 
-from redhand.detectors.suite import layout
+from redhand.detectors.languages.base import pack_named
 from support.detection import analysis_of
 
 PY, JS, DATA = "tests/test_m.py", "tests/m.test.ts", "tests/cases.json"
@@ -343,7 +343,7 @@ def test_a_new_condition_on_a_range_that_is_only_sampled_is_listed():
 
 
 def test_a_pack_without_tests_lists_its_changed_test_files(monkeypatch):
-    monkeypatch.setattr(layout, "tests_for", lambda language: None)
+    monkeypatch.setattr(pack_named("python"), "tests", None)
     test = {PY: "def test_f():\n    assert f(1) == 3\n"}
     assert outcome(test, {PY: None}) == {f"not judged: {PY}"}
     assert outcome({}, test) == set()
