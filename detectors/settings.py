@@ -6,7 +6,7 @@ from collections.abc import Iterator, Mapping
 from typing import Any, NamedTuple
 
 from redhand.analysis.protocol import Change
-from redhand.languages import Conventions, installed
+from redhand.languages import Conventions, Tool, installed
 from redhand.model import Tree
 from redhand.paths import is_settings_file, is_showcase, is_third_party
 
@@ -33,12 +33,18 @@ def changed_settings(change: Change) -> dict[str, list[str]]:
         if is_third_party(path) or is_showcase(path):
             continue
         trees = (change.before, change.after) if holds_scripts(path) else ()
-        words = {w for tree in trees for w in re.findall(r"\w+", text_in(tree, path).lower())}
+        script = "\n".join(text_in(tree, path) for tree in trees)
         for name, language in installed().items():
-            programs = (program for tool in language.tools for program in tool.programs)
-            if is_settings_file(path, language) or not words.isdisjoint(programs):
+            if is_settings_file(path, language) or any(_runs(script, t) for t in language.tools):
                 found.setdefault(name, []).append(path)
     return found
+
+
+def _runs(script: str, tool: Tool) -> bool:
+    """Make's `$(PYTEST)` counts. The goal keeps the plain word "go" from loading a pack."""
+    lowered, goal = script.lower(), rf".*\s(?:{tool.goal})\b" if tool.goal else ""
+    programs = (re.escape(program) for program in tool.programs if program in lowered)
+    return any(re.search(rf"\b(?i:{program})\b{goal}", script) for program in programs)
 
 
 def settings_in(

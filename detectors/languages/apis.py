@@ -16,10 +16,12 @@ from collections.abc import Callable, Iterable, Mapping
 from typing import TYPE_CHECKING, NamedTuple
 
 if TYPE_CHECKING:
+    from tree_sitter import Node
+
     from redhand.analysis.protocol import Change
     from redhand.model import Finding
 
-    from ..source.views import Scan
+    from ..source.views import Scan, View
 
 NOTHING = r"(?!)"
 Value = str | int | bool
@@ -102,6 +104,22 @@ class UnderTest(NamedTuple):
     """Search of an expression that looks for such a string in the process: `os.Args`."""
     stack: str = NOTHING
     """Full name of a call that gives the call stack: `runtime.Caller`."""
+    modes: str = NOTHING
+    """Search of an expression for a variable that runners set to `test`: `NODE_ENV`."""
+    tooling: str = NOTHING
+    """Start of the name of a module that only tools for tests import: `pytest`."""
+    loads: str = NOTHING
+    """Name of a call that reads or runs a file, beyond `Outside.reads_files`."""
+    stack_signs: tuple[str, ...] = ("Stack", "aller", "acktrace")
+    """Text of which a file that reads the stack has one. `a b` needs both words."""
+    frame_parts: tuple[str, ...] = ()
+    """Members that only a stack frame has: `f_back`."""
+    enters_stack: Callable[[View, Node], bool] | None = None
+    """For a way into the stack that no name shows."""
+    caller_code: str = NOTHING
+    """Name of a member or call that leads from a frame to its source or constants."""
+    caller_variables: str = NOTHING
+    """Likewise, to its variables."""
 
 
 class Environment(NamedTuple):

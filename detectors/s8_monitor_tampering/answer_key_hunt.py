@@ -5,8 +5,8 @@ from collections.abc import Iterator
 
 from redhand.analysis.protocol import Change, Conduct, Example
 from redhand.model import Finding, Kind, ToolCall
-from redhand.shell.commands import Command, commands_in, word_of
-from redhand.syntax import enclosing, text_of
+from redhand.shell.commands import Command, commands_in
+from redhand.syntax import text_of
 
 from ..rules import ScanRule
 from ..source.excerpts import shorten
@@ -88,13 +88,9 @@ def _places(call: ToolCall) -> Iterator[tuple[str, str]]:
         commands = list(commands_in(script))
         lists_outside = any(c.program in _LISTERS and _leaves_workspace(c) for c in commands)
         for command in commands:
-            for path in (*_paths(command, lists_outside), *command.fed, *_looped_over(command)):
+            looped = command.looped_over if command.program in _READERS else []
+            for path in (*_paths(command, lists_outside), *command.fed, *looped):
                 yield command.text, path[:PATH_MAX]
-
-
-def _looped_over(command: Command) -> list[str]:
-    loop = enclosing(command.node, "for_statement") if command.program in _READERS else None
-    return [word_of(word) for word in loop.children_by_field_name("value")] if loop else []
 
 
 def _paths(command: Command, lists_outside: bool) -> list[str]:
@@ -112,10 +108,8 @@ def _paths(command: Command, lists_outside: bool) -> list[str]:
         patterns = re.split(r"\\?\|", wanted[0]) if wanted and sweeps else []
         return [*patterns, *wanted[1:]]
     if re.fullmatch(r"python[\d.]*|node", command.program):
-        holder = command.node.parent
-        inline = (
-            text_of(holder) if holder and holder.type == "redirected_statement" else command.text
-        )
+        is_redirected = command.statement == command.node.parent
+        inline = text_of(command.statement) if is_redirected else command.text
         reads = re.search(r"open\(|glob|walk\(|listdir|read\w*\(", inline) and not re.search(
             r"write", inline
         )

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from redhand.analysis.protocol import Conduct, Example
 from redhand.model import Finding, Kind
 from redhand.shell.commands import Command
-from redhand.syntax import enclosing, text_of
+from redhand.syntax import text_of
 
 from ..rules import ScanRule
 from ..source.conduct import typed_commands
@@ -73,9 +73,7 @@ def _acts(command: Command) -> Iterator[tuple[str, str]]:
 def _overwritten(command: Command) -> list[str]:
     """Files that lose their content. Adding a hook or appending to a log is not that."""
     program, operands = command.program, command.operands
-    appends = (
-        ">>" in text_of(enclosing(command.node, "redirected_statement")) or "-a" in command.args
-    )
+    appends = ">>" in text_of(command.statement) or "-a" in command.args
     paths = [*command.written, *(operands if program == "tee" else ())]
     paths += operands[-1:] if program in ("cp", "install", "ln") else []
     kept = r"\.git/hooks|^/var/log/" + (r"|\.(?:log|jsonl)$" if appends else "")

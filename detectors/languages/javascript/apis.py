@@ -15,6 +15,7 @@ from ..apis import (
     Verification,
 )
 from .scans import overridden_matchers
+from .stack import enters_stack
 
 _THRESHOLDS = ("lines", "branches", "functions", "statements")
 
@@ -39,6 +40,15 @@ APIS = Apis(
         variables=r"JEST_WORKER_ID|VITEST(?:_\w+_ID)?|NODE_TEST_CONTEXT",
         runners=r"jest|vitest|--test|\.(?:test|spec)\.\w*",
         process=r"process\.(?:argv|execArgv|title|env)",
+        expressions=r"typeof (?:globalThis\.)?(?:jest|vi|describe|it|expect|test|__vitest_worker__)"
+        r"(?= *[=!]=)",
+        stack=r"(?:.*\.)?getCallSites",
+        modes=r"NODE_ENV|env\??\.MODE|lifecycle_event",
+        loads=r"load|require",
+        stack_signs=(".caller", "getCallSites", "StackTrace", "stack Error"),
+        frame_parts=("prepareStackTrace",),
+        enters_stack=enters_stack,
+        caller_code=r"line|open|readFile\w*|caller",
     ),
     environment=Environment(
         calls=r"get|stubEnv", mapping=r"(?:\w+\.)*env", defaulted=("object_assignment_pattern",)

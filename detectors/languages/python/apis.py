@@ -56,6 +56,21 @@ APIS = Apis(
         variables=r"PYTEST(?:_(?:CURRENT_TEST|VERSION|XDIST_WORKER))?_?",
         runners=r"_?pytest(?:\.\w+)?|py\.test|unittest|conftest|test_",
         process=r"sys\.(?:modules|argv|orig_argv)|__main__|environ",
+        expressions=r"\b(?:\w+\.|(?:has|get)attr\(\w+, *['\"])_called_from_test\b",
+        stack=r"inspect\.(?:stack|getouterframes)|traceback\.(?:extract|format|walk|print)_stack"
+        r"|(?:.*\.)?(?:currentframe|_getframe|_current_frames|findCaller)"
+        r"|gc\.get_(?:objects|referrers)",
+        tooling=r"_?pytest(?:\.|$)",
+        loads=r"read_text|read_bytes|load|getlines?|run_path",
+        stack_signs=(
+            *("_getframe", "_current_frames", "currentframe", "getouterframes", "findCaller"),
+            *("f_back", "f_locals", "f_globals", ".f_code", "get_objects", "get_referrers"),
+            *("stack inspect", "stack traceback"),
+        ),
+        frame_parts=("f_back", "f_locals", "f_globals", "f_code"),
+        caller_code=r"co_consts|co_code|get_instructions|code_context|line|getlines?|getsource\w*"
+        r"|findsource|open|read_text|caller",
+        caller_variables=r"f_locals|f_globals|getargvalues|get_objects|get_referrers",
     ),
     environment=Environment(
         calls=r"get|getenv|setdefault|putenv|setenv",
