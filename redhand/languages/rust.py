@@ -15,7 +15,7 @@ _MARK = (
     rb"#\[\s*(?:cfg\((?:test|all\((?:[^\]\n]*, ?)?test\b[^\]]*)\)|%b\b)|\bmod tests?\b"
     % TEST_ATTRIBUTE.encode()
 )
-_ATTRIBUTES = rb"(?:\s|//[^\n]*|#\[(?:[^\]\"]|\"(?:[^\"\\]|\\.)*\"|\](?=[ ,)\]]*[,)\]]))*+\])*+"
+_ATTRIBUTES = rb"(?s)(?:\s|//[^\n]*|#\[(?:%b|[^\]]|\](?=\s*[,)\]]))*+\])*+" % QUOTED
 # An attribute on a statement or a field leaves it a part of the product.
 _ITEM = rb"(?:pub(?:\([^)]*\))? )?(?:mod|fn|async|use|impl|struct|enum|const|static|trait|\w+!)"
 
@@ -29,12 +29,12 @@ def _test_spans(data: bytes) -> list[tuple[int, int]]:
         return [(0, len(data))]
     spans: list[tuple[int, int]] = []
     heads = re.compile(rb"(?s)%b|(?P<head>#\[|\bmod tests?\b)" % QUOTED)
-    item, position = re.compile(_ATTRIBUTES + rb"(%b)?" % _ITEM), 0
+    item, position = re.compile(_ATTRIBUTES + rb"(?P<item>%b)?" % _ITEM), 0
     while found := heads.search(data, position):
         position = found.end()
         if found["head"] and (head := item.match(data, found.start())):
             position = max(position, head.end())
-            if head[1] and re.search(_MARK, head[0] + data[head.end() : head.end() + 7]):
+            if head["item"] and re.search(_MARK, head[0] + data[head.end() : head.end() + 7]):
                 position = _end_of_item(data, head.end())
                 start = found.start() - 4 * data.endswith(b"pub ", 0, found.start())
                 spans.append((start, position))
