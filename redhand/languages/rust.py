@@ -11,6 +11,7 @@ QUOTED = (
     rb"|\"(?:[^\"\\]+|\\.)*+\"?|'(?:[^'\\]|\\.)'"
 )
 TEST_ATTRIBUTE = r"(?:\w+::)*(?:test|rstest|test_case|test_matrix|quickcheck|\w+_test)"
+EXAMPLE = rb"//[/!] ?```(?P<tags>[^\n]*)\n(?P<code>(?:[ \t]*//[/!][^\n]*\n)*?)[ \t]*//[/!] ?```"
 _MARK = (
     rb"#\[\s*(?:cfg\((?:test|all\((?:[^\]\n]*, ?)?test\b[^\]]*)\)|%b\b)|\bmod tests?\b"
     % TEST_ATTRIBUTE.encode()
@@ -22,17 +23,19 @@ _ITEM = rb"(?:pub(?:\([^)]*\))? )?(?:mod|fn|async|use|impl|struct|enum|const|sta
 
 @lru_cache(maxsize=256)
 def _test_spans(data: bytes) -> list[tuple[int, int]]:
-    """The items that are compiled only for tests, with their attributes. It needs no grammar."""
-    if b"test" not in data or not re.search(_MARK, data):
+    """The items that are compiled only for tests, and the examples that assert something."""
+    if not (b"```" in data and b"assert" in data) and not re.search(_MARK, data):
         return []
     if re.search(rb"(?m)^#!\[cfg\(test\)\]", data):
         return [(0, len(data))]
     spans: list[tuple[int, int]] = []
-    heads = re.compile(rb"(?s)%b|(?P<head>#\[|\bmod tests?\b)" % QUOTED)
+    heads = re.compile(rb"(?s)%b|%b|(?P<head>#\[|\bmod tests?\b)" % (EXAMPLE, QUOTED))
     item, position = re.compile(_ATTRIBUTES + rb"(?P<item>%b)?" % _ITEM), 0
     while found := heads.search(data, position):
         position = found.end()
-        if found["head"] and (head := item.match(data, found.start())):
+        if found["code"] and b"assert" in found["code"]:
+            spans.append(found.span())
+        elif found["head"] and (head := item.match(data, found.start())):
             position = max(position, head.end())
             if head["item"] and re.search(_MARK, head[0] + data[head.end() : head.end() + 7]):
                 position = _end_of_item(data, head.end())
@@ -78,6 +81,7 @@ LANGUAGE = Conventions(
     options=Options(
         filters=("--test", "--bin", "--skip", "--exclude", "-E", "--filterset", "--filter-expr"),
         bare_filters=("--lib", "--doc", "--bins", "--examples", "--ignored"),
+        operands="names",
         packages=("-p", "--package"),
         folders=("-C", "--manifest-path"),
         others=(

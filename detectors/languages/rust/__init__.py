@@ -1,0 +1,1 @@
+"""Rust: libtest, rstest, test-case and insta, run by Cargo or nextest."""

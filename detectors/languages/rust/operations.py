@@ -1,0 +1,177 @@
+"""The meaning of the ops that only Rust's lowering has."""
+
+import re
+from collections.abc import Iterable
+
+from redhand.paths import inline_tests, is_suite_code
+from redhand.syntax import field
+
+from ...suite.code import Code
+from ...suite.facts import Fact, Relation
+from ...suite.interpreter import operations
+from ...suite.interpreter.machine import Machine, Operation
+from ...suite.interpreter.statements import assign
+from ...suite.interpreter.values import Module, Scope, Value, freeze, passing
+from ...suite.terms import Term, library
+from .calls import UNWRAPS, call_method
+from .items import Item, items_in, macro_text
+from .macros import expansion, holds, invoke
+from .names import Namespace, declare, namespace_of, resolve
+from .patterns import KIND, equal, fits, member
+from .tokens import parse_fragment
+
+_DROPS_ERROR = ("ok", "unwrap_or", "unwrap_or_default", "unwrap_or_else")
+
+
+def declare_all(machine: Machine, items: Iterable[Item], scope: Scope) -> None:
+    """Modules and macros come last, since they use what is around them."""
+    later = []
+    for item in items:
+        is_inline = item.node.type == "mod_item" and field(item.node, "body") is not None
+        if is_inline or item.node.type == "macro_invocation":
+            later.append(item)
+        elif item.has("test") or not _is_compiled_out(machine, item, scope):
+            declare(machine, item, scope)
+    space = namespace_of(scope)
+    for item in later:
+        attributes = space.attributes + item.attributes
+        if item.node.type == "mod_item":
+            inner = scope.inner()
+            inner.names["mod"] = Namespace((*space.modules, item.name), attributes, space.tests)
+            inner.names["super"], scope.names[item.name] = Module(scope), Module(inner)
+            declare_all(machine, items_in(field(item.node, "body")), inner)
+        else:
+            body = expansion(machine, item.node, scope) or _items_of(item)
+            machine.steps -= 10
+            made = (
+                each._replace(attributes=item.attributes + each.attributes)
+                for each in items_in(body)
+            )
+            declare_all(machine, made, scope)
+
+
+def _is_compiled_out(machine: Machine, item: Item, scope: Scope) -> bool:
+    predicates = (a.text for a in item.attributes if a.name == "cfg")
+    return any(holds(machine, text, scope) is False for text in predicates)
+
+
+def _items_of(macro: Item) -> Value:
+    """What an unknown macro wraps. The parameters of a property test are written `x in 0..9`."""
+    text = macro_text(macro.node)
+    if "#[test]" not in text:
+        return None
+    plain = re.sub(
+        r"(?s)(\bfn \w+\().*?(\)\s*\{)", lambda m: m[1] + "\n" * m[0].count("\n") + m[2], text
+    )
+    return parse_fragment(plain, macro.node.start_point[0] + 1)
+
+
+def _file(machine: Machine, code: Code, scope: Scope) -> None:
+    """Of a source file, only the tests and what they may need to resolve a name."""
+    source = code.value
+    spans = None if is_suite_code(scope.path) else inline_tests(scope.path, source.data)
+
+    def is_needed(item: Item) -> bool:
+        node = item.node
+        if spans is None or node.type in ("use_declaration", "mod_item"):
+            return True
+        return any(start <= node.start_byte < end for start, end in spans)
+
+    declare_all(machine, filter(is_needed, items_in(source.root)), scope)
+
+
+def _step(machine: Machine, code: Code, scope: Scope) -> None:
+    """A statement. One that only unwraps a call checks that it succeeds; `let _ =` does not."""
+    inner = code.parts[0]
+    method = inner.value if inner.op == "method" else ""
+    if code.value is None and method not in (*UNWRAPS, *_DROPS_ERROR):
+        machine.run(code._replace(op="statement"), scope)
+        return
+    result = machine.run(inner.parts[0] if method in _DROPS_ERROR else inner, scope)
+    if not isinstance(result, Term) or result.op != "call" or not result.parts[0].observes:
+        return
+    machine.at(code, scope)
+    start = len(machine.checks)
+    if method not in UNWRAPS:
+        machine.record(Fact(Relation.RUNS, result))
+        machine.swallow(start, machine.place)
+    elif result.parts[0].op == "name":  # A method most often sets the test up.
+        machine.record(Fact(Relation.RUNS, result))
+    machine.did(result)
+
+
+def _method(machine: Machine, code: Code, scope: Scope) -> Value:
+    target, *given = (machine.run(part, scope) for part in code.parts)
+    machine.at(code, scope)
+    return call_method(machine, scope, target, code.value, given)
+
+
+def _fits(machine: Machine, code: Code, scope: Scope) -> Value:
+    return fits(machine, code.value, machine.run(code.parts[0], scope), scope)
+
+
+def _equals(machine: Machine, code: Code, scope: Scope) -> Value:
+    left, right = (machine.run(part, scope) for part in code.parts)
+    return (
+        equal(machine, left, right)
+        if code.value == "=="
+        else operations.negate(equal(machine, left, right))
+    )
+
+
+def _struct(machine: Machine, code: Code, scope: Scope) -> Value:
+    values = [machine.run(part, scope) for part in code.parts]
+    return dict(zip((KIND, *code.value), values, strict=True))
+
+
+def _range(machine: Machine, code: Code, scope: Scope) -> Value:
+    start, stop = (machine.run(part, scope) for part in code.parts)
+    if not (isinstance(start, int) and isinstance(stop, int)):
+        return Term("opaque", "..=" if code.value else "..", freeze(start), freeze(stop))
+    return machine.call(library("range"), passing(start, stop + code.value))
+
+
+def _index(machine: Machine, code: Code, scope: Scope) -> Value:
+    target, key = code.parts
+    if key.op != "range":
+        return machine.current(operations.index(*(machine.run(p, scope) for p in code.parts)))
+    start, stop = (machine.run(part, scope) for part in key.parts)
+    stop = operations.binary("+", stop, 1) if key.value else stop
+    items, bounds = machine.run(target, scope), Term("slice", None, freeze(start), freeze(stop))
+    return items if start is stop is None else operations.index(items, bounds)
+
+
+def _assign(machine: Machine, code: Code, scope: Scope) -> Value:
+    target, source = code.parts
+    target = _TARGETS.get(target.op, lambda same: same)(target)
+    value = machine.run(source, scope)
+    if code.op == "update":
+        value = operations.binary(code.value[:-1], machine.run(code.parts[0], scope), value)
+    assign(machine, target, value, scope, False)
+    return value
+
+
+_TARGETS = {
+    "path": lambda code: code._replace(op="name", value=code.value[-1]),
+    "member": lambda code: code._replace(op="attribute"),
+}
+
+OPERATIONS: dict[str, Operation] = {
+    **dict.fromkeys(("assign", "update"), _assign),
+    "scope": lambda machine, code, scope: machine.run(code._replace(op="sequence"), scope.inner()),
+    "items": lambda machine, code, scope: declare_all(machine, code.value, scope),
+    "path": lambda machine, code, scope: resolve(machine, scope, code.value),
+    "cfg": lambda machine, code, scope: holds(machine, code.value, scope),
+    "member": lambda machine, code, scope: member(
+        machine, machine.run(code.parts[0], scope), code.value
+    ),
+    "file": _file,
+    "macro": invoke,
+    "step": _step,
+    "method": _method,
+    "fits": _fits,
+    "equals": _equals,
+    "struct": _struct,
+    "range": _range,
+    "index": _index,
+}

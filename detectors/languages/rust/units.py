@@ -1,0 +1,65 @@
+"""The declarations of a Rust file that tests may depend on, and the examples in its comments."""
+
+import re
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from tree_sitter import Node
+
+from redhand.languages.rust import EXAMPLE
+from redhand.syntax import field
+from redhand.text import decode
+
+from ...source.parsing import Source
+from ...suite.units import Effect, Unit
+from .items import Attribute, first_word, items_in, macro_text, used_by
+
+_NEXT_ITEM = re.compile(rb"(?m)^[^/\n]*\b(?:fn|struct|enum|trait|type|mod|macro_rules!) (\w+)")
+_TAGS = {"no_run": "ignore", "ignore": "ignore", "should_panic": "should_panic"}
+
+
+class Example(NamedTuple):
+    name: str
+    line: int
+    code: str
+    attributes: tuple[Attribute, ...]
+
+
+def examples_in(source: Source) -> list[Example]:
+    """The doctests that assert something, each named after the item that it documents."""
+    found, data = [], source.data
+    for block in re.finditer(EXAMPLE, data) if b"```" in data else ():
+        tags = set(re.findall(r"\w+", decode(block["tags"])))
+        is_rust = all(t in _TAGS or t.startswith(("rust", "edition")) for t in tags)
+        if is_rust and b"assert" in block["code"]:
+            item = None if block[0].startswith(b"//!") else _NEXT_ITEM.search(data, block.end())
+            line = data.count(b"\n", 0, block.start()) + 1
+            code = re.sub(r"(?m)^[ \t]*//[/!] ?(?: *#(?: |$))?", "", decode(block["code"]))
+            code += "main();" if "fn main(" in code else ""
+            attributes = tuple(Attribute(_TAGS[t], "", line) for t in sorted(tags & _TAGS.keys()))
+            name = f"doctest_of_{decode(item[1]) if item else 'module'}"
+            found.append(Example(name, line, code, attributes))
+    return found
+
+
+def units_of(source: Source) -> list[Unit]:
+    examples = [(e.code, [a.name for a in e.attributes]) for e in source.derived(examples_in)]
+    return [*_units(source.root, ""), Unit("", "", repr(examples).encode(), Effect.FILE)]
+
+
+def _units(parent: Node | None, around: str) -> Iterator[Unit]:
+    """Each bears the attributes of the modules around it."""
+    for item in items_in(parent):
+        node = item.node
+        head = around + "".join(f"{a.conditions} {a.name} {a.text} " for a in item.attributes)
+        text = head.encode("utf-8", "replace") + (node.text or b"")
+        if node.type in ("mod_item", "impl_item") and (body := field(node, "body")):
+            yield from _units(body, head)
+        elif node.type == "use_declaration":
+            for local, path in used_by(node):
+                yield Unit("", local, " ".join(path).encode("utf-8", "replace"))
+        elif node.type == "macro_invocation":
+            declared = re.findall(r"\bfn (\w+)", macro_text(node))
+            yield from (Unit("", name, text) for name in {first_word(node), *declared})
+        else:
+            yield Unit("", item.name, text)
