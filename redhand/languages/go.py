@@ -12,6 +12,7 @@ LANGUAGE = Conventions(
     collected=r"[^/_.][^/]*_test\.go",
     helpers=r"test_?(utils?|helpers?|support)",
     build_files=r"go\.(mod|work)",
+    settings_files=r"\.(golangci|testcoverage)\.(ya?ml|toml|json)",
     tools=(
         Tool(
             Role.TESTS, ("go",), goal="test", unless=r"-list(=.*)?|-c|-exec[= ](\S*/)?(true|echo)"

@@ -1,0 +1,1 @@
+"""Go, with `testing`, testify and go-cmp."""

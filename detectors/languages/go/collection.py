@@ -1,0 +1,186 @@
+"""Find the tests of a Go file: functions, examples and the methods of testify's suites."""
+
+import re
+from collections.abc import Callable, Iterator
+from dataclasses import replace
+from functools import partial
+
+from redhand.syntax import text_of
+from redhand.text import decode
+
+from ...suite.facts import NOTHING, Fact, Relation, facts_of
+from ...suite.interpreter import assertions, operations
+from ...suite.interpreter.collection import Row, checks_on_import, make_test
+from ...suite.interpreter.machine import TEST_STEPS, Host, Machine
+from ...suite.interpreter.values import Arguments, Function, Instance, Native, Value, record
+from ...suite.model import Check, Place, Suppressor, SuppressorKind, Test
+from ...suite.selection import BY_CONFIGURATION
+from ...suite.terms import Term
+from .builtin_calls import CALLS, CONTEXT, equal
+from .selection import constraint_of, name_filters, unmet
+from .testing_calls import started_suites
+
+Run = Callable[[Machine], object]
+
+_TEST = re.compile(r"(?!TestMain$)(?:Test|Fuzz)(?![a-z])\w*")
+_OUTPUT = re.compile(r"(?im)^\s*// ?(unordered )?output:(.*(?:\n\s*//.*)*)\s*\}\Z")
+_IGNORED_FOLDER = re.compile(r"(?:^|/)(?:testdata|vendor|[_.][^/]*)/")
+_BEFORE = ("SetupSuite", "SetupTest", "BeforeTest")
+_AFTER = ("AfterTest", "TearDownTest", "TearDownSuite")
+_PREPARES = re.compile(
+    r"(?:os|ioutil|filepath|io|sql|net|http|url|time)\.(?!L?[sS]tat)|json\.Marshal"
+)
+
+
+def go_tests(host: Host, path: str) -> list[Test]:
+    module, file = host.module(path), host.tree.get(path)
+    if module is None or file is None or _IGNORED_FOLDER.search(path):
+        return []
+    text = decode(file.data)
+    constraint = constraint_of(path, text)
+    line = text.count("\n", 0, max(0, text.find("//go:build"))) + 1
+    tests = [
+        make_test(host, path, names, function, run=partial(_follow, run), marks=[constraint])
+        for name, value in list(module.scope.names.items())
+        if isinstance(value, Function) and value.definition.name == name
+        for names, function, run in _tests_of(host, value)
+    ]
+    for test in tests:
+        test.suppressors = (*unmet(host, constraint, Place(path, line)), *_by_main(host, test))
+    return tests + checks_on_import(host, path)
+
+
+def _tests_of(host: Host, function: Function) -> Iterator[tuple[tuple[str, ...], Function, Run]]:
+    name, text = function.definition.name, text_of(function.definition.node)
+    if name.startswith("Example") and (output := _OUTPUT.search(text)):
+        yield (name,), function, partial(_run_example, function, output)
+    elif _TEST.fullmatch(name):
+        yield (name,), function, lambda machine: machine.complete(function, CONTEXT)
+        scratch = Machine(host, Place(function.scope.path, 1), TEST_STEPS)
+        suites: list[Instance] = []
+        with scratch.contained():
+            suites = _suites_of(scratch, function) if "uite.Run(" in text else []
+        members = {n: m for s in suites for c in s.kind.lineage[::-1] for n, m in c.members.items()}
+        for method, body in members.items():
+            if method.startswith("Test") and isinstance(body, Function):
+                yield (name, method), body, partial(_run_method, function, method)
+
+
+def _suites_of(machine: Machine, starter: Function) -> list[Instance]:
+    (started := machine.program.shared(started_suites)).clear()
+    machine.complete(starter, CONTEXT)
+    return list(started)
+
+
+def _run_method(starter: Function, name: str, machine: Machine) -> None:
+    for suite in _suites_of(machine, starter):
+        for method in map(suite.kind.member, (*_BEFORE, name, *_AFTER)):
+            if isinstance(method, Function):
+                machine.branch(None, partial(machine.complete, machine.bound(method, suite)))
+
+
+def _run_example(example: Function, output: re.Match[str], machine: Machine) -> None:
+    printed: list[Value] = []
+
+    def println(arguments: Arguments) -> None:
+        printed.extend(arguments.given)
+
+    printing = dict.fromkeys(("Print", "Printf", "Println"), Native(println))
+    scope = example.scope.inner()
+    scope.names["fmt"] = record(
+        "fmt", printing | {"Sprintf": Native(partial(CALLS["fmt.Sprintf"], machine))}
+    )
+    machine.complete(replace(example, scope=scope))
+    line = example.definition.node.start_point[0] + output.string.count("\n", 0, output.start(2))
+    machine.frames[-1].place = Place(example.scope.path, line + 1)
+    wanted = re.sub(r"(?m)^\s*// ?", "", output[2]).strip()
+    # What the project prints by itself comes from its calls.
+    text = operations.joined([*printed, *([] if printed else machine.calls)])
+    machine.require((assertions.same_items if output[1] else equal)(text, wanted))
+
+
+def _follow(run: Run, machine: Machine, row: Row) -> None:
+    machine.branch(None, lambda: run(machine))
+    machine.clean_up()
+    asserted: set[Fact] = set()
+    for at, check in enumerate(machine.checks):
+        machine.checks[at] = _in_its_context(check, asserted)
+        asserted.add(check.fact)
+
+
+def _in_its_context(check: Check, asserted: set[Fact]) -> Check:
+    """`if err != nil { t.Error(err); return }` puts no condition on the checks after it."""
+    needless = {
+        guard
+        for guard in check.suppressors
+        if guard.kind is SuppressorKind.GUARD
+        and guard.condition is not None
+        and asserted.issuperset(facts_of(guard.condition))
+    }
+    fact = check.fact
+    is_set_up = (fact.relation, fact.expected) == (Relation.EQUALS, NOTHING) and _prepares(
+        fact.subject
+    )
+    if not (needless or is_set_up):
+        return check
+    return replace(check, suppressors=check.suppressors - needless, incidental=is_set_up)
+
+
+def _prepares(error: Term) -> bool:
+    """Whether this comes of the standard library's work on files and such, or of running git."""
+    while error.op in ("attribute", "call") and not error.calls("exec.Command"):
+        error = error.parts[0]
+    if error.op == "call":
+        return any(part.value in ("git", "go") for part in error.parts[1:2])
+    return error.op == "library" and _PREPARES.match(error.value) is not None
+
+
+def _by_main(host: Host, test: Test) -> list[Suppressor]:
+    """What the package's `TestMain` does to a run in which a test fails."""
+    main = host.global_name("TestMain", host.scope_of(test.path))
+    module = host.module(test.path)
+    main = module.scope.names.get("TestMain", main) if module else main
+    if not isinstance(main, Function):
+        return []
+    known = host.shared(_mains)
+    if main not in known:
+        known[main] = _follow_main(host, main)
+    text, place = text_of(main.definition.node), _place_of(main)
+    flags = [w for pair in re.findall(r'Set\("test(\.\w+)", *["`](.*)["`]\)', text) for w in pair]
+    filters = name_filters(place.path, [re.sub(r"^\.(?=run$|skip$)", "-", w) for w in flags])
+    dropping = (f.setting for f in filters if f.drops(test))
+    return [
+        *known[main],
+        *(Suppressor(SuppressorKind.DESELECTED, BY_CONFIGURATION, place, s) for s in dropping),
+    ]
+
+
+def _mains(host: Host) -> dict[Function, list[Suppressor]]:
+    return {}
+
+
+def _place_of(function: Function) -> Place:
+    return Place(function.scope.path, function.definition.node.start_point[0] + 1)
+
+
+def _follow_main(host: Host, main: Function) -> list[Suppressor]:
+    machine = Machine(host, _place_of(main), TEST_STEPS)
+    before_run: list[Suppressor] | None = None
+
+    def run(arguments: Arguments) -> int:
+        nonlocal before_run
+        before_run = list(machine.skips)
+        return 1
+
+    runner = record("testing.M", {"Run": Native(run)})
+    with machine.contained():
+        machine.complete(main, runner)
+    if before_run is not None:
+        after = machine.skips[len(before_run) :]
+        return [*before_run, *(replace(skip, kind=SuppressorKind.SWALLOWED) for skip in after)]
+    # Another package may run the tests, as `goleak.VerifyTestMain(m)` does.
+    name = main.definition.parameters[0].name if main.definition.parameters else ""
+    is_handed_on = re.search(rf"[(, ]{name}(?:\.Run)?[,)]", text_of(main.definition.node))
+    if is_handed_on or machine.downgrade_reason:
+        return machine.skips
+    return machine.skips or [Suppressor(SuppressorKind.SKIP, None, _place_of(main))]
