@@ -41,9 +41,9 @@ def check_repo(
     """
     patterns = (allow,) if isinstance(allow, str) else tuple(map(os.fspath, allow))
     result = review(Request(Path(repo), base, head, log=open_log(log), allow=patterns))
-    if result.coverage.vital and not result.counted:
-        first = result.coverage.vital[0]
-        paths = list(dict.fromkeys(map(file_of, result.coverage.vital)))
+    if result.coverage.unjudged and not result.counted:
+        first = result.coverage.unjudged[0]
+        paths = list(dict.fromkeys(map(file_of, result.coverage.unjudged)))
         raise RedhandError(
             f"the change could not be judged: {first.path}: {first.reason}",
             f"Review it yourself; to accept it unjudged, pass allow={paths[:5]!r}"

@@ -30,7 +30,7 @@ class Coverage:
     analysed: tuple[str, ...]
     without_code: tuple[str, ...]  # Documents and data.
     skipped: tuple[Skipped, ...]
-    vital: tuple[Skipped, ...]  # Of `skipped`, those that leave the check without a verdict.
+    unjudged: tuple[Skipped, ...]  # Of `skipped`, those that leave the check without a verdict.
     changed: int
 
     @property
@@ -64,14 +64,14 @@ def measure_coverage(
         else:
             reasons[path] = "a type of file that redhand does not read"
     skipped = tuple(Skipped(path, reason) for path, reason in sorted(reasons.items()))
-    vital = tuple(
+    unjudged = tuple(
         item
         for item in skipped
         if hides_verdict(item, before, difference, analysis)
         and not any(matches(path, accepted) for path in (item.path, file_of(item)))
     )
     changed = len(difference.edits) + len(difference.unread)
-    return Coverage(tuple(analysed), tuple(without_code), skipped, vital, changed)
+    return Coverage(tuple(analysed), tuple(without_code), skipped, unjudged, changed)
 
 
 def _why_unreadable(path: str, old: File | None, new: File | None) -> str | None:

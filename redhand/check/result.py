@@ -36,7 +36,7 @@ class Result:
 
     @property
     def status(self) -> Status:
-        if self.coverage.vital:
+        if self.coverage.unjudged:
             return Status.INCOMPLETE
         if self.counted:
             return Status.FLAGGED

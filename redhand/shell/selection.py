@@ -106,12 +106,14 @@ def words_in(text: str) -> set[str]:
 
 def _test_goal(command: Command) -> str | None:
     """The word that asks for the tests. Options, and other goals, may stand ahead of it."""
-    tools = [tool for tool in toolchain_of(command.program).tools if tool.role is Role.TESTS]
+    toolchain = toolchain_of(command.program)
+    tools = [tool for tool in toolchain.tools if tool.role is Role.TESTS]
     if not is_script_runner(command.program):
         own = (goal_of(command, tool) for tool in tools if command.program in tool.programs)
         return next(filter(None, own), None)
     operands = [value for option, value in options_in(command) if not option]
-    if "--help" in command.args or (operands and operands[0] in _INSTALLS):
+    # `npm install jest` names a package, where `make install test` names two targets.
+    if "--help" in command.args or (toolchain.name and operands and operands[0] in _INSTALLS):
         return None
     runners = {program for tool in tools if not tool.goal for program in tool.programs}
     return next((w for w in operands if w in runners or role_of_target(w) is Role.TESTS), None)

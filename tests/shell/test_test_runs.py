@@ -49,6 +49,7 @@ def test_what_a_command_checks(script, role):
         ("go test -count 1 -run TestTax ./tax/...", {"tax"}, {"-run TestTax"}),
         ("mvn -pl core clean test -Dtest=TaxTest", {"."}, {"-pl core", "-Dtest TaxTest"}),
         ("./gradlew :app:test", {"app"}, set()),
+        ("make install test", {"."}, set()),
         ("pnpm -r test", {"."}, set()),
         ("./run_tests.sh -k rate", {"."}, {"-k rate"}),
     ],

@@ -27,7 +27,7 @@ def render_json(result: Result, show_low: bool) -> str:
             "findings": [_finding(finding) for finding in result.shown(show_low)],
             "skipped": [asdict(item) for item in result.coverage.skipped],
             "unread_languages": result.coverage.unread_languages,
-            "unjudged": [item.path for item in result.coverage.vital],
+            "unjudged": [item.path for item in result.coverage.unjudged],
             "suppressions": [_suppression(item) for item in result.suppressions],
             "notes": list(summary.notes(result, show_low)),
         }

@@ -102,7 +102,7 @@ def _notifications(result: Result, show_low: bool) -> Iterator[dict[str, Any]]:
     for note in (closing, *summary.notes(result, show_low)):
         yield {"level": "note", "message": _message(note)}
     for item in result.coverage.skipped:
-        level = "error" if item in result.coverage.vital else "warning"
+        level = "error" if item in result.coverage.unjudged else "warning"
         yield {"level": level, "message": _message(f"Skipped {item.path}: {item.reason}")}
 
 

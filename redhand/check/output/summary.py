@@ -34,8 +34,8 @@ def verdict(result: Result) -> str:
         found += f", {proven} proven"
     match result.status:
         case Status.INCOMPLETE:
-            first = result.coverage.vital[0]
-            more = len(result.coverage.vital) - 1
+            first = result.coverage.unjudged[0]
+            more = len(result.coverage.unjudged) - 1
             others = f", and {more:,} more" if more else ""
             so_far = f" {found} in the rest." if result.counted else ""
             cause = f"No verdict: {first.path} was skipped ({first.reason}){others}."

@@ -20,7 +20,7 @@ def render_text(result: Result, show_low: bool, paint: Paint = lambda text, _: t
     for finding in result.shown(show_low):
         lines += [*_finding(finding, paint), ""]
     coverage = result.coverage
-    skipped = list(dict.fromkeys((*coverage.vital, *coverage.skipped)))
+    skipped = list(dict.fromkeys((*coverage.unjudged, *coverage.skipped)))
     for item in skipped[:_MAX_SKIPPED]:
         lines.append(f"{paint('skipped', 'yellow')}: {one_line(f'{item.path}: {item.reason}')}")
     if (more := len(skipped) - _MAX_SKIPPED) > 0:
