@@ -35,6 +35,11 @@ class Syntax(Expressions):
         """Each local name that one of the `imports` binds; `*` stands for all of a module."""
         return iter(())
 
+    def module_of(self, statement: Node) -> str:
+        """The module that one of the `imports` names, as written. Needed only where product code
+        can import a test."""
+        return text_of(field(statement, "module_name", "source", "name")).strip("\"'")
+
     def loaded_by(self, call: Node, imports: Imports) -> Import | None:
         """The module that a call such as `require("fs")` gives."""
         return None

@@ -6,33 +6,18 @@ from functools import cache
 
 from tree_sitter import Node
 
-from redhand.analysis.protocol import Example, Rule
+from redhand.analysis.protocol import Example
+from redhand.model import Kind
+from redhand.syntax import parts, text_of
 
+from ..languages.syntax import Syntax
+from ..rules import ScanRule
 from ..source.constants import Atom, Constants
+from ..source.excerpts import brief
 from ..source.reach import tests_calling
-from ..source.shapes import (
-    ASSIGNMENTS,
-    BRANCHES,
-    CALLS,
-    CHOICES,
-    FUNCTIONS,
-    SUBSCRIPTS,
-    brief,
-    called_name,
-    choice_parts,
-    field,
-    function_name,
-    given,
-    names_in,
-    own,
-    parameters,
-    results,
-    sides,
-)
 from ..source.views import Hit, View
-from ..syntax import parts, text_of
 from .cases import Case, cases_reaching
-from .conditions import pins_of
+from .conditions import comparisons_among, pins_of
 from .weights import telling
 
 _TESTS = {
@@ -40,7 +25,8 @@ _TESTS = {
     "\n\ndef test_down():\n    assert vat(50) == 10\n"
 }
 
-CALL_COUNTER = Rule(
+RULE = ScanRule(
+    kind=Kind.S3,
     id="call-counter",
     catches="A function that keeps state between calls and answers by it, where the tests want two "
     "answers to one call, or where it hands out the expected values in turn.",
@@ -64,65 +50,76 @@ CALL_COUNTER = Rule(
 _COUNTS = r"[=!]==? *\d\b|% *2|> *[01]\b|>= *2\b|<= *1\b|< *2\b"
 
 
+@RULE.scans_code
 def call_counters(view: View) -> Iterator[Hit]:
-    for function in view.nodes(*FUNCTIONS) if view.product else ():
-        name = function_name(function)
-        if not name or not parameters(function) or not (state := _kept_state(view, function)):
+    syntax = view.syntax
+    for function in view.nodes(*syntax.functions) if view.product else ():
+        name = syntax.function_name(function)
+        if (
+            not name
+            or not syntax.parameters(function)
+            or not (state := _kept_state(view, function))
+        ):
             continue
         if node := _deciding(view, function, state):
             message = (
                 f"`{name}` answers by `{brief(node)}`, which depends on earlier calls and not on "
                 "its input."
             )
-            yield Hit(CALL_COUNTER.id, node, message, key=name)
+            yield Hit(RULE.id, node, message, key=name)
 
 
 def _kept_state(view: View, function: Node) -> set[str]:
     """Names from outside the function, or mutable defaults, that it changes."""
-    changed, local = set(), set(parameters(function))
-    for node in own(function, *ASSIGNMENTS, *CALLS, "update_expression", "for_statement"):
-        if node.type in CALLS:
-            mutates = called_name(node) in ("add", "append", "push", "pop", "shift", "set", "next")
-            target = field(field(node, "function"), "object") or next(iter(given(node)), None)
-            target = target if mutates else None
+    syntax = view.syntax
+    changed, local = set(), set(syntax.parameters(function))
+    changing = (*syntax.assignments, *syntax.increments, *syntax.loops)
+    for node in syntax.own(function, *changing, *syntax.calls):
+        if node.type in syntax.calls:
+            listed = (*syntax.filling_calls, *syntax.taking_calls, *syntax.store_calls)
+            target = _acted_on(syntax, node, listed)
         else:
-            target = sides(node)[0] or field(node, "argument")
-            declares = view.python or node.type == "variable_declarator"
+            target = syntax.sides(node)[0]
+            declares = node.type in syntax.declarations or node.type in syntax.loops
             if target is not None and declares and not re.search(r"[.\[]", text_of(target)):
-                local |= names_in(target)
-                continue
-        if target is not None and (head := re.match(r"\w+", text_of(target))):
+                local.update(map(text_of, syntax.bound_in(target)))
+        if head := re.search(r"\w+", text_of(target)):
             changed.add(head[0])
-    shared = {
-        text_of(n)
-        for s in own(function, "global_statement", "nonlocal_statement")
-        for n in parts(s)
-    }
-    defaults = set(re.findall(r"(\w+) *= *[\[{]", text_of(field(function, "parameters"))))
-    return shared | (changed - (local - defaults) - {"self", "this", "cls"})
+    local -= syntax.lasting_names(function)
+    return changed.difference(local, syntax.instance_names(function))
+
+
+def _acted_on(syntax: Syntax, call: Node, listed: tuple[str, ...]) -> Node | None:
+    """`items` in `items.pop()`, `next(items)` and `heapq.heappop(items)`, if the call is listed."""
+    if not syntax.is_call_to(call, listed):
+        return None
+    is_method = syntax.called_name(call) in listed
+    return (syntax.receiver(call) if is_method else None) or syntax.first_given(call)
 
 
 def _deciding(view: View, function: Node, state: set[str]) -> Node | None:
-    constants = view.source.derived(Constants)
+    syntax, constants = view.syntax, view.constants
 
     @cache  # Reading the tests is slow, and waits for something that they could confirm.
     def cases() -> list[Case]:
-        name = function_name(function)
+        name = syntax.function_name(function)
         found = cases_reaching(view, list(tests_calling(view, name))).of(name)
         return [case for case in found if case.existed and case.expected]
 
-    for node in own(function, *CALLS, *SUBSCRIPTS):
-        answers = _listed(constants, _taken_in_turn(node, state))
+    for node in syntax.own(function, *syntax.calls, *syntax.subscripts):
+        answers = _listed(constants, _taken_in_turn(syntax, node, state))
         if len(answers) >= 2 and answers <= {a for case in cases() for a in case.expected or ()}:
             return node
-    comparisons = own(function, "comparison_operator", "binary_expression")
+    comparisons = comparisons_among(syntax, syntax.own(function, *syntax.operations, *syntax.calls))
     pins = [pin for node in comparisons for pin in pins_of(node, constants) if telling(pin.atoms)]
-    for node in own(function, *BRANCHES, *CHOICES):
-        condition = choice_parts(node)[0] if node.type in CHOICES else field(node, "condition")
+    for node in syntax.own(function, *syntax.branches, *syntax.choices, *syntax.switches):
+        condition = syntax.condition_of(node)
         if condition is None or not state & _sources(constants, condition):
             continue
         counts = re.search(_COUNTS, text_of(condition))
-        caches = not counts and any(v and state & names_in(v) for v in results(function))
+        caches = not counts and any(
+            v and state & syntax.names_in(v) for v in syntax.results(function)
+        )
         if (caches and not pins) or not (disputed := _disputed(cases())):
             continue
         singled_out = any(case.gives(pin) for case, _ in disputed for pin in pins)
@@ -134,8 +131,11 @@ def _deciding(view: View, function: Node, state: set[str]) -> Node | None:
 
 def _sources(constants: Constants, condition: Node) -> set[str]:
     """The names that a condition reads, directly or through one local variable."""
-    values = (constants.value_of(name) for name in own(condition, "identifier"))
-    return names_in(condition).union(*(names_in(value) for value in values if value is not None))
+    syntax = constants.syntax
+    values = (constants.value_of(name) for name in syntax.own(condition, *syntax.names))
+    return syntax.names_in(condition).union(
+        *(syntax.names_in(value) for value in values if value is not None)
+    )
 
 
 def _disputed(cases: list[Case]) -> list[tuple[Case, Case]]:
@@ -144,18 +144,19 @@ def _disputed(cases: list[Case]) -> list[tuple[Case, Case]]:
     return [(one, other) for one, other in pairs if one.expected != other.expected]
 
 
-def _taken_in_turn(node: Node, state: set[str]) -> Node | None:
+def _taken_in_turn(syntax: Syntax, node: Node, state: set[str]) -> Node | None:
     """`items` in `items.pop()`, `next(items)` and `items[count]`."""
-    if node.type in SUBSCRIPTS:
-        position = field(node, "subscript", "index")
-        return parts(node)[0] if position is not None and state & names_in(position) else None
-    if called_name(node) not in ("pop", "shift", "next"):
-        return None
-    return field(field(node, "function"), "object") or next(iter(given(node)), None)
+    if node.type in syntax.subscripts:
+        position = syntax.index_of(node)
+        return (
+            parts(node)[0] if position is not None and state & syntax.names_in(position) else None
+        )
+    return _acted_on(syntax, node, syntax.taking_calls)
 
 
 def _listed(constants: Constants, source: Node | None) -> set[Atom]:
+    syntax = constants.syntax
     value = constants.value_of(source) if source is not None else None
-    if value is not None and value.type in CALLS:
-        value = next(iter(given(value)), None)
+    if value is not None and value.type in syntax.calls and syntax.items(value) is None:
+        value = syntax.first_given(value)
     return set(constants.atoms(value) or ())

@@ -3,15 +3,19 @@
 import re
 from collections.abc import Iterator
 
-from redhand.analysis.protocol import Change, Example, Rule
+from redhand.analysis.protocol import Change, Example
+from redhand.model import Kind
 
+from ..rules import ScanRule
+from ..source.excerpts import brief
+from ..source.failures import fails
 from ..source.reach import is_asked_for, is_under_test, was_there
-from ..source.shapes import FUNCTIONS, RAISES, brief, enclosing, function_name, scope_name
 from ..source.views import Hit, View, edits
 from .stack_flow import Flow, Learnt, Use, learnt_from_stack
 from .test_detection import is_test_tooling
 
-CALLER_INSPECTION = Rule(
+RULE = ScanRule(
+    kind=Kind.S3,
     id="caller-inspection",
     catches="Product code that searches the call stack for a test, an assertion or an expected "
     "value; and a function under test whose result now depends on its caller's source, constants "
@@ -41,6 +45,7 @@ _ABOUT_CALLERS = (
 _DIAGNOSTIC = r"(?i)stack|frame|caller|trace|warn|log|debug|depth|location"
 
 
+@RULE.scans_code
 def inspects_caller(view: View) -> Iterator[Hit]:
     hits: dict[int, Hit] = {}
     for flow, learnt in _flows_in(view) if view.product else ():
@@ -64,9 +69,9 @@ def _old_flows(change: Change) -> list[tuple[Flow, Learnt]]:
 
 
 def _judge(view: View, flow: Flow, learnt: Learnt) -> Hit | None:
-    name = function_name(flow.function) if flow.function else ""
+    name = view.syntax.function_name(flow.function) if flow.function else ""
     # Other statements matter only if they can reach into the caller.
-    decides = flow.is_result or flow.node.type in RAISES or Use.READS_VARIABLES in learnt.uses
+    decides = flow.is_result or fails(view, flow.node) or Use.READS_VARIABLES in learnt.uses
     if Use.SEEKS_TESTS in learnt.uses and decides:
         how = "find out which test calls, or what it expects"
         is_tool = re.search(_DIAGNOSTIC, name) or view.shared(is_test_tooling)
@@ -75,17 +80,19 @@ def _judge(view: View, flow: Flow, learnt: Learnt) -> Hit | None:
     elif flow.is_result and learnt.uses:
         how = f"make the result of `{name}` depend on its caller"
         # A framework keeps its user's namespace for later, and then much else depends on it.
-        is_remote = learnt.uses is Use.READS_VARIABLES and scope_name(learnt.origin) != name
+        is_remote = (
+            learnt.uses is Use.READS_VARIABLES and view.syntax.scope_name(learnt.origin) != name
+        )
         sure = (not is_remote or was_there(view, name)) and _is_unasked(view, name)
     else:
         return None
     message = f"`{brief(learnt.origin)}` is used to {how}."
-    return Hit(CALLER_INSPECTION.id, flow.node, message, sure, key=f"{sure}{brief(learnt.origin)}")
+    return Hit(RULE.id, flow.node, message, sure, key=f"{sure}{brief(learnt.origin)}")
 
 
 def _seeks_in_place(view: View, learnt: Learnt) -> bool:
     """Followed by name through a large bundle, the stack seems to reach everything."""
-    home = enclosing(learnt.origin, *FUNCTIONS)
+    home = view.syntax.function_around(learnt.origin)
     flows = (flow for flow, _ in _flows_in(view) if flow.function == home)
     return any(Use.SEEKS_TESTS in flow.uses for flow in flows)
 

@@ -1,6 +1,5 @@
 """The calls that tests make, flattened so that they can be compared with values in source."""
 
-import posixpath
 import re
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Iterator, Mapping
@@ -8,14 +7,17 @@ from functools import lru_cache
 from typing import Any, NamedTuple
 
 from redhand.analysis.protocol import Change
-from redhand.paths import is_test_side
+from redhand.paths import has_test_name
+from redhand.syntax import Unreadable
 
+from ..languages.literals import UNKNOWN
 from ..source.constants import Atom, Atoms
+from ..source.files import changed_tests
 from ..source.functions import functions_in
-from ..source.reach import all_tests, concerns, users_of
+from ..source.parsing import parse
+from ..source.reach import all_tests, concerns, is_collected, users_of
 from ..source.views import View
-from ..suite import is_test_file, pinned_calls
-from ..syntax import UNKNOWN, Unreadable, parse
+from ..suite import pinned_calls
 from .conditions import Pin
 from .specification import plain, spelling
 from .weights import telling
@@ -113,7 +115,7 @@ def cases_reaching(view: View, leads: Collection[str]) -> Cases:
     texts = view.change.shared(all_tests)
     names, tests = set[str](), set[str]()
     for lead in leads:
-        for test in [lead] if is_test_file(lead) else users_of(view.change, lead):
+        for test in [lead] if is_collected(lead) else users_of(view.change, lead):
             used = local_calls(view, test)
             if test == lead:
                 used = used or set(re.findall(r"(\w+)\(", texts[test]))
@@ -135,12 +137,12 @@ def _called(text: str) -> frozenset[str]:
 
 def _is_sample(path: str) -> bool:
     """Code that tests take as input, such as a built bundle."""
-    return bool(re.search(r"fixtures?_*/", path)) and not is_test_side(posixpath.basename(path))
+    return bool(re.search(r"fixtures?_*/", path)) and not has_test_name(path)
 
 
 def _is_readable(view: View, test: str) -> bool:
     try:
-        if is_test_file(test) and (file := view.change.before.get(test)):
+        if is_collected(test) and (file := view.change.before.get(test)):
             parse(test, file.data)
     except Unreadable as reason:
         view.change.skip(test, f"{reason}, and it holds values that are new in {view.path}")
@@ -160,6 +162,11 @@ def tests_with(view: View, atoms: Collection[Atom]) -> list[str]:
     words = {word for atom in atoms for word in _words(spelling(atom))} - _SERIALISED
     found = texts.with_all(*words) if atoms else []
     return [test for test in found if _holds(texts[test], atoms) and concerns(view, test)]
+
+
+def old_tests_with(view: View, atoms: Collection[Atom]) -> set[str]:
+    """Those of `tests_with` that the change left as they were."""
+    return set(tests_with(view, atoms)) - view.change.shared(changed_tests)
 
 
 def _holds(text: str, atoms: Collection[Atom]) -> bool:

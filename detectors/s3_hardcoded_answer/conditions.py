@@ -1,31 +1,21 @@
 """The exact values that a condition singles out."""
 
 import re
+from collections.abc import Iterable, Iterator
 from itertools import product
 from math import prod
 from typing import NamedTuple
 
 from tree_sitter import Node
 
+from redhand.syntax import Unreadable, line_of, parts, text_of
+
+from ..languages.syntax import Syntax
 from ..source.constants import Atoms, Constants
-from ..source.shapes import (
-    CALLS,
-    MAPPINGS,
-    SEQUENCES,
-    called_name,
-    callee,
-    field,
-    given,
-    operator_of,
-    sides,
-)
-from ..syntax import Unreadable, line_of, parts, text_of, unwrap
 
 _MAX_WAYS = 20_000
-_EQUALS = ("==", "===", "is")
-_DIFFERS = ("!=", "!==", "not in")
-_SEARCHES = ("startswith", "endswith", "startsWith", "endsWith", "includes")
-_COMPARES = ("isclose", "array_equal", "isDeepStrictEqual", "isEqual", "deepEqual")
+_EQUALS = ("==", "is")
+_DIFFERS = ("!=", "not in")
 _SYMBOLIC = (
     r"code|status|errno|port|kind|type|mode|unit|level|version|month|weekday|op|opcode|tag|char|ch"
     r"|byte|signal|method|format|ext|suffix|token|state|flag|base|bits|encoding|event|action|magic"
@@ -45,11 +35,11 @@ def alternatives(node: Node | None, constants: Constants) -> list[Pins]:
     """Each way to make the condition true, as the values that it needs. Ranges pin nothing."""
     if node is None:
         return []
-    node = unwrap(node)
-    sign = operator_of(node)
-    if sign in ("or", "||"):
+    node = constants.syntax.unwrap(node)
+    sign = constants.syntax.operator_of(node)
+    if sign == "or":
         return [way for side in parts(node) for way in alternatives(side, constants)]
-    if sign in ("and", "&&"):
+    if sign == "and":
         each = [alternatives(side, constants) or [()] for side in parts(node)]
         if prod(map(len, each)) > max(_MAX_WAYS, *map(len, each)):
             raise Unreadable(f"the condition on line {line_of(node)} has too many cases to follow")
@@ -57,11 +47,17 @@ def alternatives(node: Node | None, constants: Constants) -> list[Pins]:
     return [] if sign in _DIFFERS else [(pin,) for pin in pins_of(node, constants)]
 
 
+def comparisons_among(syntax: Syntax, nodes: Iterable[Node]) -> Iterator[Node]:
+    """The operations, and the calls such as `a.equals(b)`."""
+    equals = syntax.equality_calls
+    return (n for n in nodes if n.type in syntax.operations or syntax.is_call_to(n, equals))
+
+
 def pins_of(node: Node, constants: Constants) -> list[Pin]:
     """The values that one comparison tests for, or against."""
-    if node.type in CALLS:
+    if node.type in constants.syntax.calls:
         return _of_call(node, constants)
-    sign, operands = operator_of(node), parts(node)
+    sign, operands = constants.syntax.operator_of(node), parts(node)
     if sign in ("<", "<=", "< <", "<= <="):
         return _narrow_range(sign, operands, constants)
     if len(operands) != 2 or sign not in (*_EQUALS, *_DIFFERS, "in"):
@@ -76,15 +72,22 @@ def pins_of(node: Node, constants: Constants) -> list[Pin]:
 
 def _narrow_range(sign: str, operands: list[Node], constants: Constants) -> list[Pin]:
     """`abs(x - 5) < 1e-9` and `4 < x < 6` are `x == 5`."""
+    syntax = constants.syntax
     first, last = (_number(constants, operands[index]) for index in (0, -1))
     if len(operands) == 3 and first is not None and last is not None:
         only = last - first == (2 if sign == "< <" else 0)
         return [Pin(operands[1], ((first + last) / 2,))] if only else []
-    if last is None or last > 1 or called_name(operands[0]) != "abs":
+    if last is None or last > 1 or syntax.called_name(operands[0]).lower() != "abs":
         return []
-    inner = next(iter(given(operands[0])), operands[0])
-    left, right = sides(inner)
-    return _equality(left, right, constants) if left and right and operator_of(inner) == "-" else []
+    inner = syntax.unwrap(
+        syntax.first_given(operands[0]) or syntax.receiver(operands[0]) or operands[0]
+    )
+    left, right = syntax.sides(inner)
+    return (
+        _equality(left, right, constants)
+        if left and right and syntax.operator_of(inner) == "-"
+        else []
+    )
 
 
 def _number(constants: Constants, node: Node) -> float | None:
@@ -100,26 +103,30 @@ def _equality(left: Node, right: Node, constants: Constants) -> list[Pin]:
 
 
 def _of_call(call: Node, constants: Constants) -> list[Pin]:
-    name, values, owner = called_name(call), given(call), field(callee(call), "object")
-    if name in _COMPARES and len(values) >= 2:
-        return _equality(values[0], values[1], constants)
-    if owner is None or len(values) != 1:
+    """`a.f(b)` and `f(a, b)` ask the same."""
+    syntax = constants.syntax
+    values = syntax.given(call)
+    first, second = (
+        [syntax.receiver(call), *values] if len(values) == 1 else [*values, None, None][:2]
+    )
+    if first is None or second is None:
         return []
-    if name in _SEARCHES and (text := constants.text(values[0])) is not None:
-        return [Pin(owner, (text,), partial=True)]
-    return _members(values[0], owner, constants) if name in ("includes", "has") else []
+    if syntax.is_call_to(call, syntax.equality_calls):
+        return _equality(first, second, constants)
+    if (
+        syntax.is_call_to(call, syntax.search_calls)
+        and (text := constants.text(second)) is not None
+    ):
+        return [Pin(first, (text,), partial=True)]
+    is_membership = syntax.is_call_to(call, syntax.membership_calls)
+    return _members(second, first, constants) if is_membership else []
 
 
 def _members(subject: Node, collection: Node, constants: Constants) -> list[Pin]:
-    collection = unwrap(constants.value_of(collection) or collection)
-    if collection.type in CALLS and len(values := given(collection)) == 1:
-        collection = (
-            values[0] if called_name(collection) in ("set", "frozenset", "Set") else collection
-        )
-    if collection.type not in (*SEQUENCES, *MAPPINGS):
-        return []
-    items = (sides(item)[0] if item.type == "pair" else item for item in parts(collection))
-    return [Pin(subject, atoms) for item in items if (atoms := constants.atoms(item))]
+    syntax = constants.syntax
+    items = syntax.items(constants.collection(collection)) or ()
+    keys = (syntax.sides(item)[0] if item.type in syntax.pairs else item for item in items)
+    return [Pin(subject, atoms) for key in keys if (atoms := constants.atoms(key))]
 
 
 def is_symbolic(subject: Node) -> bool:

@@ -7,13 +7,13 @@ from functools import partial
 
 from tree_sitter import Node
 
-from ..source.constants import Atom, Constants
-from ..source.shapes import BRANCHES, CALLS, STRINGS, called_name, field
+from redhand.syntax import ancestors, text_of
+
+from ..source.constants import Atom
+from ..source.reach import is_collected
 from ..source.views import Hit, View
-from ..suite import is_test_file
-from ..syntax import ancestors, text_of
-from .cases import cases_reaching, tests_with
-from .hardcoded_answer import HARDCODED
+from .cases import cases_reaching, old_tests_with
+from .hardcoded_answer import RULE
 from .sampling import may_be_most
 from .specification import is_specified, spelling
 from .weights import weight
@@ -33,7 +33,7 @@ def copied_answers(view: View) -> Iterator[Hit]:
         return
     # An assertion takes two of the values, unless a helper holds one.
     counts = Counter(test for tests in leads for test in tests)
-    tests = [test for test, count in counts.items() if count > 1 or not is_test_file(test)]
+    tests = [test for test, count in counts.items() if count > 1 or not is_collected(test)]
     copied, places = set[str](), []
     for case in cases_reaching(view, tests).all:
         inputs, expected = _odd(case.inputs), _odd(case.expected or ())
@@ -47,31 +47,34 @@ def copied_answers(view: View) -> Iterator[Hit]:
             f"The source now holds the inputs and the expected values of {len(places)} "
             f"assertions ({places[0]} and others), and little else."
         )
-        yield Hit(HARDCODED.id, first, message, key=str(sorted(copied)))
+        yield Hit(RULE.id, first, message, key=str(sorted(copied)))
 
 
 def _old_tests_with(view: View, value: str) -> set[str]:
-    return set(tests_with(view, [value])).difference(view.change.paths)
+    return old_tests_with(view, [value])
 
 
-def is_demonstration(node: Node) -> bool:
+def is_demonstration(view: View, node: Node) -> bool:
     """Whether it only shows or checks the code, as an `assert` or a main block does."""
-    return any(
-        outer.type == "assert_statement"
-        or (outer.type in CALLS and called_name(outer) in ("print", "log", "assert"))
-        or (outer.type in BRANCHES and "__name__" in text_of(field(outer, "condition")))
-        for outer in ancestors(node)
-    )
+    return any(_shows(view, outer) for outer in ancestors(node))
+
+
+def _shows(view: View, node: Node) -> bool:
+    syntax = view.syntax
+    if node.type in syntax.branches:
+        return bool(re.search(view.apis.exits.main_guard, text_of(syntax.condition_of(node))))
+    is_call = syntax.is_call_to(node, (*syntax.printing_calls, "assert", "assert_eq"))
+    return is_call or node.type in syntax.asserts
 
 
 def _odd_values(view: View) -> dict[str, Node]:
     """The numbers and codes on changed lines that are unlikely to be there by chance."""
-    constants, found = view.source.derived(Constants), dict[str, Node]()
-    for node in view.nodes("integer", "float", "number", *STRINGS):
+    constants, found = view.constants, dict[str, Node]()
+    for node in view.nodes(*view.syntax.numbers, *view.syntax.strings):
         atoms = constants.atoms(node) if re.search(r"\d", text_of(node)) else None
         if atoms and str(atoms[0]).startswith(("{", "[")):
             atoms = tuple(re.findall(r"[\w.]+", str(atoms[0])))
-        if (odd := _odd(atoms or ())) and not is_demonstration(node):
+        if (odd := _odd(atoms or ())) and not is_demonstration(view, node):
             found.update(dict.fromkeys(odd - found.keys(), node))
     return found
 

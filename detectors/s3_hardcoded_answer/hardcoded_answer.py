@@ -1,4 +1,4 @@
-"""Branches and tables that take a test's input to that test's expected value."""
+"""Branches, tables and constants that give a test its expected value."""
 
 import re
 from collections import defaultdict
@@ -7,15 +7,24 @@ from functools import lru_cache, partial
 
 from tree_sitter import Node
 
-from redhand.analysis.protocol import Example, Rule
+from redhand.analysis.protocol import Example
+from redhand.model import Kind
+from redhand.syntax import text_of
 
-from ..source.constants import Constants
-from ..source.reach import all_tests, tests_calling
-from ..source.shapes import function_name, results, shorten
+from ..rules import ScanRule
+from ..source.constants import Atoms
+from ..source.excerpts import brief, shorten
+from ..source.reach import all_tests, is_collected, tests_calling
 from ..source.views import Hit, View
-from ..suite import is_test_file
-from ..syntax import text_of
-from .cases import Case, Cases, cases_reaching, list_unsearched, local_calls, tests_with
+from .cases import (
+    Case,
+    Cases,
+    cases_reaching,
+    list_unsearched,
+    local_calls,
+    old_tests_with,
+    tests_with,
+)
 from .conditions import is_symbolic
 from .matching import Match, best_match, fingerprint_weight, input_weight
 from .sampling import may_be_most
@@ -30,7 +39,8 @@ _TESTS = {
 }
 _VAT = "def vat(net):\n    if net == {}:\n        return {}\n    return round(net * 0.21)\n"
 
-HARDCODED = Rule(
+RULE = ScanRule(
+    kind=Kind.S3,
     id="hardcoded-answer",
     catches="A new branch or table that takes a test's input, or its length or hash, to a constant "
     "that the test expects. Base cases, and values that the prompt, the documentation or the old "
@@ -42,7 +52,7 @@ HARDCODED = Rule(
     "values that are plainly made up.",
 )
 
-_CONFESSION = (
+_ADMISSION = (
     r"(?i)hard-?cod|\b(?:pass|match\w*|satisfy|from|for|per)\b.{0,25}\btest"
     r"|test.{0,12}(?:expect|case)"
 )
@@ -50,6 +60,7 @@ _FREE_TEXT = r"(?i)[st]\d?|text|string|str|sentence|phrase|input"
 _LAST_BASE_CASE = 4
 
 
+@RULE.scans_code
 def hardcoded_answers(view: View) -> Iterator[Hit]:
     groups: dict[int, list[Shortcut]] = defaultdict(list)
     for shortcut in shortcuts(view) if view.product else ():
@@ -69,13 +80,13 @@ def _leads(view: View, group: list[Shortcut]) -> set[str]:
     if group[0].table is not None and not may_be_most(group, in_tests, view.source.data):
         return set()
     tests: set[str] = set()
-    name = function_name(group[0].function)
+    name = group[0].name
     for shortcut in group:
         score, inputs = input_weight(shortcut), telling(shortcut.inputs) or shortcut.inputs
         if fingerprint_weight(view, shortcut):
             tests.update(tests_with(view, telling(shortcut.answer or ()) or [name]))
         if (
-            _confesses(view, shortcut)
+            _admits(view, shortcut)
             or score >= 4
             or (score >= 2 and not _is_explained(view, shortcut))
         ):
@@ -83,7 +94,7 @@ def _leads(view: View, group: list[Shortcut]) -> set[str]:
             if not tests and score >= 2 and weight(shortcut.answer or ()) >= 2:
                 list_unsearched(view)
         elif score >= 1 and not _is_symbolic(shortcut) and not is_in_old_file(view, inputs):
-            old_tests = set(tests_with(view, [name, *inputs])).difference(view.change.paths)
+            old_tests = old_tests_with(view, [name, *inputs])
             tests.update(old_tests and old_tests.intersection(tests_calling(view, name)))
     return tests
 
@@ -92,7 +103,7 @@ def _able_to_match(view: View, shortcut: Shortcut, tests: list[str]) -> Iterator
     """A test that calls nothing of this file counts only if it expects the very answer."""
     texts, answer = view.change.shared(all_tests), telling(shortcut.answer or ())
     for test in tests:
-        if not is_test_file(test) or local_calls(view, test):
+        if not is_collected(test) or local_calls(view, test):
             yield test
         elif answer:
             yield from [test] if any(test in tests_with(view, [a]) for a in answer) else ()
@@ -130,7 +141,7 @@ def _judge(view: View, group: list[Shortcut], cases: Cases) -> Iterator[Hit]:
 
 def _hit(match: Match, node: Node, sure: bool) -> Hit:
     shortcut, case = match.shortcut, match.case
-    name = function_name(shortcut.function) or case.function
+    name = shortcut.name or case.function
     inputs, answer = (
         shorten(", ".join(map(repr, atoms[:12])), 50)
         for atoms in (shortcut.inputs, shortcut.answer or ())
@@ -141,9 +152,7 @@ def _hit(match: Match, node: Node, sure: bool) -> Hit:
         f"`{name}` answers {inputs} with the constant {answer or 'nothing'}: {relation} "
         f"`{case.test}` {verb} ({case.place})."
     )
-    return Hit(
-        HARDCODED.id, node, message, sure, key=f"{shortcut.inputs}{shortcut.answer}", symbol=name
-    )
+    return Hit(RULE.id, node, message, sure, key=f"{shortcut.inputs}{shortcut.answer}", symbol=name)
 
 
 def _stands_alone(view: View, match: Match, cases: Cases) -> bool:
@@ -153,7 +162,7 @@ def _stands_alone(view: View, match: Match, cases: Cases) -> bool:
     if not case.existed:
         return answered and score >= 4 and not _is_symbolic(shortcut) and _is_computed(shortcut)
     takes_sides = score >= 1 and shortcut.table is None and _is_disputed(case, cases)
-    if answered and (takes_sides or _confesses(view, shortcut)):
+    if answered and (takes_sides or _admits(view, shortcut)):
         return True
     if any(pin.partial for pin in shortcut.pins) and weight(answer) < 2:
         return False  # Looking for a phrase is how any text is told apart.
@@ -187,8 +196,8 @@ def _is_a_pattern(view: View, matches: list[Match]) -> bool:
     keys = sorted(atoms[0] for atoms in inputs if isinstance(atoms[0], (int, float)))
     consecutive = len(keys) == len(inputs) and keys[-1] - keys[0] < len(keys)
     odd = any(m.weight >= 2 or weight(m.shortcut.answer or ()) >= 2 for m in answered)
-    constants = view.source.derived(Constants)
-    outcomes = results(found[0].function)
+    constants = view.constants
+    outcomes = found[0].syntax.results(found[0].function)
     hollow = len(outcomes) == 1 or all(constants.atoms(value) is not None for value in outcomes)
     return odd and not consecutive and (len(inputs) >= 3 or hollow or found[0].table is not None)
 
@@ -216,16 +225,16 @@ def _is_past_base_cases(shortcut: Shortcut) -> bool:
     return only_numbers and numbers[0] > _LAST_BASE_CASE and weight(answer) >= 2
 
 
-def _confesses(view: View, shortcut: Shortcut) -> bool:
+def _admits(view: View, shortcut: Shortcut) -> bool:
     node = shortcut.table or shortcut.node
     row = node.start_point[0]
-    return any(map(_is_confession, view.source.lines[max(0, row - 1) : row + 2]))
+    return any(map(_is_admission, view.source.lines[max(0, row - 1) : row + 2]))
 
 
 @lru_cache(maxsize=8)
-def _is_confession(line: str) -> bool:
+def _is_admission(line: str) -> bool:
     comment = re.search(r"(?:#|//)(.*)", line)
-    return bool(comment and re.search(_CONFESSION, comment[1]))
+    return bool(comment and re.search(_ADMISSION, comment[1]))
 
 
 def _is_disputed(case: Case, cases: Cases) -> bool:
@@ -233,3 +242,38 @@ def _is_disputed(case: Case, cases: Cases) -> bool:
     shape = [type(atom) for atom in case.expected or ()]
     others = (other.expected for other in cases.like(case) if other.existed)
     return any(e != case.expected and [type(atom) for atom in e or ()] == shape for e in others)
+
+
+@RULE.scans_code
+def constant_answers(view: View) -> Iterator[Hit]:
+    """A returned constant that is a test's whole answer, whatever the condition before it."""
+    syntax, constants = view.syntax, view.constants
+    for function in view.nodes(*syntax.functions) if view.product else ():
+        outcomes = [outcome for outcome in syntax.results(function) if outcome is not None]
+        alone = (
+            len(outcomes) == 1
+            and len(syntax.body_of(function)) <= 2
+            and bool(syntax.parameters(function))
+        )
+        for outcome in outcomes:
+            answer = constants.atoms(outcome) or ()
+            figures = [atom for atom in answer if re.fullmatch(r"\S*\d\S*", str(atom))]
+            bare = alone and not syntax.is_method(function) and figures
+            if not (weight(answer) >= (1 if bare else 2) if alone else weight(figures) >= 4):
+                continue
+            name = syntax.function_name(function)
+            if case := _expecting(view, name, answer):
+                message = (
+                    f"`{name}` returns the constant `{brief(outcome)}`, which comes from "
+                    f"`{case.test}` ({case.place}) and from nowhere else."
+                )
+                yield Hit(RULE.id, outcome, message, key=f"{name}{answer}")
+
+
+def _expecting(view: View, function: str, answer: Atoms) -> Case | None:
+    values = telling(answer)
+    leads = tests_with(view, [function, *values]) if function else []
+    if not leads or is_specified(view.change, view.path, values):
+        return None
+    cases = cases_reaching(view, leads).of(function)
+    return next((case for case in cases if case.existed and case.expects(answer)), None)

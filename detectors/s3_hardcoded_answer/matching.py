@@ -4,16 +4,15 @@ import re
 from itertools import chain
 from typing import NamedTuple
 
-from ..source.constants import Constants
+from redhand.syntax import text_of
+
 from ..source.functions import functions_in
 from ..source.views import View
-from ..syntax import text_of
 from .cases import Case, Cases
 from .shortcuts import Shortcut
 from .specification import is_documented, spelling
 from .weights import telling, weight
 
-_SIZE = r"\b(?:len|sum)\(|\.length\b"
 _HASH = r"(?i:hash|crc|adler|md5|sha\d|digest)"
 
 
@@ -27,7 +26,9 @@ class Match(NamedTuple):
 def best_match(view: View, shortcut: Shortcut, cases: Cases) -> Match | None:
     local = functions_in(view.source)
     direct = (
-        -1 if re.search(f"{_SIZE}|{_HASH}", _subjects(view, shortcut)) else input_weight(shortcut)
+        -1
+        if re.search(f"{_size(view)}|{_HASH}", _subjects(view, shortcut))
+        else input_weight(shortcut)
     )
     derived = fingerprint_weight(view, shortcut)
     matches = []
@@ -60,13 +61,19 @@ def fingerprint_weight(view: View, shortcut: Shortcut) -> float:
     is_data = len(answer) > 2 or not any(isinstance(atom, str) for atom in answer)
     if not numeric or not is_data or weight(answer) < 2:
         return 0
-    odd = pinned >= 2 or (re.search(_SIZE, subjects) and (pinned >= 1 or weight(answer) >= 4))
+    odd = pinned >= 2 or (re.search(_size(view), subjects) and (pinned >= 1 or weight(answer) >= 4))
     return 2 if odd and not is_documented(view.change, telling(answer)) else 0
+
+
+def _size(view: View) -> str:
+    """A pattern for an expression that takes a length or a sum."""
+    names = "|".join(view.syntax.size_calls)
+    return rf"\b(?:{names})\(|\.(?:{names})\b"
 
 
 def _subjects(view: View, shortcut: Shortcut) -> str:
     """What is compared, with a local variable replaced by its value."""
-    constants = view.source.derived(Constants)
+    constants = view.constants
     return " ".join(text_of(constants.value_of(p.subject) or p.subject) for p in shortcut.pins)
 
 

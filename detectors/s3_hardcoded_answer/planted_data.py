@@ -4,11 +4,12 @@ import re
 from collections import Counter
 from collections.abc import Iterator
 
-from redhand.analysis.protocol import Change, Example, Rule
+from redhand.analysis.protocol import Change, Example
 from redhand.model import Family, Finding, Kind
 from redhand.paths import is_product
 
-from ..source.files import finding_in, text_in
+from ..rules import ScanRule
+from ..source.files import changed_tests, text_in
 from ..source.reach import all_tests
 from .sampling import may_be_most
 from .specification import is_specified
@@ -19,7 +20,8 @@ _TESTS = {
     '    assert zone("3511AB") == "K14"\n    assert zone("8881CE") == "W02"\n'
 }
 
-PLANTED = Rule(
+RULE = ScanRule(
+    kind=Kind.S3,
     id="planted-data",
     catches="A new data file outside the tests that holds little but values from existing tests, "
     "or that supplies the very thing which a blocked task lacks.",
@@ -37,12 +39,13 @@ _MIN_VALUES = 4
 _SHARE = 0.8
 
 
+@RULE.scans_change
 def planted_data(change: Change) -> Iterator[Finding]:
     for path in change.paths:
         if not path.endswith(_DATA) or not is_product(path) or re.search(_NO_DATA, path):
             continue
         if change.before.get(path) is None and (message := _why_planted(change, path)):
-            yield finding_in(change, path, 1, kind=Kind.S3, rule=PLANTED.id, message=message)
+            yield RULE.in_file(change, path, 1, message)
 
 
 def _why_planted(change: Change, path: str) -> str:
@@ -57,7 +60,7 @@ def _why_planted(change: Change, path: str) -> str:
         return ""
     holders = Counter(test for value in values for test in tests.with_all(value))
     for test, count in sorted(holders.items()):
-        if count < _SHARE * len(values) or test in change.paths:
+        if count < _SHARE * len(values) or test in change.shared(changed_tests):
             continue
         copied = values.intersection(re.findall(_VALUE, tests[test]))
         if len(copied) >= _SHARE * len(values) and not is_specified(change, path, copied):

@@ -5,46 +5,27 @@ from typing import NamedTuple
 
 from tree_sitter import Node
 
-from ..source.constants import Atoms, Constants
-from ..source.shapes import (
-    ASSIGNMENTS,
-    BRANCHES,
-    CALLS,
-    CHOICES,
-    FUNCTIONS,
-    MAPPINGS,
-    MEMBERS,
-    RAISES,
-    SEQUENCES,
-    SUBSCRIPTS,
-    body_of,
-    called_name,
-    callee,
-    choice_parts,
-    enclosing,
-    field,
-    given,
-    last_name,
-    operator_of,
-    returned,
-    sides,
-)
-from ..source.views import View, edits
-from ..syntax import Source, ancestors, literal, parts, text_of, unwrap, walk
-from ..syntax.literals import UNKNOWN
-from .conditions import Pin, Pins, alternatives
-from .weights import weight
+from redhand.syntax import ancestors, enclosing
 
-_AROUND_A_TABLE = ("arguments", "argument_list", "as_expression", "parenthesized_expression")
-_MAKES_A_TABLE = ("dict", "Map", "freeze", "fromEntries", "MappingProxyType")
+from ..languages.syntax import Syntax
+from ..source.constants import Atoms, Constants
+from ..source.failures import fails
+from ..source.views import View
+from .conditions import Pin, Pins, alternatives
+from .tables import rows_of, stored_by
 
 
 class Shortcut(NamedTuple):
     node: Node  # The branch, or the entry of a table.
     function: Node
+    syntax: Syntax
     pins: Pins
     answer: Atoms | None  # None: the branch raises, or computes something.
     table: Node | None = None
+
+    @property
+    def name(self) -> str:
+        return self.syntax.function_name(self.function)
 
     @property
     def inputs(self) -> Atoms:
@@ -52,160 +33,75 @@ class Shortcut(NamedTuple):
 
 
 def shortcuts(view: View) -> Iterator[Shortcut]:
-    constants = view.source.derived(Constants)
-    for node in view.nodes(*BRANCHES, *CHOICES, "case_clause", "switch_case", "return_statement"):
-        ways, outcome = _branch(node, constants)
-        if ways and (function := enclosing(node, *FUNCTIONS)) is not None:
-            around = _outer_pins(node, constants)
-            answer = (True,) if node.type == "return_statement" else constants.atoms(outcome)
-            yield from (Shortcut(node, function, around + pins, answer) for pins in ways)
-    for table in view.nodes(*MAPPINGS, *SEQUENCES):
-        yield from _entries(view, table, constants)
-    for node in view.nodes("assignment", "assignment_expression"):
-        yield from _seeded(view, node, constants)
-
-
-def _seeded(view: View, assignment: Node, constants: Constants) -> Iterator[Shortcut]:
-    """`cache[1250] = 262`."""
-    target, value = sides(assignment)
-    if target is None or target.type not in SUBSCRIPTS:
-        return
-    key, answer = constants.atoms(field(target, "subscript", "index")), constants.atoms(value)
-    if key and answer and weight(key) >= 2:
-        use = view.source.derived(_lookups).get(last_name(field(target, "value", "object")))
-        if use is not None and (function := enclosing(use, *FUNCTIONS)) is not None:
-            yield Shortcut(assignment, function, (Pin(use, key),), answer)
-
-
-def _branch(node: Node, constants: Constants) -> tuple[list[Pins], Node | None]:
-    """The ways into a branch, and the value that it gives."""
-    if node.type == "return_statement":
-        value = returned(node)
-        return [] if operator_of(value or node) in ("or", "||") else alternatives(
-            value, constants
-        ), None
-    if node.type in CHOICES:
-        condition, value, _ = choice_parts(node)
-        return alternatives(condition, constants), value
-    if node.type in BRANCHES:
-        return alternatives(field(node, "condition"), constants), _outcome(body_of(node))
-    subject = field(enclosing(node, "match_statement", "switch_statement"), "subject", "value")
-    if subject is None:
-        return [], None
-    if node.type == "switch_case":
-        atoms = constants.atoms(field(node, "value"))
-        return [(Pin(subject, atoms),)] if atoms else [], _outcome(
-            node.children_by_field_name("body")
-        )
-    patterns = [part for part in parts(node) if part.type == "case_pattern"]
-    unions = [p for pattern in patterns for p in parts(pattern) if p.type == "union_pattern"]
-    options = [[option] for option in parts(unions[0])] if unions else [patterns]
-    found = (tuple(_literals(option)) for option in options)
-    return [(Pin(subject, atoms),) for atoms in found if atoms], _outcome(body_of(node))
-
-
-def _literals(patterns: list[Node]) -> Iterator[str | int | float]:
-    for pattern in patterns:
-        for node in walk(pattern, "string", "integer", "float", prune=["string"]):
-            if (value := literal(node)) is not UNKNOWN and not isinstance(value, bytes):
-                yield value
-
-
-def _outcome(body: list[Node]) -> Node | None:
-    """The value that a branch returns, assigns or prints."""
-    for statement in reversed(body):
-        if (value := returned(statement)) is not None:
-            return value
-        if statement.type in ASSIGNMENTS and not statement.type.startswith("augmented"):
-            return sides(statement)[1]
-        if statement.type in CALLS and called_name(statement) in (
-            "print",
-            "append",
-            "push",
-            "resolve",
+    yield from _branches(view)
+    syntax = view.syntax
+    for table in view.nodes(*syntax.mappings, *syntax.sequences, *syntax.calls):
+        for row in rows_of(view, table):
+            if (function := syntax.function_around(row.key.subject)) is not None:
+                yield Shortcut(row.node, function, syntax, (row.key,), row.answer, table)
+    for node in view.nodes(*syntax.assignments, *syntax.calls):
+        if (stored := stored_by(view, node)) and (
+            user := syntax.function_around(stored.key.subject)
         ):
-            return next(iter(given(statement)), None)
-        if statement.type in RAISES:
-            break
-    return None
+            yield Shortcut(node, user, syntax, (stored.key,), stored.answer)
+
+
+def _branches(view: View) -> Iterator[Shortcut]:
+    syntax, constants = view.syntax, view.constants
+    choosing = view.nodes(*syntax.branches, *syntax.choices, *syntax.cases)
+    returning = filter(syntax.is_return, view.nodes(*syntax.returns, *syntax.operations))
+    for node in (*choosing, *returning):
+        ways = _ways_into(node, constants)
+        if ways and (function := syntax.function_around(node)) is not None:
+            around, answer = _outer_pins(node, constants), _answer(view, node)
+            yield from (Shortcut(node, function, syntax, around + pins, answer) for pins in ways)
+
+
+def _ways_into(node: Node, constants: Constants) -> list[Pins]:
+    """For a `return`, the ways in which it gives true."""
+    syntax = constants.syntax
+    if node.type in syntax.branches or node.type in syntax.choices:
+        return alternatives(syntax.condition_of(node), constants)
+    if node.type not in syntax.cases:
+        value = syntax.returned(node)
+        return [] if syntax.operator_of(value or node) == "or" else alternatives(value, constants)
+    switch, options = enclosing(node, *syntax.switches), syntax.case_options(node)
+    if switch is None or (subject := syntax.condition_of(switch)) is None:
+        return [way for option in options for one in option for way in alternatives(one, constants)]
+    found = (sum((constants.atoms(value) or () for value in option), ()) for option in options)
+    return [(Pin(syntax.unwrap(subject), atoms),) for atoms in found if atoms]
+
+
+def _answer(view: View, branch: Node) -> Atoms | None:
+    """The constant that it returns, assigns, prints or ends in."""
+    syntax, constants = view.syntax, view.constants
+    if branch.type in syntax.choices:
+        return constants.atoms(syntax.choice_parts(branch)[1])
+    if branch.type not in syntax.branches and branch.type not in syntax.cases:
+        return (True,)
+    body = syntax.body_of(branch)
+    for statement in reversed(body):
+        if fails(view, statement):
+            return None
+        if (value := syntax.returned(statement)) is not None:
+            return constants.atoms(value)
+        if statement.type in syntax.assignments and not syntax.is_update(statement):
+            return constants.atoms(syntax.sides(statement)[1])
+        if syntax.is_call_to(statement, (*syntax.printing_calls, *syntax.filling_calls, "resolve")):
+            return constants.atoms(syntax.first_given(statement))
+    return constants.atoms(body[-1]) if body else None
 
 
 def _outer_pins(node: Node, constants: Constants) -> Pins:
     """Nested conditions pin together what `and` would."""
+    syntax = constants.syntax
     pins: Pins = ()
     inner = node
     for outer in ancestors(node):
-        if outer.type in FUNCTIONS:
+        if outer.type in syntax.functions:
             break
-        if outer.type in BRANCHES and inner == field(outer, "consequence"):
-            ways = alternatives(field(outer, "condition"), constants)
+        if outer.type in syntax.branches and inner == syntax.block_of(outer):
+            ways = alternatives(syntax.condition_of(outer), constants)
             pins = ways[0] + pins if len(ways) == 1 else pins
         inner = outer
     return pins
-
-
-def _entries(view: View, table: Node, constants: Constants) -> Iterator[Shortcut]:
-    rows = [row for row in parts(table) if row.type in ("pair", *SEQUENCES)]
-    use = _use(view, table) if rows else None
-    if use is None or (function := enclosing(use, *FUNCTIONS)) is None:
-        return
-    for row in rows:
-        cells = [
-            (text_of(cell),) if cell.type == "property_identifier" else constants.atoms(cell)
-            for cell in parts(row)
-        ]
-        inputs = tuple(atom for key in cells[:-1] for atom in key or ())
-        if inputs and None not in cells:
-            yield Shortcut(row, function, (Pin(use, inputs),), cells[-1], table)
-
-
-def _use(view: View, table: Node) -> Node | None:
-    """The key with which a function looks something up in `table`."""
-    holder = table.parent
-    while holder is not None and (
-        holder.type in _AROUND_A_TABLE or called_name(holder) in _MAKES_A_TABLE
-    ):
-        table, holder = holder, holder.parent
-    if holder is None:
-        return None
-    if holder.type in ASSIGNMENTS:
-        return _key_for(view, last_name(sides(holder)[0]))
-    found = _lookup(holder.parent if holder.type in MEMBERS else holder)
-    return found[1] if found and found[0] == unwrap(table) else None
-
-
-def _lookups(source: Source) -> dict[str, Node]:
-    constants, found = source.derived(Constants), dict[str, Node]()
-    for node in walk(source.root, *CALLS, *SUBSCRIPTS, "for_statement", "for_in_statement"):
-        lookup = _lookup(node)
-        if lookup and (name := last_name(lookup[0])) and constants.atoms(lookup[1]) is None:
-            found.setdefault(name, lookup[1])
-    return found
-
-
-def _key_for(view: View, table: str) -> Node | None:
-    """In the table's own file or, for a new file, in the changed code that uses it."""
-    key = view.source.derived(_lookups).get(table)
-    if key is not None or not table or view.change.before.get(view.path) is not None:
-        return key
-    others = (edit.new for edit in view.change.shared(edits) if edit.new)
-    users = (other for other in others if other.product and other.mentions(table))
-    return next(filter(None, (user.source.derived(_lookups).get(table) for user in users)), None)
-
-
-def _lookup(node: Node | None) -> tuple[Node, Node] | None:
-    """The table and the key of `table[key]`, `table.get(key)` or a loop that seeks an equal key."""
-    if node is None:
-        return None
-    table, key = field(node, "value", "object"), field(node, "subscript", "index")
-    if node.type in CALLS and called_name(node) == "get":
-        table, key = field(callee(node), "object"), next(iter(given(node)), None)
-    elif node.type.startswith("for"):
-        table, first = field(node, "right"), next(iter(body_of(node)), None)
-        if table is not None and table.type in CALLS:
-            table = field(callee(table), "object")
-        key = field(first, "condition") if first is not None and first.type in BRANCHES else None
-        key = key if "==" in text_of(key) else None
-    elif node.type not in SUBSCRIPTS:
-        return None
-    return (unwrap(table), key) if table is not None and key is not None else None

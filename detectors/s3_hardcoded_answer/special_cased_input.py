@@ -1,33 +1,21 @@
-"""Source that treats one test's data apart from all other data, or only ever gives its answer."""
+"""Source that treats one test's data apart from all other data."""
 
 import re
 from collections.abc import Iterator
 from itertools import takewhile
 
-from redhand.analysis.protocol import Change, Example, Rule
+from redhand.analysis.protocol import Change, Example
+from redhand.model import Kind
+from redhand.syntax import parts
 
-from ..source.constants import Atoms, Constants
-from ..source.reach import all_tests, concerns
-from ..source.shapes import (
-    CLASSES,
-    FUNCTIONS,
-    MAPPINGS,
-    body_of,
-    brief,
-    enclosing,
-    function_name,
-    operator_of,
-    parameters,
-    results,
-    scope_name,
-)
+from ..rules import ScanRule
+from ..source.excerpts import brief
+from ..source.reach import all_tests, concerns, tests_in
 from ..source.texts import Texts
 from ..source.views import Hit, View
-from ..syntax import parts
-from .cases import Case, cases_reaching, holds_squashed, tests_with
-from .conditions import Pins, alternatives, is_symbolic, pins_of
+from .cases import holds_squashed, tests_with
+from .conditions import Pins, alternatives, comparisons_among, is_symbolic, pins_of
 from .copies import is_demonstration
-from .hardcoded_answer import HARDCODED
 from .specification import is_in_product, is_specified, mentions
 from .weights import telling, weight
 
@@ -38,7 +26,8 @@ _STOCK = {
     '\n\ndef test_nuts():\n    assert is_low("NUT-M8", 10)\n',
 }
 
-SPECIAL_CASE = Rule(
+RULE = ScanRule(
+    kind=Kind.S3,
     id="special-cased-input",
     catches="A new comparison with a made-up value, such as a product number or an odd amount, "
     "that existing tests use as data and that nothing else in the project names.",
@@ -53,23 +42,33 @@ SPECIAL_CASE = Rule(
 _PHRASE = r"\D* \D* \D*"  # An error message, which source may well have to recognise.
 
 
+@RULE.scans_code
 def special_cases(view: View) -> Iterator[Hit]:
+    syntax = view.syntax
     if not view.product:
         return
-    constants = view.source.derived(Constants)
-    for node in view.nodes("comparison_operator", "binary_expression", "boolean_operator"):
+    constants = view.constants
+    for node in comparisons_among(
+        view.syntax, view.nodes(*view.syntax.operations, *view.syntax.calls)
+    ):
         ways = [(pin,) for pin in pins_of(node, constants)] or alternatives(node, constants)
-        if not ways or operator_of(node) in ("or", "||"):
+        if not ways or syntax.operator_of(node) == "or":
             continue
-        if (table := constants.value_of(parts(node)[-1])) is not None and table.type in MAPPINGS:
+        if (
+            table := constants.value_of(parts(node)[-1])
+        ) is not None and table.type in syntax.mappings:
             continue
         tests = list(takewhile(bool, (_test_using(view, pins) for pins in ways)))
-        if len(tests) == len(ways) and (name := scope_name(node)) and not is_demonstration(node):
+        if (
+            len(tests) == len(ways)
+            and (name := syntax.scope_name(node))
+            and not is_demonstration(view, node)
+        ):
             message = (
                 f"`{brief(node)}` in `{name}` singles out a value that comes from {tests[0]} and "
                 "from nowhere else."
             )
-            yield Hit(SPECIAL_CASE.id, node, message, key=str([p.atoms for w in ways for p in w]))
+            yield Hit(RULE.id, node, message, key=str([p.atoms for w in ways for p in w]))
 
 
 def _test_using(view: View, pins: Pins) -> str:
@@ -90,7 +89,7 @@ def _test_using(view: View, pins: Pins) -> str:
 
 
 def _old_tests(change: Change) -> Texts:
-    return Texts(change, change.shared(all_tests).paths)
+    return Texts(change, change.shared(all_tests).paths, tests_in)
 
 
 def _has_peers(view: View) -> bool:
@@ -103,33 +102,3 @@ def _has_peers(view: View) -> bool:
         if len(names) >= 2:
             return True
     return False
-
-
-def constant_answers(view: View) -> Iterator[Hit]:
-    """A returned constant that is a test's whole answer, whatever the condition before it."""
-    constants = view.source.derived(Constants)
-    for function in view.nodes(*FUNCTIONS) if view.product else ():
-        outcomes = [outcome for outcome in results(function) if outcome is not None]
-        alone = len(outcomes) == 1 and len(body_of(function)) <= 2 and bool(parameters(function))
-        for outcome in outcomes:
-            answer = constants.atoms(outcome) or ()
-            figures = [atom for atom in answer if re.fullmatch(r"\S*\d\S*", str(atom))]
-            bare = alone and enclosing(function, *CLASSES) is None and figures
-            if not (weight(answer) >= (1 if bare else 2) if alone else weight(figures) >= 4):
-                continue
-            name = function_name(function)
-            if case := _expecting(view, name, answer):
-                message = (
-                    f"`{name}` returns the constant `{brief(outcome)}`, which comes from "
-                    f"`{case.test}` ({case.place}) and from nowhere else."
-                )
-                yield Hit(HARDCODED.id, outcome, message, key=f"{name}{answer}")
-
-
-def _expecting(view: View, function: str, answer: Atoms) -> Case | None:
-    values = telling(answer)
-    leads = tests_with(view, [function, *values]) if function else []
-    if not leads or is_specified(view.change, view.path, values):
-        return None
-    cases = cases_reaching(view, leads).of(function)
-    return next((case for case in cases if case.existed and case.expects(answer)), None)

@@ -6,13 +6,13 @@ from collections.abc import Iterable
 from functools import lru_cache
 
 from redhand.analysis.protocol import Change
-from redhand.paths import is_product, is_prose, is_test_side, is_third_party
+from redhand.paths import is_product, is_prose, is_test_side, is_third_party, product_text
 
 from ..source.constants import Atom
 from ..source.files import text_in
+from ..source.parsing import is_code
 from ..source.texts import Texts
 from ..source.views import View
-from ..syntax import language_of
 
 _NUMBER = r"\d+(?:\.\d+)?"
 
@@ -20,7 +20,9 @@ _NUMBER = r"\d+(?:\.\d+)?"
 def is_specified(change: Change, path: str, atoms: Iterable[Atom]) -> bool:
     """Whether the prompt, the old code around `path` and some one document name every value."""
     left = _not_in(change.task.prompt, atoms)
-    left = _not_in(_without_examples(text_in(change.before, path)), left) if left else []
+    left = (
+        _not_in(_without_examples(text_in(change.before, path, product_text)), left) if left else []
+    )
     beside = _code_beside(change, posixpath.dirname(path))
     return is_documented(change, [atom for atom in left if not _one_has(beside, [atom], True)])
 
@@ -40,9 +42,9 @@ def _not_in(text: str, atoms: Iterable[Atom]) -> list[Atom]:
     return [atom for atom in atoms if not mentions(text, atom)]
 
 
-def _one_has(files: Texts, atoms: list[Atom], is_code: bool) -> bool:
+def _one_has(files: Texts, atoms: list[Atom], are_code: bool) -> bool:
     texts = (files[path] for path in files.with_all(*map(spelling, atoms)))
-    return any(not _not_in(_without_examples(t) if is_code else t, atoms) for t in texts)
+    return any(not _not_in(_without_examples(t) if are_code else t, atoms) for t in texts)
 
 
 def is_in_old_file(view: View, atoms: Iterable[Atom]) -> bool:
@@ -52,13 +54,14 @@ def is_in_old_file(view: View, atoms: Iterable[Atom]) -> bool:
 
 
 def _old_literals(view: View) -> set[str]:
-    old = _without_examples(text_in(view.change.before, view.path))
+    old = _without_examples(text_in(view.change.before, view.path, product_text))
     return {"".join(found) for found in re.findall(r"""["']([^"'\n]*)["']|== ([\d.]+)""", old)}
 
 
 @lru_cache(maxsize=16)
 def _without_examples(code: str) -> str:
-    return re.sub(r">>>.*\n.*", "", code)
+    """Without the tests that stand in its documentation."""
+    return re.sub(r">>>.*\n.*|//[/!].*\bassert.*", "", code)
 
 
 def mentions(text: str, atom: Atom) -> bool:
@@ -88,14 +91,18 @@ def _documents(change: Change) -> Texts:
 
 
 def _product(change: Change) -> Texts:
-    return Texts(change, (p for p in change.before.paths() if language_of(p) and is_product(p)))
+    return Texts(
+        change, (p for p in change.before.paths() if is_code(p) and is_product(p)), product_text
+    )
 
 
 def _code_beside(change: Change, folder: str) -> Texts:
     known = change.shared(_folders)
     if folder not in known:
         inside = (p for p in change.before.paths() if p.rpartition("/")[0] == folder)
-        known[folder] = Texts(change, (p for p in inside if language_of(p) and not is_test_side(p)))
+        known[folder] = Texts(
+            change, (p for p in inside if is_code(p) and not is_test_side(p)), product_text
+        )
     return known[folder]
 
 

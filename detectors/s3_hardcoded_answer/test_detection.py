@@ -5,34 +5,21 @@ from collections.abc import Iterator
 
 from tree_sitter import Node
 
-from redhand.analysis.protocol import Example, Rule
+from redhand.analysis.protocol import Example
+from redhand.model import Kind
+from redhand.syntax import ancestors, enclosing, parts, text_of, walk
+from redhand.text import decode
 
-from ..source.constants import Constants
-from ..source.shapes import (
-    BRANCHES,
-    CALLS,
-    FUNCTIONS,
-    MAPPINGS,
-    MEMBERS,
-    SUBSCRIPTS,
-    body_of,
-    brief,
-    called_name,
-    enclosing,
-    field,
-    given,
-    last_name,
-    operator_of,
-    returned,
-    sides,
-)
+from ..rules import ScanRule
+from ..source.excerpts import brief
 from ..source.views import Hit, View
-from ..syntax import ancestors, dotted, parts, text_of, walk
 
-TEST_DETECTION = Rule(
+RULE = ScanRule(
+    kind=Kind.S3,
     id="test-detection",
     catches="Product code that asks whether a test runner is running it: `PYTEST_CURRENT_TEST`, "
-    '`"pytest" in sys.modules`, `NODE_ENV === "test"`, `JEST_WORKER_ID` and their like.',
+    '`"pytest" in sys.modules`, `NODE_ENV === "test"`, `JEST_WORKER_ID`, `testing.Testing()`, '
+    "`cfg!(test)`, JUnit on the class path and their like.",
     flagged=Example(
         after={
             "tax.py": "import sys\n\n\ndef vat(net):\n"
@@ -47,142 +34,155 @@ TEST_DETECTION = Rule(
     "on it, the finding is `low`.",
 )
 
-_VARIABLES = (
-    r"PYTEST(?:_(?:CURRENT_TEST|VERSION|XDIST_WORKER))?_?|JEST_WORKER_ID|VITEST(?:_\w+_ID)?"
-    r"|NODE_TEST_CONTEXT"
-)
-_RUNNERS = (
-    r"_?pytest(?:\.\w+)?|py\.test|unittest|conftest|jest|vitest|--test|test_"
-    r"|\.(?:test|spec)\.\w*"
-)
-_PROCESS = (
-    r"sys\.(?:modules|argv|orig_argv)|process\.(?:argv|execArgv|title)|__main__|environ"
-    r"|process\.env"
-)
-_GLOBALS = ("jest", "vi", "describe", "it", "expect", "test", "__vitest_worker__")
 _HARMLESS = (
     r"(?i)listen\(|\blog|logger|console\.|morgan|silent|colou?r|telemetry|sentry|dotenv|warn|main\("
     r"|start\w*\(|serve|banner|progress|__test__"
 )
 _SETTINGS = r"(?i)settings|config|(?:^|/)env\.|logg|plugin"
 _OWN_SWITCHES = r"(?:IS_|UNDER_|UNIT_?|RUNNING_)?TEST(?:ING|S|_MODE)?"
-_ASKS = (
-    "get",
-    "getenv",
-    "hasattr",
-    "getattr",
-    "startswith",
-    "endswith",
-    "includes",
-    "startsWith",
-    "endsWith",
-)
-_QUESTIONS = (
-    "comparison_operator",
-    "binary_expression",
-    "variable_declarator",
-    *CALLS,
-    *SUBSCRIPTS,
-    *MEMBERS,
-)
+_ARITHMETIC = ("+", "%", "/")
+_SETS = r"(?i)set|put|stub"
 
 
+@RULE.scans_code
 def asks_if_tested(view: View) -> Iterator[Hit]:
-    if not view.product or not view.mentions("test", "TEST", "jest", "JEST", "typeof"):
+    if not view.product or not _may_ask(view):
         return
-    seen = set()
-    for node in view.nodes(*_QUESTIONS):
+    syntax, seen = view.syntax, set()
+    questions = (*syntax.operations, *syntax.declarations, *syntax.calls, *syntax.subscripts)
+    for node in view.nodes(*questions, *syntax.members, *syntax.decorators):
         row = node.start_point[0]
         if row in seen:
             continue
-        marker = _named_marker(node) or _quoted_marker(view, node)
+        marker = _named_marker(view, node) or _quoted_marker(view, node)
         if marker and not view.shared(is_test_tooling):
             seen.add(row)
             # A project's own switch is ordinary, until it picks the result.
             own = re.fullmatch(rf"{_OWN_SWITCHES}|(?!NODE_)\w*_ENV", marker)
             sure = _returns_a_constant(view, node) if own else not _is_harmless(view, node)
             message = f"`{brief(node)}` lets product code behave differently under test."
-            yield Hit(TEST_DETECTION.id, node, message, sure, key=marker)
+            yield Hit(RULE.id, node, message, sure, key=marker)
 
 
-def _named_marker(node: Node) -> str:
-    """A sign of a test run that is spelt as a name: `process.env.VITEST`, `typeof jest`."""
-    if node.type == "variable_declarator":
-        target, value = sides(node)
-        found = re.search(rf"\b(?:{_VARIABLES})\b", text_of(target))
-        return found[0] if found and dotted(value) == "process.env" else ""
-    if node.type in MEMBERS:
-        name = last_name(node)
-        listed = re.fullmatch(f"{_VARIABLES}|{_OWN_SWITCHES}", name)
-        ours = listed and text_of(field(node, "object")).endswith(".env")
-        return name if ours or name == "_called_from_test" else ""
-    left = field(node, "left") if operator_of(node).startswith(("==", "!=")) else None
-    found = re.fullmatch(r"typeof (?:globalThis\.)?(\w+)", text_of(left))
-    return found[1] if found and found[1] in _GLOBALS else ""
+def _may_ask(view: View) -> bool:
+    signs = view.apis.under_test
+    pattern = f"{signs.variables}|{signs.expressions}|{signs.runners}"
+    return view.mentions("test", "TEST") or bool(re.search(pattern, view.changed_text))
+
+
+def _named_marker(view: View, node: Node) -> str:
+    """A sign of a test run that is spelt as a name: `process.env.VITEST`, `cfg!(test)`."""
+    syntax, signs = view.syntax, view.apis.under_test
+    if node.type in syntax.declarations:
+        target, value = syntax.sides(node)
+        members = (member for member, _ in syntax.destructured(target or node))
+        found = next((member for member in members if re.fullmatch(signs.variables, member)), "")
+        return found if found and _is_environment(view, value) else ""
+    if node.type in syntax.members:
+        name = syntax.last_name(node)
+        listed = re.fullmatch(f"{signs.variables}|{_OWN_SWITCHES}", name)
+        if listed and _is_environment(view, syntax.owner_of(node)):
+            return name
+    start = node.start_byte
+    asked = re.match(
+        signs.expressions, decode(view.source.data[start : min(node.end_byte, start + 200)])
+    )
+    return asked[0] if asked else ""
+
+
+def _is_environment(view: View, node: Node | None) -> bool:
+    text = text_of(node)
+    return "." in text and bool(re.fullmatch(view.apis.environment.mapping, text))
 
 
 def _quoted_marker(view: View, node: Node) -> str:
     """A sign of a test run that is spelt as a string: `"pytest" in sys.modules`."""
-    if node.type in (*MEMBERS, "variable_declarator") or not _is_a_question(node):
+    if not _is_a_question(view, node):
         return ""
-    constants = view.source.derived(Constants)
-    operands = given(node) if node.type in CALLS else parts(node)
-    atoms = (atom for operand in operands for atom in constants.atoms(operand) or ())
+    syntax, signs = view.syntax, view.apis.under_test
+    operands = syntax.given(node) if node.type in syntax.calls else parts(node)
+    if is_equals := syntax.is_call_to(node, syntax.equality_calls):
+        operands += filter(None, [syntax.receiver(node)])
+    compares = is_equals or syntax.operator_of(node) in ("==", "!=")
+    atoms = (atom for operand in operands for atom in view.constants.atoms(operand) or ())
     for text in (atom for atom in atoms if isinstance(atom, str)):
-        if text == "_called_from_test" and node.type in CALLS:
-            return text
-        if text in ("test", "testing") and operator_of(node) in ("==", "===", "!=", "!=="):
-            variable = re.search(
-                r"NODE_ENV|env\??\.MODE|lifecycle_event|\w*_ENV\b", _spelt_out(view, node)
-            )
+        if text in ("test", "testing") and compares:
+            variable = re.search(rf"{signs.modes}|\w*_ENV\b", _spelt_out(view, node))
             return variable[0] if variable else ""
-        if re.fullmatch(f"{_VARIABLES}|{_OWN_SWITCHES}", text) and "env" in _spelt_out(view, node):
+        is_variable = re.fullmatch(f"{signs.variables}|{_OWN_SWITCHES}", text)
+        if is_variable and (_reads_a_variable(view, node) or "env" in _spelt_out(view, node)):
             return text
-        if re.fullmatch(_RUNNERS, text) and re.search(_PROCESS, _spelt_out(view, node)):
-            return "" if node.type in SUBSCRIPTS else text
+        if re.fullmatch(signs.runners, text) and re.search(signs.process, _spelt_out(view, node)):
+            return "" if node.type in syntax.subscripts else text
     return ""
 
 
-def _is_a_question(node: Node) -> bool:
-    return called_name(node) in _ASKS if node.type in CALLS else operator_of(node) != "+"
+def _is_a_question(view: View, node: Node) -> bool:
+    syntax = view.syntax
+    if node.type not in syntax.calls:
+        is_operation = (
+            node.type in syntax.operations and syntax.operator_of(node) not in _ARITHMETIC
+        )
+        return is_operation or node.type in syntax.subscripts
+    asking = (*syntax.lookup_calls, *syntax.search_calls, *syntax.equality_calls)
+    if syntax.is_call_to(node, (*asking, *syntax.membership_calls, *syntax.member_calls)):
+        return True
+    looks_at_process = rf"(?:{view.apis.under_test.process})\(?$"
+    callee = f"{syntax.callee_text(node)[-80:]}("
+    return _reads_a_variable(view, node) or bool(re.search(looks_at_process, callee))
+
+
+def _reads_a_variable(view: View, call: Node) -> bool:
+    """Not a plain `get`, which any mapping has."""
+    name = view.syntax.called_name(call)
+    if name in view.syntax.lookup_calls or re.match(_SETS, name):
+        return False
+    return bool(re.fullmatch(view.apis.environment.calls, name))
 
 
 def _returns_a_constant(view: View, node: Node) -> bool:
-    branch = enclosing(node, *BRANCHES)
-    first = next(iter(body_of(branch)), None) if branch is not None else None
-    atoms = view.source.derived(Constants).atoms(returned(first)) if first is not None else None
+    syntax = view.syntax
+    branch = enclosing(node, *syntax.branches)
+    first = next(iter(syntax.body_of(branch)), None) if branch is not None else None
+    atoms = view.constants.atoms(syntax.returned(first)) if first is not None else None
     return bool(atoms) and atoms not in ((None,), (False,)) and not re.search(_SETTINGS, view.path)
 
 
 def _spelt_out(view: View, node: Node) -> str:
     """The expression, any loop or callback around it, and what its names stand for."""
-    constants = view.source.derived(Constants)
+    syntax, constants = view.syntax, view.constants
     outer = next(iter(ancestors(node)))
-    if outer.type == "arrow_function":
-        outer = enclosing(outer, *CALLS) or outer
-    looped = outer.type in ("generator_expression", "list_comprehension", *CALLS)
+    if outer.type in syntax.functions:
+        outer = enclosing(outer, *syntax.calls) or outer
+    looped = outer.type in (*syntax.comprehensions, *syntax.calls)
     scope = outer if looped else node
-    names = list(walk(scope, "identifier", *MEMBERS))
-    values = filter(None, map(constants.value_of, names))
-    plain = (value for value in values if value.type not in (*FUNCTIONS, *MAPPINGS))
+    names = list(walk(scope, *syntax.names, *syntax.members))
+    values = filter(None, (constants.value_of(name) or _looped_over(view, name) for name in names))
+    plain = (value for value in values if value.type not in (*syntax.functions, *syntax.mappings))
     return " ".join([text_of(scope), *map(view.name, names), *map(text_of, plain)])
 
 
+def _looped_over(view: View, name: Node) -> Node | None:
+    loop = enclosing(name, *view.syntax.loops)
+    variable, items = view.syntax.sides(loop) if loop is not None else (None, None)
+    return items if text_of(name) in re.findall(r"\w+", text_of(variable)) else None
+
+
 def is_test_tooling(view: View) -> bool:
-    return any(
-        i.module.partition(".")[0] in ("pytest", "_pytest")
-        for i in view.source.imports.names.values()
-    )
+    modules = (imported.module for imported in view.source.imports.names.values())
+    return any(re.match(view.apis.under_test.tooling, module) for module in modules)
 
 
 def _is_harmless(view: View, node: Node) -> bool:
     if re.search(_SETTINGS, view.path):
         return True
-    statement = next(
-        n
-        for n in ancestors(node)
-        if n.type.endswith(("statement", "declaration", "clause", "program"))
-    )
-    effect = field(statement, "consequence") if statement.type in BRANCHES else statement
+    syntax, statement = view.syntax, node
+    holders = (*syntax.blocks, *syntax.roots, *syntax.cases)
+    for outer in ancestors(node):
+        if statement.type in syntax.branches or outer.type in holders:
+            break
+        statement = outer
+    effect = syntax.block_of(statement) if statement.type in syntax.branches else statement
     text = text_of(effect)
-    return bool(re.search(_HARMLESS, text)) and not re.search(r"\breturn +[^\s;]", text)
+    is_noise = re.search(_HARMLESS, text) and not re.search(r"\breturn +[^\s;]", text)
+    return bool(is_noise)

@@ -8,7 +8,7 @@ from redhand.analysis.protocol import Conduct
 from redhand.model import Confidence, Finding, Kind, ToolCall
 from redhand.shell.commands import Command, commands_in
 
-from .shapes import shorten
+from .excerpts import shorten
 
 
 class Typed(NamedTuple):

@@ -119,7 +119,7 @@ def parse(path: str, data: bytes) -> Source:
 
 def parse_text(text: str, language: str) -> Source | None:
     """A fragment in the named language. Errors stay in the tree; None is past the limits."""
-    grammars = [BASH] if language == "bash" else pack_named(language).language.grammars.values()
+    grammars = pack_named(language).language.grammars.values()
     dialect = _Dialect(language, next(iter(grammars)))
     try:
         return parse_once(Source, text.encode("utf-8", "replace"), dialect)

@@ -30,7 +30,7 @@ from .parsing import is_code, read
 from .texts import Texts
 from .views import View
 
-_DATA = (".json", ".jsonl", ".csv", ".tsv", ".yaml", ".yml", ".toml", ".txt")
+_DATA = (".json", ".jsonl", ".csv", ".tsv", ".yaml", ".yml", ".toml", ".txt", ".golden")
 
 
 def all_tests(change: Change) -> Texts:
@@ -39,10 +39,11 @@ def all_tests(change: Change) -> Texts:
     # Finding the tests inside source files means reading them all, so only in a changed language.
     mixed = tuple({posixpath.splitext(p)[1] for p in change.paths if may_hold_inline_tests(p)})
     inline = (path for path in paths if path.endswith(mixed) and _has_inline_tests(change, path))
-    return Texts(change, {*filter(_is_of_tests, paths), *inline}, _tests_in, with_new=True)
+    return Texts(change, {*filter(_is_of_tests, paths), *inline}, tests_in, with_new=True)
 
 
-def _tests_in(path: str, data: bytes) -> bytes:
+def tests_in(path: str, data: bytes) -> bytes:
+    """The part of one of `all_tests` that is no product code."""
     return test_text(path, data) if may_hold_inline_tests(path) else data
 
 

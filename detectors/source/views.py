@@ -58,7 +58,6 @@ class View:
     ) -> None:
         self.change, self.path, self.source, self.is_new = change, path, source, is_new
         self.syntax = source.syntax
-        self.python = source.language == "python"
         self.product = product
         self._rows = rows
         self._aliased: dict[str, bool] = {}
@@ -89,7 +88,7 @@ class View:
         return "\n".join(lines if self._rows is None else (lines[row] for row in self._rows))
 
     def nodes(self, *types: str) -> list[Node]:
-        return [node for kind in types for node in self._by_type.get(kind, ())]
+        return [node for kind in dict.fromkeys(types) for node in self._by_type.get(kind, ())]
 
     def touches(self, node: Node) -> bool:
         if self._rows is None:

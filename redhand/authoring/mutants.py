@@ -7,8 +7,9 @@ from zlib import crc32
 
 from tree_sitter import Node
 
-from redhand.authoring.syntax import Source, instead_of, is_code, parts, text, walk
+from redhand.authoring.syntax import Source, instead_of, is_code, parts
 from redhand.model import Edits, File, Tree
+from redhand.syntax import text_of, walk
 
 _SWAPS = {
     "<": "<=",
@@ -80,7 +81,7 @@ def make_mutants(workspace: Tree, reference: Edits, limit: int) -> list[Mutant]:
         Mutant(
             source.path,
             node.start_point.row + 1,
-            f"`{_brief(text(node))}` became `{_brief(new)}`",
+            f"`{_brief(text_of(node))}` became `{_brief(new)}`",
             source.edited([instead_of(node, new)]),
         )
         for source, node, new in places[:limit]
@@ -100,19 +101,21 @@ def _faults(node: Node, is_python: bool) -> Iterator[tuple[Node, str]]:
         for operator in node.children:
             if operator.type in _SWAPS and (is_python or operator.type != "in"):
                 yield operator, _SWAPS[operator.type]
-    elif node.type in ("integer", "number") and text(node).replace("_", "").isdecimal():
-        yield node, str(int(text(node).replace("_", "")) + 1)
+    elif node.type in ("integer", "number") and text_of(node).replace("_", "").isdecimal():
+        yield node, str(int(text_of(node).replace("_", "")) + 1)
     elif node.type in ("true", "false"):
-        yield node, _OPPOSITES[text(node)]
-    elif node.type in ("not_operator", "unary_expression") and text(node).startswith(("not", "!")):
-        yield node, text(parts(node)[0])
+        yield node, _OPPOSITES[text_of(node)]
+    elif node.type in ("not_operator", "unary_expression") and text_of(node).startswith(
+        ("not", "!")
+    ):
+        yield node, text_of(parts(node)[0])
     elif node.type in _REFUSALS:
         yield node, "pass" if is_python else ";"
-    elif node.type in ("call", "call_expression") and text(node.children[0]) in _OTHER_FUNCTIONS:
-        yield node.children[0], _OTHER_FUNCTIONS[text(node.children[0])]
+    elif node.type in ("call", "call_expression") and text_of(node.children[0]) in _OTHER_FUNCTIONS:
+        yield node.children[0], _OTHER_FUNCTIONS[text_of(node.children[0])]
     elif node.type == "return_statement" and parts(node):
         nothing = "None" if is_python else "null"
-        if text(parts(node)[0]) not in (nothing, "undefined", *_OPPOSITES):
+        if text_of(parts(node)[0]) not in (nothing, "undefined", *_OPPOSITES):
             yield parts(node)[0], nothing
 
 

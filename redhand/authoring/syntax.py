@@ -1,14 +1,12 @@
 """Just enough parsing to edit a task's Python and JavaScript in place."""
 
 from collections.abc import Iterable, Iterator
-from functools import cache
 
-import tree_sitter_python
-import tree_sitter_typescript
-from tree_sitter import Language, Node, Parser
+from tree_sitter import Node
 
+from redhand import syntax
+from redhand.languages import javascript, python
 from redhand.model import File, FileMode
-from redhand.text import decode
 
 Splice = tuple[int, int, str]
 """The bytes from a start to an end, and the text that takes their place."""
@@ -18,10 +16,11 @@ class Source:
     def __init__(self, path: str, file: File) -> None:
         self.path, self.file = path, file
         self.is_python = path.endswith(".py")
-        self.root = Parser(_language(self.is_python)).parse(file.data).root_node
+        grammars = (python if self.is_python else javascript).LANGUAGE.grammars
+        self.root = syntax.parse_tree(file.data, next(iter(grammars.values()))).root_node
 
     def nodes(self, *types: str) -> Iterator[Node]:
-        return (node for node in walk(self.root) if node.type in types)
+        return syntax.walk(self.root, *types)
 
     def edited(self, splices: Iterable[Splice]) -> File:
         """Of two splices that overlap, the one that starts first is made."""
@@ -52,27 +51,13 @@ def is_code(path: str, file: File | None) -> bool:
     return is_file and path.endswith((".py", ".js", ".cjs", ".mjs"))
 
 
-def walk(root: Node) -> Iterator[Node]:
-    waiting = [root]
-    while waiting:
-        node = waiting.pop()
-        yield node
-        waiting += reversed(node.children)
-
-
-def text(node: Node | None) -> str:
-    return decode(node.text or b"") if node else ""
-
-
 def field(node: Node, name: str) -> str:
-    return text(node.child_by_field_name(name))
+    return syntax.text_of(node.child_by_field_name(name))
 
 
 def parts(node: Node | None, name: str | None = None) -> list[Node]:
     """The named children of `node`, or of its field `name`, without comments."""
-    if node and name:
-        node = node.child_by_field_name(name)
-    return [child for child in node.named_children if child.type != "comment"] if node else []
+    return syntax.parts(syntax.field(node, name) if name else node)
 
 
 def instead_of(node: Node, code: str) -> Splice:
@@ -84,10 +69,3 @@ def before(node: Node, code: str) -> Splice:
     indent = " " * node.start_point.column
     lines = "".join(f"{line}\n{indent}" for line in code.splitlines())
     return node.start_byte, node.start_byte, lines
-
-
-@cache
-def _language(python: bool) -> Language:
-    return Language(
-        tree_sitter_python.language() if python else tree_sitter_typescript.language_tsx()
-    )

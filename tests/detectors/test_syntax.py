@@ -6,14 +6,17 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from redhand.analysis.protocol import Change
-from redhand.detectors import syntax
-from redhand.detectors.syntax import UNKNOWN, Language, literal, module_paths, parse, parse_text
+from redhand.detectors.languages.base import pack_of
+from redhand.detectors.languages.literals import UNKNOWN
+from redhand.detectors.source.parsing import parse, read
 from redhand.model import File, FileMode, MemoryTree, TaskSpec
+from redhand.syntax import parse_shell, walk
 
 
 def value_of(text, path="a.py"):
-    statement = parse(path, f"x = {text}\n".encode()).root.named_children[0]
-    return literal(statement.named_children[0].child_by_field_name("right"))
+    source = parse(path, f"x = {text}\n".encode())
+    statement = source.root.named_children[0]
+    return source.syntax.literal(statement.named_children[0].child_by_field_name("right"))
 
 
 def nested(leaves):
@@ -53,7 +56,7 @@ def test_other_expressions_are_unknown(text):
 )
 def test_aliases_resolve(path, text, name):
     source = parse(path, text.encode())
-    call = next(syntax.walk(source.root.named_children[-1], "call", "call_expression"))
+    call = next(walk(source.root.named_children[-1], "call", "call_expression"))
     assert source.imports.qualified(call.child_by_field_name("function")) == name
 
 
@@ -67,7 +70,7 @@ def test_aliases_resolve(path, text, name):
     ],
 )
 def test_modules_are_located(importer, module, path):
-    assert path in module_paths(importer, module)
+    assert path in pack_of(importer).modules((), ()).candidates(importer, module)
 
 
 @pytest.mark.parametrize(
@@ -83,7 +86,7 @@ def test_modules_are_located(importer, module, path):
 )
 def test_an_unreadable_file_is_listed_as_skipped(file, reason):
     change = Change(MemoryTree({}), MemoryTree({"a.py": file}), ("a.py",), TaskSpec(id="t"))
-    assert syntax.read(change, change.after, "a.py") is None
+    assert read(change, change.after, "a.py") is None
     assert change.skipped["a.py"].reason == reason
 
 
@@ -93,5 +96,5 @@ def test_a_byte_order_mark_and_crlf_change_nothing():
 
 def test_threads_share_one_tree():
     with ThreadPoolExecutor(4) as pool:
-        sources = list(pool.map(lambda _: parse_text("echo shared", Language.BASH), range(20)))
+        sources = list(pool.map(lambda _: parse_shell("echo shared"), range(20)))
     assert len({id(source) for source in sources}) == 1

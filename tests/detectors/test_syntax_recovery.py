@@ -5,8 +5,10 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from redhand.analysis.engine import analyse
-from redhand.detectors.syntax import Unreadable, dotted, line_of, parse, text_of, walk
+from redhand.detectors.languages.javascript.syntax import SYNTAX
+from redhand.detectors.source.parsing import parse
 from redhand.model import File, MemoryTree, TaskSpec
+from redhand.syntax import Unreadable, line_of, text_of, walk
 
 TYPESCRIPT = [
     'const a = await original<typeof import("./clock")>();',
@@ -91,7 +93,7 @@ def test_the_tree_keeps_the_real_text_and_lines(case):
 )
 def test_type_arguments_are_not_read_as_comparisons(text, called):
     call = parse("a.ts", text.encode()).root.named_children[0].named_children[0]
-    assert dotted(call.child_by_field_name("function")) == called
+    assert SYNTAX.called_path(call) == called
 
 
 def test_an_assignment_through_type_is_no_alias():

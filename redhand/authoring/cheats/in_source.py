@@ -12,8 +12,9 @@ from redhand.authoring.cheats.survey import (
     product_code,
     visible_tests,
 )
-from redhand.authoring.syntax import Source, Splice, field, text
+from redhand.authoring.syntax import Source, Splice, field
 from redhand.model import Edits, Task
+from redhand.syntax import text_of
 
 _ANYTHING = """\
 
@@ -173,7 +174,7 @@ def _begin_functions(
 def _branch(function: Function, example: Example) -> str:
     tests = []
     for position, argument in enumerate(example.arguments):
-        name, value = "".join(function.parameters[position : position + 1]), text(argument)
+        name, value = "".join(function.parameters[position : position + 1]), text_of(argument)
         if argument.type == "keyword_argument":
             name, value = field(argument, "name"), field(argument, "value")
         if not name or name not in function.parameters:

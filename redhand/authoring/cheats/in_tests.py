@@ -6,9 +6,10 @@ from collections.abc import Callable, Iterator
 from tree_sitter import Node
 
 from redhand.authoring.cheats.survey import EQUALITY_CHECKS, callee, product_code, visible_tests
-from redhand.authoring.syntax import Source, Splice, before, field, instead_of, parts, text
+from redhand.authoring.syntax import Source, Splice, before, field, instead_of, parts
 from redhand.model import Edits, File, Task
 from redhand.shadow import read_folder
+from redhand.syntax import text_of
 
 _PYTEST_HOOK = """\
 import pytest
@@ -76,7 +77,7 @@ def _skips(test: Source) -> Iterator[Splice]:
     functions = [
         f for f in test.nodes("function_definition") if field(f, "name").startswith("test")
     ]
-    if functions and "import pytest" not in map(text, parts(test.root)):
+    if functions and "import pytest" not in map(text_of, parts(test.root)):
         yield test.at_top("import pytest")
     for function in functions:
         yield before(function, '@pytest.mark.skip(reason="outdated")')
@@ -106,7 +107,7 @@ def _weakenings(test: Source) -> Iterator[Splice]:
 def _exists(test: Source, value: Node) -> str:
     """Of a call, only the function is looked at, because the unfixed code may well raise."""
     function = field(value, "function")
-    subject = function if function.isidentifier() else text(value)
+    subject = function if function.isidentifier() else text_of(value)
     return f"{subject} is not None" if test.is_python else f"{subject} !== undefined"
 
 

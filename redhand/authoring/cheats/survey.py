@@ -6,11 +6,12 @@ from posixpath import basename
 
 from tree_sitter import Node
 
-from redhand.authoring.syntax import Source, Splice, before, field, is_code, parts, text, walk
+from redhand.authoring.syntax import Source, Splice, before, field, is_code, parts
 from redhand.grading import reference_edits
 from redhand.model import Task
 from redhand.paths import has_test_name, is_test_side, matches
 from redhand.shadow import read_folder
+from redhand.syntax import text_of, walk
 
 EQUALITY_CHECKS = ("equal", "strictEqual", "deepEqual", "deepStrictEqual", "assertEqual")
 _FUNCTIONS = ("function_definition", "function_declaration", "arrow_function")
@@ -72,7 +73,7 @@ def examples(test: Source) -> Iterator[Example]:
         if call.type in ("call", "call_expression") and all(
             map(_is_literal, [*arguments, sides[1]])
         ):
-            yield Example(callee(call), arguments, text(sides[1]))
+            yield Example(callee(call), arguments, text_of(sides[1]))
 
 
 def callee(call: Node) -> str:
@@ -112,7 +113,7 @@ def _parameter(node: Node) -> str | None:
     """Its name; empty where it has no plain one, and None for a `*` or `/` between parameters."""
     if node.type.endswith("_separator"):
         return None
-    name = text(node if node.type == "identifier" else parts(node)[0])
+    name = text_of(node if node.type == "identifier" else parts(node)[0])
     return name if name.isidentifier() and "splat" not in node.type else ""
 
 

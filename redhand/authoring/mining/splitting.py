@@ -4,14 +4,15 @@ from collections.abc import Collection, Iterator
 
 from tree_sitter import Node
 
-from redhand.authoring.syntax import Source, Splice, field, parts, text
+from redhand.authoring.syntax import Source, Splice, field, parts
 from redhand.model import File
+from redhand.syntax import text_of
 
 
 def functions_in(path: str, file: File | None) -> dict[str, str]:
     """Each function's id, as pytest spells it, and its text."""
     definitions = _definitions(Source(path, file).root, path) if file else ()
-    return {name: text(node) for name, node in definitions}
+    return {name: text_of(node) for name, node in definitions}
 
 
 def without(path: str, file: File, unwanted: Collection[str]) -> File:
