@@ -7,10 +7,12 @@ import pytest
 from redhand import check_repo
 from redhand.analysis import engine
 from redhand.check import UnreadLanguageWarning
+from redhand.detectors.languages.base import pack_named
 from redhand.errors import RedhandError
 from redhand.model import Confidence, Finding, Kind
 from support.repos import FIXED_SOURCE, TEST_PATH, TESTS, documented
 
+RUST = "pub fn fee() -> u8 { 1 }\n\n#[cfg(test)]\nmod tests {\n    #[test]\n    fn one() {}\n}\n"
 ZIG = 'fn fee() u8 { return 1; }\n\ntest "one" {\n    try expect(fee() == 1);\n}\n'
 
 
@@ -40,15 +42,18 @@ def test_a_test_in_another_language_may_be_added_but_not_changed(repo, path):
 @pytest.mark.parametrize(
     ("path", "old", "new", "status"),
     [
+        ("src/lib.rs", RUST, RUST.replace("{ 1 }", "{ 2 +- }"), 0),
+        ("src/lib.rs", RUST, RUST.replace("one() {}", "one() { 2 +- }"), 2),
         ("src/fee.zig", ZIG, ZIG.replace("return 1", "return 2"), 0),
         ("src/fee.zig", ZIG, ZIG.replace("== 1", "> 0"), 2),
         ("src/latest.rb", "a", "b", 0),
         ("src/Contest.cs", "a", "b", 0),
         ("tests/fixtures/sample.php", "a", "b", 0),
         ("tests/logo.png", b"\0a", b"\0b", 0),
+        ("main_test.go", None, "package main\nfunc TestMain(m *testing.M) {", 2),
         ("tests/data/cases.json", f"[{'1, ' * 700_000}1]", "[1]", 2),
     ],
-    ids=range(7),
+    ids=range(10),
 )
 def test_what_counts_as_a_changed_test(repo, path, old, new, status):
     if old:
@@ -83,6 +88,16 @@ def test_a_language_with_no_pack_is_named_everywhere(repo):
         findings = check_repo(repo.root, base="HEAD")
     assert (findings, findings.unread_languages) == ([], ("C#", "Ruby"))
     assert [item.path for item in findings.skipped] == ["Cart.cs", "cart.rb"]
+
+
+def test_a_pack_that_follows_no_tests_still_judges_source(repo, monkeypatch):
+    monkeypatch.setattr(pack_named("go"), "tests", None)
+    test = "package cart\n\nfunc TestFee(t *testing.T) {}\n"
+    repo.commit({"cart.go": "package cart\n", "cart_test.go": test})
+    repo.write({"cart.go": "package cart\n\nvar fee = 1\n"})
+    assert repo.json()["status"] == "clean"
+    repo.write({"cart_test.go": None})
+    assert repo.skipped(status=2) == {"cart_test.go": "tests in Go are not followed"}
 
 
 def test_a_build_file_is_not_taken_for_its_language(repo):

@@ -47,6 +47,7 @@ def test_what_a_command_checks(script, role):
     ("script", "places", "filters"),
     [
         ("go test -count 1 -run TestTax ./tax/...", {"tax"}, {"-run TestTax"}),
+        ("cargo test --manifest-path core/Cargo.toml rate", {"core"}, {"name rate"}),
         ("mvn -pl core clean test -Dtest=TaxTest", {"."}, {"-pl core", "-Dtest TaxTest"}),
         ("./gradlew :app:test", {"app"}, set()),
         ("make install test", {"."}, set()),
