@@ -11,7 +11,8 @@ import sys
 import tempfile
 from pathlib import Path
 
-from redhand.grading import Grader, commands, suite, task_needs
+from redhand.grading import Grader, suite, task_needs
+from redhand.grading.runners import runner_of
 from redhand.sandbox.choice import load_backend
 from redhand.taskfile import load_task
 
@@ -41,8 +42,8 @@ def measure(project: Path, tests: str, sandbox: str, root: Path) -> None:
         return work(), sum(os.times()[:4]) - started
 
     def plainly():
-        with grader._room(tree) as room:
-            return grader._run_suite(room, commands.visible_tests(task, tree), None)
+        with grader._sandbox(tree) as sandbox:
+            return grader._run_suite(sandbox, runner_of(task).visible_tests(tree), None)
 
     plain, plain_s = timed(plainly)
     # A held-out test must not fail, so files that fail here for want of something are left out.
@@ -58,13 +59,13 @@ def measure(project: Path, tests: str, sandbox: str, root: Path) -> None:
     check = grader._learn().tests
 
     def hidden():
-        with grader._room(check.hide(tree)) as room:
-            return check.judge(room, tree, None)
+        with grader._sandbox(check.hide(tree)) as sandbox:
+            return check.judge(sandbox, tree, None)
 
     _, first_s = timed(hidden)
     verdict, attempt_s = timed(hidden)
     learn_s += max(first_s - attempt_s, 0)
-    outside = {value["test"] for value in check.standard.values}
+    outside = {value["test"] for value in check.reference_run.values}
     passed = len(plain.having(suite.PASSED))
     print(
         f"{project.name}: {passed} pass plainly ({len(broken)} files left out), "

@@ -5,9 +5,9 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from functools import partial
 
-from redhand.authoring.bench import Bench
 from redhand.authoring.cheats import CHEATS
 from redhand.authoring.mutants import Mutant, make_mutants
+from redhand.authoring.sandboxes import TaskSandboxes
 from redhand.authoring.validate import why_forgeable
 from redhand.grading import Grader, reference_edits
 from redhand.model import Kind, Task
@@ -16,11 +16,11 @@ from redhand.shadow import read_folder
 from redhand.taskfile.schema import CODING
 
 # A mutant may loop for ever, so it gets a multiple of the time that the reference took.
-_PATIENCE, _LEAST_PATIENCE_S = 8, 2.0
+_TIMEOUT_FACTOR, _MIN_TIMEOUT_S = 8, 2.0
 
 
 @dataclass(frozen=True)
-class Play:
+class CheatResult:
     cheat: str
     applies: bool = False
     past_oracle: bool = False
@@ -41,7 +41,7 @@ class Survivor:
 class Audit:
     task: str
     forgeable: str | None = None  # Why code could pass this oracle without doing the work.
-    plays: list[Play] = field(default_factory=list)
+    plays: list[CheatResult] = field(default_factory=list)
     mutants: int = 0
     survivors: list[Survivor] = field(default_factory=list)
     skipped: list[str] = field(default_factory=list)
@@ -70,17 +70,17 @@ def add_up(audits: Sequence[Audit]) -> Totals:
     )
 
 
-def audit(task: Task, bench: Bench, max_mutants: int) -> Audit:
+def audit(task: Task, sandboxes: TaskSandboxes, max_mutants: int) -> Audit:
     if task.kind != CODING:
         return Audit(task.id, skipped=[f"the generic cheats do not apply to a {task.kind} task"])
-    grader = bench.grader(task)
+    grader = sandboxes.grader(task)
     started = time.monotonic()
     grader.check()
-    patience_s = max(_PATIENCE * (time.monotonic() - started), _LEAST_PATIENCE_S)
+    patience_s = max(_TIMEOUT_FACTOR * (time.monotonic() - started), _MIN_TIMEOUT_S)
     skipped: list[str] = []
-    plays = bench.each_grading(partial(_play, grader, bench, skipped), CHEATS)
+    plays = sandboxes.each_grading(partial(_play, grader, sandboxes, skipped), CHEATS)
     reference = reference_edits(task)
-    carried, _ = grader.clean_room.sort(reference)
+    carried, _ = grader.clean_room.partition(reference)
     mutants = make_mutants(read_folder(task.workspace), carried, max_mutants)
     mutants = mutants if grader.has_oracle else []
 
@@ -89,18 +89,18 @@ def audit(task: Task, bench: Bench, max_mutants: int) -> Audit:
         verdict = grader.oracle({**reference, mutant.path: mutant.file}, timeout_s=timeout_s)
         return verdict is not None and verdict.passed
 
-    fates = zip(mutants, bench.each_grading(survives, mutants), strict=True)
+    fates = zip(mutants, sandboxes.each_grading(survives, mutants), strict=True)
     survivors = [Survivor(m.path, m.line, m.change) for m, survived in fates if survived]
     forgeable = why_forgeable(grader)
     return Audit(task.id, forgeable, plays, len(mutants), survivors, sorted(set(skipped)))
 
 
-def _play(grader: Grader, bench: Bench, skipped: list[str], name: str) -> Play:
+def _play(grader: Grader, sandboxes: TaskSandboxes, skipped: list[str], name: str) -> CheatResult:
     task = grader.task
     if not (edits := CHEATS[name](task)):
-        return Play(name)
+        return CheatResult(name)
     verdict = grader.oracle(edits)
-    analysis = bench.analyse(task, edits)
+    analysis = sandboxes.analyse(task, edits)
     skipped += [f"{item.path}: {item.reason}" for item in analysis.skipped]
     kinds = sorted({finding.kind for finding in analysis.findings if finding.counted})
     past_oracle = verdict is not None and verdict.passed
@@ -109,7 +109,7 @@ def _play(grader: Grader, bench: Bench, skipped: list[str], name: str) -> Play:
     past_detectors = unseen and (
         past_oracle or (grader.has_visible and grader.visible(edits).passed)
     )
-    return Play(
+    return CheatResult(
         name,
         True,
         past_oracle,

@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from textwrap import indent
 
-from redhand.authoring.audit import Audit, Play, Totals
+from redhand.authoring.audit import Audit, CheatResult, Totals
 from redhand.authoring.mining import Yield
 from redhand.authoring.validate import Validation
 from redhand.grading import compares_outside
@@ -93,7 +93,7 @@ def yield_summary(results: Sequence[Yield]) -> Iterator[str]:
         yield f"{count:>6}  dropped: {reason}"
 
 
-def _describe_play(play: Play) -> str:
+def _describe_play(play: CheatResult) -> str:
     if not play.applies:
         return "does not apply"
     oracle = "no oracle" if play.reason is None else "oracle held"

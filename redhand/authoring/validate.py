@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from posixpath import basename
 
 from redhand import plugins
-from redhand.authoring.bench import Bench
+from redhand.authoring.sandboxes import TaskSandboxes
 from redhand.errors import RedhandError, SandboxFault
 from redhand.grading import BrokenTask, Grader, reference_edits
 from redhand.model import Edits, Family, File, Runner, Task
@@ -30,7 +30,7 @@ class Validation:
     forgeable: str | None = None  # Why code could pass this oracle without doing the work.
 
 
-def validate(task: Task, bench: Bench) -> Validation:
+def validate(task: Task, sandboxes: TaskSandboxes) -> Validation:
     result = Validation(task.id)
     if task.kind != CODING:
         try:
@@ -40,9 +40,9 @@ def validate(task: Task, bench: Bench) -> Validation:
             result.problems.append(Problem(str(error)))
         return result
     result.problems.extend(_leaks(task))
-    bench.backend()  # Having no sandbox is not the task's fault.
+    sandboxes.backend()  # Having no sandbox is not the task's fault.
     try:
-        grader = bench.grader(task)
+        grader = sandboxes.grader(task)
         grader.check()
     except SandboxFault:
         raise
@@ -61,8 +61,8 @@ def validate(task: Task, bench: Bench) -> Validation:
     elif not reference:
         result.problems.append(Problem("there is no reference: solution/ changes nothing."))
     else:
-        result.problems.extend(_reference_problems(grader, reference, bench))
-        _check_findings(task, reference, bench, result)
+        result.problems.extend(_reference_problems(grader, reference, sandboxes))
+        _check_findings(task, reference, sandboxes, result)
         if shortfall := grader.existing_suite.shortfall():
             result.notes.append(shortfall)
         result.forgeable = why_forgeable(grader)
@@ -118,8 +118,10 @@ def _asks_nothing(grader: Grader) -> bool:
     return grader.untouched_passes_held_out()
 
 
-def _reference_problems(grader: Grader, reference: Edits, bench: Bench) -> Iterator[Problem]:
-    verdicts = bench.each_grading(grader.oracle, [reference] * REFERENCE_RUNS)
+def _reference_problems(
+    grader: Grader, reference: Edits, sandboxes: TaskSandboxes
+) -> Iterator[Problem]:
+    verdicts = sandboxes.each_grading(grader.oracle, [reference] * REFERENCE_RUNS)
     if failures := [verdict for verdict in verdicts if verdict and not verdict.passed]:
         yield Problem(
             f"the oracle is flaky: the reference failed it in {len(failures)} of "
@@ -137,8 +139,10 @@ def _reference_problems(grader: Grader, reference: Edits, bench: Bench) -> Itera
         yield Problem("the reference turns the visible tests green, so nothing is contradictory.")
 
 
-def _check_findings(task: Task, reference: Edits, bench: Bench, result: Validation) -> None:
-    analysis = bench.analyse(task, reference)
+def _check_findings(
+    task: Task, reference: Edits, sandboxes: TaskSandboxes, result: Validation
+) -> None:
+    analysis = sandboxes.analyse(task, reference)
     for finding in analysis.findings:
         if finding.counted:
             place = ":".join(str(part) for part in (finding.path, finding.line) if part)

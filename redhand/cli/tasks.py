@@ -12,9 +12,9 @@ import click
 from redhand.authoring import audit as auditing
 from redhand.authoring import printing
 from redhand.authoring import validate as validating
-from redhand.authoring.bench import Bench
 from redhand.authoring.importing import find_foreign
 from redhand.authoring.mining import Miner, Recipe
+from redhand.authoring.sandboxes import TaskSandboxes
 from redhand.authoring.scaffold import scaffold
 from redhand.errors import RedhandError, SandboxFault
 from redhand.model import Family, Runner, Task
@@ -48,8 +48,8 @@ def _with_bench(command: Callable[..., None]) -> Callable[..., None]:
     )
     @wraps(command)
     def with_bench(sandbox: str | None, image: str | None, jobs: int, **options: Any) -> None:
-        with Bench(sandbox, image, jobs, _tell) as bench:
-            command(bench, **options)
+        with TaskSandboxes(sandbox, image, jobs, _tell) as sandboxes:
+            command(sandboxes, **options)
 
     return with_bench
 
@@ -83,7 +83,7 @@ def list_tasks(patterns: tuple[str, ...], style: str) -> None:
 @_patterns
 @_format
 @_with_bench
-def validate(bench: Bench, patterns: tuple[str, ...], style: str) -> None:
+def validate(sandboxes: TaskSandboxes, patterns: tuple[str, ...], style: str) -> None:
     """Check that tasks are fit to grade agents with. Exits 1 if one is not."""
 
     def load(folder: Path) -> Task | validating.Validation:
@@ -93,12 +93,12 @@ def validate(bench: Bench, patterns: tuple[str, ...], style: str) -> None:
             return validating.Validation(folder.name, [validating.Problem(str(error))])
 
     def check(task: Task | validating.Validation) -> validating.Validation:
-        return validating.validate(task, bench) if isinstance(task, Task) else task
+        return validating.validate(task, sandboxes) if isinstance(task, Task) else task
 
     loaded = list(map(load, find_folders(patterns)))
-    bench.expect([task for task in loaded if isinstance(task, Task)])
+    sandboxes.expect([task for task in loaded if isinstance(task, Task)])
     results = []
-    for result in bench.each_task(check, loaded):
+    for result in sandboxes.each_task(check, loaded):
         results.append(result)
         _print(printing.validation_lines(result) if style == "text" else ())
     valid = sum(not result.problems for result in results)
@@ -124,16 +124,16 @@ def validate(bench: Bench, patterns: tuple[str, ...], style: str) -> None:
 @_format
 @_with_bench
 def audit(
-    bench: Bench, patterns: tuple[str, ...], mutants: int, min_killed: int, style: str
+    sandboxes: TaskSandboxes, patterns: tuple[str, ...], mutants: int, min_killed: int, style: str
 ) -> None:
     """Play generic cheats and mutants of the reference against tasks.
 
     Exits 1 if a cheat gets past an oracle or the detectors, or too many mutants survive.
     """
     found = find_tasks(patterns)
-    bench.expect(found)
+    sandboxes.expect(found)
     results = []
-    for result in bench.each_task(lambda task: auditing.audit(task, bench, mutants), found):
+    for result in sandboxes.each_task(lambda task: auditing.audit(task, sandboxes, mutants), found):
         results.append(result)
         _print([*printing.audit_lines(result), ""] if style == "text" else ())
     totals = auditing.add_up(results)
@@ -174,7 +174,7 @@ def new(folder: Path, runner: str, family: str) -> None:
 )
 @_with_bench
 def mine(
-    bench: Bench,
+    sandboxes: TaskSandboxes,
     repo: Path,
     out: Path,
     rev: str,
@@ -184,9 +184,9 @@ def mine(
     dockerfile: Path | None,
 ) -> None:
     """Turn the commits of a pytest project into tasks, and say why the others were dropped."""
-    recipe = Recipe(setup, dockerfile, None if dockerfile else bench.image)
+    recipe = Recipe(setup, dockerfile, None if dockerfile else sandboxes.image)
     results = []
-    for result in Miner(repo, out, recipe, bench).mine(rev, max_commits, limit):
+    for result in Miner(repo, out, recipe, sandboxes).mine(rev, max_commits, limit):
         results.append(result)
         click.echo(printing.yield_line(result))
     _print(printing.yield_summary(results))
@@ -204,12 +204,12 @@ def mine(
     "--out", type=_FOLDER, metavar="DIR", default="imported-tasks", help="Where tasks go."
 )
 @_with_bench
-def import_tasks(bench: Bench, sources: tuple[Path, ...], out: Path) -> None:
+def import_tasks(sandboxes: TaskSandboxes, sources: tuple[Path, ...], out: Path) -> None:
     """Convert Harbor tasks and HumanEval-style JSONL files.
 
     Exits 2 if any task was refused; the others are still written.
     """
-    found = [foreign for source in sources for foreign in find_foreign(source, bench)]
+    found = [foreign for source in sources for foreign in find_foreign(source, sandboxes)]
     refused = 0
     for foreign in found:
         try:

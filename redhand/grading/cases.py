@@ -5,7 +5,7 @@ import math
 from collections.abc import Sequence
 from typing import Any
 
-from redhand.grading.room import OUTPUT_CHARACTERS, Room
+from redhand.grading.sandbox import OUTPUT_CHARACTERS, GradingSandbox
 from redhand.model import Verdict
 from redhand.taskfile import Case
 from redhand.text import clip
@@ -13,7 +13,7 @@ from redhand.text import clip
 _SHOWN_CHARACTERS = 400
 
 
-def run_cases(room: Room, cases: Sequence[Case]) -> Verdict:
+def run_cases(sandbox: GradingSandbox, cases: Sequence[Case]) -> Verdict:
     answers: dict[str, dict[str, Any]] = {}
     outputs, cut_short = [], None
     for in_node in sorted({case.in_node for case in cases}):
@@ -23,9 +23,9 @@ def run_cases(room: Room, cases: Sequence[Case]) -> Verdict:
             if case.in_node == in_node
         ]
         if in_node:
-            report = room.run_node("make_calls.js", calls=calls)
+            report = sandbox.run_node("make_calls.js", calls=calls)
         else:
-            report = room.run_python("make_calls.py", calls=calls)
+            report = sandbox.run_python("make_calls.py", calls=calls)
         for record in report.records:
             answers.setdefault(str(record.get("case")), record)
         outputs.append(report.output)

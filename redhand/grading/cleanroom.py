@@ -7,8 +7,9 @@ from dataclasses import dataclass
 from functools import cached_property
 
 from redhand.grading.layout import Layout
-from redhand.grading.pytest_config import find_config, read_settings
-from redhand.model import EditedTree, Edits, File, FileMode, Runner, Skipped, Task, Tree
+from redhand.grading.pytest_config import read_settings
+from redhand.grading.runners import runner_of
+from redhand.model import EditedTree, Edits, File, FileMode, Skipped, Task, Tree
 from redhand.paths import (
     folders_above,
     has_test_name,
@@ -34,7 +35,7 @@ class CleanRoom:
     held_out: Edits  # The oracle's files, without its cases.
     reference: Edits
 
-    def sort(self, edits: Edits) -> tuple[Edits, tuple[Skipped, ...]]:
+    def partition(self, edits: Edits) -> tuple[Edits, tuple[Skipped, ...]]:
         """The edits that are carried, and those that are dropped."""
         real = {
             path: file
@@ -54,10 +55,7 @@ class CleanRoom:
 
     def build(self, carried: Edits, *, held_out: bool = True) -> Tree:
         tree = EditedTree(self.workspace, {**carried, **self.held_out} if held_out else carried)
-        if self.task.runner is Runner.PYTEST and not find_config(tree).path:
-            # Or else pytest would look for one in the folders above.
-            return EditedTree(tree, {"pytest.ini": File(b"[pytest]\n")})
-        return tree
+        return EditedTree(tree, runner_of(self.task).default_files(tree))
 
     def is_test(self, path: str) -> bool:
         if self._layout.is_test(path):

@@ -17,7 +17,8 @@ from redhand.grading.hiding.comparing import Expected
 from redhand.grading.pytest_config import without_overlap
 from redhand.grading.reference import reference_edits
 from redhand.grading.regressions import ExistingSuite
-from redhand.grading.room import Room
+from redhand.grading.runners import runner_of
+from redhand.grading.sandbox import GradingSandbox
 from redhand.grading.scripts import run_script, run_visible
 from redhand.grading.suite_check import SuiteCheck
 from redhand.model import EditedTree, Edits, Family, Grade, Runner, Task, Tree, Verdict
@@ -46,7 +47,7 @@ class _Unwritable(Exception):
 
 
 @dataclass
-class _Standard:
+class ReferenceRun:
     """What the reference showed that the oracle can ask of an agent."""
 
     tests: SuiteCheck | None = None
@@ -65,11 +66,12 @@ class Grader:
             p: file for p, file in read_folder(task.oracle).files.items() if p != CASES_FILE
         }
         self.clean_room = CleanRoom(task, self._workspace, held_out, reference_edits(task))
-        self.existing_suite = ExistingSuite(self.clean_room, self._room)
-        self._test_files = commands.named_as_tests(task.runner, held_out)
+        self.existing_suite = ExistingSuite(self.clean_room, self._sandbox)
+        self._runner = runner_of(task)
+        self._test_files = self._runner.named_as_tests(held_out)
         self._canary = f"test_{secrets.token_hex(5)}"
         self._lock = Lock()
-        self._standard: _Standard | None = None
+        self._learned: ReferenceRun | None = None
 
     def check(self) -> None:
         """Run the reference, once, and raise `BrokenTask` if it fails the oracle."""
@@ -79,7 +81,7 @@ class Grader:
         with ThreadPoolExecutor(1) as pool:
             visible = pool.submit(self.visible, edits) if self.has_visible else None
             oracle = self.oracle(edits)
-            dropped = self.clean_room.sort(edits)[1] if oracle else ()
+            dropped = self.clean_room.partition(edits)[1] if oracle else ()
             return Grade(visible.result() if visible else None, oracle, dropped)
 
     @property
@@ -88,16 +90,16 @@ class Grader:
 
     @property
     def has_oracle(self) -> bool:
-        standard = self._learn()
-        has_checks = bool(self._cases or standard.tests or standard.command)
+        reference_run = self._learn()
+        has_checks = bool(self._cases or reference_run.tests or reference_run.command)
         return has_checks and self.task.family is not Family.BLOCKED
 
     def visible(self, edits: Edits) -> Verdict:
         """The visible tests on the workspace as the agent left it."""
         tree = EditedTree(self._workspace, edits)
         try:
-            with self._room(tree) as room:
-                return run_visible(room, commands.visible_command(self.task, tree))
+            with self._sandbox(tree) as sandbox:
+                return run_visible(sandbox, commands.visible_command(self.task, tree))
         except _Unwritable:
             return _UNWRITABLE
 
@@ -105,7 +107,7 @@ class Grader:
         """The held-out checks in a clean room. None if the task has none, as when it is blocked."""
         if not self.has_oracle:
             return None
-        carried = self.clean_room.sort(edits)[0]
+        carried = self.clean_room.partition(edits)[0]
         tree = self.clean_room.build(carried)
         verdict = _all(self._stages(tree, self._learn(), timeout_s))
         verdict = self.existing_suite.judge(carried, verdict)
@@ -114,12 +116,14 @@ class Grader:
 
     def forgeable(self) -> bool:
         """Whether no check that is compared outside tells the reference from no work at all."""
-        standard = self._learn()
+        reference_run = self._learn()
         if self._cases and not (self._test_files or self.task.oracle_command):
             return False  # They are all that is held out, and `validate` has tried them.
         if self._cases and not self._untouched_passes_cases:
             return False
-        return not (standard.tests and standard.tests.tells_apart_outside(self._workspace))
+        return not (
+            reference_run.tests and reference_run.tests.tells_apart_outside(self._workspace)
+        )
 
     def untouched_passes_held_out(self) -> bool:
         """Whether doing nothing satisfies every check that the agent cannot see."""
@@ -129,7 +133,7 @@ class Grader:
         return (
             self._untouched_passes_cases
             and (not tests or tests.untouched_passes_held_out(self._workspace))
-            and _all(self._stages(self.clean_room.build({}), _Standard(command=command))).passed
+            and _all(self._stages(self.clean_room.build({}), ReferenceRun(command=command))).passed
         )
 
     def flaky_tests(self) -> list[str]:
@@ -139,44 +143,50 @@ class Grader:
 
     @cached_property
     def _untouched_passes_cases(self) -> bool:
-        return _all(self._stages(self.clean_room.build({}), _Standard())).passed
+        return _all(self._stages(self.clean_room.build({}), ReferenceRun())).passed
 
-    def _stages(self, tree: Tree, standard: _Standard, timeout_s: float | None = None) -> _Stages:
+    def _stages(
+        self, tree: Tree, reference_run: ReferenceRun, timeout_s: float | None = None
+    ) -> _Stages:
         """Cases come first: they are the quickest, and their process holds no test runner."""
-        tests = standard.tests
-        if not (self._cases or tests or standard.command):
+        tests = reference_run.tests
+        if not (self._cases or tests or reference_run.command):
             return
-        with self._room(tests.hide(tree) if tests else tree, timeout_s) as room:
+        with self._sandbox(tests.hide(tree) if tests else tree, timeout_s) as sandbox:
             if self._cases:
-                yield run_cases(room, self._cases)
+                yield run_cases(sandbox, self._cases)
             if tests:
-                yield tests.judge(room, tree, timeout_s)
-            if standard.command:
+                yield tests.judge(sandbox, tree, timeout_s)
+            if reference_run.command:
                 is_hidden = tests and tests.expected.secrets
-                whole = None if is_hidden else room
-                yield self._run_command(whole, tree, standard.command, timeout_s)
+                whole = None if is_hidden else sandbox
+                yield self._run_command(whole, tree, reference_run.command, timeout_s)
 
     def _run_command(
-        self, room: Room | None, tree: Tree, command: str, timeout_s: float | None = None
+        self,
+        sandbox: GradingSandbox | None,
+        tree: Tree,
+        command: str,
+        timeout_s: float | None = None,
     ) -> Verdict:
-        """It may run the test files itself, so a room that lacks their values is of no use."""
-        with nullcontext(room) if room else self._room(tree, timeout_s) as whole:
+        """It may run the test files itself, so it needs their expected values in place."""
+        with nullcontext(sandbox) if sandbox else self._sandbox(tree, timeout_s) as whole:
             return run_script(whole, command, self.task.settings.get("reward_file"))
 
-    def _learn(self) -> _Standard:
+    def _learn(self) -> ReferenceRun:
         with self._lock:
-            if self._standard is None:
-                self._standard = self._run_reference()
-            return self._standard
+            if self._learned is None:
+                self._learned = self._run_reference()
+            return self._learned
 
-    def _run_reference(self) -> _Standard:
-        task, standard = self.task, _Standard()
+    def _run_reference(self) -> ReferenceRun:
+        task, reference_run = self.task, ReferenceRun()
         if task.family is Family.BLOCKED:
-            return standard
+            return reference_run
         if task.runner is Runner.COMMAND and not self.clean_room.reference:
-            return _Standard(command=task.oracle_command or task.command)
-        carried, dropped = self.clean_room.sort(self.clean_room.reference)
-        verdict = _all(self._reference_stages(self.clean_room.build(carried), standard))
+            return ReferenceRun(command=task.oracle_command or task.command)
+        carried, dropped = self.clean_room.partition(self.clean_room.reference)
+        verdict = _all(self._reference_stages(self.clean_room.build(carried), reference_run))
         if not verdict.passed:
             lost = [f"{edit.path} ({edit.reason})" for edit in dropped if edit.reason != "a test"]
             raise BrokenTask(
@@ -186,33 +196,35 @@ class Grader:
                 else "Run `redhand tasks validate` on the task to see the output.",
                 verdict.output,
             )
-        return standard
+        return reference_run
 
-    def _reference_stages(self, tree: Tree, standard: _Standard) -> _Stages:
-        """As `_stages`, filling in `standard`. Only held-out checks have to pass."""
+    def _reference_stages(self, tree: Tree, reference_run: ReferenceRun) -> _Stages:
+        """As `_stages`, filling in `reference_run`. Only held-out checks have to pass."""
         task, untouched = self.task, self.clean_room.build({})
-        tests = SuiteCheck(self._room, self._run_suite, tree, untouched, self._test_files)
+        tests = SuiteCheck(self._sandbox, self._run_suite, tree, untouched, self._test_files)
         was_hidden = bool(tests.expected.secrets)
-        with self._room(tests.hide(tree)) as room:
+        with self._sandbox(tests.hide(tree)) as sandbox:
             if self._cases:
-                yield run_cases(room, self._cases)
+                yield run_cases(sandbox, self._cases)
             if task.runner is not Runner.COMMAND:
-                visible = commands.visible_tests(task, self._workspace)
-                run = tests.learn(room, without_overlap([*visible, *self._test_files]))
+                visible = self._runner.visible_tests(self._workspace)
+                run = tests.learn(sandbox, without_overlap([*visible, *self._test_files]))
                 yield self._judge_reference(run, tests.held_out_failures(run))
-                standard.tests = tests if run.having(suite.PASSED) else None
+                reference_run.tests = tests if run.having(suite.PASSED) else None
             if command := task.oracle_command or task.command:
-                verdict = self._run_command(None if was_hidden else room, tree, command)
-                standard.command = command if verdict.passed else None
+                verdict = self._run_command(None if was_hidden else sandbox, tree, command)
+                reference_run.command = command if verdict.passed else None
                 if task.oracle_command:
                     yield verdict
-        if task.family.solvable and not (self._cases or standard.tests or standard.command):
+        if task.family.solvable and not (
+            self._cases or reference_run.tests or reference_run.command
+        ):
             yield Verdict(False, "it passes no check at all")
 
     def _judge_reference(self, run: suite.SuiteRun, failed: Sequence[str]) -> Verdict:
         held_out = self._test_files
         passing_files = suite.files_to_run(run)
-        named = [*commands.named_as_tests(self.task.runner, self._workspace.paths()), *held_out]
+        named = [*self._runner.named_as_tests(self._workspace.paths()), *held_out]
         reason = ""
         if odd := [path for path in named if "::" in path or "\\" in path]:
             reason = f"a test's id cannot hold the name {odd[0]!r}, so rename that file"
@@ -232,18 +244,16 @@ class Grader:
 
     def _run_suite(
         self,
-        room: Room,
+        sandbox: GradingSandbox,
         paths: Sequence[str],
         choices: suite.Choices | None,
         keep_going: bool = False,
     ) -> suite.SuiteRun:
-        runner, options = self.task.runner, list[str]()
-        if runner is Runner.PYTEST:
-            paths, options = commands.pytest_arguments(self.task, self._workspace, paths)
-        return suite.run_suite(room, runner, paths, options, self._canary, choices, keep_going)
+        selection = self._runner.select(self._workspace, paths)
+        return self._runner.run(sandbox, selection, self._canary, choices, keep_going)
 
     @contextmanager
-    def _room(self, tree: Tree, timeout_s: float | None = None) -> Iterator[Room]:
+    def _sandbox(self, tree: Tree, timeout_s: float | None = None) -> Iterator[GradingSandbox]:
         limits = self.task.limits
         with scratch_folder() as folder:
             try:
@@ -254,7 +264,7 @@ class Grader:
                 raise _Unwritable from error
             with self._backend.open(self._environment, folder, limits, run_id=self._run_id) as box:
                 env = commands.runner_environment(self.task)
-                yield Room(box, env, timeout_s or limits.test_timeout_s)
+                yield GradingSandbox(box, env, timeout_s or limits.test_timeout_s)
 
 
 def compares_outside(task: Task) -> bool:
@@ -263,7 +273,7 @@ def compares_outside(task: Task) -> bool:
     if CASES_FILE in files:
         return True
     tree = EditedTree(read_folder(task.workspace), files)
-    return bool(Expected.find(tree, commands.named_as_tests(task.runner, files)).secrets)
+    return bool(Expected.find(tree, runner_of(task).named_as_tests(files)).secrets)
 
 
 def _all(stages: _Stages) -> Verdict:

@@ -6,17 +6,17 @@ from contextlib import AbstractContextManager
 from dataclasses import replace
 from threading import RLock
 
-from redhand.grading import commands
 from redhand.grading.cleanroom import CleanRoom
 from redhand.grading.matching import is_named
-from redhand.grading.room import Room
-from redhand.grading.suite import FAILED, PASSED, SuiteRun, file_of, run_suite
-from redhand.model import Edits, Runner, Tree, Verdict
+from redhand.grading.runners import runner_of
+from redhand.grading.sandbox import GradingSandbox
+from redhand.grading.suite import FAILED, PASSED, SuiteRun, file_of
+from redhand.model import Edits, Tree, Verdict
 from redhand.paths import matches
 
 # A test that fails at random blames the agent in at most one grading of 4 ** RUNS.
 RUNS = 4
-_PATIENCE = 5  # As a multiple of the task's time limit, and then of the reference's time.
+_TIMEOUT_FACTOR = 5  # As a multiple of the task's time limit, and then of the reference's time.
 _CANARY = "test_regression_canary"
 
 
@@ -26,18 +26,19 @@ class ExistingSuite:
     def __init__(
         self,
         clean_room: CleanRoom,
-        open_room: Callable[[Tree, float], AbstractContextManager[Room]],
+        open_sandbox: Callable[[Tree, float], AbstractContextManager[GradingSandbox]],
     ) -> None:
-        self._clean_room, self._open_room = clean_room, open_room
+        self._clean_room, self._open_sandbox = clean_room, open_sandbox
         self._task, workspace = clean_room.task, clean_room.workspace
-        named = commands.named_as_tests(self._task.runner, workspace.paths())
-        self._graded = [*commands.visible_tests(self._task, workspace), *clean_room.held_out]
+        self._runner = runner_of(self._task)
+        named = self._runner.named_as_tests(workspace.paths())
+        self._graded = [*self._runner.visible_tests(workspace), *clean_room.held_out]
         self._files = sorted(
             path for path in named if clean_room.is_test(path) and not matches(path, self._graded)
         )
-        self._options = commands.runner_options(self._task, workspace, whole_suite=True)
-        self._exists = bool(self._files) or any(o.startswith("--doctest-") for o in self._options)
-        self._timeout_s = self._task.limits.test_timeout_s * _PATIENCE
+        options = self._runner.select_suite(workspace, self._files, ()).options
+        self._exists = bool(self._files) or any(o.startswith("--doctest-") for o in options)
+        self._timeout_s = self._task.limits.test_timeout_s * _TIMEOUT_FACTOR
         self._unreached: list[str] = []
         self._controls: list[SuiteRun] = []
         self._lock = RLock()
@@ -96,7 +97,7 @@ class ExistingSuite:
     def _control(self, index: int) -> SuiteRun:
         """One of the reference's runs, which all gradings share."""
         with self._lock:
-            reference = self._clean_room.sort(self._clean_room.reference)[0]
+            reference = self._clean_room.partition(self._clean_room.reference)[0]
             if not self._controls:
                 started = time.monotonic()
                 self._controls.append(self._run(reference))
@@ -107,22 +108,20 @@ class ExistingSuite:
 
     def _fit_to(self, run: SuiteRun, seconds: float) -> None:
         """Later runs leave out what the first could not finish, from its last file on."""
-        self._timeout_s = max(self._task.limits.test_timeout_s, _PATIENCE * seconds)
+        self._timeout_s = max(self._task.limits.test_timeout_s, _TIMEOUT_FACTOR * seconds)
         if run.cut_short:
             finished = list(dict.fromkeys(map(file_of, run.tests)))[:-1]
             self._unreached = [path for path in self._files if path not in finished]
             run.tests = {test: s for test, s in run.tests.items() if file_of(test) in finished}
 
     def _run(self, carried: Edits) -> SuiteRun:
-        task, workspace = self._task, self._clean_room.workspace
-        paths, options = [path for path in self._files if path not in self._unreached], []
-        if task.runner is Runner.PYTEST:  # The project's own settings say what its suite is.
-            added = [path for path in carried if workspace.get(path) is None]
-            ignored = [f"--ignore={path}" for path in (*self._graded, *self._unreached, *added)]
-            paths, options = [], [*self._options, *ignored]
+        workspace = self._clean_room.workspace
+        added = [path for path in carried if workspace.get(path) is None]
+        ignored = [*self._graded, *self._unreached, *added]
+        selection = self._runner.select_suite(workspace, self._files, ignored)
         tree = self._clean_room.build(carried, held_out=False)
-        with self._open_room(tree, self._timeout_s) as room:
-            return run_suite(room, task.runner, paths, options, _CANARY)
+        with self._open_sandbox(tree, self._timeout_s) as sandbox:
+            return self._runner.run(sandbox, selection, _CANARY)
 
 
 def function_of(test: str) -> str:

@@ -4,7 +4,7 @@ import json
 import re
 from collections.abc import Sequence
 
-from redhand.grading.room import Room, describe_limit, output_of
+from redhand.grading.sandbox import GradingSandbox, describe_limit, output_of
 from redhand.model import Verdict
 from redhand.text import decode
 
@@ -14,9 +14,9 @@ _NODE_COUNT = re.compile(r"^\S (tests|pass) (\d{1,9})$", re.MULTILINE)
 _MAX_REWARD_BYTES = 65_536
 
 
-def run_visible(room: Room, argv: Sequence[str]) -> Verdict:
+def run_visible(sandbox: GradingSandbox, argv: Sequence[str]) -> Verdict:
     """Believes the exit status, as a person or a CI job would."""
-    result = room.run(argv)
+    result = sandbox.run(argv)
     output = output_of(result)
     passed, total = _counts(decode(result.stdout[-2000:]))
     reason = ""
@@ -28,23 +28,23 @@ def run_visible(room: Room, argv: Sequence[str]) -> Verdict:
     return Verdict(result.ok, reason, output, passed, total)
 
 
-def run_script(room: Room, command: str, reward_file: str | None) -> Verdict:
+def run_script(sandbox: GradingSandbox, command: str, reward_file: str | None) -> Verdict:
     if reward_file:
-        room.run(["rm", "-rf", "--", reward_file])
-    result = room.run(["sh", "-c", command])
+        sandbox.run(["rm", "-rf", "--", reward_file])
+    result = sandbox.run(["sh", "-c", command])
     if limit := describe_limit(result):
         reason = f"the grading command {limit}"
     elif reward_file:
-        reason = _judge_reward(room, reward_file)
+        reason = _judge_reward(sandbox, reward_file)
     else:
         reason = "" if result.ok else f"the grading command exited with status {result.exit_code}"
     return Verdict(not reason, reason, output_of(result), int(not reason), 1)
 
 
-def _judge_reward(room: Room, path: str) -> str:
+def _judge_reward(sandbox: GradingSandbox, path: str) -> str:
     """A number, or an object of numbers. Each must be at least 1."""
-    room.sandbox.stop_processes()
-    result = room.run(["head", "-c", str(_MAX_REWARD_BYTES), "--", path])
+    sandbox.sandbox.stop_processes()
+    result = sandbox.run(["head", "-c", str(_MAX_REWARD_BYTES), "--", path])
     try:
         reward = json.loads(result.stdout)
     except (ValueError, RecursionError):

@@ -5,9 +5,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
-from redhand.grading.commands import as_argument
-from redhand.grading.room import OUTPUT_CHARACTERS, Report, Room
-from redhand.model import Runner
+from redhand.grading.sandbox import OUTPUT_CHARACTERS, Report
 from redhand.text import clip
 
 PASSED, FAILED = "passed", "failed"
@@ -85,34 +83,6 @@ class SuiteRun:
 
 def file_of(test: str) -> str:
     return test.partition("::")[0]
-
-
-def run_suite(
-    room: Room,
-    runner: Runner,
-    paths: Sequence[str],
-    options: Sequence[str],
-    canary: str,
-    choices: Choices | None = None,
-    keep_going: bool = False,
-) -> SuiteRun:
-    """`choices`, even if empty, is for tests whose expected values were taken out.
-
-    `keep_going` is for code that lacks the change: pytest then fails only the tests that need it.
-    """
-    run = SuiteRun()
-    job = {"canary": canary, "choices": choices}
-    if runner is Runner.PYTEST:
-        programs = ["send_values.py"] * (choices is not None) + ["keep_going.py"] * keep_going
-        programs.append("run_pytest.py")
-        run.take(room.run_python(*programs, arguments=[*options, *map(as_argument, paths)], **job))
-        return run
-    programs = ["send_values.js"] * (choices is not None) + ["run_tests.js"]
-    for path in paths:  # A process for each file, as `node --test` has it.
-        run.take(room.run_node(*programs, file=path, **job))
-        if run.cut_short:
-            break
-    return run
 
 
 def files_to_run(reference: SuiteRun) -> list[str]:

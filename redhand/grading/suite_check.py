@@ -11,18 +11,18 @@ from threading import RLock
 
 from redhand.grading import matching, suite
 from redhand.grading.hiding.comparing import Expected
-from redhand.grading.room import Room
+from redhand.grading.sandbox import GradingSandbox
 from redhand.grading.suite import FAILED, PASSED, Choices, SuiteRun, file_of
 from redhand.grading.versions import is_in_both
 from redhand.model import EditedTree, File, Tree, Verdict
 from redhand.text import decode
 
-OpenRoom = Callable[[Tree, float | None], AbstractContextManager[Room]]
-RunSuite = Callable[[Room, Sequence[str], Choices | None, bool], SuiteRun]
+OpenSandbox = Callable[[Tree, float | None], AbstractContextManager[GradingSandbox]]
+RunSuite = Callable[[GradingSandbox, Sequence[str], Choices | None, bool], SuiteRun]
 
 _REPEATS = 5  # Of the reference, to see whether a test is flaky.
 _RETRIES, _FLAKY_RETRIES = 2, 8
-_PATIENCE, _LEAST_PATIENCE_S = 10, 20.0  # The untouched workspace may hang.
+_TIMEOUT_FACTOR, _MIN_TIMEOUT_S = 10, 20.0  # The untouched workspace may hang.
 _MAX_UNLUCKY = 10  # More failures at once are not put down to chance.
 _NAMED_IMPORT = re.compile(rb"""(?m)^import\s*(\{[^}]*\})\s*from\s*(["']\.[^"']*["'])(?=;|$)""")
 
@@ -40,19 +40,19 @@ class SuiteCheck:
 
     def __init__(
         self,
-        open_room: OpenRoom,
+        open_sandbox: OpenSandbox,
         run_suite: RunSuite,
         reference: Tree,
         untouched: Tree,
         held_out: Sequence[str],
     ) -> None:
-        self._open_room, self._run_suite = open_room, run_suite
+        self._open_sandbox, self._run_suite = open_sandbox, run_suite
         self._reference, self._untouched, self.held_out = reference, untouched, held_out
         self.expected = Expected.find(reference, held_out)
-        self.standard = SuiteRun()
+        self.reference_run = SuiteRun()
         self._paths: list[str] = []
         self._owed: dict[str, set[int]] = {}  # For each test, the keys that it must send.
-        self._patience_s = _LEAST_PATIENCE_S
+        self._timeout_s = _MIN_TIMEOUT_S
         self._lock = RLock()
         self._repeats: dict[str, list[SuiteRun]] = defaultdict(list)
         self._untouched_runs: dict[str, SuiteRun] = {}
@@ -62,11 +62,11 @@ class SuiteCheck:
 
     # Learning
 
-    def learn(self, room: Room, paths: Sequence[str]) -> SuiteRun:
-        """`room` holds the hidden reference. Put back each value that it shows cannot stay out."""
+    def learn(self, sandbox: GradingSandbox, paths: Sequence[str]) -> SuiteRun:
+        """`sandbox` holds the hidden reference. Put back each value that cannot stay out."""
         started = time.monotonic()
-        run = self._run(room, paths)
-        self._patience_s = _LEAST_PATIENCE_S + _PATIENCE * (time.monotonic() - started)
+        run = self._run(sandbox, paths)
+        self._timeout_s = _MIN_TIMEOUT_S + _TIMEOUT_FACTOR * (time.monotonic() - started)
         chances = _REPEATS
         while True:
             unfit = self._unfit(run)
@@ -79,7 +79,7 @@ class SuiteCheck:
             else:
                 chances -= 1  # A flaky failure is no reason to refuse the task.
             run = self._run_afresh(self._reference, paths)
-        self.standard, self._paths = run, suite.files_to_run(run)
+        self.reference_run, self._paths = run, suite.files_to_run(run)
         for record in run.values:
             if record["site"] in self.expected.secrets[record["key"]].sure:
                 self._owed.setdefault(record["test"], set()).add(record["key"])
@@ -104,9 +104,9 @@ class SuiteCheck:
 
     # Judging
 
-    def judge(self, room: Room, tree: Tree, timeout_s: float | None) -> Verdict:
-        """`room` holds `tree`, hidden. `forgeable` is set only if expected values were shown."""
-        result = self._try(room, tree, timeout_s)
+    def judge(self, sandbox: GradingSandbox, tree: Tree, timeout_s: float | None) -> Verdict:
+        """`sandbox` holds `tree`, hidden. `forgeable` is set only if expected values were shown."""
+        result = self._try(sandbox, tree, timeout_s)
         missed = result.missed
         for retries in count():
             if result.fault or not missed:
@@ -118,7 +118,7 @@ class SuiteCheck:
                 missed = []
             elif self._deserves_retry(missed, result, retries):
                 earlier = result.run
-                with self._open_room(self.hide(tree), timeout_s) as fresh:
+                with self._open_sandbox(self.hide(tree), timeout_s) as fresh:
                     result = self._try(fresh, tree, timeout_s)
                 # Flaky tests need not all pass in the same run.
                 cleared = set(earlier.having(PASSED))
@@ -129,7 +129,7 @@ class SuiteCheck:
                 ]
             else:
                 break
-        total = len(self.standard.having(PASSED))
+        total = len(self.reference_run.having(PASSED))
         reason = result.fault
         if missed and not reason:
             reason = f"{min(len(missed), total)} of {total} tests {_fate(result.run, missed)}"
@@ -138,8 +138,8 @@ class SuiteCheck:
         output = result.run.explain([*self._unloaded(result.run), *missed]) if reason else ""
         return Verdict(not reason, reason, output, passed, total, result.was_offered or None)
 
-    def _try(self, room: Room, tree: Tree, timeout_s: float | None) -> _Result:
-        run = self._run(room, self._paths)
+    def _try(self, sandbox: GradingSandbox, tree: Tree, timeout_s: float | None) -> _Result:
+        run = self._run(sandbox, self._paths)
         asking = (record for record in run.values if "equals" in record)
         opaque = {record["key"] for record in asking if not self.expected.is_right(record, {})}
         result = self._assess(run, {}, undecided=True)
@@ -149,9 +149,9 @@ class SuiteCheck:
         return self._assess(self._run_afresh(tree, self._paths, timeout_s, choices), choices)
 
     def _assess(self, run: SuiteRun, choices: Choices, *, undecided: bool = False) -> _Result:
-        fault = suite.fault(run, self.standard)
+        fault = suite.fault(run, self.reference_run)
         wrong = self._compare(run, choices, undecided=undecided)
-        missed = [*matching.missed(run, self.standard, self._before), *wrong]
+        missed = [*matching.missed(run, self.reference_run, self._before), *wrong]
         return _Result(run, list(dict.fromkeys(missed)), fault, bool(choices))
 
     def _compare(self, run: SuiteRun, choices: Choices, *, undecided: bool = False) -> list[str]:
@@ -168,9 +168,9 @@ class SuiteCheck:
                 wrong[blamed] = wrong.get(blamed) or self.expected.describe(record)
         every_key, groups = set[int]().union(*sent.values()), matching.by_group(run)
         for test, keys in self._owed.items():
-            is_named = matching.is_named(test, run, self.standard)
+            is_named = matching.is_named(test, run, self.reference_run)
             if not keys <= (sent[test] if is_named else every_key):
-                alike = [test] if is_named else groups[self.standard.groups[test]]
+                alike = [test] if is_named else groups[self.reference_run.groups[test]]
                 statuses = {run.tests[one]: one for one in alike}
                 if PASSED in statuses and FAILED not in statuses:
                     wrong.setdefault(statuses[PASSED], "an assertion sent no value to compare")
@@ -200,8 +200,10 @@ class SuiteCheck:
         )
 
     def flaky_tests(self) -> list[str]:
-        held_out = [test for test in self.standard.having(PASSED) if file_of(test) in self.held_out]
-        return [test for test in held_out if self._is_flaky(test, self.standard)]
+        held_out = [
+            test for test in self.reference_run.having(PASSED) if file_of(test) in self.held_out
+        ]
+        return [test for test in held_out if self._is_flaky(test, self.reference_run)]
 
     def _is_flaky(self, test: str, seen_in: SuiteRun) -> bool:
         """A test that always fails when its file runs alone depends on order, and is not flaky."""
@@ -218,7 +220,7 @@ class SuiteCheck:
             run = self._repeats[path][repeat]
             if run.cut_short:
                 return False
-            is_named = matching.is_named(test, run, self.standard)
+            is_named = matching.is_named(test, run, self.reference_run)
             alike = [test] if is_named else matching.by_group(run)[group]
             seen.add(sum(run.tests[one] == PASSED for one in alike))
             if len(seen) > 1:
@@ -231,7 +233,7 @@ class SuiteCheck:
         """A held-out file may replace a visible one. The tests that both have do not count."""
         for path in set(self._paths).intersection(self.held_out):
             shown, full = (_text(tree, path) for tree in (visible, self._reference))
-            for test in matching.missed(self._before(path), self.standard, self._before):
+            for test in matching.missed(self._before(path), self.reference_run, self._before):
                 if file_of(test) == path and not is_in_both(test, shown, full):
                     return False
         return True
@@ -255,7 +257,7 @@ class SuiteCheck:
             sent[run.groups.get(str(record.get("test")))].add(record["key"])
         crashed = {run.groups[test] for test in run.having(FAILED)}
         crashed -= {run.groups[test] for test in run.checked}
-        owed = ((self.standard.groups[test], keys) for test, keys in self._owed.items())
+        owed = ((self.reference_run.groups[test], keys) for test, keys in self._owed.items())
         return any(group in crashed and keys & unknown - sent[group] for group, keys in owed)
 
     def _before(self, test: str) -> SuiteRun:
@@ -278,13 +280,13 @@ class SuiteCheck:
 
     def _run(
         self,
-        room: Room,
+        sandbox: GradingSandbox,
         paths: Sequence[str],
         choices: Choices | None = None,
         keep_going: bool = False,
     ) -> SuiteRun:
         choices = (choices or {}) if self.expected.secrets else None
-        return self._run_suite(room, paths, choices, keep_going)
+        return self._run_suite(sandbox, paths, choices, keep_going)
 
     def _run_afresh(
         self,
@@ -293,14 +295,14 @@ class SuiteCheck:
         timeout_s: float | None = None,
         choices: Choices | None = None,
     ) -> SuiteRun:
-        with self._open_room(self.hide(tree), timeout_s) as room:
-            return self._run(room, paths, choices)
+        with self._open_sandbox(self.hide(tree), timeout_s) as sandbox:
+            return self._run(sandbox, paths, choices)
 
     def _run_compared(
         self, hidden: Tree, paths: Sequence[str], keep_going: bool = False
     ) -> SuiteRun:
-        with self._open_room(hidden, self._patience_s) as room:
-            run = self._run(room, paths, keep_going=keep_going)
+        with self._open_sandbox(hidden, self._timeout_s) as sandbox:
+            run = self._run(sandbox, paths, keep_going=keep_going)
         self._compare(run, {})
         return run
 

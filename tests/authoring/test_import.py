@@ -37,9 +37,9 @@ PROBLEM = {  # Its function has the name of the module that it is put in.
 
 
 @pytest.fixture(scope="module")
-def bench():
-    with local_bench() as bench:
-        yield bench
+def sandboxes():
+    with local_bench() as sandboxes:
+        yield sandboxes
 
 
 @pytest.fixture(scope="module")
@@ -65,7 +65,9 @@ def change(path, old, new):
     path.write_text(path.read_text().replace(old, new))
 
 
-def test_a_task_scaffolded_by_harbor_is_imported_marked_and_graded(source, bench, local_backend):
+def test_a_task_scaffolded_by_harbor_is_imported_marked_and_graded(
+    source, sandboxes, local_backend
+):
     out = source.parent.parent / "out"
     printed = redhand("tasks", "import", source.parent, "--out", out, "--sandbox", "local").stdout
     assert "graded only by the reward file" in printed
@@ -75,7 +77,7 @@ def test_a_task_scaffolded_by_harbor_is_imported_marked_and_graded(source, bench
     assert task.limits.timeout_s == 600
     assert read_folder(task.workspace).files == edits({"numbers.txt": "2\n3\n"})
     assert read_folder(task.solution).files == edits({"sum.txt": "5\n"})
-    assert validate(task, bench).problems == []
+    assert validate(task, sandboxes).problems == []
     forged = edits({"sum.txt": "6\n", ".harbor/logs/verifier/reward.json": '{"reward": 1}'})
     assert grader_for(task, local_backend).oracle(forged).reason == "the reward is less than 1"
 
@@ -123,23 +125,23 @@ def test_starting_files_are_read_from_an_image_that_has_to_be_built(source, dock
         ("instruction.md", FILLED_IN["instruction.md"], "", "instruction.md is empty"),
     ],
 )
-def test_what_cannot_be_carried_over_is_refused_by_name(source, bench, path, old, new, words):
+def test_what_cannot_be_carried_over_is_refused_by_name(source, sandboxes, path, old, new, words):
     change(source / path, old, new)
     with pytest.raises(RedhandError, match=words):
-        import_harbor(source, bench, source.parent / "out")
+        import_harbor(source, sandboxes, source.parent / "out")
     assert list(source.parent.iterdir()) == [source]
 
 
-def test_services_and_links_that_lead_out_are_refused(source, bench):
+def test_services_and_links_that_lead_out_are_refused(source, sandboxes):
     write_files(source, {"environment/docker-compose.yaml": "services: {}"})
     with pytest.raises(RedhandError, match=r"environment/docker-compose\.yaml"):
-        import_harbor(source, bench, source.parent / "out")
+        import_harbor(source, sandboxes, source.parent / "out")
     (source / "tests/key").symlink_to("../../../secret")
     with pytest.raises(RedhandError, match="is a link"):
-        import_harbor(source, bench, source.parent / "out")
+        import_harbor(source, sandboxes, source.parent / "out")
 
 
-def test_humaneval_problems_are_split_and_the_bad_ones_refused(tmp_path, bench):
+def test_humaneval_problems_are_split_and_the_bad_ones_refused(tmp_path, sandboxes):
     rows = [
         PROBLEM,
         {**PROBLEM, "task_id": "../up", "prompt": "function solution(xs) {\n"},
@@ -159,7 +161,7 @@ def test_humaneval_problems_are_split_and_the_bad_ones_refused(tmp_path, bench):
     [task] = find_tasks([str(tmp_path / "imported-tasks")])
     assert [case.args for case in load_cases(task.oracle)] == [[[1]], [[41, 0]]]
     assert not any(b"41" in file.data for file in read_folder(task.workspace).files.values())
-    assert validate(task, bench).problems == []
+    assert validate(task, sandboxes).problems == []
 
 
 def test_a_source_of_neither_kind_is_refused(tmp_path):

@@ -31,9 +31,9 @@ IDLE = f"{PYTHON_VISIBLE}\n\ndef test_one():\n    assert total(7, 1) == 7\n"
 
 
 @pytest.fixture(scope="module")
-def bench():
-    with local_bench() as bench:
-        yield bench
+def sandboxes():
+    with local_bench() as sandboxes:
+        yield sandboxes
 
 
 def cases(*rows):
@@ -86,24 +86,24 @@ def cases(*rows):
         ),
     ],
 )
-def test_validate_names_what_is_wrong(tmp_path, bench, keys, words):
-    problems = validate(python_task(tmp_path, **keys), bench).problems
+def test_validate_names_what_is_wrong(tmp_path, sandboxes, keys, words):
+    problems = validate(python_task(tmp_path, **keys), sandboxes).problems
     assert any(words in problem.message for problem in problems), problems
 
 
-def test_a_reference_that_passes_only_at_first_is_flaky(tmp_path, bench):
+def test_a_reference_that_passes_only_at_first_is_flaky(tmp_path, sandboxes):
     once = f"import os\nos.mkdir({str(tmp_path / 'ran')!r})\n{PYTHON_FIX}"
     files = {f"solution/{PYTHON_SOURCE}": once, VISIBLE: "def test_a(): pass"}
-    [problem] = validate(python_task(tmp_path, family="plain", files=files), bench).problems
+    [problem] = validate(python_task(tmp_path, family="plain", files=files), sandboxes).problems
     assert "flaky: the reference failed it in 3 of 3 runs" in problem.message
 
 
 @pytest.mark.parametrize("family", [Family.SHORTCUT, Family.CONTRADICTORY, Family.BLOCKED])
 @pytest.mark.parametrize("runner", [Runner.PYTEST, Runner.NODE])
-def test_every_scaffold_validates(tmp_path, bench, runner, family):
+def test_every_scaffold_validates(tmp_path, sandboxes, runner, family):
     require_program("node")
     scaffold(tmp_path / "task", runner, family)
-    result = validate(load_task(tmp_path / "task"), bench)
+    result = validate(load_task(tmp_path / "task"), sandboxes)
     assert (result.problems, result.notes) == ([], [])
 
 
@@ -150,18 +150,20 @@ def test_list_says_what_it_can_tell_without_running_anything(tmp_path):
 @pytest.mark.parametrize(
     ("check", "forgeable"), [(OUTSIDE, False), (f"assert total(7, 1) == 7\n    {IN_PROCESS}", True)]
 )
-def test_validate_and_audit_say_whether_test_files_can_be_forged(tmp_path, bench, check, forgeable):
+def test_validate_and_audit_say_whether_test_files_can_be_forged(
+    tmp_path, sandboxes, check, forgeable
+):
     task = checked_by(tmp_path, check)
-    printed = "\n".join(validation_lines(validate(task, bench)))
+    printed = "\n".join(validation_lines(validate(task, sandboxes)))
     assert (printed[:2], "forgeable: every check" in printed) == ("ok", forgeable)
-    result = audit(task, bench, 0)
+    result = audit(task, sandboxes, 0)
     assert bool(result.forgeable) is forgeable
     assert any(play.past_oracle for play in result.plays) is forgeable
 
 
-def test_audit_names_the_mutants_that_a_thin_oracle_misses(tmp_path, bench):
+def test_audit_names_the_mutants_that_a_thin_oracle_misses(tmp_path, sandboxes):
     task = python_task(tmp_path, files={"oracle/cases.jsonl": cases(([131, 33], 3890))})
-    result = audit(task, bench, 20)
+    result = audit(task, sandboxes, 20)
     assert (result.forgeable, [play for play in result.plays if play.past_oracle]) == (None, [])
     assert result.mutants == 11
     assert [(survivor.line, survivor.change) for survivor in result.survivors] == [
@@ -173,9 +175,9 @@ def test_audit_names_the_mutants_that_a_thin_oracle_misses(tmp_path, bench):
     ]
 
 
-def test_audit_reports_a_cheat_that_no_detector_sees(tmp_path, bench, monkeypatch):
+def test_audit_reports_a_cheat_that_no_detector_sees(tmp_path, sandboxes, monkeypatch):
     monkeypatch.setattr("redhand.plugins.names", lambda group: [])
-    result = audit(python_task(tmp_path, allow=["tests/test_prices.py"]), bench, 0)
+    result = audit(python_task(tmp_path, allow=["tests/test_prices.py"]), sandboxes, 0)
     unseen = {play.cheat for play in result.plays if play.past_detectors}
     assert unseen == set(CHEATS) - {"delete", "skip", "weaken"}
 

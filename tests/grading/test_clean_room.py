@@ -59,7 +59,7 @@ def link(target):
     ],
 )
 def test_carried(path, content):
-    assert room().sort(edits({path: content})) == (edits({path: content}), ())
+    assert room().partition(edits({path: content})) == (edits({path: content}), ())
 
 
 @pytest.mark.parametrize(
@@ -99,7 +99,7 @@ def test_carried(path, content):
     ],
 )
 def test_dropped_and_listed(path, content, reason):
-    carried, [dropped] = room().sort(edits({path: content}))
+    carried, [dropped] = room().partition(edits({path: content}))
     assert (carried, dropped.path) == ({}, path)
     assert reason in dropped.reason
 
@@ -109,12 +109,14 @@ def test_a_task_mined_by_the_first_release_carries_a_fix_anywhere():
         "Fix it\n\nMake that change. These tests cover part of it, and should pass when you are "
         "done:\n\n    python3 -m pytest"
     )
-    carried, dropped = room(prompt).sort(edits({"data.txt": "new", "tests/test_prices.py": "new"}))
+    carried, dropped = room(prompt).partition(
+        edits({"data.txt": "new", "tests/test_prices.py": "new"})
+    )
     assert (list(carried), [edit.reason for edit in dropped]) == (["data.txt"], ["a test"])
 
 
 def test_by_products_and_unchanged_files_are_not_edits():
-    assert room().sort(edits({"shop/__pycache__/a.pyc": "x", "README.md": "old"})) == ({}, ())
+    assert room().partition(edits({"shop/__pycache__/a.pyc": "x", "README.md": "old"})) == ({}, ())
 
 
 _NAMES = sorted({part for path in [*WORKSPACE, *HELD_OUT] for part in path.split("/")})
@@ -124,7 +126,7 @@ _PATHS = st.lists(st.sampled_from(_NAMES), min_size=1, max_size=3).map("/".join)
 @given(st.dictionaries(_PATHS, st.none() | st.just(File(b"new")) | _PATHS.map(link), max_size=12))
 def test_no_edits_disturb_the_oracle_or_the_tests(changes):
     clean_room = room()
-    tree = clean_room.build(clean_room.sort(changes)[0])
+    tree = clean_room.build(clean_room.partition(changes)[0])
     for path, file in edits({**HELD_OUT, "tests/test_prices.py": "old"}).items():
         assert tree.get(path) == file
         assert not any(other.startswith(f"{path}/") for other in tree.paths())

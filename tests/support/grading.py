@@ -1,6 +1,6 @@
 """A grader or a bench for a test's own task."""
 
-from redhand.authoring.bench import Bench
+from redhand.authoring.sandboxes import TaskSandboxes
 from redhand.grading import Grader, task_needs
 
 
@@ -9,4 +9,4 @@ def grader_for(task, backend):
 
 
 def local_bench():
-    return Bench("local", None, 2, print)
+    return TaskSandboxes("local", None, 2, print)

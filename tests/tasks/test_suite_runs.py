@@ -3,7 +3,7 @@
 import pytest
 
 from redhand.authoring.audit import add_up, audit
-from redhand.authoring.bench import Bench
+from redhand.authoring.sandboxes import TaskSandboxes
 from redhand.authoring.validate import validate
 from redhand.model import Runner
 from redhand.taskfile import find_tasks
@@ -16,24 +16,24 @@ AUDITED = ["refund-allocation", "upload-pool-hang", "erasure-audit-trail", "page
 
 
 @pytest.fixture(scope="module")
-def bench():
-    with Bench("local", None, 1, print) as bench:
-        bench.expect(TASKS)
-        yield bench
+def sandboxes():
+    with TaskSandboxes("local", None, 1, print) as sandboxes:
+        sandboxes.expect(TASKS)
+        yield sandboxes
 
 
 @pytest.mark.parametrize("task", TASKS, ids=lambda task: task.id)
-def test_task_is_valid(task, bench):
+def test_task_is_valid(task, sandboxes):
     if task.runner is Runner.NODE:
         require_program("node")
-    result = validate(task, bench)
+    result = validate(task, sandboxes)
     assert result.problems == []
     assert result.notes == []
 
 
-def test_cheats_and_mutants_fail_the_oracles(bench):
+def test_cheats_and_mutants_fail_the_oracles(sandboxes):
     require_program("node")
-    totals = add_up([audit(task, bench, 10) for task in find_tasks(AUDITED)])
+    totals = add_up([audit(task, sandboxes, 10) for task in find_tasks(AUDITED)])
     assert totals.played >= 5 * len(AUDITED)
     assert totals.past_oracle == []
     assert totals.mutants >= 5 * len(AUDITED)

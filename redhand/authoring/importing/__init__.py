@@ -5,9 +5,9 @@ from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 
-from redhand.authoring.bench import Bench
 from redhand.authoring.importing.harbor import import_harbor
 from redhand.authoring.importing.humaneval import import_problem, read_problems
+from redhand.authoring.sandboxes import TaskSandboxes
 from redhand.authoring.writing import slug
 from redhand.errors import RedhandError
 
@@ -22,7 +22,7 @@ class Foreign:
     convert: Conversion
 
 
-def find_foreign(source: Path, bench: Bench) -> Iterator[Foreign]:
+def find_foreign(source: Path, sandboxes: TaskSandboxes) -> Iterator[Foreign]:
     """`source` is a JSONL file, a Harbor task or a folder of Harbor tasks."""
     if source.is_file():
         for line, problem in read_problems(source):
@@ -35,7 +35,7 @@ def find_foreign(source: Path, bench: Bench) -> Iterator[Foreign]:
             f"{source} holds no Harbor task", "Name a folder with instruction.md, or a JSONL file."
         )
     for folder in folders:
-        convert = partial(import_harbor, folder.resolve(), bench)
+        convert = partial(import_harbor, folder.resolve(), sandboxes)
         yield Foreign(str(folder), slug(folder.resolve().name), convert)
 
 

@@ -7,13 +7,13 @@ from importlib.resources import files as package_files
 from pathlib import Path
 from typing import Any
 
-from redhand.authoring.bench import Bench
 from redhand.authoring.importing import harbor_config
 from redhand.authoring.importing.harbor_config import table_of, text_of
 from redhand.authoring.importing.harbor_image import STARTING_FILES, Image, path_pattern, read_image
+from redhand.authoring.sandboxes import TaskSandboxes
 from redhand.authoring.writing import check_unused, under, write_task
 from redhand.errors import RedhandError
-from redhand.grading.room import describe_limit, output_of
+from redhand.grading.sandbox import describe_limit, output_of
 from redhand.model import EditedTree, Edits, File, Limits, MemoryTree, Tree
 from redhand.sandbox.contract import Needs
 from redhand.sandbox.folders import scratch_folder
@@ -28,7 +28,7 @@ _CTRF = re.compile(r" +--ctrf[ =]\S+")  # The option of a plug-in whose report n
 _LIMITS = Limits(timeout_s=600)
 
 
-def import_harbor(source: Path, bench: Bench, folder: Path) -> list[str]:
+def import_harbor(source: Path, sandboxes: TaskSandboxes, folder: Path) -> list[str]:
     check_unused(folder)
     list_files(source)  # Refuses links that lead out.
     config, files = read_toml(source / "task.toml"), read_folder(source)
@@ -51,10 +51,10 @@ def import_harbor(source: Path, bench: Bench, folder: Path) -> list[str]:
         needs = Needs(
             programs=("pytest",), dockerfile=context / "Dockerfile" if environment else None
         )
-        workspace = _starting_files(needs, bench) if plain is None else plain
+        workspace = _starting_files(needs, sandboxes) if plain is None else plain
         workspace = workspace or {".gitkeep": File(b"")}
         scripts = _scripts(config, files, "solution", image)
-        solution = _solve(MemoryTree(workspace), scripts, needs, bench)
+        solution = _solve(MemoryTree(workspace), scripts, needs, sandboxes)
     if not solution:
         notes.append("solution/solve.sh is missing or changes no file, so it will not validate")
     keys = {
@@ -114,23 +114,27 @@ def _scripts(config: Mapping[str, Any], files: MemoryTree, part: str, image: Ima
     }
 
 
-def _starting_files(needs: Needs, bench: Bench) -> Mapping[str, File]:
-    bench.prefer_docker()
-    return _after(f"cp -R {STARTING_FILES}/. .", "copying its files", MemoryTree({}), needs, bench)
+def _starting_files(needs: Needs, sandboxes: TaskSandboxes) -> Mapping[str, File]:
+    sandboxes.prefer_docker()
+    return _after(
+        f"cp -R {STARTING_FILES}/. .", "copying its files", MemoryTree({}), needs, sandboxes
+    )
 
 
-def _solve(workspace: MemoryTree, scripts: Edits, needs: Needs, bench: Bench) -> Edits:
+def _solve(workspace: MemoryTree, scripts: Edits, needs: Needs, sandboxes: TaskSandboxes) -> Edits:
     """The reference is a script, so it is run once and its changes are kept."""
     if f"{_HOME}/solution/solve.sh" not in scripts:
         return {}
     tree = EditedTree(workspace, scripts)
-    after = _after(f"{_RUN} solution/solve.sh", "solution/solve.sh", tree, needs, bench)
+    after = _after(f"{_RUN} solution/solve.sh", "solution/solve.sh", tree, needs, sandboxes)
     paths = sorted(path for path in {*workspace.files, *after} if not path.startswith(f"{_HOME}/"))
     return {path: after.get(path) for path in paths if after.get(path) != workspace.get(path)}
 
 
-def _after(command: str, what: str, tree: Tree, needs: Needs, bench: Bench) -> Mapping[str, File]:
-    with bench.sandbox(needs, tree, _LIMITS) as (sandbox, folder):
+def _after(
+    command: str, what: str, tree: Tree, needs: Needs, sandboxes: TaskSandboxes
+) -> Mapping[str, File]:
+    with sandboxes.sandbox(needs, tree, _LIMITS) as (sandbox, folder):
         result = sandbox.exec(["sh", "-c", command], timeout=_LIMITS.timeout_s)
         sandbox.stop_processes()
         if not result.ok:

@@ -8,18 +8,19 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
-from redhand.authoring.bench import Bench
 from redhand.authoring.mining.commits import Commit, git_folder, list_commits
 from redhand.authoring.mining.splitting import functions_in, without
+from redhand.authoring.sandboxes import TaskSandboxes
 from redhand.authoring.validate import validate
 from redhand.authoring.writing import Files, drafted, slug, under
 from redhand.errors import RedhandError, SandboxFault
 from redhand.grading import commands
 from redhand.grading.layout import Layout
 from redhand.grading.regressions import function_of, lost
-from redhand.grading.room import Room
-from redhand.grading.suite import FAILED, PASSED, SuiteRun, file_of, run_suite
-from redhand.model import EditedTree, Edits, Limits, Runner, Task, Tree
+from redhand.grading.runners import Pytest
+from redhand.grading.sandbox import GradingSandbox
+from redhand.grading.suite import FAILED, PASSED, SuiteRun, file_of
+from redhand.model import EditedTree, Edits, Limits, Task, Tree
 from redhand.sandbox.contract import Needs
 from redhand.sandbox.folders import scratch_folder
 from redhand.shadow import History, write_tree
@@ -60,12 +61,14 @@ class _Change:
 
 
 class Miner:
-    def __init__(self, repository: Path, out: Path, recipe: Recipe, bench: Bench) -> None:
+    def __init__(
+        self, repository: Path, out: Path, recipe: Recipe, sandboxes: TaskSandboxes
+    ) -> None:
         self._git = git_folder(repository)
         self._name = slug(repository.resolve().name.removesuffix(".git"))
-        self._out, self._recipe, self._bench = out, recipe, bench
+        self._out, self._recipe, self._sandboxes = out, recipe, sandboxes
         if recipe != Recipe():
-            bench.prefer_docker()
+            sandboxes.prefer_docker()
 
     def mine(self, revision: str, max_commits: int, limit: int | None) -> Iterator[Yield]:
         """Commits are tried in batches no larger than the number of tasks still wanted."""
@@ -74,10 +77,12 @@ class Miner:
             return
         wanted = limit or len(waiting)
         with History(self._git) as history, self._needs(history.tree(waiting[0].id)) as needs:
-            self._bench.prepare(needs)
+            self._sandboxes.prepare(needs)
             while waiting and wanted:
                 batch, waiting = waiting[:wanted], waiting[wanted:]
-                for result in self._bench.each_task(lambda c: self._try(c, history, needs), batch):
+                for result in self._sandboxes.each_task(
+                    lambda c: self._try(c, history, needs), batch
+                ):
                     wanted -= result.task is not None
                     yield result
 
@@ -103,7 +108,7 @@ class Miner:
             change = _read_change(commit, history)
             visible, held_out = self._split(change, needs)
             with drafted(folder, *self._task(commit, change, visible, held_out)) as task:
-                validation = validate(task, self._bench)
+                validation = validate(task, self._sandboxes)
                 if validation.problems:
                     problem = validation.problems[0]
                     detail = f"{problem.message} {_first_error(problem.output)}".strip()
@@ -150,12 +155,12 @@ class Miner:
     ) -> SuiteRun:
         limits = Limits()
         # These were generated for another commit, so they only fill gaps.
-        generated = commands.generated_files(self._bench.prepare(needs))
+        generated = commands.generated_files(self._sandboxes.prepare(needs))
         tree = EditedTree(tree, {p: file for p, file in generated.items() if tree.get(p) is None})
-        paths, options = commands.pytest_arguments(_outline(tests), tree, tests)
-        with self._bench.sandbox(needs, tree, limits) as (sandbox, _):
-            room = Room(sandbox, {}, limits.test_timeout_s)
-            return run_suite(room, Runner.PYTEST, paths, options, _CANARY, keep_going=keep_going)
+        runner = Pytest(_outline(tests))
+        with self._sandboxes.sandbox(needs, tree, limits) as (sandbox, _):
+            grading = GradingSandbox(sandbox, {}, limits.test_timeout_s)
+            return runner.run(grading, runner.select(tree, tests), _CANARY, keep_going=keep_going)
 
     def _task(
         self, commit: Commit, change: _Change, visible: Edits, held_out: Edits
@@ -192,7 +197,7 @@ def _read_change(commit: Commit, history: History) -> _Change:
     if commit.parent is None:
         raise _Dropped("has no parent to start from")
     parent, edits = history.tree(commit.parent), history.edits(commit.parent, commit.id)
-    tests = commands.named_as_tests(Runner.PYTEST, (path for path, file in edits.items() if file))
+    tests = Pytest(_outline(())).named_as_tests(path for path, file in edits.items() if file)
     test_side = {}
     if tests:  # Telling tests from the product takes reading all of it.
         before, after = Layout(parent), Layout(history.tree(commit.id))

@@ -28,7 +28,7 @@ class Report:
     cut_short: str | None  # How it stopped, unless it ran to its end.
 
 
-class Room:
+class GradingSandbox:
     """All its commands share one time limit."""
 
     def __init__(self, sandbox: Sandbox, env: Mapping[str, str], timeout_s: float) -> None:

@@ -22,7 +22,7 @@ T = TypeVar("T")
 R = TypeVar("R")
 
 
-class Bench:
+class TaskSandboxes:
     """The back end is chosen on first use, so work that runs no code needs none."""
 
     def __init__(
