@@ -6,10 +6,12 @@ from typing import Any
 
 from redhand.errors import RedhandError
 
+_installed = cache(entry_points)  # Each call reads every installed package's metadata.
+
 
 @cache
 def _group(group: str) -> EntryPoints:
-    return entry_points(group=f"redhand.{group}")
+    return _installed().select(group=f"redhand.{group}")
 
 
 def names(group: str) -> list[str]:
