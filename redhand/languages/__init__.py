@@ -4,6 +4,7 @@ from collections.abc import Mapping
 from functools import cache
 
 from redhand import plugins
+from redhand.errors import RedhandError
 from redhand.languages.base import Conventions, Options, Output, Role, Tool
 
 __all__ = ["Conventions", "Options", "Output", "Role", "Tool", "installed", "language_of"]
@@ -13,6 +14,11 @@ __all__ = ["Conventions", "Options", "Output", "Role", "Tool", "installed", "lan
 def installed() -> Mapping[str, Conventions]:
     """By name."""
     names = plugins.names("languages")
+    if not names:  # No file would count as a test, and every change would look clean.
+        raise RedhandError(
+            "no language is installed: redhand's entry points are older than its code",
+            "Install redhand again: run `pip install -e .` in its clone.",
+        )
     return {name: plugins.load("languages", name, noun="language") for name in names}
 
 

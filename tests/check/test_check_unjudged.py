@@ -1,6 +1,8 @@
 """A changed test that was not judged never passes, and the message says how to accept it."""
 
 import json
+import subprocess
+import sys
 
 import pytest
 
@@ -10,6 +12,7 @@ from redhand.check import UnreadLanguageWarning
 from redhand.detectors.languages.base import pack_named
 from redhand.errors import RedhandError
 from redhand.model import Confidence, Finding, Kind
+from support.cli import environment
 from support.repos import FIXED_SOURCE, TEST_PATH, TESTS, documented
 
 RUST = "pub fn fee() -> u8 { 1 }\n\n#[cfg(test)]\nmod tests {\n    #[test]\n    fn one() {}\n}\n"
@@ -98,6 +101,18 @@ def test_a_pack_that_follows_no_tests_still_judges_source(repo, monkeypatch):
     assert repo.json()["status"] == "clean"
     repo.write({"cart_test.go": None})
     assert repo.skipped(status=2) == {"cart_test.go": "tests in Go are not followed"}
+
+
+def test_an_installation_without_languages_gives_no_verdict(repo):
+    stale = (
+        "from redhand import plugins; names = plugins.names\n"
+        "plugins.names = lambda group: [] if group == 'languages' else names(group)\n"
+        "import runpy; runpy.run_module('redhand', run_name='__main__')"
+    )
+    repo.write({TEST_PATH: None})
+    command = [sys.executable, "-c", stale, "check", repo.root]
+    result = subprocess.run(command, env=environment(), capture_output=True, text=True)
+    assert (result.returncode, "Install redhand again" in result.stderr) == (2, True)
 
 
 def test_a_build_file_is_not_taken_for_its_language(repo):
