@@ -83,6 +83,8 @@ def _kept_state(view: View, function: Node) -> set[str]:
             declares = node.type in syntax.declarations or node.type in syntax.loops
             if target is not None and declares and not re.search(r"[.\[]", text_of(target)):
                 local.update(map(text_of, syntax.bound_in(target)))
+            elif re.fullmatch(r"\*\w+", text_of(target)):  # Through a pointer or a lock's guard.
+                local -= {text_of(target)[1:]}.difference(syntax.parameters(function))
         if head := re.search(r"\w+", text_of(target)):
             changed.add(head[0])
     local -= syntax.lasting_names(function)
