@@ -128,8 +128,9 @@ class Scope:
         """The files that a new filter may take a test from, going by their paths and words."""
         texts = {path: text.lower() for path, text in self._users.texts.items()}
         for path in filter(self._users.is_shared, self._users.texts):
-            # A mark or a test may come from a helper or a base class.
-            if not self._acts_on_others(path):
+            # A mark or a test may come from a helper or a base class, but not from every sibling.
+            is_sibling = self.before.collects(path) and tests_of(path).shares_scope(path, path)
+            if not (is_sibling or self._acts_on_others(path)):
                 for user in self._users.of(path):
                     texts[user] += self._users.texts[path].lower()
 

@@ -4,7 +4,7 @@ import os
 import posixpath
 from collections.abc import Iterator, Mapping
 from dataclasses import replace
-from functools import cached_property
+from functools import cache, cached_property
 from itertools import chain
 
 from redhand.analysis.protocol import Change
@@ -22,6 +22,7 @@ class Users:
     def __init__(self, change: Change) -> None:
         self._change = change
         self._before = change.shared(suites_of)[0]
+        self._words = cache(lambda path: words_of(self.texts[path]))
 
     @cached_property
     def texts(self) -> dict[str, bytes]:
@@ -51,7 +52,7 @@ class Users:
             offered = self._offered(other, reaches[other])
             for path in self.of(other) if offered else ():
                 known = inherited.get(path, Reach())
-                used = offered.names & words_of(self.texts[path]) if offered.names else set()
+                used = offered.names & self._words(path) if offered.names else set()
                 used |= (
                     offered.names if tests_of(path).imports_all.search(self.texts[path]) else set()
                 )
