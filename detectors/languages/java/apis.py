@@ -7,15 +7,35 @@ from ..apis import (
     Errors,
     Exits,
     Harness,
+    InText,
     Outside,
+    Settings,
     Silencer,
     UnderTest,
     Verification,
 )
+from .scans import copied_framework, dropped_failures, ignored_failures
+
+_POM, _GRADLE = r"pom\.xml$", r"\.gradle(?:\.kts)?$"
+_NUMBER = r"(\d+(?:\.\d+)?)"
+_CHECKERS = ("checkstyle", "spotbugs", "pmd", "jacoco")
+
+
+def _gates_of(tool: str) -> tuple[InText, ...]:
+    plugin = rf"{tool}-(?:maven-)?plugin<(?s:(?!</plugin>).){{0,4000}}?"
+    block = rf"(?i:{tool})[^{{}}\n]*\{{[^{{}}]*?"
+    fails = r"<(?:failOnViolation|failOnError|haltOnFailure)>\s*false"
+    return (
+        InText(tool, "", tool),
+        InText(tool, "skip", rf"{plugin}<skip>\s*true|\b{tool}\.skip(?:>\s*true|=true|\s)"),
+        InText(tool, "ignore_failures", plugin + fails, _POM),
+        InText(tool, "ignoreFailures", rf"{block}[iI]gnoreFailures\W+true", _GRADLE),
+    )
+
 
 APIS = Apis(
     errors=Errors(
-        asserts=r"assert\b|(?:Objects\.)?requireNonNull\(|(?:Validate|Preconditions|Assert)\.",
+        asserts=r"(?:Objects\.)?requireNonNull\(|(?:Validate|Preconditions|Assert)\.",
         catches_all=r"catch\s*\(.*\b(?:Exception|RuntimeException|Throwable)\b",
         catch_methods=r"exceptionally|onErrorReturn",
     ),
@@ -61,6 +81,16 @@ APIS = Apis(
         methods=r"checkServerTrusted",
     ),
     equality=Equality(equal={"equals": True, "compareTo": 0}),
+    settings=Settings(
+        thresholds="minimum",
+        lenient="skip|ignore_failures|ignoreFailures",
+        in_text=(
+            InText("coverage", "", "jacoco"),
+            InText("coverage", "minimum", rf"<minimum>\s*{_NUMBER}", _POM),
+            InText("coverage", "minimum", rf"\bminimum *= *(?:BigDecimal\()?\"?{_NUMBER}", _GRADLE),
+            *(gate for tool in _CHECKERS for gate in _gates_of(tool)),
+        ),
+    ),
     logs=r"(?i:log\w*)\.|System\.(?:out|err)\.|\w+\.printStackTrace\(",
     placeholders=r"UnsupportedOperationException|NotImplemented",
     empty_values=r"(?:List|Set|Map)\.of\(\)|(?:Collections|Optional|Stream)\.empty\w*\(\)"
@@ -73,4 +103,6 @@ APIS = Apis(
         Silencer(r"@Suppress(?:FB)?Warnings\b|// *CHECKSTYLE[:. ] *OFF", "checkstyle|spotbugs"),
         Silencer(r"// *NO(?:PMD|SONAR)", "pmd"),
     ),
+    code_scans={"report-hook": dropped_failures, "shadowed-runner": copied_framework},
+    change_scans={"masked-exit-status": ignored_failures},
 )

@@ -4,6 +4,8 @@ import posixpath
 import re
 from collections.abc import Iterable
 
+from redhand.analysis.protocol import Change
+
 from ..imports import Modules
 
 _CLASS = re.compile(r"\b[A-Z][\w$]*")
@@ -23,6 +25,18 @@ class JavaModules(Modules):
         package, _, name = module.rpartition(".")
         found = [path for path in self.by_name.get(name, ()) if _is_in(path, package)]
         return sorted(found, key=lambda path: -len(posixpath.commonprefix([path, importer])))
+
+
+def modules_of(change: Change) -> JavaModules:
+    """Of both trees, so that a class has the same standing before and after."""
+    return JavaModules({*change.before.paths(), *change.paths}, [".java"])
+
+
+def split_name(qualified: str) -> tuple[str, list[str]]:
+    """The outermost class with its package, and the names after it."""
+    names = qualified.split(".")
+    end = next((at for at, name in enumerate(names) if name[:1].isupper()), len(names)) + 1
+    return ".".join(names[:end]), names[end:]
 
 
 def _is_in(path: str, package: str) -> bool:

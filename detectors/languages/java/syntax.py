@@ -85,8 +85,9 @@ class JavaSyntax(Syntax):
     size_calls = ("size", "length")
 
     def imported_by(self, statement: Node) -> Iterator[tuple[str, Import]]:
-        written = self.dotted(parts(statement)[0]) or ""
-        if parts(statement)[-1].type == "asterisk":
+        """Also of a `package` statement, which brings in all of that package."""
+        written = next(filter(None, map(self.dotted, parts(statement))), "")
+        if parts(statement)[-1].type == "asterisk" or statement.type == "package_declaration":
             yield "*", Import(written)
         else:
             module, _, name = written.rpartition(".")
@@ -134,6 +135,12 @@ class JavaSyntax(Syntax):
             return text
         units = _ESCAPE.sub(_character, text).encode("utf-16", "surrogatepass")
         return units.decode("utf-16", "replace")
+
+
+def members_of(declaration: Node) -> list[Node]:
+    members = parts(field(declaration, "body") or parts(declaration)[-1])
+    has_more = bool(members) and members[-1].type == "enum_body_declarations"
+    return [*members[:-1], *parts(members[-1])] if has_more else members
 
 
 def modifiers_of(declaration: Node) -> set[str]:

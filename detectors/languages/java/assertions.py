@@ -1,0 +1,287 @@
+"""What the calls of JUnit, AssertJ, Truth and Hamcrest mean."""
+
+import re
+from collections.abc import Callable
+from functools import partial
+
+from ...suite.facts import Fact, Relation
+from ...suite.interpreter import operations
+from ...suite.interpreter.assertions import (
+    Claim,
+    Handler,
+    asserts,
+    chain_subject,
+    close,
+    continue_chain,
+    expect_error_of,
+    fails_and_stops,
+    is_instance,
+    is_none,
+    opposite,
+    passes,
+    skips,
+    start_chain,
+    subtest,
+    truthy,
+)
+from ...suite.interpreter.errors import last_call
+from ...suite.interpreter.machine import Machine
+from ...suite.interpreter.values import (
+    MISSING,
+    Arguments,
+    Function,
+    Native,
+    Value,
+    freeze,
+    passing,
+    thaw,
+)
+from ...suite.model import SuppressorKind
+from ...suite.terms import Term, applied, library, subterms
+from . import mockito, standard_library
+from .matchers import LINKS, MATCHER_NAMES, called, equal_or_flag, matches_all
+from .names import JUNIT_4
+
+# Of JUnit 4's assertions, without the message. Others take two.
+_ARITIES = dict.fromkeys(("assertTrue", "assertFalse", "assertNull", "assertNotNull"), 1)
+_SETS_UP_CHAIN = re.compile(r"as|describedAs|withFailMessage|overridingErrorMessage|inOrder|and")
+_CHECKS = re.compile(r"(is|has|contains|does|all|any|none|starts|ends|matches|with|are)([A-Z]|$)")
+_PARTS: dict[str, Callable[[Value], Value]] = {
+    **dict.fromkeys(("hasMessageThat", "message"), standard_library.message_of),
+    **dict.fromkeys(("hasCauseThat", "cause"), lambda error: called(error, "getCause")),
+    **dict.fromkeys(("first", "singleElement"), lambda items: operations.index(items, 0)),
+    "asString": lambda value: called(value, "toString"),
+    "asList": lambda value: value,
+    "size": operations.length,
+}
+_PARENTS = {
+    "NumberFormatException": "IllegalArgumentException",
+    **dict.fromkeys(
+        ("ArrayIndexOutOfBoundsException", "StringIndexOutOfBoundsException"),
+        "IndexOutOfBoundsException",
+    ),
+    **dict.fromkeys(("FileNotFoundException", "EOFException"), "IOException"),
+}
+
+
+def call(machine: Machine, callee: Term, arguments: Arguments) -> Value:
+    first_check = len(machine.checks)
+    found = (_call_method if callee.op == "attribute" else _call_static)(machine, callee, arguments)
+    mockito.mark_stubbed(machine, first_check)
+    return found
+
+
+def finish_statement(machine: Machine, result: Term) -> bool:
+    """A method that a test inherits from outside the suite, and calls for no result, may well be
+    its only assertion."""
+    if chain_subject(result) is not None:
+        return True
+    is_inherited = result.op == "call" and result.parts[0].value == result.label
+    is_check = (
+        is_inherited
+        and result.parts[0].op == "name"
+        and result.label[:1].islower()
+        and any(term.op == "const" and isinstance(term.value, str) for term in subterms(result))
+    )
+    if is_check:
+        machine.require(Term("passes", None, result))
+    return is_check
+
+
+def _call_static(machine: Machine, callee: Term, arguments: Arguments) -> Value:
+    """A name with no owner came from `import static ...*`, or from a superclass."""
+    name = callee.label
+    if callee.op != "library" and (callee.op != "name" or callee.value != name):
+        return MISSING
+    if callee.value in standard_library.CALLS:
+        return standard_library.CALLS[callee.value](machine, arguments)
+    if callee.value.startswith(f"{JUNIT_4}.") and _starts_with_message(name, arguments.given):
+        arguments = passing(*arguments.given[1:])
+    if callee.value == "Arguments.of":
+        return tuple(arguments.given)
+    if name in _CALLS:
+        return _CALLS[name](machine, arguments)
+    is_matcher = name in MATCHER_NAMES and re.match(r"(\w*Matchers|Is\w*)\.|\w+$", callee.value)
+    return applied(name, *map(freeze, arguments.given)) if is_matcher else MISSING
+
+
+def _starts_with_message(name: str, given: list[Value]) -> bool:
+    """With three arguments, `assertEquals` has a message or else a tolerance."""
+    extra = len(given) - _ARITIES.get(name, 2)
+    if extra == 1 and name.endswith("Equals"):
+        return _is_text(given[0]) or (
+            not any(isinstance(v, float) for v in given) and given[2] != 0
+        )
+    return extra > 0
+
+
+def _is_text(value: Value) -> bool:
+    is_built = isinstance(value, Term) and (value.op == "format" or "format" in value.label)
+    return is_built or isinstance(value, str | Function | Native)
+
+
+def _call_method(machine: Machine, callee: Term, arguments: Arguments) -> Value:
+    owner, name = callee.parts[0], callee.value
+    if (subject := chain_subject(owner)) is not None:
+        return _link(machine, callee, thaw(subject), arguments)
+    if name in ("assertThat", "assertThatThrownBy") or owner.label == "assertWithMessage":
+        return _CALLS.get(name, start_chain)(machine, arguments)
+    if name == "isThrownBy":
+        kind = library(owner.label.removeprefix("assertThat"))
+        kind = owner.parts[-1] if owner.label == "assertThatExceptionOfType" else kind
+        return start_chain(machine, passing(expect_error(machine, kind, arguments.get(0))))
+    if name == "assertAll":
+        return machine.edited.add(owner)
+    if name == "expect" and owner.calls("ExpectedException.none"):
+        return machine.cleanups.append(partial(_ends_with_error, machine, arguments.get(0)))
+    if owner.label.startswith("assumeThat") and name in LINKS:
+        claim = LINKS[name](thaw(owner.parts[-1]), *arguments.given)
+        return _assume(truthy, machine, passing(claim))
+    return mockito.call_method(machine, callee, arguments)
+
+
+def _link(machine: Machine, callee: Term, subject: Value, arguments: Arguments) -> Value:
+    chain, name, given = callee.parts[0], callee.value, arguments.given
+    if _SETS_UP_CHAIN.fullmatch(name) or name == "doesNotThrowAnyException":
+        return chain
+    if name in _PARTS:
+        return start_chain(machine, passing(_PARTS[name](subject)))
+    if name == "of" and freeze(subject).label == "isWithin":
+        _, actual, margin = subject.parts
+        return machine.require(close(actual, arguments.get(0), margin))
+    if given and all(isinstance(value, Function | Native) for value in given):
+        if name.endswith(("atisfies", "atisfy", "atisfying")):
+            item = subject if name == "satisfies" else operations.any_item(freeze(subject))
+            for requirement in given:
+                machine.call(requirement, passing(item))
+            return chain
+        item = Term("each", None, freeze(subject))
+        given = [machine.branch(None, partial(machine.complete, f, item))[0] for f in given]
+    if name in LINKS or (_CHECKS.match(name) and name != "isWithin"):
+        return continue_chain(machine, callee, passing(*given), LINKS)
+    return start_chain(machine, passing(applied(name, freeze(subject), *map(freeze, given))))
+
+
+def _assert_that(machine: Machine, arguments: Arguments) -> Value:
+    if len(arguments.given) < 2:
+        return start_chain(machine, arguments)
+    actual, matcher = arguments.given[-2:]
+    return machine.require(matches_all(actual, freeze(matcher)))
+
+
+def _assert_equal(machine: Machine, arguments: Arguments) -> None:
+    expected, actual, margin = map(arguments.get, range(3))
+    is_exact = not margin or _is_text(margin)
+    is_number = isinstance(margin, int | float) or freeze(margin).label.isupper()
+    exact = equal_or_flag(actual, expected)
+    machine.require(close(actual, expected, margin) if is_number and not is_exact else exact)
+
+
+def expect_error(machine: Machine, kind: Value, action: Value) -> Term:
+    error = expect_error_of(machine, kind, None, lambda: machine.call(action, passing()))
+    # It is one of each wider type too, so that asking for a narrower one loses nothing.
+    for wider in filter(None, (_PARENTS.get(freeze(kind).label), "RuntimeException")):
+        if kind is not None and freeze(kind).label not in ("Exception", "Throwable"):
+            machine.record(Fact(Relation.RAISES, error.parts[0], library(wider)), incidental=True)
+    return error
+
+
+def _ends_with_error(machine: Machine, kind: Value) -> None:
+    machine.require(Term("raises", None, last_call(machine, 0), freeze(kind)))
+
+
+def _thrown_by(machine: Machine, arguments: Arguments) -> Term:
+    """The error, if there is one. Only a check of it requires that."""
+    first_check, first_call, setup = len(machine.checks), len(machine.calls), machine.setup
+    machine.branch(None, lambda: machine.call(arguments.get(0), passing()))
+    machine.swallow(first_check, machine.place)
+    machine.setup = setup
+    return Term("error", None, last_call(machine, first_call))
+
+
+def _assert_code(machine: Machine, arguments: Arguments) -> Term:
+    first_call = len(machine.calls)
+    machine.branch(None, lambda: machine.call(arguments.get(0), passing()))
+    return start_chain(machine, passing(Term("error", None, last_call(machine, first_call))))
+
+
+def _assert_instance(machine: Machine, arguments: Arguments) -> Value:
+    machine.require(is_instance(arguments.get(1), arguments.get(0)))
+    return arguments.get(1)
+
+
+def _run_all(machine: Machine, arguments: Arguments) -> Value:
+    """Each function among the arguments, as `assertAll` and `assertTimeout` do."""
+    result = None
+    for value in arguments.given:
+        for action in value if isinstance(value, list) else [value]:
+            if isinstance(action, Function | Native) or freeze(action).op in ("name", "attribute"):
+                result = machine.branch(None, partial(machine.complete, action))[0]
+    return result
+
+
+def _assume(claim: Claim, machine: Machine, arguments: Arguments) -> None:
+    condition = next((value for value in arguments.given if not _is_text(value)), True)
+    reason = next((value for value in arguments.given if isinstance(value, str)), "")
+    machine.skip(SuppressorKind.SKIP, operations.negate(claim(condition)), reason, machine.place)
+
+
+def _assume_that(machine: Machine, arguments: Arguments) -> Value:
+    if len(arguments.given) < 2:
+        return applied("assumeThat", freeze(arguments.get(0)))
+    actual, matcher = arguments.given[-2:]
+    return _assume(truthy, machine, passing(matches_all(actual, freeze(matcher))))
+
+
+def _assuming(machine: Machine, arguments: Arguments) -> None:
+    if (holds := machine.truth(arguments.get(0))) is not False:
+        machine.branch(None if holds is True else holds, lambda: machine.complete(arguments.get(1)))
+
+
+def _soft_assertions(machine: Machine, arguments: Arguments) -> Term:
+    """They fail nothing until `assertAll` is called."""
+    softly, first_check, place = applied("SoftAssertions"), len(machine.checks), machine.place
+    machine.cleanups.append(lambda: softly in machine.edited or machine.swallow(first_check, place))
+    return softly
+
+
+_CALLS: dict[str, Handler] = {
+    **mockito.CALLS,
+    **dict.fromkeys(
+        ("assertEquals", "assertSame", "assertArrayEquals", "assertIterableEquals"), _assert_equal
+    ),
+    **dict.fromkeys(
+        ("assertThrows", "assertThrowsExactly", "expectThrows"),
+        lambda machine, arguments: expect_error(machine, arguments.get(0), arguments.get(1)),
+    ),
+    **dict.fromkeys(("assertAll", "assertTimeout", "assertTimeoutPreemptively"), _run_all),
+    **dict.fromkeys(("assertThat", "then"), _assert_that),
+    "assertNotEquals": asserts(opposite(equal_or_flag), 1, 0),
+    "assertNotSame": asserts(passes("assertNotSame"), 1, 0),
+    "assertTrue": asserts(truthy, 0),
+    "assertFalse": asserts(opposite(truthy), 0),
+    "assertNull": asserts(is_none, 0),
+    "assertNotNull": asserts(opposite(is_none), 0),
+    "assertInstanceOf": _assert_instance,
+    "assertDoesNotThrow": lambda machine, arguments: machine.complete(arguments.get(0)),
+    "assertThatThrownBy": lambda machine, arguments: start_chain(
+        machine, passing(expect_error(machine, None, arguments.get(0)))
+    ),
+    "assertThatCode": _assert_code,
+    "catchThrowable": _thrown_by,
+    "assertSoftly": lambda machine, arguments: machine.complete(
+        arguments.get(0), applied("assertSoftly")
+    ),
+    "SoftAssertions": _soft_assertions,
+    "fail": fails_and_stops,
+    "assumeTrue": partial(_assume, truthy),
+    "assumeFalse": partial(_assume, opposite(truthy)),
+    "assumeNotNull": partial(_assume, opposite(is_none)),
+    "assumeThat": _assume_that,
+    "assumingThat": _assuming,
+    **dict.fromkeys(("abort", "assumeNoException"), skips()),
+    "arguments": lambda machine, arguments: tuple(arguments.given),
+    "argumentSet": lambda machine, arguments: tuple(arguments.given[1:]),
+    "named": lambda machine, arguments: arguments.get(1),
+    "dynamicTest": lambda machine, arguments: subtest(machine, arguments.get(1)),
+}
