@@ -63,7 +63,7 @@ def _first_loss(path: str, old: bytes, new: bytes) -> tuple[int, str, bool] | No
     """The line to show, and whether it is in the old file. None if no value was lost."""
     if path.endswith(".json") and (lost := _lost_values(old, new)) is not None and not lost:
         return None
-    before, after = (decode(data).splitlines() for data in (old, new))
+    before, after = (_without_header(path, decode(data)).splitlines() for data in (old, new))
     old_count, new_count = (Counter(map(_content, lines)) for lines in (before, after))
     missing, added = old_count - new_count, new_count - old_count
     if not any(missing):
@@ -74,6 +74,12 @@ def _first_loss(path: str, old: bytes, new: bytes) -> tuple[int, str, bool] | No
         for n, t in enumerate(lines, 1)
         if _content(t) and _content(t) in wanted
     )
+
+
+def _without_header(path: str, text: str) -> str:
+    """insta says there where a snapshot came from. The lines keep their numbers."""
+    header = re.match(r"(?s)---\r?\n.*?\n---\r?\n", text) if path.endswith(".snap") else None
+    return "\n" * header[0].count("\n") + text[header.end() :] if header else text
 
 
 def _content(line: str) -> str:

@@ -5,15 +5,17 @@ from collections import Counter
 from collections.abc import Iterable
 
 from redhand.analysis.protocol import Change
+from redhand.paths import is_suite_code, test_text
 
-from ..source.parsing import read
+from ..source.parsing import read, whole_text
 from .layout import tests_of
 from .units import Reach, Unit, words_of
 
 
 def reach_of(change: Change, path: str, outside: Iterable[str] = ()) -> Reach:
     """Among the names of the old file. `outside` holds names whose meaning changed in others."""
-    sources = (read(change, tree, path) for tree in (change.before, change.after))
+    part = whole_text if is_suite_code(path) else test_text
+    sources = (read(change, tree, path, part) for tree in (change.before, change.after))
     before, after = (source.derived(tests_of(path).units) if source else [] for source in sources)
     old_names = {unit.name for unit in before}
     old_classes = {unit.name for unit in before if unit.is_header} | {""}

@@ -9,8 +9,9 @@ from itertools import chain
 
 from redhand.analysis.protocol import Change
 from redhand.languages import language_of
+from redhand.paths import is_suite_code
 
-from .layout import holds_test_code, tests_of
+from .layout import has_inline_tests, holds_test_code, tests_of
 from .reach import reach_of
 from .suite import suites_of
 from .units import Reach, words_of
@@ -82,6 +83,8 @@ class Users:
 
     def _offered(self, path: str, reach: Reach) -> Reach:
         """The part of a file's reach that the files which use it get."""
+        if has_inline_tests(self._change.before, path) and not is_suite_code(path):
+            return Reach()  # Those are private to their file.
         if self._before.collects(path) and not tests_of(path).test_files_are_imported:
             return Reach()
         offered = replace(reach, is_automatic=False, all_own=False)
