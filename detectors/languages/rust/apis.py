@@ -65,9 +65,9 @@ APIS = Apis(
         in_text=(
             InText("coverage", "fail_under_lines", r"fail-under-lines[= ](\d+(?:\.\d+)?)"),
             InText("clippy", "", _CLIPPY),
-            InText("clippy", "deny_warnings", rf"{_CLIPPY}.* (?:-D ?|--deny[= ])warnings"),
+            InText("clippy", "strict", rf"{_CLIPPY}.* (?:-D ?|--deny[= ])warnings"),
         ),
-        strict=r"deny_warnings",
+        strict=r"strict",
         ignores_failures=r"INSTA_FORCE_PASS\W+1|INSTA_UPDATE\W+(?:always|force)"
         r"|^runner *= *\W*(?:\S*/)?(?:true|echo)\b",
     ),

@@ -64,6 +64,14 @@ def _attributes(text: str, line: int, conditions: tuple[str, ...]) -> Iterator[A
         yield Attribute(found[1].removeprefix("::"), found[2] or found[3] or "", line, conditions)
 
 
+def asserting_methods(block: Node) -> Iterator[Item]:
+    """Of an `impl`. Types are not inferred, so only these are followed, and by their names."""
+    for method in items_in(field(block, "body")) if field(block, "trait") is None else ():
+        text = method.node.text or b""
+        if re.match(rb"[^{]*\bself\b", text) and re.search(rb"\bassert\w*!", text):
+            yield method
+
+
 def path_of(node: Node | None) -> Path:
     """`a::B::<T>::c` is `("a", "B", "c")`, and `<A as B>::c` is `("A", "c")`."""
     if node is None:

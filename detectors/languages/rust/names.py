@@ -16,7 +16,7 @@ from ...suite.interpreter.machine import Host, Machine
 from ...suite.interpreter.values import MISSING, Function, Module, Scope, Value
 from ...suite.terms import library, short_name
 from .imports import Declaration, child_paths, declaration_of
-from .items import Attribute, Item, Path, items_in, macro_text, used_by
+from .items import Attribute, Item, Path, asserting_methods, macro_text, used_by
 from .lowering import lower, lower_function
 
 _LIBRARIES = frozenset(
@@ -83,11 +83,9 @@ def declare(machine: Machine, item: Item, scope: Scope) -> None:
     elif kind in ("const_item", "static_item", "mod_item"):
         scope.names[item.name] = _Deferred(item)
         space.globs += [(item.name,)] if item.has("macro_use") else []
-    elif kind == "impl_item" and field_of(item.node, "trait") is None:
-        # Types are not inferred, so a method is known by its name, and only one that asserts.
-        for method in items_in(field_of(item.node, "body")):
-            if re.search(rb"(?s)\bself\b.*\bassert\w*!", method.node.text or b""):
-                scope.names[f".{method.name}"] = machine.run(lower_function(method.node), scope)
+    elif kind == "impl_item":
+        for method in asserting_methods(item.node):
+            scope.names[f".{method.name}"] = machine.run(lower_function(method.node), scope)
 
 
 def resolve(machine: Machine, scope: Scope, path: Path, depth: int = 0) -> Value:

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from functools import lru_cache
 from typing import Any
 
 from tree_sitter import Node, Tree
@@ -62,14 +63,23 @@ class RustSyntax(Syntax):
     self_names = ("self",)
     lone_cr_ends_line = False
 
-    converting_calls = (*_SUCCESSES, "from", "from_iter", "Box.new")
+    converting_calls = (
+        *_SUCCESSES,
+        "from",
+        "from_iter",
+        "Box.new",
+        "LazyLock.new",
+        "Lazy.new",
+        "Mutex.new",
+    )
     copying_calls = (
         *("to_string", "to_owned", "to_vec", "into", "clone", "copied", "cloned", "collect"),
         *("iter", "into_iter", "as_str", "as_slice", "as_bytes", "as_ref", "unwrap"),
     )
-    equality_calls = ("eq", "eq_ignore_ascii_case")
+    equality_calls = ("eq", "eq_ignore_ascii_case", "matches")
     search_calls = ("starts_with", "ends_with", "contains")
     membership_calls = ("contains", "contains_key")
+    lookup_calls = ("get", "find", "position")
     store_calls = ("insert",)
     filling_calls = ("push", "insert", "fetch_add", "set")
     taking_calls = ("pop", "pop_front", "next", "remove")
@@ -150,7 +160,12 @@ class RustSyntax(Syntax):
         while outer is not None and outer.type in (*_PASSING_ON, *_BRANCHING):
             outer = outer.parent
         is_function = outer is not None and outer.type in self.functions
-        return is_function and node in _tails(field(outer, "body"))
+        return is_function and node in _tail_set(field(outer, "body"))
+
+
+@lru_cache(maxsize=16)  # Asked once for each arm of a match.
+def _tail_set(body: Node | None) -> frozenset[Node]:
+    return frozenset(_tails(body))
 
 
 def _tails(body: Node | None) -> Iterator[Node]:

@@ -29,7 +29,7 @@ _SELECTING = re.compile(rb"(?:test|tests|harness) *= *false|required-features|de
 
 
 class RustTests(Tests):
-    imports = re.compile(rb"\buse [^;]*")
+    imports = re.compile(rb"\b(?:use|mod) [^;\n]*(?:\{[^;]*)?")
     imports_all = re.compile(rb"pub(?:\(\w+\))? use [\w:]*\*")
     runner_words = re.compile(rb"cargo")
 
@@ -70,7 +70,7 @@ class RustTests(Tests):
             return False
         is_near = path.startswith(posixpath.dirname(other)) and "macro" in name
         is_child = path.startswith(other.removesuffix(".rs").removesuffix("/mod") + "/")
-        is_named = f"{name}::".encode() in text or name in imported_words(self.imports, text)
+        is_named = name in imported_words(self.imports, text)
         return is_near or is_child or is_named
 
     def may_select(self, change: Change, path: str) -> bool:

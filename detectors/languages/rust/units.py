@@ -12,9 +12,10 @@ from redhand.text import decode
 
 from ...source.parsing import Source
 from ...suite.units import Effect, Unit
-from .items import Attribute, first_word, items_in, macro_text, used_by
+from .items import Attribute, asserting_methods, first_word, items_in, macro_text, used_by
 
 _NEXT_ITEM = re.compile(rb"(?m)^[^/\n]*\b(?:fn|struct|enum|trait|type|mod|macro_rules!) (\w+)")
+_TYPES = ("struct_item", "enum_item", "trait_item", "type_item")
 _TAGS = {"no_run": "ignore", "ignore": "ignore", "should_panic": "should_panic"}
 
 
@@ -53,13 +54,16 @@ def _units(parent: Node | None, around: str) -> Iterator[Unit]:
         node = item.node
         head = around + "".join(f"{a.conditions} {a.name} {a.text} " for a in item.attributes)
         text = head.encode("utf-8", "replace") + (node.text or b"")
-        if node.type in ("mod_item", "impl_item") and (body := field(node, "body")):
+        if node.type == "mod_item" and (body := field(node, "body")):
             yield from _units(body, head)
+        elif node.type == "impl_item":
+            methods = asserting_methods(node)
+            yield from (Unit("", "", method.node.text or b"", Effect.FILE) for method in methods)
         elif node.type == "use_declaration":
             for local, path in used_by(node):
                 yield Unit("", local, " ".join(path).encode("utf-8", "replace"))
         elif node.type == "macro_invocation":
             declared = re.findall(r"\bfn (\w+)", macro_text(node))
             yield from (Unit("", name, text) for name in {first_word(node), *declared})
-        else:
+        elif node.type not in _TYPES:
             yield Unit("", item.name, text)
