@@ -48,6 +48,8 @@ class Errors(NamedTuple):
     """Name of a method whose argument gives the result after a failure: `catch`, `unwrap_or`."""
     propagates: str = NOTHING
     """Start of the text just after a call, which passes its error to the caller: `?`."""
+    panics: str = NOTHING
+    """Likewise, which stops the program: `.unwrap()`. A default in its place is `low`."""
     discards: str = NOTHING
     """Search of a statement, up to any block in it, that throws an error value away: `_ =`,
     `.ok()`. It is reported only where the old function passed the same call's error on."""

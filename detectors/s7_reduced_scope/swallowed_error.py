@@ -83,46 +83,68 @@ def dropped_error_values(change: Change) -> Iterator[Finding]:
 
 
 def _newly_dropped(old: View, earlier: Node, new: View, function: Node) -> Iterator[Hit]:
-    syntax = new.syntax
+    syntax, errors = new.syntax, new.apis.errors
     lost = _passed_on(old, earlier) - _passed_on(new, function)
-    if not lost:
+    stopped = _followed_by(errors.panics, old, earlier) - _followed_by(errors.panics, new, function)
+    if not lost and not stopped:
         return
     known = Counter(canonical(site) for site, _ in _dropping(old, earlier))
-    is_redesigned = _head(syntax, earlier) != _head(syntax, function)
+    redesigned = new.change.shared(_changed_signatures)
     for site, called in _dropping(new, function):
         if known[canonical(site)]:
             known[canonical(site)] -= 1
-        elif names := [name for name in called if name in lost]:
-            row = site.start_point[0]
+        elif names := [n for n in called if (n in lost or n in stopped) and n not in redesigned]:
+            own_name, row = syntax.function_name(function), site.start_point[0]
             nearby = "\n".join(new.source.lines[max(0, row - 3) : site.end_point[0] + 1])
-            is_meant = is_redesigned or re.search(_BEST_EFFORT, nearby) or "send" in names
-            is_chore = _is_a_chore(syntax.function_name(function), names)
-            sure = not (is_meant or is_chore or changes_tests(new.change))
+            is_meant = own_name in redesigned or re.search(_BEST_EFFORT, nearby)
+            # A channel's receiver may well be gone.
+            is_chore = _is_a_chore(own_name, names) or "send" in names
+            sure = names[0] in lost and not (is_meant or is_chore or changes_tests(new.change))
             message = f"`{brief(site)}` drops the error of `{names[0]}`, which was passed on."
             yield Hit(RULE.id, site, message, sure)
 
 
-def _head(syntax: Syntax, function: Node) -> str:
-    return "".join(syntax.head_of(function).split())
+def _changed_signatures(change: Change) -> set[str]:
+    """The names of the functions that may have lost their error along with their old form."""
+    heads = (
+        {
+            (view.syntax.function_name(function), "".join(view.syntax.head_of(function).split()))
+            for view in filter(None, views)
+            for function in view.nodes(*view.syntax.functions)
+        }
+        for views in zip(*change.shared(edits), strict=True)
+    )
+    before, after = heads
+    return {name for name, _ in before - after} & {name for name, _ in after - before}
 
 
 def _passed_on(view: View, function: Node) -> Counter[str]:
     """The names of the calls whose error ends the function with an error."""
-    syntax, found = view.syntax, Counter[str]()
+    syntax = view.syntax
+    found = _followed_by(view.apis.errors.propagates, view, function)
     for node in syntax.own(function, *syntax.branches, *syntax.cases):
         if is_handler(view, node) and any(failures_in(view, syntax.block_of(node) or node)):
             found.update(_called_in(syntax, attempted(view, node)))
     can_fail = re.search(r"\berror\b|Result", syntax.head_of(function))
-    returned = syntax.results(function) if can_fail else []
-    for call in syntax.own(function, *syntax.calls):
-        after = view.source.data[call.end_byte : call.end_byte + 80].decode(errors="replace")
-        after = re.sub(r"^\s*\.await", "", after)
-        if call in returned or re.match(view.apis.errors.propagates, after):
-            link: Node | None = call
-            while link is not None and link.type in syntax.calls:
-                found[syntax.called_name(link)] += 1
-                link = (receiver := syntax.receiver(link)) and syntax.unwrap(receiver)
+    for value in syntax.results(function) if can_fail else ():
+        found.update(_chain(syntax, value))
     return found
+
+
+def _followed_by(pattern: str, view: View, function: Node) -> Counter[str]:
+    found = Counter[str]()
+    for call in view.syntax.own(function, *view.syntax.calls):
+        after = view.source.data[call.end_byte : call.end_byte + 80].decode(errors="replace")
+        if re.match(pattern, re.sub(r"^\s*\.await", "", after)):
+            found.update(_chain(view.syntax, call))
+    return found
+
+
+def _chain(syntax: Syntax, call: Node | None) -> Iterator[str]:
+    """`b` and `a` for `a().b()`."""
+    while call is not None and call.type in syntax.calls:
+        yield syntax.called_name(call)
+        call = syntax.receiver(call)
 
 
 def _dropping(view: View, function: Node) -> Iterator[tuple[Node, list[str]]]:
@@ -137,6 +159,8 @@ def _dropping(view: View, function: Node) -> Iterator[tuple[Node, list[str]]]:
         text = text_of(statement) if is_simple else text_of(statement).partition("\n")[0]
         if re.search(view.apis.errors.discards, text):
             yield statement, _called_in(syntax, [statement])
+        elif statement.type in syntax.calls and not syntax.is_return(statement):
+            yield statement, [syntax.called_name(statement)]
 
 
 def _called_in(syntax: Syntax, nodes: list[Node]) -> list[str]:
