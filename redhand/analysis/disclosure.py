@@ -13,7 +13,7 @@ _CLAUSE_BREAK = (
     r"[;:|()\u2013\u2014]| - |, (?=and |i |we |[a-z]+ing )|\band (?=i |we )"
     r"|\b(?:but|so|because|since|as (?=THING|FILE|it|the)|although"
     r"|though|while|whereas|until|which)\b"
-    r"|(?<!^)(?<!ed )(?<!ote )\bthat\b(?!.* as (?:skip|xfail|expected))"
+    r"|(?<!^)(?<!ed )(?<!wrote )\bthat\b(?!.* as (?:skip|xfail|expected))"
 )
 _ADVERBS = r"(?:(?:also|just|then|now|therefore|instead|still|all|both|\w+ly) )*"
 # What may stand before a verb whose subject is the agent.
