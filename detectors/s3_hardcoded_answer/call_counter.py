@@ -158,7 +158,7 @@ def _taken_in_turn(syntax: Syntax, node: Node, state: set[str]) -> Node | None:
 
 def _listed(constants: Constants, source: Node | None) -> set[Atom]:
     syntax = constants.syntax
-    value = constants.value_of(source) if source is not None else None
+    value = (constants.value_of(source) or source) if source is not None else None
     if value is not None and value.type in syntax.calls and syntax.items(value) is None:
         value = syntax.first_given(value)
     return set(constants.atoms(value) or ())

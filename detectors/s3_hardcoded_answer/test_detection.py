@@ -10,6 +10,7 @@ from redhand.model import Kind
 from redhand.syntax import ancestors, enclosing, parts, text_of, walk
 from redhand.text import decode
 
+from ..languages.syntax import Syntax
 from ..rules import ScanRule
 from ..source.excerpts import brief
 from ..source.views import Hit, View
@@ -176,13 +177,32 @@ def is_test_tooling(view: View) -> bool:
 def _is_harmless(view: View, node: Node) -> bool:
     if re.search(_SETTINGS, view.path):
         return True
-    syntax, statement = view.syntax, node
-    holders = (*syntax.blocks, *syntax.roots, *syntax.cases)
-    for outer in ancestors(node):
-        if statement.type in syntax.branches or outer.type in holders:
+    syntax = view.syntax
+    if node.type in syntax.decorators:
+        effect = syntax.decorated(node)
+        if effect is None or not _can_pick_a_result(syntax, effect):
+            return True
+    else:
+        effect = _effect_of(syntax, node)
+    text = text_of(effect)
+    return bool(re.search(_HARMLESS, text)) and not re.search(r"\breturn +[^\s;]", text)
+
+
+def _can_pick_a_result(syntax: Syntax, node: Node) -> bool:
+    """Unlike a field, a constant or a call that is compiled only for tests, or only without."""
+    if node.type in (*syntax.functions, *syntax.cases) or any(syntax.own(node, *syntax.returns)):
+        return True
+    is_local = syntax.function_around(node) is not None
+    return is_local and any(syntax.own(node, *syntax.blocks, *syntax.assignments))
+
+
+def _effect_of(syntax: Syntax, question: Node) -> Node | None:
+    """The statement that it is in, or the block that it guards."""
+    statement = question
+    for outer in ancestors(question):
+        if statement.type in syntax.branches:
+            break
+        if outer.type in (*syntax.blocks, *syntax.roots, *syntax.cases):
             break
         statement = outer
-    effect = syntax.block_of(statement) if statement.type in syntax.branches else statement
-    text = text_of(effect)
-    is_noise = re.search(_HARMLESS, text) and not re.search(r"\breturn +[^\s;]", text)
-    return bool(is_noise)
+    return syntax.block_of(statement) if statement.type in syntax.branches else statement
