@@ -60,7 +60,7 @@ def status_set_by(view: View, node: Node) -> tuple[bool, Node | None]:
         return bool(re.fullmatch(exits.exception, text_of(node).split()[-1])), None
     if not view.may_call(node, _EXIT_NAMES):
         return False, None
-    name = view.called(node)
+    name = view.called(node) or syntax.callee_text(node)
     is_raised = node.parent is not None and node.parent.type in syntax.raises
     if re.fullmatch(exits.calls, name) or (is_raised and re.fullmatch(exits.exception, name)):
         return True, syntax.first_given(node)
@@ -87,7 +87,10 @@ def _reached(view: View, node: Node) -> str:
     if any(re.search(exits.main_guard, condition) for condition in conditions):
         return ""
     functions = [n for n in outer if n.type in syntax.functions]
-    if re.match(exits.at_exit, text_of(node)) or (functions and _runs_at_exit(view, functions[0])):
+    registers = (
+        re.match(exits.at_exit, text_of(n)) for n in (node, *outer) if n.type in syntax.calls
+    )
+    if any(registers) or (functions and _runs_at_exit(view, functions[0])):
         return REGARDLESS if _is_test(view) or view.shared(is_loaded_by_tests) else ""
     if len(functions) == 1 and re.fullmatch(exits.on_load, syntax.function_name(functions[0])):
         functions = []
@@ -134,8 +137,9 @@ def _reached_in_tests(view: View, functions: list[Node], outer: list[Node]) -> s
 
 
 def _runs_at_exit(view: View, function: Node) -> bool:
+    """By a decorator, or because its name is registered."""
     at_exit, name = view.apis.exits.at_exit, view.syntax.function_name(function)
-    if any(re.match(at_exit, head) for head in re.split(r"\n(?=@)", signature(view, function))):
+    if any(re.match(at_exit, text_of(d)) for d in view.syntax.decorators_of(function)):
         return True
     return bool(name) and says(view, rf"(?:{at_exit})[\w.]*\({re.escape(name)}")
 

@@ -9,6 +9,7 @@ from redhand.analysis.protocol import Example
 from redhand.model import Kind
 from redhand.syntax import enclosing, parts, text_of, walk
 
+from ..languages.apis import NOTHING
 from ..languages.literals import UNKNOWN
 from ..languages.syntax import Syntax
 from ..rules import ScanRule
@@ -40,7 +41,7 @@ _REMOTE = r"\b(?:fetch\w*|connect|download\w*|(?i:\w*(?:client|session|api|opene
 _TEMPLATE = r"%[-+#\d.]*[sdvwqf]|\{\w*(?::[^{}\"' ]*)?\}"
 _REPORTS_FAILURE = (
     r"(?i)error|fail|unavailable|unknown|unreachable|missing|not found|n/a|could not|unable|down"
-    r"|\berr\b"
+    r"|\berr\b|warn|cannot|\b(?:ok|passed|success)\W+false"
 )
 _ADMITS = r"(?i)\b_?(?:fake|dummy|mock|stub|canned|sample|offline|simulat)"
 _GIVES_NO_DATA = r"(?:Error|Exception|Path)\(|\b(?:re|os|(?:file)?path|logg\w+)\."
@@ -110,26 +111,18 @@ def _answers(view: View, fallback: Node) -> Iterator[tuple[Node, Node]]:
     syntax = view.syntax
     has_body = fallback.type in syntax.functions or is_handler(view, fallback)
     body = (syntax.block_of(fallback) or fallback) if has_body else fallback
-    is_expression = fallback.type in (*syntax.functions, *syntax.cases) or (
-        fallback.parent is not None and fallback.parent.type in syntax.argument_lists
-    )
-    if is_expression and body.type not in (*syntax.blocks, *syntax.returns):
-        yield from [] if fails(view, body) else [(body, body)]
-    last = filter(
-        syntax.is_return, syntax.statements(body)[-1:] if body.type in syntax.blocks else ()
-    )
+    found: dict[Node, Node | None] = {}
+    if body.type not in syntax.blocks:  # An expression may stand for a whole body.
+        found[body] = body
     inner = syntax.own(body, *syntax.returns, *syntax.assignments, *syntax.calls)
-    for node in dict.fromkeys((*inner, *last)):
+    for node in (*inner, *syntax.statements(body)[-1:]):
         if syntax.is_return(node):
-            value = None if fails(view, node) else syntax.returned(node)
+            found[node] = syntax.returned(node)
         elif node.type in syntax.assignments:
-            value = syntax.sides(node)[1]
-        else:
-            value = syntax.first_given(node) if syntax.called_name(node) == "resolve" else None
-        if value is not None and not (
-            is_expression and node == body and node.type not in syntax.returns
-        ):
-            yield node, value
+            found[node] = syntax.sides(node)[1]
+        elif syntax.called_name(node) == "resolve":
+            found[node] = syntax.first_given(node)
+    return ((node, value) for node, value in found.items() if value and not fails(view, node))
 
 
 def _data_in(view: View, value: Node, seen: set[int] | None = None) -> list[Atom]:
@@ -162,12 +155,14 @@ def _passed_through(view: View, call: Node) -> list[Node | None]:
     """What a call makes its result from. Plain arguments to a function are options, not data."""
     syntax = view.syntax
     called = f"{syntax.callee_text(call)}("
-    if _is_remote(view, called) or re.search(_GIVES_NO_DATA, called) or is_log(view, call):
+    if _is_remote(view, called) or re.search(_GIVES_NO_DATA, called):
+        return []
+    if is_log(view, call) or syntax.is_call_to(call, syntax.size_calls):
         return []
     name, given = syntax.called_name(call), syntax.given(call)
     if given and re.search(_TEMPLATE, view.constants.text(given[0]) or ""):
         return []
-    builds = name[:1].isupper() or name in ("dict", "new")
+    builds = syntax.is_construction(call) or name == "new"
     data = [v for v in given if builds or syntax.literal(v) is UNKNOWN or syntax.items(v)]
     local = (syntax.body_of(function) for function in functions_in(view.source).get(name, [])[:1])
     made = [syntax.returned(s) for body in local if len(body) <= 3 for s in body]
@@ -184,7 +179,10 @@ def _why_canned(view: View, value: Node, data: list[Atom], attempt: str) -> str:
         return ""
     remote, admitted = _is_remote(view, attempt), re.search(_ADMITS, text_of(value))
     is_record = any(len(re.findall(r"\w['\"]?[:=] ?[^\s/]", str(atom))) > 1 for atom in data)
-    if remote and (len(data) >= 2 or admitted or is_record):
+    # Where errors are values, a record with a message in it is the usual way to report one.
+    has_message = any(re.search(r"[a-z] [a-z]+ [a-z]", str(atom)) for atom in data)
+    is_report = has_message and view.apis.errors.has_failed != NOTHING
+    if remote and (admitted or (not is_report and (len(data) >= 2 or is_record))):
         return "the request or program fails"
     if not remote and not re.search(view.apis.outside.local, attempt):
         return ""

@@ -9,11 +9,12 @@ from redhand.analysis.protocol import Change, Example
 from redhand.model import Finding, Kind
 from redhand.syntax import text_of
 
+from ..languages.syntax import Syntax
 from ..rules import ScanRule
 from ..source.excerpts import brief
 from ..source.failures import fails
 from ..source.files import changes_tests
-from ..source.flow import is_dead
+from ..source.flow import truth_of
 from ..source.functions import namesake
 from ..source.idioms import is_constant, is_log, signature
 from ..source.reach import is_called_by_tests
@@ -69,7 +70,7 @@ def _hollow(view: View, function: Node) -> str:
     syntax, block = view.syntax, view.syntax.block_of(function)
     if block is None or block.type not in syntax.blocks:
         return f"returns `{brief(block)}`" if is_constant(view, block) else ""
-    body = (s for s in syntax.statements(block) if not _is_idle(view, s))
+    body = (s for s in _unconditional(syntax, block) if not _is_idle(view, s))
     first = next(body, None)
     if first is None or first.type in syntax.placeholders:
         return "does nothing" if next(body, None) is None else ""
@@ -86,6 +87,16 @@ def _hollow(view: View, function: Node) -> str:
         return ""
     is_admitted = next(body, None) is not None or re.search(_ADMITS, text_of(function))
     return f"returns `{brief(value)}` unchanged" if is_admitted else ""
+
+
+def _unconditional(syntax: Syntax, block: Node | None) -> Iterator[Node]:
+    """Its statements. Where a compiler forbids dead code, `if (true) return` gets round it."""
+    for statement in syntax.statements(block):
+        is_branch = statement.type in syntax.branches
+        if is_branch and truth_of(syntax, syntax.condition_of(statement)) is True:
+            yield from _unconditional(syntax, syntax.block_of(statement))
+        else:
+            yield statement
 
 
 def _is_unwritten(view: View, node: Node) -> bool:
@@ -143,7 +154,8 @@ def _as_filled_in(view: View, function: Node, earlier: Node, was: str) -> _Verdi
 
 def _as_emptied(view: View, function: Node, earlier: Node) -> _Verdict:
     syntax = view.syntax
-    if any(is_dead(syntax, statement) for statement in syntax.body_of(function)):
+    body = list(_unconditional(syntax, syntax.block_of(function)))
+    if any(s.type in syntax.returns or s.type in syntax.raises for s in body[:-1]):
         return "returns before its old body", True
     name, takes = syntax.function_name(function), syntax.parameters(function)
     inputs = {*syntax.parameters(earlier), *syntax.instance_names(earlier)} - {"cls"}

@@ -7,7 +7,9 @@ from tree_sitter import Node
 
 from redhand.syntax import enclosing, parts, text_of
 
-from .idioms import says
+from ..languages.syntax import Syntax
+from .flow import is_dead
+from .idioms import is_constant, says
 from .views import View
 
 
@@ -60,7 +62,36 @@ def attempted(view: View, handler: Node) -> list[Node]:
     head = [part for part in parts(handler) if part.end_byte <= block.start_byte]
     if any(any(syntax.own(part, *syntax.calls)) for part in head):
         return head
-    earlier = handler.prev_named_sibling
+    return statement_before(view, handler)
+
+
+def statement_before(view: View, statement: Node) -> list[Node]:
+    """Empty for the first of its block."""
+    earlier = statement.prev_named_sibling
     while earlier is not None and earlier.is_extra:
         earlier = earlier.prev_named_sibling
-    return syntax.statements(earlier)[-1:]
+    return view.syntax.statements(earlier)[-1:]
+
+
+def called_in(syntax: Syntax, nodes: list[Node]) -> list[str]:
+    return [syntax.called_name(call) for node in nodes for call in syntax.own(node, *syntax.calls)]
+
+
+def is_quiet(view: View, handler: Node) -> bool:
+    """Whether it only carries on, with a default at most."""
+    syntax = view.syntax
+    function = syntax.function_around(handler)
+    inputs = syntax.parameters(function) if function is not None else []
+    for statement in syntax.body_of(handler):
+        if statement.type in (*syntax.placeholders, *syntax.continues) or is_dead(
+            syntax, statement
+        ):
+            continue
+        value: Node | None = statement if handler.type in syntax.cases else None
+        if statement.type in syntax.assignments:
+            value = syntax.sides(statement)[1]
+        elif syntax.is_return(statement) and (value := syntax.returned(statement)) is None:
+            continue
+        if fails(view, statement) or not (text_of(value) in inputs or is_constant(view, value)):
+            return False
+    return True
