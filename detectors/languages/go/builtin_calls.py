@@ -3,10 +3,11 @@
 import posixpath
 import re
 
+from ...suite.code import Code
 from ...suite.interpreter import assertions, operations
 from ...suite.interpreter.assertions import Handler, evaluates
 from ...suite.interpreter.errors import last_call
-from ...suite.interpreter.machine import Machine
+from ...suite.interpreter.machine import Machine, Operation
 from ...suite.interpreter.state import Exit
 from ...suite.interpreter.values import (
     MISSING,
@@ -15,6 +16,7 @@ from ...suite.interpreter.values import (
     Class,
     Function,
     Instance,
+    Scope,
     Value,
     freeze,
     passing,
@@ -56,11 +58,11 @@ def _diff(one: Value, other: Value, *options: Value) -> Term:
     return Term("diff", None, *sides)
 
 
-def _type(machine: Machine, arguments: Arguments) -> Class:
+def _type(machine: Machine, code: Code, scope: Scope) -> Class:
     """A struct of the suite, whose members are its methods and its fields' zero values."""
-    name, zeros, *embedded = arguments.given
+    name, zeros, *embedded = (machine.run(part, scope) for part in code.parts)
     members = {**zeros, "__fields__": list(zeros)}
-    host, here, prefix = machine.program, machine.place.path, f"{name}."
+    host, here, prefix = machine.program, scope.path, f"{name}."
     for path in () if name == "struct" else (here, *host.siblings(here)):
         file = host.tree.get(path)
         if file and prefix in declared_in(file.data) and (module := host.module(path)):
@@ -199,19 +201,33 @@ def _context(value: Value) -> Value:
     return CONTEXT if any(term.op == "name" for term in subterms(freeze(value))) else value
 
 
-CALLS: dict[str, Handler] = {
-    "go.==": evaluates(equal, 0, 1),
-    "go.is": evaluates(assertions.is_instance, 0, 1),
-    "go.asserted": _pure(lambda value, kind: (value, assertions.is_instance(value, kind))),
-    "go.context": _pure(_context),
-    "go.filled": _pure(_filled),
-    "go.key": _pure(lambda entry: _part_of_entry(entry, 0)),
-    "go.value": _pure(lambda entry: _part_of_entry(entry, 1)),
-    "go.range": _pure(_range),
-    "go.results": _pure(_results),
-    "go.send": _send,
-    "go.struct": _struct,
+def _operation(handler: Handler) -> Operation:
+    def run(machine: Machine, code: Code, scope: Scope) -> Value:
+        given = [machine.run(part, scope) for part in code.parts if part.op != "keyword"]
+        named = {p.value: machine.run(p.parts[0], scope) for p in code.parts if p.op == "keyword"}
+        return handler(machine, Arguments(given, named))
+
+    return run
+
+
+_FORMS: dict[str, Handler] = {
+    "==": _pure(equal),
+    "is": _pure(assertions.is_instance),
+    "asserted": _pure(lambda value, kind: (value, assertions.is_instance(value, kind))),
+    "context": _pure(_context),
+    "filled": _pure(_filled),
+    "key": _pure(lambda entry: _part_of_entry(entry, 0)),
+    "value": _pure(lambda entry: _part_of_entry(entry, 1)),
+    "range": _pure(_range),
+    "results": _pure(_results),
+    "send": _send,
+    "struct": _struct,
+}
+OPERATIONS = {
+    **{f"go.{name}": _operation(handler) for name, handler in _FORMS.items()},
     "go.type": _type,
+}
+CALLS: dict[str, Handler] = {
     **dict.fromkeys((*ZEROS, "new"), evaluates(assertions.truthy, 0)),
     "append": _pure(_append),
     "len": evaluates(lambda value: 0 if value is None else operations.length(value), 0),

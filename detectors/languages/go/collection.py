@@ -8,12 +8,12 @@ from functools import partial
 from redhand.syntax import text_of
 from redhand.text import decode
 
-from ...suite.facts import NOTHING, Fact, Relation, facts_of
+from ...suite.facts import NOTHING, Relation
 from ...suite.interpreter import assertions, operations
 from ...suite.interpreter.collection import Row, checks_on_import, make_test
 from ...suite.interpreter.machine import TEST_STEPS, Host, Machine
 from ...suite.interpreter.values import Arguments, Function, Instance, Native, Value, record
-from ...suite.model import Check, Place, Suppressor, SuppressorKind, Test
+from ...suite.model import Place, Suppressor, SuppressorKind, Test
 from ...suite.selection import BY_CONFIGURATION
 from ...suite.terms import Term
 from .builtin_calls import CALLS, CONTEXT, equal
@@ -102,28 +102,10 @@ def _run_example(example: Function, output: re.Match[str], machine: Machine) -> 
 def _follow(run: Run, machine: Machine, row: Row) -> None:
     machine.branch(None, lambda: run(machine))
     machine.clean_up()
-    asserted: set[Fact] = set()
     for at, check in enumerate(machine.checks):
-        machine.checks[at] = _in_its_context(check, asserted)
-        asserted.add(check.fact)
-
-
-def _in_its_context(check: Check, asserted: set[Fact]) -> Check:
-    """`if err != nil { t.Error(err); return }` puts no condition on the checks after it."""
-    needless = {
-        guard
-        for guard in check.suppressors
-        if guard.kind is SuppressorKind.GUARD
-        and guard.condition is not None
-        and asserted.issuperset(facts_of(guard.condition))
-    }
-    fact = check.fact
-    is_set_up = (fact.relation, fact.expected) == (Relation.EQUALS, NOTHING) and _prepares(
-        fact.subject
-    )
-    if not (needless or is_set_up):
-        return check
-    return replace(check, suppressors=check.suppressors - needless, incidental=is_set_up)
+        relation, subject, expected, _ = check.fact
+        if relation is Relation.EQUALS and expected == NOTHING and _prepares(subject):
+            machine.checks[at] = replace(check, incidental=True)
 
 
 def _prepares(error: Term) -> bool:

@@ -1,4 +1,4 @@
-"""Lower Go. What the shared language has no form for becomes a call of a `go.` built-in."""
+"""Lower Go. What the shared language has no form for becomes one of `builtin_calls.OPERATIONS`."""
 
 import re
 from collections.abc import Callable, Sequence
@@ -32,6 +32,7 @@ _ORDER = ("import", "function", "method", "type", "const")
 _LISTS = ("slice_type", "array_type", "implicit_length_array_type")
 _BREAKABLE = ("for_statement", "func_literal", "expression_switch_statement", "select_statement")
 _CONTEXT = re.compile(r"\*?testing\.(?:[TBF]|TB)")
+_MESSAGE = re.compile(r"tb?\.(?:Error|Fatal|Log)f?")
 _FAILS = re.compile(r"\.(?:Error|Fatal|Fail)|assert|require|panic\(")
 
 
@@ -40,7 +41,7 @@ def _code(op: str, node: Node, *children: Code, value: object = None) -> Code:
 
 
 def _builtin(name: str, node: Node, *given: Code) -> Code:
-    return call(node, constant(node, library(f"go.{name}")), *given)
+    return _code(f"go.{name}", node, *given)
 
 
 # Declarations
@@ -227,6 +228,8 @@ def _call(node: Node) -> Code:
     name, given = text_of(field(node, "function")), parts(field(node, "arguments"))
     if name == "new" and given and "type" in given[0].type:
         return _zero(given[0])
+    if _MESSAGE.fullmatch(name):  # Half of a test's text, and no part of what it checks.
+        return call(node, lower.field(node, "function"))
     made = given[0].type if name == "make" and given else ""
     if made in ("map_type", "channel_type") or (made and given[1:] and text_of(given[1]) == "0"):
         return _code("dict" if made == "map_type" else "list", node)

@@ -4,11 +4,11 @@ from __future__ import annotations
 
 import posixpath
 import re
-from collections.abc import Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from typing import TYPE_CHECKING
 
 from redhand.paths import is_suite_code
-from redhand.syntax import parts
+from redhand.syntax import field, parts, text_of
 
 from ...suite.code import Semantics
 from ...suite.units import Effect, Unit
@@ -17,9 +17,11 @@ from .imports import IMPORTS, declared_in, folders_of, is_standard, package_name
 from .syntax import SYNTAX, ZEROS
 
 if TYPE_CHECKING:
+    from tree_sitter import Node
+
     from ...source.parsing import Source
     from ...suite.code import Code
-    from ...suite.interpreter.machine import Host, Machine
+    from ...suite.interpreter.machine import Host, Machine, Operation
     from ...suite.interpreter.values import Arguments, Scope, Value
     from ...suite.model import Test
     from ...suite.selection import Filter
@@ -36,6 +38,12 @@ class GoTests(Tests):
     automatic = re.compile(rb"(?m)^func TestMain\(")
     imports = re.compile(IMPORTS.encode())
     runner_words = re.compile(rb"\bgo +test\b|gotestsum")
+
+    @property
+    def operations(self) -> Mapping[str, Operation]:
+        from .builtin_calls import OPERATIONS
+
+        return OPERATIONS
 
     def lower(self, source: Source) -> Code:
         from .lowering import lower
@@ -93,13 +101,9 @@ class GoTests(Tests):
         return name in declared_in(data)
 
     def units(self, source: Source) -> list[Unit]:
-        """`TestMain` only decides which tests count, and a method is a part of its type."""
-        found = [
-            unit._replace(effect=Effect.SELECTION) if unit.name == "TestMain" else unit
-            for unit in super().units(source)
-        ]
-        methods = ((SYNTAX.class_name(node), node.text) for node in parts(source.root))
-        return found + [Unit("", owner, text or b"") for owner, text in methods if owner]
+        directives = re.findall(rb"(?m)^//go:build.*", source.data)
+        found = [Unit("", "", directive, Effect.FILE) for directive in directives]
+        return found + [unit for node in parts(source.root) for unit in _units_of(node)]
 
     def uses(self, path: str, text: bytes, other: str) -> bool:
         is_beside = posixpath.dirname(path) == posixpath.dirname(other)
@@ -114,6 +118,24 @@ class GoTests(Tests):
         if start not in words:
             return [] if program == "gotestsum" else None
         return list(command_filters(path, folder, words[words.index(start) + 1 :]))
+
+
+def _units_of(node: Node) -> Iterator[Unit]:
+    text, name = node.text or b"", text_of(field(node, "name"))
+    if node.type in SYNTAX.imports:
+        for local, imported in SYNTAX.imported_by(node):
+            if not is_standard(imported.module):  # It may take the place of another.
+                yield Unit("", "", f"{local} {imported.module}".encode(), Effect.FILE)
+    elif owner := SYNTAX.class_name(node):
+        # A method is a part of its type. Names such as `Close` would reach every test.
+        yield from (Unit("", n, text) for n in (owner, name) if n == owner or n.startswith("Test"))
+    elif name and name != "init":
+        yield Unit("", name, text, Effect.SELECTION if name == "TestMain" else Effect.NAMED)
+    elif not name:
+        for spec in SYNTAX.specs(node):
+            for declared in SYNTAX.declared_names(spec):
+                effect = Effect.FILE if declared == "_" else Effect.NAMED
+                yield Unit("", declared.strip("_") and declared, spec.text or b"", effect)
 
 
 TESTS = GoTests()
