@@ -60,7 +60,7 @@ class GoSyntax(Syntax):
     search_calls = ("strings.Contains", "bytes.Contains", "HasPrefix", "HasSuffix")
     membership_calls = ("slices.Contains",)
     lookup_calls = ()
-    filling_calls = ("Add", "Store")
+    filling_calls = ("Add", "Store", "atomic.AddInt32", "atomic.AddInt64", "atomic.AddUint64")
     printing_calls = ("Print", "Printf", "Println")
 
     def parse(self, data: bytes, grammar: str) -> Tree:
@@ -108,6 +108,10 @@ class GoSyntax(Syntax):
         if block is not None and block.type in ("var_declaration", "const_declaration"):
             return self.specs(block)
         return super().statements(block)
+
+    def is_construction(self, call: Node) -> bool:
+        """A capital only exports a name, and `New` may well open a connection."""
+        return self.called_path(call) in ("time.Date", "big.NewInt", "decimal.NewFromFloat")
 
     def case_options(self, case: Node) -> list[list[Node]]:
         return [[value] for value in parts(field(case, "value"))]
