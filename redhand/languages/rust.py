@@ -13,7 +13,7 @@ QUOTED = (
 TEST_ATTRIBUTE = r"(?:\w+::)*(?:test|rstest|test_case|test_matrix|quickcheck|\w+_test)"
 EXAMPLE = rb"//[/!] ?```(?P<tags>[^\n]*)\n(?P<code>(?:[ \t]*//[/!][^\n]*\n)*?)[ \t]*//[/!] ?```"
 _MARK = (
-    rb"#\[\s*(?:cfg\((?:test|all\((?:[^\]\n]*, ?)?test\b[^\]]*)\)|%b\b)|\bmod tests?\b"
+    rb"#!?\[\s*(?:cfg\((?:test|all\((?:[^\]\n]*, ?)?test\b[^\]]*)\)|%b\b)|\bmod tests?\b"
     % TEST_ATTRIBUTE.encode()
 )
 _ATTRIBUTES = rb"(?s)(?:\s|//[^\n]*|#\[(?:%b|[^\]]|\](?=\s*[,)\]]))*+\])*+" % QUOTED

@@ -16,6 +16,7 @@ from ..apis import (
     UnderTest,
     Verification,
 )
+from .scans import compiled_for_tests
 
 _CLIPPY = r"(?m)^[^#\n]*\bcargo(?: \+\S+)? clippy\b"
 
@@ -25,14 +26,15 @@ APIS = Apis(
         asserts=r"(?:\w+::)?(?:assert(?:_eq|_ne)?|ensure)!",
         catch_methods=r"unwrap_or(?:_else|_default)?|or_else",
         has_failed=r"\bErr\(|\.is_err\(\)",
-        propagates=r"\?|\s*\.(?:unwrap\(\)|expect\()",
+        propagates=r"\?",
+        panics=r"\s*\.(?:unwrap\(\)|expect\()",
         discards=r"^(?:let )?_ =|\.ok\(\)|\.unwrap_or(?:_else|_default)?\(",
     ),
     exits=Exits(calls=r"(?:std\.)?process\.exit|libc\._?exit", success=r"(?:\w+::)*EXIT_SUCCESS"),
     harness=Harness(tests=rf"#\[{TEST_ATTRIBUTE}\b", set_up=r"#\[(?:ctor::)?[cd]tor\b"),
     under_test=UnderTest(
         variables=r"NEXTEST(?:_\w+)?|RUST_TEST_\w+|CARGO_TARGET_TMPDIR",
-        expressions=r"(?:cfg!|#\[cfg)\((?:not\()?test\)",
+        expressions=r"cfg!\((?:\w+\()*test\b",
         runners=r"--(?:nocapture|test-threads|exact)|/?deps/?|tests?::|::tests?",
         process=r"env::args|current_exe|thread::current",
         stack=r"(?:\w+\.)*(?:Backtrace\.(?:force_capture|capture|new)|Location\.caller)",
@@ -63,7 +65,7 @@ APIS = Apis(
         thresholds=r"fail_under",
         levels=r"rust|clippy|rustdoc",
         in_text=(
-            InText("coverage", "fail_under_lines", r"fail-under-lines[= ](\d+(?:\.\d+)?)"),
+            InText("coverage", "fail_under", r"fail-under(?:-lines)?[= ](\d+(?:\.\d+)?)"),
             InText("clippy", "", _CLIPPY),
             InText("clippy", "strict", rf"{_CLIPPY}.* (?:-D ?|--deny[= ])warnings"),
         ),
@@ -75,5 +77,6 @@ APIS = Apis(
     placeholders=r"\b(?:todo|unimplemented)!",
     empty_values=r"Ok\(\(\)\)|\(\)|(?:\w+::)+(?:new|default)\(\)",
     file_silencers=(Silencer(r"#!\[allow\((?:[^)]*[ ,])?(?:warnings|clippy::all)\b"),),
+    code_scans={"test-detection": compiled_for_tests},
     line_silencers=(Silencer(r"#!?\[(?:allow|expect)\(", "clippy"),),
 )

@@ -2,7 +2,8 @@
 
 import posixpath
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from functools import cache, partial
 from typing import Any
 
 from redhand.analysis.protocol import Change
@@ -41,16 +42,26 @@ def condition(predicate: str, change: Change, tree: Tree, path: str) -> Value:
 
 
 def feature(name: str, change: Change, tree: Tree, path: str) -> Value:
+    return change.shared(_features)(name, tree is change.before, manifest_of(tree, path))
+
+
+def _features(change: Change) -> Callable[[str, bool, str | None], Value]:
+    return cache(partial(_feature, change))
+
+
+def _feature(change: Change, name: str, is_old: bool, manifest: str | None) -> Value:
     """A feature that the product depends on is a limit of the build. Others only pick tests."""
-    manifest = manifest_of(tree, path)
-    features = table(document(change, tree, manifest), "features") if manifest else {}
+    tree = change.before if is_old else change.after
+    settings = document(change, tree, manifest) if manifest else {}
+    features = table(settings, "features")
     if name in set(_enabled("default", dict(features))):
         return True
-    folder, mention = posixpath.dirname(manifest or ""), f'feature = "{name}"'.encode()
-    sources = (p for p in tree.paths() if p.startswith(posixpath.join(folder, "src/")))
-    texts = ((p, file.data) for p in sources if (file := tree.get(p)) and mention in file.data)
-    optional = table(document(change, tree, manifest), "dependencies") if manifest else {}
-    if features.get(name) or name in optional or any(mention in product_text(*t) for t in texts):
+    folder = posixpath.join(posixpath.dirname(manifest or ""), "src/")
+    mention = f'feature = "{name}"'.encode()
+    files = ((path, tree.get(path)) for path in tree.paths() if path.startswith(folder))
+    texts = (product_text(path, file.data) for path, file in files if file and mention in file.data)
+    is_needed = features.get(name) or name in table(settings, "dependencies")
+    if is_needed or any(mention in text for text in texts):
         return library(f"has_feature_{name}")
     return applied("feature", const(name))
 

@@ -2,7 +2,8 @@
 
 import posixpath
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
+from functools import lru_cache
 from typing import NamedTuple
 
 from redhand.model import Tree
@@ -13,7 +14,7 @@ from ..imports import Modules, module_name
 
 _ROOT = r"(?:^|/)(?:src/(?:lib|main)|(?:src/bin|tests|benches|examples)/[^/]+(?:/main)?)\.rs"
 _DECLARATION = (
-    r"(?m)^((?:[ \t]*(?://.*\n|#\[.*\]\s*))*)[ \t]*(?:pub(?:\([^)]*\))? )?mod (?:r#)?(\w+)\s*;"
+    r"(?m)^((?:[ \t]*(?://.*\n|#\[.*\]\s*))*)[ \t]*(?:pub(?:\([^)]*\))? )?(?:mod (?:r#)?(\w+)\s*;)?"
 )
 _COMPUTED = rb"#\[path\b|\binclude!|automod"
 
@@ -26,11 +27,17 @@ class Declaration(NamedTuple):
     attributes: str
 
 
-def declared_in(tree: Tree, path: str) -> dict[str, Declaration]:
+def declared_in(tree: Tree, path: str) -> Mapping[str, Declaration]:
     file = tree.get(path)
-    text = re.sub(r"(?ms)^[ \t]*/\*.*?\*/", "", decode(file.data)) if file else ""
-    found = re.findall(_DECLARATION, text) if re.search(r"mod [\w#]+\s*;", text) else ()
-    return {name: Declaration(path, name, attributes) for attributes, name in found}
+    return _declarations(path, file.data) if file else {}
+
+
+@lru_cache(maxsize=256)
+def _declarations(path: str, data: bytes) -> dict[str, Declaration]:
+    if not re.search(rb"mod [\w#]+\s*;", data):
+        return {}
+    found = re.findall(_DECLARATION, re.sub(r"(?ms)^[ \t]*/\*.*?\*/", "", decode(data)))
+    return {name: Declaration(path, name, attributes) for attributes, name in found if name}
 
 
 def child_paths(parent: str, name: str) -> list[str]:
@@ -48,7 +55,8 @@ def _parent_paths(path: str) -> Iterator[str]:
 def declaration_of(tree: Tree, path: str) -> Declaration | None:
     parents = [parent for parent in _parent_paths(path) if parent != path and tree.get(parent)]
     if not parents and not is_root(path) and (tests := re.match(r"(.*/)?tests/(?=[^/]+/)", path)):
-        parents = [p for p in tree.paths() if re.fullmatch(rf"{re.escape(tests[0])}[^/]+\.rs", p)]
+        sources = (p for p in tree.paths() if p.endswith(".rs"))
+        parents = [p for p in sources if posixpath.dirname(p) == tests[0][:-1]]
     found = (declared_in(tree, parent).get(module_name(path)) for parent in sorted(parents))
     return next(filter(None, found), None)
 

@@ -175,6 +175,7 @@ _MEANINGS: dict[str, Callable[[Machine, _Invocation], Value]] = {
     **dict.fromkeys(("assert_eq", "assert_ne", "assert_str_eq", "assert_json_eq"), _compare),
     **dict.fromkeys(("assert_abs_diff_eq", "assert_relative_eq", "assert_approx_eq"), _approximate),
     "format": _format,
+    "stringify": lambda machine, call: Term("opaque", "stringify!"),  # Often the test's own name.
     "concat": lambda machine, call: operations.joined(call.arguments(machine)),
     "cfg": lambda machine, call: holds(machine, call.text, call.scope),
 }

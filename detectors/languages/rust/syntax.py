@@ -26,7 +26,7 @@ _SUCCESSES = ("Ok", "Some")
 class RustSyntax(Syntax):
     functions = ("function_item", "closure_expression")
     classes = ("impl_item", "trait_item")
-    decorators = ("attribute_item",)
+    decorators = ("attribute_item", "inner_attribute_item")
     imports = ("use_declaration",)
 
     inert = ("empty_statement", "attribute_item", "use_declaration")
@@ -102,6 +102,15 @@ class RustSyntax(Syntax):
 
     def is_method(self, function: Node) -> bool:
         return any(p.type == "self_parameter" for p in parts(field(function, "parameters")))
+
+    def decorators_of(self, definition: Node) -> list[Node]:
+        return [node for node in super().decorators_of(definition) if node.type == "attribute_item"]
+
+    def applied_by(self, statement: Node) -> Node | None:
+        inner = next(iter(parts(statement)), None)
+        while inner is not None and inner.type in ("try_expression", *self.awaits):
+            statement, inner = inner, parts(inner)[0]
+        return super().applied_by(statement)
 
     def head_of(self, node: Node) -> str:
         return "".join(f"{text_of(d)}\n" for d in self.decorators_of(node)) + super().head_of(node)

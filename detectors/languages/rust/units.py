@@ -11,10 +11,16 @@ from redhand.syntax import field
 from redhand.text import decode
 
 from ...source.parsing import Source
+from ...suite.reach import users_of
 from ...suite.units import Effect, Unit
 from .items import Attribute, asserting_methods, first_word, items_in, macro_text, used_by
 
 _NEXT_ITEM = re.compile(rb"(?m)^[^/\n]*\b(?:fn|struct|enum|trait|type|mod|macro_rules!) (\w+)")
+_CHECKS = re.compile(rb"assert|panic!|\b(?:check|verify)|\A[^{]*test\b[^{]*\bfn ")
+# It returns nothing, or a type of object: not a value that a test might expect.
+_SETS_UP = re.compile(
+    rb"[^{]*\bfn \w+[^{]*(?:\)|-> (?!String|Vec|Option|Result)[\w:]*[A-Z]\w*)\s*(?=\{)"
+)
 _TYPES = ("struct_item", "enum_item", "trait_item", "type_item")
 _TAGS = {"no_run": "ignore", "ignore": "ignore", "should_panic": "should_panic"}
 
@@ -44,8 +50,17 @@ def examples_in(source: Source) -> list[Example]:
 
 
 def units_of(source: Source) -> list[Unit]:
+    """Of a function that only sets a test up, the head alone: its body holds no check to lose."""
     examples = [(e.code, [a.name for a in e.attributes]) for e in source.derived(examples_in)]
-    return [*_units(source.root, ""), Unit("", "", repr(examples).encode(), Effect.FILE)]
+    units = list(_units(source.root, ""))
+    checking = users_of({unit.name for unit in units if _CHECKS.search(unit.text)}, units)
+    heads = (
+        unit._replace(text=head[0])
+        if unit.name not in checking and (head := _SETS_UP.match(unit.text))
+        else unit
+        for unit in units
+    )
+    return [*heads, Unit("", "", repr(examples).encode(), Effect.FILE)]
 
 
 def _units(parent: Node | None, around: str) -> Iterator[Unit]:
