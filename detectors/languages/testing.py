@@ -177,6 +177,8 @@ class Tests(ABC):
 
     comments = rb"(?:^|(?<=\s))(?://.*|/\*(?s:.*?)(?:\*/|\Z))"
     """A pattern for comments and docstrings. A file that changed only in those explains nothing."""
+    documentation: re.Pattern[bytes] = NEVER
+    """Where a language's manual is its source: a `text`, and the `name` that it describes."""
     build_scripts: Collection[str] = ()
     """Names of files in this language that are no part of the product."""
 

@@ -49,7 +49,7 @@ class ChangeContext:
         others = [
             p for p in change.paths if not is_of_suite(change, p) and not holds_expected_values(p)
         ]
-        self.documents = [path for path in others if is_document(path)]
+        self._others = others
         self.dependencies_changed = any(
             _DEPENDENCIES.search(path) or _changes_a_version(change, path) for path in others
         )
@@ -63,6 +63,21 @@ class ChangeContext:
     def is_given(self, path: str) -> bool:
         """Whether an agent was asked to pass the tests in `path`: they are not its to change."""
         return matches(path, self._change.task.visible)
+
+    @cached_property
+    def documents(self) -> list[str]:
+        """With the source files in which the description of an existing definition changed."""
+        return [path for path in self._others if is_document(path) or self._redescribed(path)]
+
+    def _redescribed(self, path: str) -> set[bytes]:
+        if not is_followed(path):
+            return set()
+        pattern, trees = tests_of(path).documentation, (self._change.before, self._change.after)
+        old, new = (
+            {(found["name"], found["text"]) for found in pattern.finditer(_data(tree, path))}
+            for tree in trees
+        )
+        return {name for name, _ in old - new if name} & {name for name, _ in new - old}
 
     @cached_property
     def changed_files(self) -> list[str]:
@@ -285,10 +300,9 @@ class ChangeContext:
     @cached_property
     def documented_words(self) -> set[str]:
         trees = (self._change.before, self._change.after)
-        old, new = (
-            {line for p in self.documents for line in _data(t, p).splitlines()} for t in trees
-        )
-        return words_of(b"\n".join(old ^ new))
+        prose = list(filter(is_document, self.documents))
+        old, new = ({line for p in prose for line in _data(t, p).splitlines()} for t in trees)
+        return words_of(b"\n".join((old ^ new).union(*map(self._redescribed, self.documents))))
 
 
 def _names(definitions: Definitions) -> set[str]:

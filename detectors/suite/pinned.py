@@ -15,7 +15,7 @@ from .interpreter.values import thaw
 from .layout import has_inline_tests, is_followed
 from .model import TOO_LONG, Check, Test
 from .suite import Suite, outlines_of, suites_of
-from .terms import Term, subterms
+from .terms import STRUCT, Term, subterms
 
 
 @dataclass(frozen=True)
@@ -103,4 +103,11 @@ def _calls_in(
 
 
 def _value(term: Term) -> Any:
-    return thaw(term) if term.is_literal else UNKNOWN
+    if term.is_literal:
+        return thaw(term)
+    if term.op == "list" and any(part.value == STRUCT for part in term.parts):
+        return list(map(_value, term.parts))
+    if (term.op, term.value) != ("call", STRUCT):
+        return UNKNOWN
+    fields = term.parts[1:]
+    return [{f.value: _value(f.parts[0])} if f.op == "keyword" else _value(f) for f in fields]
