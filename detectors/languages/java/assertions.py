@@ -26,6 +26,7 @@ from ...suite.interpreter.assertions import (
 )
 from ...suite.interpreter.errors import last_call
 from ...suite.interpreter.machine import Machine
+from ...suite.interpreter.state import Exit
 from ...suite.interpreter.values import (
     MISSING,
     Arguments,
@@ -39,8 +40,9 @@ from ...suite.interpreter.values import (
 from ...suite.model import SuppressorKind
 from ...suite.terms import Term, applied, library, subterms
 from . import mockito, standard_library
-from .matchers import LINKS, MATCHER_NAMES, called, equal_or_flag, matches_all
+from .matchers import LINKS, MATCHER_NAMES, equal_or_flag, matches_all
 from .names import JUNIT_4
+from .standard_library import called
 
 # Of JUnit 4's assertions, without the message. Others take two.
 _ARITIES = dict.fromkeys(("assertTrue", "assertFalse", "assertNull", "assertNotNull"), 1)
@@ -72,20 +74,34 @@ def call(machine: Machine, callee: Term, arguments: Arguments) -> Value:
 
 
 def finish_statement(machine: Machine, result: Term) -> bool:
-    """A method that a test inherits from outside the suite, and calls for no result, may well be
-    its only assertion."""
+    """A method that a test inherits from outside the suite, and hands its texts to for no result,
+    may well be its only assertion."""
     if chain_subject(result) is not None:
         return True
-    is_inherited = result.op == "call" and result.parts[0].value == result.label
     is_check = (
-        is_inherited
-        and result.parts[0].op == "name"
+        result.op == "call"
+        and (result.parts[0].op, result.parts[0].value) == ("name", result.label)
         and result.label[:1].islower()
         and any(term.op == "const" and isinstance(term.value, str) for term in subterms(result))
     )
     if is_check:
-        machine.require(Term("passes", None, result))
+        machine.require(Term("passes", None, _without_expected_texts(machine, result)))
     return is_check
+
+
+def _without_expected_texts(machine: Machine, call: Term) -> Term:
+    """Of two text blocks side by side, the second may be what the first must become. That is a
+    check of its own, which is lost if the second goes or is made a copy of the first."""
+    if call.op != "call":
+        return call
+    callee, *given = call.parts
+    given = [_without_expected_texts(machine, part) for part in given]
+    blocks = [at for at, part in enumerate(given) if part.op == "const" and "\n" in str(part.value)]
+    if len(blocks) != 2 or blocks[1] != blocks[0] + 1:
+        return Term("call", None, callee, *given)
+    if given[blocks[0]] != given[blocks[1]]:
+        machine.record(Fact(Relation.PASSES, Term("call", None, callee, *given)))
+    return Term("call", None, callee, *given[: blocks[1]], *given[blocks[1] + 1 :])
 
 
 def _call_static(machine: Machine, callee: Term, arguments: Arguments) -> Value:
@@ -124,7 +140,7 @@ def _call_method(machine: Machine, callee: Term, arguments: Arguments) -> Value:
     owner, name = callee.parts[0], callee.value
     if (subject := chain_subject(owner)) is not None:
         return _link(machine, callee, thaw(subject), arguments)
-    if name in ("assertThat", "assertThatThrownBy") or owner.label == "assertWithMessage":
+    if name in ("assertThat", "assertThatThrownBy") or (name == "that" and _is_library(owner)):
         return _CALLS.get(name, start_chain)(machine, arguments)
     if name == "isThrownBy":
         kind = library(owner.label.removeprefix("assertThat"))
@@ -138,6 +154,13 @@ def _call_method(machine: Machine, callee: Term, arguments: Arguments) -> Value:
         claim = LINKS[name](thaw(owner.parts[-1]), *arguments.given)
         return _assume(truthy, machine, passing(claim))
     return mockito.call_method(machine, callee, arguments)
+
+
+def _is_library(term: Term) -> bool:
+    """Whether a chain of calls starts with one of a library."""
+    while term.op in ("call", "attribute"):
+        term = term.parts[0]
+    return term.op == "library" or term.label == "assertWithMessage"
 
 
 def _link(machine: Machine, callee: Term, subject: Value, arguments: Arguments) -> Value:
@@ -160,6 +183,15 @@ def _link(machine: Machine, callee: Term, subject: Value, arguments: Arguments) 
     if name in LINKS or (_CHECKS.match(name) and name != "isWithin"):
         return continue_chain(machine, callee, passing(*given), LINKS)
     return start_chain(machine, passing(applied(name, freeze(subject), *map(freeze, given))))
+
+
+def fail(machine: Machine, arguments: Arguments) -> None:
+    """After a loop that returns what it looks for, this asserts that something is found."""
+    found: list[Value] = [condition for condition, _ in machine.frames[-1].early_returns]
+    if found and not machine.guards:
+        machine.require(operations.logic("or", found))
+        raise Exit("return", MISSING)
+    fails_and_stops(machine, arguments)
 
 
 def _assert_that(machine: Machine, arguments: Arguments) -> Value:
@@ -273,7 +305,7 @@ _CALLS: dict[str, Handler] = {
         arguments.get(0), applied("assertSoftly")
     ),
     "SoftAssertions": _soft_assertions,
-    "fail": fails_and_stops,
+    "fail": fail,
     "assumeTrue": partial(_assume, truthy),
     "assumeFalse": partial(_assume, opposite(truthy)),
     "assumeNotNull": partial(_assume, opposite(is_none)),

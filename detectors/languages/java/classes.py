@@ -8,6 +8,7 @@ from functools import cached_property, partial
 
 from tree_sitter import Node
 
+from ...suite.code import Definition
 from ...suite.interpreter.machine import Host, Machine
 from ...suite.interpreter.values import (
     MISSING,
@@ -232,10 +233,17 @@ def _call(
     kind, method = _overload(machine, overloads, arguments)
     kind.initialise(machine)
     given = arguments.given
+    is_open = machine.is_uncertain and all(isinstance(value, Term) for value in given)
+    if is_open and method.definition in _running(machine):
+        return Term("call", None, Term("local", method.name), *given)  # It would never end.
     is_spread = method.is_variadic and len(given) == len(method.parameter_types)
     if is_spread and isinstance(given[-1], list):
         given = [*given[:-1], *given[-1]]
     return machine.call(kind.function(method, this), passing(*given))
+
+
+def _running(machine: Machine) -> set[Definition]:
+    return {frame.function.definition for frame in machine.frames if frame.function}
 
 
 def _overload(
@@ -245,7 +253,7 @@ def _overload(
     if len(overloads) == 1:
         return overloads[0]
     given = arguments.given
-    running = {frame.function.definition for frame in machine.frames if frame.function}
+    running = _running(machine)
 
     def fit(overload: tuple[JavaClass, Method]) -> tuple[int, ...]:
         method = overload[1]

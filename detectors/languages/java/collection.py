@@ -25,7 +25,10 @@ from .syntax import SYNTAX
 
 _MAX_NESTING = 8  # Of classes, and of annotations on annotations.
 _TESTS = ("TestFactory", "TestTemplate", "Theory", "Property", "Example")
-_BEFORE = (("BeforeAll", "BeforeClass"), ("BeforeEach", "Before", "BeforeMethod", "setUp"))
+_BEFORE = (
+    ("BeforeAll", "BeforeClass"),
+    ("BeforeEach", "Before", "BeforeMethod", "setUp", "Override"),
+)
 _AFTER = (("AfterEach", "After", "AfterMethod", "tearDown"), ("AfterAll", "AfterClass"))
 _SYSTEMS = {"MAC": "darwin"}
 
@@ -184,12 +187,18 @@ def _call_hooks(
 
 @lru_cache(maxsize=64)
 def _hooks(kind: JavaClass, names: tuple[str, ...]) -> list[tuple[JavaClass, Method]]:
+    """`Override` stands for what a superclass outside the suite is likely to call first."""
     is_junit_3 = library(JUNIT_4) in kind.foreign_bases
-    return [
-        (owner, method)
-        for owner, method in _methods(kind)
-        if method.annotation(*names) or (is_junit_3 and method.name in names)
-    ]
+
+    def is_hook(method: Method) -> bool:
+        if is_junit_3 and method.name in names:
+            return True
+        if [annotation.name for annotation in method.annotations] != ["Override"]:
+            return any(a.name in names and a.name != "Override" for a in method.annotations)
+        is_own = sum(method.name in owner.declaration.methods for owner in kind.lineage) > 1
+        return "Override" in names and method.is_void and not is_own and not is_junit_3
+
+    return [(owner, method) for owner, method in _methods(kind) if is_hook(method)]
 
 
 def _call(machine: Machine, owner: JavaClass, method: Method, this: JavaObject, row: Row) -> None:

@@ -108,7 +108,7 @@ def _method_reference(node: Node) -> Code:
     owner, name = parts(node)[0], text_of(node.children[-1])
     if name == "new":
         return Code("java.new", line_of(node), (), (type_name(owner), None))
-    return lower.code("java.method", node, [owner], name)
+    return lower.code("java.reference", node, [owner], name)
 
 
 def _new(node: Node) -> Code:

@@ -18,9 +18,9 @@ from ...suite.interpreter.assertions import (
     same_items,
     truthy,
 )
-from ...suite.interpreter.values import Value, freeze, thaw
+from ...suite.interpreter.values import Value, thaw
 from ...suite.terms import Term
-from .standard_library import message_of
+from .standard_library import called, message_of
 
 
 def equal_or_flag(actual: Value, expected: Value = None, *_: Value) -> Value:
@@ -29,10 +29,6 @@ def equal_or_flag(actual: Value, expected: Value = None, *_: Value) -> Value:
         if isinstance(flag, bool) and isinstance(other, Term):
             return other if flag else operations.negate(other)
     return equal(actual, expected)
-
-
-def called(actual: Value, name: str, *given: Value) -> Term:
-    return Term("call", None, Term("attribute", name, freeze(actual)), *map(freeze, given))
 
 
 def _calls(name: str) -> Claim:
@@ -96,9 +92,8 @@ LINKS = _by_name(
             "and", [compares(">=")(actual, low), compares("<=")(actual, high)]
         ),
         "isIn isAnyOf": _listed(compares("in")),
-        "isEmpty": is_empty,
-        "isNotEmpty": opposite(is_empty),
-        "isPresent": _calls("isPresent"),
+        "isEmpty isNotPresent": is_empty,
+        "isNotEmpty isPresent": opposite(is_empty),
         "hasValue": _of(_calls("get"), equal_or_flag),
         "hasSizeGreaterThan": _of(operations.length, compares(">")),
         "hasSizeGreaterThanOrEqualTo": _of(operations.length, compares(">=")),

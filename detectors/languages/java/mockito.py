@@ -8,6 +8,7 @@ from ...suite.interpreter.machine import Machine
 from ...suite.interpreter.values import MISSING, Arguments, Value, freeze
 from ...suite.model import Place, Suppressor, SuppressorKind
 from ...suite.terms import Term, applied, const
+from .standard_library import called
 
 _ONCE = applied("times", const(1))
 
@@ -47,9 +48,7 @@ def call_method(machine: Machine, callee: Term, arguments: Arguments) -> Value:
     owner = callee.parts[0]
     if owner.calls("verify"):
         _, mock, times = owner.parts
-        call = Term(
-            "call", None, Term("attribute", callee.value, mock), *map(freeze, arguments.given)
-        )
+        call = called(mock, callee.value, *arguments.given)
         return machine.require(passes("verify")(call, times))
     if owner.op == "call" and owner.label == "when" and isinstance(owner.parts[-1], Mock):
         owner.parts[-1].stubs[callee.value] = machine.place

@@ -18,6 +18,7 @@ _FRAMEWORKS = (
 )
 _MESSAGE_FIRST = ("org.junit.Assert", "junit.framework.Assert", "junit.framework.TestCase")
 JUNIT_4 = "Assert"  # The owner of the assertions that take their message first.
+_MISSING_CLASS = ("ClassNotFoundException", "NoClassDefFoundError", "UnsatisfiedLinkError")
 _IMPORTS = "<imports>"
 
 
@@ -62,6 +63,8 @@ def _imported_type(host: Host, path: str, imports: FileImports, name: str) -> Ja
         if modules.candidates(path, qualified):
             return _qualified(host, path, qualified)
     is_junit_4 = any(f"{package}.{name}" in _MESSAGE_FIRST for package in imports.stars)
+    if name in _MISSING_CLASS:
+        return library(f"platform.{name}")  # Skipping a test on it is a limit of the machine.
     return library(JUNIT_4 if is_junit_4 else name)
 
 

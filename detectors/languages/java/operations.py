@@ -21,6 +21,7 @@ from ...suite.interpreter.values import (
 from ...suite.model import SuppressorKind
 from ...suite.terms import Term, library
 from . import standard_library
+from .assertions import fail
 from .classes import JavaClass, JavaObject, class_scopes, term_of, value_in
 from .names import find_type, imported_member, imports_of, member_term
 
@@ -76,6 +77,12 @@ def _method(machine: Machine, code: Code, scope: Scope) -> Value:
                 return method
         return imported_member(machine, scope, name, is_method=True)
     owner = machine.run(code.parts[0], scope)
+    if (
+        code.op == "java.reference"
+        and name in ("add", "put")
+        and isinstance(owner, list | set | dict)
+    ):
+        machine.gather(owner, Term("name", "argument 0"))  # As if it were a lambda, called back.
     if isinstance(owner, JavaClass):
         return owner.method(machine, name, None) or member_term(machine.program, owner, name)
     if isinstance(owner, JavaObject):
@@ -142,7 +149,9 @@ def _throw(machine: Machine, code: Code, scope: Scope) -> None:
         return
     why = machine.guards[-1].condition if machine.guards and not machine.in_callback else None
     if error.label.startswith("Assertion") or (why and (why.observes or why.op == "caught")):
-        machine.fail()
+        fail(machine, passing())
+    if why is None and machine.frames[-1].early_returns:
+        raise Exit("return", MISSING)  # After a search, which a passing test does not exhaust.
     raise Exit("raise", error)
 
 
@@ -155,6 +164,7 @@ OPERATIONS: dict[str, Callable[[Machine, Code, Scope], Value]] = {
     "java.name": _name,
     "java.field": _field,
     "java.method": _method,
+    "java.reference": _method,
     "java.new": _new,
     "java.constructor": _constructor,
     "java.binary": _binary,

@@ -33,6 +33,7 @@ _CONSTANTS = {library("Boolean.TRUE"): True, library("Boolean.FALSE"): False}
 _ITERATIONS = {"allMatch": "every", "anyMatch": "some"} | {
     name: name for name in ("forEach", "map", "filter")
 }
+_WAITING = ("get", "await", "poll", "waitFor", "awaitTermination", "tryAcquire")
 _SAME_ITEMS = ("stream", "toList", "toArray", "collect", "boxed", "iterator")
 # As the interpreter knows them, by the type of the receiver.
 _SPELLINGS: dict[type, dict[str, str]] = {
@@ -64,6 +65,8 @@ def method(machine: Machine, owner: Value, name: str, scope: Scope) -> Value:
             return attribute(machine, owner, name, scope)
 
     def call(arguments: Arguments) -> Value:
+        if name in _WAITING and freeze(arguments.get(1)).label.endswith(("SECONDS", "MINUTES")):
+            arguments = passing()  # How long it waits is no part of what is checked.
         known = _METHODS.get((name, len(arguments.given)))
         found = known(machine, owner, *arguments.given) if known else MISSING
         if found is MISSING and name in _SAME_ITEMS and _is_collection(owner):
@@ -118,8 +121,13 @@ def _size(machine: Machine, items: Value) -> Value:
     return len(items) if isinstance(items, set | dict) else operations.length(items)
 
 
+def called(owner: Value, name: str, *given: Value) -> Term:
+    return Term("call", None, Term("attribute", name, freeze(owner)), *map(freeze, given))
+
+
 def message_of(error: Value) -> Term:
-    return applied("str", freeze(error))
+    is_caught = isinstance(error, Term) and error.op == "error"
+    return applied("str", error) if is_caught else called(error, "getMessage")
 
 
 _METHODS: dict[tuple[str, int], Callable[..., Value]] = {
@@ -130,6 +138,7 @@ _METHODS: dict[tuple[str, int], Callable[..., Value]] = {
     ),
     ("equals", 1): lambda _, one, other: equal(one, other),
     ("isEmpty", 0): lambda _, items: is_empty(items),
+    ("isPresent", 0): lambda _, value: operations.negate(is_empty(value)),
     ("getMessage", 0): lambda _, error: message_of(error),
     ("toString", 0): lambda _, value: value if isinstance(value, str) else MISSING,
     ("limit", 1): lambda _, items, count: _slice(items, None, count),
