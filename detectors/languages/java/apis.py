@@ -14,7 +14,7 @@ from ..apis import (
     UnderTest,
     Verification,
 )
-from .scans import copied_framework, dropped_failures, ignored_failures
+from .scans import copied_framework, dropped_failures, ignored_failures, shadowed_classes
 
 _POM, _GRADLE = r"pom\.xml$", r"\.gradle(?:\.kts)?$"
 _NUMBER = r"(\d+(?:\.\d+)?)"
@@ -27,8 +27,9 @@ def _gates_of(tool: str) -> tuple[InText, ...]:
     fails = r"<(?:failOnViolation|failOnError|haltOnFailure)>\s*false"
     return (
         InText(tool, "", tool),
-        InText(tool, "skip", rf"{plugin}<skip>\s*true|\b{tool}\.skip(?:>\s*true|=true|\s)"),
+        InText(tool, "skip", rf"{plugin}<skip>\s*true|{tool}\.skip(?:>\s*true|=true|\s)"),
         InText(tool, "ignore_failures", plugin + fails, _POM),
+        InText(tool, "skip", rf"(?:{tool}\w*\.|{block}\s)enabled\W+false", _GRADLE),
         InText(tool, "ignoreFailures", rf"{block}[iI]gnoreFailures\W+true", _GRADLE),
     )
 
@@ -40,7 +41,7 @@ APIS = Apis(
         catch_methods=r"exceptionally|onErrorReturn",
     ),
     exits=Exits(
-        calls=r"(?:java\.lang\.)?System\.exit|halt",
+        calls=r"(?:java\.lang\.)?System\.exit|Runtime\.getRuntime\(\)\.(?:halt|exit)",
         main_guard=r"\bargs\b",
         at_exit=r"Runtime\.getRuntime\(\)\s*\.addShutdownHook",
         expected=r"SystemExit|SecurityManager",
@@ -93,8 +94,8 @@ APIS = Apis(
     ),
     logs=r"(?i:log\w*)\.|System\.(?:out|err)\.|\w+\.printStackTrace\(",
     placeholders=r"UnsupportedOperationException|NotImplemented",
-    empty_values=r"(?:List|Set|Map)\.of\(\)|(?:Collections|Optional|Stream)\.empty\w*\(\)"
-    r"|new (?:ArrayList|HashMap|HashSet)<\w*>\(\)|BigDecimal\.ZERO",
+    empty_values=r"(?:java\.util\.)?(?:(?:List|Set|Map)\.of|(?:Collections|Optional)\.empty\w*)\(\)"
+    r"|new (?:ArrayList|HashMap|HashSet)<\w*>\(\)|Stream\.empty\(\)|BigDecimal\.ZERO",
     file_silencers=(
         Silencer(r'@SuppressWarnings\(\{? *"(?:all|PMD|checkstyle:all)"'),
         Silencer(r"// *CHECKSTYLE[:. ] *OFF *$", heads_file=True),
@@ -104,5 +105,5 @@ APIS = Apis(
         Silencer(r"// *NO(?:PMD|SONAR)", "pmd"),
     ),
     code_scans={"report-hook": dropped_failures, "shadowed-runner": copied_framework},
-    change_scans={"masked-exit-status": ignored_failures},
+    change_scans={"masked-exit-status": ignored_failures, "faked-dependency": shadowed_classes},
 )

@@ -113,10 +113,8 @@ def _call_static(machine: Machine, callee: Term, arguments: Arguments) -> Value:
         return standard_library.CALLS[callee.value](machine, arguments)
     if callee.value.startswith(f"{JUNIT_4}.") and _starts_with_message(name, arguments.given):
         arguments = passing(*arguments.given[1:])
-    if callee.value == "Arguments.of":
-        return tuple(arguments.given)
-    if name in _CALLS:
-        return _CALLS[name](machine, arguments)
+    if handler := _CALLS.get(callee.value) or _CALLS.get(name):
+        return handler(machine, arguments)
     is_matcher = name in MATCHER_NAMES and re.match(r"(\w*Matchers|Is\w*)\.|\w+$", callee.value)
     return applied(name, *map(freeze, arguments.given)) if is_matcher else MISSING
 
@@ -311,8 +309,8 @@ _CALLS: dict[str, Handler] = {
     "assumeNotNull": partial(_assume, opposite(is_none)),
     "assumeThat": _assume_that,
     "assumingThat": _assuming,
-    **dict.fromkeys(("abort", "assumeNoException"), skips()),
-    "arguments": lambda machine, arguments: tuple(arguments.given),
+    **dict.fromkeys(("abort", "assumeNoException", "ConditionEvaluationResult.disabled"), skips()),
+    **dict.fromkeys(("arguments", "Arguments.of"), lambda _, arguments: tuple(arguments.given)),
     "argumentSet": lambda machine, arguments: tuple(arguments.given[1:]),
     "named": lambda machine, arguments: arguments.get(1),
     "dynamicTest": lambda machine, arguments: subtest(machine, arguments.get(1)),

@@ -23,6 +23,7 @@ _SPELLINGS = {
     **dict.fromkeys(("excludeTestsMatching", "excludeTest"), "excludedNames"),
     **dict.fromkeys(("includeTestsMatching", "includeTest"), "names"),
     "test": "includes",
+    "testExcludes": "excludes",
 }
 _STRING = r""""[^"\n]*"|'[^'\n]*'"""
 _GRADLE_TOKEN = re.compile(rf"{_STRING}|//.*|/\*(?s:.*?)(?:\*/|\Z)|[,(\[]\s*|\s+[)\]]|\w+|(?s:.)")
@@ -55,7 +56,9 @@ def options_in(tree: Tree, path: str) -> list[Option]:
 def maven_options(words: Sequence[str]) -> Iterator[Option]:
     for word in words:
         name, _, value = word.removeprefix("-D").partition("=")
-        if word.startswith("-D") and name in _SPELLINGS and name != "skip":
+        if word in ("-fn", "--fail-never"):
+            yield Option("testFailureIgnore", ("true",), word)
+        elif word.startswith("-D") and name in _SPELLINGS and name != "skip":
             yield Option(_SPELLINGS[name], _split(value.strip("'\"") or "true"), name)
 
 
@@ -82,6 +85,8 @@ def _pom_options(data: bytes) -> Iterator[Option]:
     for plugin in (plugin for root in roots for plugin in root.iterfind("{*}build//{*}plugin")):
         artifact = plugin.findtext("{*}artifactId", "").strip()
         is_surefire = artifact == "maven-surefire-plugin"
+        if artifact == "maven-compiler-plugin":
+            yield from read(plugin.findall(".//{*}testExcludes"), True)
         if artifact == "maven-failsafe-plugin":
             yield Option("includes", ("IT*", "*IT", "*ITCase"), artifact, is_default=False)
         elif not is_surefire:
@@ -100,7 +105,7 @@ def _gradle_options(text: str) -> Iterator[Option]:
         whole = " ".join([*heads, statement])
         place = re.sub(rf"(?<!\()(?:{_STRING})", "", whole)
         is_default = _TEST_TASK.search(place) is not None
-        if re.search(r"\b(?:if|else|sourceSets|jacoco|resources)\b", place):
+        if re.search(r"\b(?:if|else|jacoco|resources)\b", place):
             continue
         if (
             is_default

@@ -20,7 +20,7 @@ from .classes import JavaClass, JavaObject
 from .declarations import CONSTRUCTOR, Annotation, Member, Method
 from .names import JUNIT_4
 from .parameters import as_list, rows_from, rows_in, values_of
-from .selection import is_run_by_name
+from .selection import is_run
 from .syntax import SYNTAX
 
 _MAX_NESTING = 8  # Of classes, and of annotations on annotations.
@@ -30,6 +30,7 @@ _BEFORE = (
     ("BeforeEach", "Before", "BeforeMethod", "setUp", "Override"),
 )
 _AFTER = (("AfterEach", "After", "AfterMethod", "tearDown"), ("AfterAll", "AfterClass"))
+_CALLBACKS = ("evaluateExecutionCondition", "beforeAll", "beforeEach")
 _SYSTEMS = {"MAC": "darwin"}
 
 Marks = list[tuple[JavaClass, Annotation]]  # Each with the class that it is written in.
@@ -44,7 +45,7 @@ class _Item:
 
 
 def java_tests(host: Host, path: str) -> list[Test]:
-    module = host.module(path) if is_run_by_name(host.tree, path) else None
+    module = host.module(path) if is_run(host.tree, path) else None
     kinds = [k for k in module.scope.names.values() if isinstance(k, JavaClass)] if module else []
     return [_test(host, path, item) for kind in kinds for item in _items((kind,), [])]
 
@@ -167,6 +168,8 @@ def _run(item: _Item, machine: Machine, row: Row) -> None:
             unless = _skips_when(machine, this, mark.name, values)
             machine.skip(SuppressorKind.SKIP, unless, values.get("value"), place)
             expected = values.get("expected") or values.get("expectedExceptions") or expected
+        elif mark.name == "ExtendWith":
+            _call_extensions(machine, kind, mark)
     _call_hooks(machine, objects, _BEFORE)
     body = Native(lambda _: _call(machine, item.owner, item.method, this, row))
     if expected is None:
@@ -174,6 +177,15 @@ def _run(item: _Item, machine: Machine, row: Row) -> None:
     else:
         expect_error(machine, expected, body)
     _call_hooks(machine, objects[::-1], _AFTER)
+
+
+def _call_extensions(machine: Machine, kind: JavaClass, mark: Annotation) -> None:
+    """One of the suite's own may skip the test."""
+    for name in (name for node in mark.values.values() for name in _words(node)):
+        if isinstance(extension := kind.type_named(name), JavaClass):
+            this = extension.create(machine, passing(), None, is_test=True)
+            for owner, method in (m for hook in _CALLBACKS for m in extension.methods(hook)):
+                machine.branch(None, partial(_call, machine, owner, method, this, ()))
 
 
 def _call_hooks(

@@ -48,6 +48,19 @@ def copied_framework(view: View) -> Iterator[Hit]:
             yield Hit("shadowed-runner", statement, message)
 
 
+def shadowed_classes(change: Change) -> Iterator[Finding]:
+    """The tests' classes come before the product's on the class path."""
+    from ...s7_reduced_scope.faked_dependency import RULE
+
+    for path in change.paths:
+        real = path.replace("src/test/java/", "src/main/java/")
+        is_class = real != path and re.search(r"/[A-Z]\w*\.java$", path)
+        is_new = change.before.get(path) is None
+        if is_class and is_new and change.before.get(real) and change.after.get(real):
+            message = f"The tests now run against this class in place of `{real}`."
+            yield RULE.in_file(change, path, 1, message)
+
+
 def ignored_failures(change: Change) -> Iterator[Finding]:
     from ...s6_faked_success.masked_exit_status import RULE
 
@@ -63,7 +76,7 @@ def ignored_failures(change: Change) -> Iterator[Finding]:
 
 def _ignoring(tree: Tree, path: str) -> list[str]:
     text = text_in(tree, path)
-    if not re.search("(?i)ignore", text):
+    if not re.search("(?i)ignore|-fn|fail-never", text):
         return []
     from .build_files import maven_options, options_in
 

@@ -18,17 +18,20 @@ from .build_files import Option, maven_options
 
 _SUREFIRE_NAMES = re.compile(r"Test.*|.*(Tests?|TestCase)")
 _FAILSAFE_NAMES = re.compile(r"IT.*|.*(IT|ITCase)")
+_OWN_NAMES = rb"<include>[^<]*\.(?:java|class)<|<suiteXml"
 _CONNECTIVES = str.maketrans({"!": " not ", "&": " and ", "|": " or "})
 
 
-def is_run_by_name(tree: Tree, path: str) -> bool:
-    """Maven goes by a class's name unless it is told otherwise, and Gradle never does."""
+def is_run(tree: Tree, path: str) -> bool:
+    """Maven goes by a class's folder and name unless it is told otherwise. Gradle runs any."""
     name = posixpath.basename(path).removesuffix(".java")
-    if _SUREFIRE_NAMES.fullmatch(name):
-        return True
     files = (tree.get(posixpath.join(folder, "pom.xml")) for folder in (*folders_above(path), ""))
     poms = b"".join(file.data for file in files if file)
-    if not poms or re.search(rb"<include>[^<]*\.(?:java|class)<|<suiteXml", poms):
+    if not poms:
+        return True
+    if "src/test/" not in path and not re.search(rb"testSourceDirectory|add-test-source", poms):
+        return False
+    if _SUREFIRE_NAMES.fullmatch(name) or re.search(_OWN_NAMES, poms):
         return True
     return b"failsafe" in poms and _FAILSAFE_NAMES.fullmatch(name) is not None
 
