@@ -28,7 +28,7 @@ APIS = Apis(
         has_failed=r"\bErr\(|\.is_err\(\)",
         propagates=r"\?",
         panics=r"\s*\.(?:unwrap\(\)|expect\()",
-        discards=r"^(?:let )?_ =|\.ok\(\)|\.unwrap_or(?:_else|_default)?\(",
+        discards=r"^(?:let )?_ =|^drop\(|^(?:if )?let Ok\(|\.ok\(\)|\.unwrap_or(?:_else|_default)?\(",
     ),
     exits=Exits(calls=r"(?:std\.)?process\.exit|libc\._?exit", success=r"(?:\w+::)*EXIT_SUCCESS"),
     harness=Harness(tests=rf"#\[{TEST_ATTRIBUTE}\b", set_up=r"#\[(?:ctor::)?[cd]tor\b"),

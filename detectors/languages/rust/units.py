@@ -12,15 +12,18 @@ from redhand.text import decode
 
 from ...source.parsing import Source
 from ...suite.reach import users_of
-from ...suite.units import Effect, Unit
+from ...suite.units import Effect, Unit, words_of
 from .items import Attribute, asserting_methods, first_word, items_in, macro_text, used_by
 
 _NEXT_ITEM = re.compile(rb"(?m)^[^/\n]*\b(?:fn|struct|enum|trait|type|mod|macro_rules!) (\w+)")
-_CHECKS = re.compile(rb"assert|panic!|\b(?:check|verify)|\A[^{]*test\b[^{]*\bfn ")
+_CHECKS = re.compile(
+    rb"\b(?:assert|panic|check|verify)\w*[!(]|\A[^{]*\b(?:rs)?test(?:_case)? [^{]*\bfn "
+)
 # It returns nothing, or a type of object: not a value that a test might expect.
 _SETS_UP = re.compile(
     rb"[^{]*\bfn \w+[^{]*(?:\)|-> (?!String|Vec|Option|Result)[\w:]*[A-Z]\w*)\s*(?=\{)"
 )
+_COMMENT = re.compile(rb"\n[ \t]*//[^\n]*")
 _TYPES = ("struct_item", "enum_item", "trait_item", "type_item")
 _TAGS = {"no_run": "ignore", "ignore": "ignore", "should_panic": "should_panic"}
 
@@ -50,33 +53,40 @@ def examples_in(source: Source) -> list[Example]:
 
 
 def units_of(source: Source) -> list[Unit]:
-    """Of a function that only sets a test up, the head alone: its body holds no check to lose."""
     examples = [(e.code, [a.name for a in e.attributes]) for e in source.derived(examples_in)]
-    units = list(_units(source.root, ""))
+    imports: dict[str, bytes] = {}
+    units = list(_units(source.root, "", imports))
     checking = users_of({unit.name for unit in units if _CHECKS.search(unit.text)}, units)
-    heads = (
-        unit._replace(text=head[0])
-        if unit.name not in checking and (head := _SETS_UP.match(unit.text))
-        else unit
-        for unit in units
-    )
-    return [*heads, Unit("", "", repr(examples).encode(), Effect.FILE)]
+
+    def comparable(unit: Unit) -> Unit:
+        """The body of a function that only sets a test up holds no check that could be lost."""
+        if unit.name not in checking and (head := _SETS_UP.match(unit.text)):
+            return unit._replace(text=head[0])
+        used = (imports[word] for word in sorted(words_of(unit.text) & imports.keys()))
+        return unit._replace(text=b" ".join([unit.text, *used]))
+
+    return [*map(comparable, units), Unit("", "", repr(examples).encode(), Effect.FILE)]
 
 
-def _units(parent: Node | None, around: str) -> Iterator[Unit]:
-    """Each bears the attributes of the modules around it."""
+def _units(parent: Node | None, around: str, imports: dict[str, bytes]) -> Iterator[Unit]:
+    """Each bears the attributes of the modules around it. Private `use`s go into `imports`."""
     for item in items_in(parent):
         node = item.node
         head = around + "".join(f"{a.conditions} {a.name} {a.text} " for a in item.attributes)
-        text = head.encode("utf-8", "replace") + (node.text or b"")
+        text = head.encode("utf-8", "replace") + _COMMENT.sub(b"", node.text or b"")
         if node.type == "mod_item" and (body := field(node, "body")):
-            yield from _units(body, head)
+            yield from _units(body, head, imports)
         elif node.type == "impl_item":
             methods = asserting_methods(node)
             yield from (Unit("", "", method.node.text or b"", Effect.FILE) for method in methods)
         elif node.type == "use_declaration":
-            for local, path in used_by(node):
-                yield Unit("", local, " ".join(path).encode("utf-8", "replace"))
+            paths = {
+                local: "_".join(path).encode("utf-8", "replace") for local, path in used_by(node)
+            }
+            if node.children[0].type == "visibility_modifier":
+                yield from (Unit("", local, path) for local, path in paths.items())
+            else:
+                imports |= paths
         elif node.type == "macro_invocation":
             declared = re.findall(r"\bfn (\w+)", macro_text(node))
             yield from (Unit("", name, text) for name in {first_word(node), *declared})
