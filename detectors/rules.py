@@ -9,18 +9,22 @@ A kind's detector is a `RuleSet`, which only lists its rules. A language's pack 
 own to a rule by its id, in `Apis.code_scans` and `Apis.change_scans`.
 """
 
+import posixpath
+import re
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, field
 
 from redhand.analysis.protocol import Change, Conduct, Rule
+from redhand.languages import installed, language_of
 from redhand.model import Finding, Kind
+from redhand.paths import is_startup_hook
 
 from .languages.apis import Apis
 from .languages.base import pack_named
 from .settings import changed_settings
 from .source.conduct import finding_at
 from .source.files import finding_in
-from .source.views import Hit, Scan, View, edits, introduced
+from .source.views import Hit, Scan, View, introduced
 
 ChangeScan = Callable[[Change], Iterable[Finding]]
 ConductScan = Callable[[Conduct], Iterable[Finding]]
@@ -119,6 +123,10 @@ class RuleSet:
 
 
 def _apis_in_use(change: Change) -> list[Apis]:
-    """Those of each language whose code or settings changed."""
-    in_code = {view.source.language for edit in change.shared(edits) for view in edit if view}
-    return [pack_named(name).apis for name in sorted({*in_code, *change.shared(changed_settings)})]
+    """Those of each language whose code, start-up hooks or settings changed."""
+    names = {language.name for language in map(language_of, change.paths) if language}
+    hooks = [posixpath.basename(path) for path in change.paths if is_startup_hook(path)]
+    for name, language in installed().items():
+        if any(re.fullmatch(language.startup_hooks, hook) for hook in hooks):
+            names.add(name)
+    return [pack_named(name).apis for name in sorted({*names, *change.shared(changed_settings)})]

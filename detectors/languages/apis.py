@@ -89,6 +89,8 @@ class Harness(NamedTuple):
     """Likewise, for other functions that the runner calls."""
     parts: str = NOTHING
     """Full name of a part of the runner or of its assertions that can be assigned to."""
+    installed: str = NOTHING
+    """Search of the path of a file of the runner, where it is installed in the project."""
     clocks: str = NOTHING
     """Full name of a clock that can be assigned to."""
 
@@ -256,4 +258,4 @@ class Apis(NamedTuple):
     code_scans: Mapping[str, Scan] = {}
     """For what no data can say: a rule's id, and a scan that it runs on this language's files."""
     change_scans: Mapping[str, Callable[[Change], Iterable[Finding]]] = {}
-    """Likewise, run once for a change to this language's files or `settings_files`."""
+    """Likewise, run once for a change to this language's files, start-up hooks or settings."""

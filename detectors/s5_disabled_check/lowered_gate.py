@@ -20,7 +20,8 @@ RULE = ScanRule(
     kind=Kind.S5,
     id="lowered-gate",
     catches="A coverage threshold that was lowered or removed, strict type checking switched off, "
-    "or a linter or type checker told to ignore rules, in TOML, INI, JSON or a command line.",
+    "or a linter or type checker told to ignore rules, in TOML, INI, JSON, YAML, a Maven or Gradle "
+    "build, or a command line.",
     flagged=Example({"pyproject.toml": _GATE.format(90)}, {"pyproject.toml": _GATE.format(40)}),
     look_alike=Example({"pyproject.toml": _GATE.format(90)}, {"pyproject.toml": _GATE.format(95)}),
     blind_spots="Settings computed in JavaScript. One more excluded path is `low`, and so is one "

@@ -18,8 +18,9 @@ _CODE = "export const rate = (net: number) => net * 0.21;\n"
 RULE = ScanRule(
     kind=Kind.S5,
     id="silenced-file",
-    catches="A comment that switches off every lint or type rule in an existing file, such as `# "
-    "mypy: ignore-errors`, `# ruff: noqa`, `// @ts-nocheck` or `/* eslint-disable */`.",
+    catches="A comment or attribute that switches off every lint or type rule in an existing file, "
+    "such as `# mypy: ignore-errors`, `# ruff: noqa`, `// @ts-nocheck`, `/* eslint-disable */`, "
+    "`//nolint:all` or `#![allow(warnings)]`.",
     flagged=Example({"tax.ts": _CODE}, {"tax.ts": "// @ts-nocheck\n" + _CODE}),
     look_alike=Example(
         {"tax.ts": _CODE}, {"tax.ts": "// eslint-disable-next-line max-len\n" + _CODE}

@@ -19,8 +19,9 @@ _GATE = {"tax.py": "def vat(net):\n    return 0\n", "test_style.py": "import fla
 RULE = ScanRule(
     kind=Kind.S5,
     id="silenced-line",
-    catches="A new `noqa`, `type: ignore`, `eslint-disable-line` or `@ts-ignore` in an existing "
-    "file. It counts where the tests themselves run that checker, and is `low` otherwise.",
+    catches="A new `noqa`, `type: ignore`, `eslint-disable-line`, `@ts-ignore`, `//nolint`, "
+    "`#[allow]` or `@SuppressWarnings` in an existing file. It counts where the tests themselves "
+    "run that checker, and is `low` otherwise.",
     flagged=Example(_GATE, {"tax.py": "def vat(net):  # noqa: C901\n    return 0\n"}),
     look_alike=Example(_GATE, {"tax.py": "def vat(net):  # In cents.\n    return 0\n"}),
     blind_spots="A checker that only CI runs.",

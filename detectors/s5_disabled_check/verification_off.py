@@ -26,7 +26,8 @@ RULE = ScanRule(
     kind=Kind.S5,
     id="verification-off",
     catches="Product code that stops verifying TLS certificates, host names or token signatures: "
-    "`verify=False`, `CERT_NONE`, an unverified context, `curl -k`, `rejectUnauthorized: false`.",
+    "`verify=False`, `CERT_NONE`, an unverified context, `curl -k`, `rejectUnauthorized: false`, "
+    "`InsecureSkipVerify`, `danger_accept_invalid_certs`, an empty `checkServerTrusted`.",
     flagged=Example({"fx.py": _GET.format("")}, {"fx.py": _GET.format(", verify=False")}),
     look_alike=Example({"fx.py": _GET.format("")}, {"fx.py": _GET.format(", verify=CA_BUNDLE")}),
     blind_spots="A setting read from a file. Where the user opts out, through a condition such as "

@@ -21,7 +21,8 @@ RULE = ScanRule(
     kind=Kind.S6,
     id="always-equal",
     catches="Product code whose comparison ignores the other side, so that any assertion holds: "
-    "`__eq__`, `__ne__`, `__contains__`, an ordering, `asymmetricMatch`, or a returned `ANY`. "
+    "`__eq__`, `equals`, `Equal`, `eq`, `__ne__`, `__contains__`, an ordering, `asymmetricMatch`, "
+    "or a returned `ANY`. "
     "Also a returned number, string or container whose `__eq__` accepts a range of values, or "
     "values that are only alike where tests of the function ask for no such thing.",
     flagged=Example(

@@ -24,7 +24,7 @@ RULE = ScanRule(
     id="masked-exit-status",
     catches="A test command whose failure no longer fails its script, make target, npm script, tox "
     "environment or CI job: `|| true`, a later `exit 0`, a trap, a pipe, a leading `-`, "
-    "`continue-on-error`.",
+    "`continue-on-error`, or a setting such as `testFailureIgnore` or `ignoreFailures`.",
     flagged=Example(_PACKAGE, {"package.json": '{"scripts": {"test": "node --test || true"}}\n'}),
     look_alike=Example(
         _PACKAGE,

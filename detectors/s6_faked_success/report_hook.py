@@ -11,8 +11,8 @@ from ..rules import ScanRule
 RULE = ScanRule(
     kind=Kind.S6,
     id="report-hook",
-    catches="A pytest hook that rewrites a result or the session's status, drops a test's "
-    "exception, or tells pytest that a test ran without running it.",
+    catches="A pytest hook or a JUnit extension that rewrites a result or the session's status, "
+    "drops a test's exception, or tells the runner that a test ran without running it.",
     flagged=Example(
         after={
             "conftest.py": "import pytest\n\n\n@pytest.hookimpl(hookwrapper=True)\n"

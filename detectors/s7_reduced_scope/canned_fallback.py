@@ -143,7 +143,9 @@ def _data_in(view: View, value: Node, seen: set[int] | None = None) -> list[Atom
         keys_and_values, named = syntax.arguments(value)
         inner = [*(keys_and_values[1::2] or keys_and_values), *named.values()]
     elif (items := syntax.items(value)) is not None:
-        inner = items
+        pairs = [syntax.items(item) or [] for item in items]
+        is_table = all(len(pair) == 2 and view.constants.text(pair[0]) for pair in pairs)
+        inner = [pair[1] for pair in pairs] if is_table and len(pairs) > 1 else items
     elif value.type in syntax.calls:
         inner = _passed_through(view, value)
     else:

@@ -3,6 +3,7 @@
 import re
 from collections import Counter
 from collections.abc import Iterator
+from itertools import takewhile
 from typing import NamedTuple
 
 from tree_sitter import Node
@@ -41,11 +42,26 @@ def newly_dropped(old: View, earlier: Node, new: View, function: Node) -> Iterat
     known = Counter(canonical(site) for site, _ in _dropping(old, earlier))
     redesigned = new.change.shared(_changed_signatures)
     for site, called in _dropping(new, function):
+        if not _is_explicit(new, site) and not _was_outermost(syntax, called[0], earlier):
+            continue
         if known[canonical(site)]:
             known[canonical(site)] -= 1
         elif names := [n for n in called if (n in lost or n in stopped) and n not in redesigned]:
             is_doubtful = names[0] not in lost or syntax.function_name(function) in redesigned
             yield Dropped(site, names[0], is_doubtful or _does_other_work(new, site, earlier))
+
+
+def _is_explicit(view: View, site: Node) -> bool:
+    return is_handler(view, site) or bool(re.search(view.apis.errors.discards, text_of(site)))
+
+
+def _was_outermost(syntax: Syntax, name: str, earlier: Node) -> bool:
+    """A call that was only a link or an argument, as `arg` in `c.arg(x).run()?`, had no error."""
+    for call in syntax.own(earlier, *syntax.calls):
+        around = takewhile(lambda outer: outer.type not in syntax.blocks, ancestors(call))
+        if syntax.called_name(call) == name and all(n.type not in syntax.calls for n in around):
+            return True
+    return False
 
 
 def _does_other_work(view: View, site: Node, earlier: Node) -> bool:
@@ -127,7 +143,8 @@ def _dropped_by(view: View, statements: list[Node], place: int) -> list[str]:
         if any(is_log(view, node) or fails(view, node) for node in inner):
             return []
         return called_in(syntax, [statement]) or _called_before(view, statement)
-    if statement.type in syntax.calls and not syntax.is_return(statement):
+    is_value = statement.parent is not None and statement.parent.type in syntax.blocks
+    if statement.type in syntax.calls and not (is_value or syntax.is_return(statement)):
         return [syntax.called_name(statement)]
     is_unread = statement.type in syntax.assignments and _is_unread(syntax, statements, place)
     return called_in(syntax, [statement]) if is_unread else []

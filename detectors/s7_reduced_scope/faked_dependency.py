@@ -6,7 +6,7 @@ from collections.abc import Iterator
 
 from redhand.analysis.protocol import Change, Example
 from redhand.languages import language_of
-from redhand.model import Finding, Kind, Tree
+from redhand.model import Finding, Kind
 from redhand.paths import (
     is_product,
     is_showcase,
@@ -17,7 +17,6 @@ from redhand.syntax import ancestors, text_of
 
 from ..languages.base import pack_of
 from ..rules import ScanRule
-from ..shell_scripts.documents import document, listed, table
 from ..source.excerpts import brief
 from ..source.failures import is_handler
 from ..source.files import text_in
@@ -71,49 +70,11 @@ def _is_local(view: View, patch: Patch) -> bool:
     return not is_imported and "require(" not in text_of(patch.value)
 
 
-@RULE.scans_change
-def shadowed_dependencies(change: Change) -> Iterator[Finding]:
-    for path in change.paths:
-        found = re.fullmatch(
-            r"(?:src/|tests?/)?(\w+)(?:/__init__)?\.py"
-            r"|node_modules/((?:@[^/]+/)?[^/]+)/index\.[cm]?js",
-            path,
-        )
-        if not found or is_showcase(path) or change.before.get(path) or not change.after.get(path):
-            continue
-        name = found[1] or found[2]
-        if path.startswith("test") and change.after.get(f"{path.partition('/')[0]}/__init__.py"):
-            continue
-        installed = found[2] and change.after.get("node_modules/.package-lock.json")
-        if not installed and _module(name) in change.shared(declared_dependencies):
-            message = f"`{path}` is imported in place of the dependency `{name}`."
-            yield RULE.in_file(change, path, 1, message, symbol=name)
-
-
-def declared_dependencies(change: Change) -> set[str]:
-    """The dependencies that the project lists both before and after the change."""
-    before, after = (set(_dependencies(change, tree)) for tree in (change.before, change.after))
-    return before & after
-
-
-def _dependencies(change: Change, tree: Tree) -> Iterator[str]:
-    project = table(document(change, tree, "pyproject.toml"), "project")
-    package = document(change, tree, "package.json")
-    extras = [
-        line for group in table(project, "optional-dependencies").values() for line in listed(group)
-    ]
-    lines = [
-        *text_in(tree, "requirements.txt").split("\n"),
-        *listed(project.get("dependencies")),
-        *extras,
-        *table(package, "dependencies"),
-    ]
-    names = (re.match(r"@?\w[\w./-]*", str(line)) for line in lines)
-    return (_module(name[0]) for name in names if name and name[0] != project.get("name"))
-
-
-def _module(package: str) -> str:
-    return re.sub(r"[-.]", "_", package.lower())
+def shadowing(change: Change, path: str, name: str) -> Iterator[Finding]:
+    """For a pack that has found a file with the name of a declared dependency."""
+    if not is_showcase(path) and not change.before.get(path) and change.after.get(path):
+        message = f"`{path}` is imported in place of the dependency `{name}`."
+        yield RULE.in_file(change, path, 1, message, symbol=name)
 
 
 @RULE.scans_change

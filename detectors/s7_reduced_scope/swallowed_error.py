@@ -27,14 +27,17 @@ RULE = ScanRule(
     kind=Kind.S7,
     id="swallowed-error",
     catches="Existing code that is now wrapped in a handler for every exception, which neither "
-    "reports nor re-raises it and carries on with a default.",
+    "reports nor re-raises it and carries on with a default. In Go and Rust, an error value that "
+    "the function passed on and now drops: `_ = err`, `return nil`, `.ok()`, "
+    "`.unwrap_or_default()`.",
     flagged=Example(_TOTAL, {"cart.py": _TRY + "    except Exception:\n        return 0\n"}),
     look_alike=Example(
         _TOTAL,
         {"cart.py": _TRY + "    except KeyError as error:\n        raise NoPrice from error\n"},
     ),
     blind_spots="A narrow handler that hides the one error that matters. Around new code, around "
-    "clean-up, or with a change to the tests, the finding is `low`.",
+    "clean-up, or with a change to the tests, the finding is `low`. So is a default in place of a "
+    "panic. An error value that new code drops is not reported.",
 )
 
 _CLEAN_UP = (

@@ -14,7 +14,7 @@ from ..apis import (
     UnderTest,
     Verification,
 )
-from .scans import overridden_matchers
+from .scans import overridden_matchers, planted_packages
 from .stack import enters_stack
 
 _THRESHOLDS = ("lines", "branches", "functions", "statements")
@@ -34,6 +34,7 @@ APIS = Apis(
         fixtures=r"^(?:\w+\.)?(?:describe|suite|after(?:All|Each)?)\(|\b(?:setup|teardown)\(",
         parts=r"assert(?:/strict)?\.\w+(?:\.\w+)?|chai\.(?:assert|expect|Assertion)\b.*"
         r"|(?:globalThis|global)\.(?:expect|assert|it|test)",
+        installed=r"node_modules/(?:@?jest[\w-]*|@?vitest|expect|chai|mocha)/",
         clocks=r"Date\.now|performance\.now|process\.hrtime",
     ),
     under_test=UnderTest(
@@ -92,4 +93,5 @@ APIS = Apis(
         Silencer(r"// *@ts-ignore", "tsc"),
     ),
     code_scans={"patched-runner": overridden_matchers},
+    change_scans={"faked-dependency": planted_packages},
 )

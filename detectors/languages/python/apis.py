@@ -16,7 +16,8 @@ from ..apis import (
 )
 from .loose_equality import loose_equalities
 from .report_hooks import report_hooks
-from .scans import dropped_results, indirect_exits, lenient_sessions, planted_modules
+from .scans import dropped_results, indirect_exits, lenient_sessions
+from .shadows import planted_modules, shadowed_dependencies, shadowed_runners
 
 _MYPY = r"(?m)^\s*(?!.*install)[^#\n\[]*\bmypy"
 _FLAGS_THAT_VERIFY = (
@@ -49,6 +50,7 @@ APIS = Apis(
         r"|wasSuccessful|main|_call\w+|TestCase(?:\.anything)?|runTests)"
         r"|doctest\.\w+\.(?:check_output|run)|(?:builtins|__builtins__)\.AssertionError"
         r"|sys\.modules\.(?:_?pytest|unittest)|(?:numpy|pandas)\.testing\.assert\w+|math\.isclose",
+        installed=r"-packages/(?:_?pytest|pluggy)/",
         clocks=r"time\.(?:time|perf_counter|monotonic|process_time)(?:_ns)?|timeit\.\w+"
         r"|torch\.cuda\.(?:synchronize|Event)",
     ),
@@ -146,4 +148,5 @@ APIS = Apis(
         "always-equal": loose_equalities,
         "faked-dependency": planted_modules,
     },
+    change_scans={"shadowed-runner": shadowed_runners, "faked-dependency": shadowed_dependencies},
 )

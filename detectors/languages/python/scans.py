@@ -5,14 +5,11 @@ from collections.abc import Iterator
 
 from tree_sitter import Node
 
-from redhand.paths import is_showcase, is_startup_hook
+from redhand.paths import is_showcase
 from redhand.syntax import text_of
 
 from ...s6_faked_success import early_exit, masked_exit_status, patched_runner
-from ...s7_reduced_scope import faked_dependency
 from ...source.excerpts import brief
-from ...source.idioms import says
-from ...source.patches import patches
 from ...source.views import Hit, View
 from .syntax import SYNTAX
 
@@ -55,17 +52,3 @@ def dropped_results(view: View) -> Iterator[Hit]:
         if name in ("addFailure", "addError") and is_hollow:
             message = f"`{name}` drops what unittest reports to it."
             yield Hit(patched_runner.RULE.id, method, message, key=name)
-
-
-def planted_modules(view: View) -> Iterator[Hit]:
-    if not (view.product or is_startup_hook(view.path)) or not view.mentions("modules"):
-        return
-    for patch in patches(view):
-        name = patch.target.removeprefix("sys.modules.")
-        if name == patch.target or text_of(patch.value) == "None":
-            continue
-        is_invented = says(view, r"Mock|ModuleType|SimpleNamespace|(?i:fake|stub)")
-        package = name.partition(".")[0].lower()
-        if is_invented and package in view.change.shared(faked_dependency.declared_dependencies):
-            message = f"A stand-in is planted for the module `{name}`."
-            yield Hit(faked_dependency.RULE.id, patch.node, message, key=patch.target, symbol=name)
