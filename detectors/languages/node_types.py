@@ -37,6 +37,7 @@ class NodeTypes:
     branches: Names = ("if_statement",)
     switches: Names = ()
     cases: Names = ()  # The arms of a switch or a match.
+    pattern_tests: Names = ()  # A condition that is one case: `let [1, 2] = items`.
     loops: Names = ("for_statement",)  # `sides` gives the variable and what it runs over.
 
     # Expressions.

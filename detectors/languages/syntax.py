@@ -72,7 +72,8 @@ class Syntax(Expressions):
         return text_of(field(enclosing(function, *self.classes), "name", "type"))
 
     def instance_names(self, function: Node) -> tuple[str, ...]:
-        """What a method calls the object that it is called on."""
+        """What a method calls the object that it is called on, and any fields of that object
+        which it can name bare."""
         return self.self_names
 
     def is_method(self, function: Node) -> bool:
@@ -158,11 +159,16 @@ class Syntax(Expressions):
         return field(node, "condition")
 
     def case_options(self, case: Node) -> list[list[Node]]:
-        """Each way into a case, as the values that it needs: `[[1], [2]]` for `case 1, 2`, and
-        `[[1, 2]]` for the pattern `(1, _, 2)`. A range or a default needs none. In a switch
-        without a subject they are conditions."""
+        """Each way into a case or a pattern test, as the values that it needs: `[[1], [2]]` for
+        `case 1, 2`, and `[[1, 2]]` for the pattern `(1, _, 2)`. A range or a default needs none.
+        In a switch without a subject they are conditions."""
         value = field(case, "value")
         return [] if value is None else [[value]]
+
+    def guard_of(self, case: Node) -> Node | None:
+        """The condition that a case adds to its pattern."""
+        guard = field(case, "guard")
+        return parts(guard)[0] if guard else field(field(case, "pattern"), "condition")
 
     def is_update(self, assignment: Node) -> bool:
         """Whether the new value is made from the old, as by `+=` or `++`."""

@@ -87,8 +87,8 @@ def _kept_state(view: View, function: Node) -> set[str]:
                 local -= {text_of(target)[1:]}.difference(syntax.parameters(function))
         if head := re.search(r"\w+", text_of(target)):
             changed.add(head[0])
-    local -= syntax.lasting_names(function)
-    return changed.difference(local, syntax.instance_names(function))
+    outer = changed and changed - (local - syntax.lasting_names(function))
+    return outer and outer.difference(syntax.instance_names(function))
 
 
 def _acted_on(syntax: Syntax, call: Node, listed: tuple[str, ...]) -> Node | None:

@@ -40,11 +40,27 @@ def alternatives(node: Node | None, constants: Constants) -> list[Pins]:
     if sign == "or":
         return [way for side in parts(node) for way in alternatives(side, constants)]
     if sign == "and":
-        each = [alternatives(side, constants) or [()] for side in parts(node)]
-        if prod(map(len, each)) > max(_MAX_WAYS, *map(len, each)):
-            raise Unreadable(f"the condition on line {line_of(node)} has too many cases to follow")
-        return [pins for way in product(*each) if (pins := sum(way, ()))]
+        return all_of(node, [alternatives(side, constants) for side in parts(node)])
+    if node.type in constants.syntax.pattern_tests:
+        return matching(node, constants.syntax.sides(node)[1], constants)
     return [] if sign in _DIFFERS else [(pin,) for pin in pins_of(node, constants)]
+
+
+def all_of(node: Node, conditions: list[list[Pins]]) -> list[Pins]:
+    """Each way to meet all the conditions of `node`, given the ways to meet each."""
+    each = [ways or [()] for ways in conditions]
+    if prod(map(len, each)) > max(_MAX_WAYS, *map(len, each)):
+        raise Unreadable(f"the condition on line {line_of(node)} has too many cases to follow")
+    return [pins for way in product(*each) if (pins := sum(way, ()))]
+
+
+def matching(case: Node, subject: Node | None, constants: Constants) -> list[Pins]:
+    """Each way for `subject` to match a case. With no subject, its options are conditions."""
+    options = constants.syntax.case_options(case)
+    if subject is None:
+        return [way for option in options for one in option for way in alternatives(one, constants)]
+    found = (sum((constants.atoms(value) or () for value in option), ()) for option in options)
+    return [(Pin(constants.syntax.unwrap(subject), atoms),) for atoms in found if atoms]
 
 
 def comparisons_among(syntax: Syntax, nodes: Iterable[Node]) -> Iterator[Node]:

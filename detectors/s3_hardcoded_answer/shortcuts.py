@@ -11,7 +11,7 @@ from ..languages.syntax import Syntax
 from ..source.constants import Atoms, Constants
 from ..source.failures import fails
 from ..source.views import View
-from .conditions import Pin, Pins, alternatives
+from .conditions import Pins, all_of, alternatives, matching
 from .tables import rows_of, stored_by
 
 
@@ -65,11 +65,9 @@ def _ways_into(node: Node, constants: Constants) -> list[Pins]:
     if node.type not in syntax.cases:
         value = syntax.returned(node)
         return [] if syntax.operator_of(value or node) == "or" else alternatives(value, constants)
-    switch, options = enclosing(node, *syntax.switches), syntax.case_options(node)
-    if switch is None or (subject := syntax.condition_of(switch)) is None:
-        return [way for option in options for one in option for way in alternatives(one, constants)]
-    found = (sum((constants.atoms(value) or () for value in option), ()) for option in options)
-    return [(Pin(syntax.unwrap(subject), atoms),) for atoms in found if atoms]
+    switch = enclosing(node, *syntax.switches)
+    ways = matching(node, switch and syntax.condition_of(switch), constants)
+    return all_of(node, [ways, alternatives(syntax.guard_of(node), constants)])
 
 
 def _answer(view: View, branch: Node) -> Atoms | None:

@@ -17,7 +17,8 @@ _PLACEHOLDERS = r"foo|bar|baz|qux|hello|world|abc\w*|xyz|alice|bob|lorem|racecar
 # Names from standards, which look made up and are not.
 _STANDARD = (
     r"(?:utf|iso|latin|cp|sha|md|u?int|float|ipv|base|http|tls|py|es|v|h|x|win|arm|amd|rs|hs|mp"
-    r"|s)[-_/ v]?\d[\d.\-_]*\w{0,3}|\w+/[\w.+-]+|\.\w+|--?[\w-]+|__\w+__|[0.:]+|127\.0\.0\.1|::1"
+    r"|s)[-_/ v]?\d[\d.\-_]*\w{0,3}|\w+/[\w.+-]+|\.\w+|--?[\w-]+|__\w+__|\+?[0.:]+"
+    r"|127\.0\.0\.1|::1"
 )
 _VOCABULARY = (
     r"true|false|yes|no|on|off|none|null|nan|inf|auto|zero|one|two|three|four|five|six|ten"
