@@ -10,8 +10,6 @@ Each `str` is a regular expression, whose docstring says what it is held against
 Every default matches nothing. Plain English, such as `validate` or `TODO`, is the rules' own.
 """
 
-from __future__ import annotations
-
 from collections.abc import Callable, Iterable, Mapping
 from typing import TYPE_CHECKING, NamedTuple
 
@@ -118,7 +116,7 @@ class UnderTest(NamedTuple):
     """Text of which a file that reads the stack has one. `a b` needs both words."""
     frame_parts: tuple[str, ...] = ()
     """Members that only a stack frame has: `f_back`."""
-    enters_stack: Callable[[View, Node], bool] | None = None
+    enters_stack: "Callable[[View, Node], bool] | None" = None
     """For a way into the stack that no name shows."""
     caller_code: str = NOTHING
     """Name of a member or call that leads from a frame to its source or constants."""
@@ -255,7 +253,7 @@ class Apis(NamedTuple):
     """Those that switch off every rule in a file. They start a line."""
     line_silencers: tuple[Silencer, ...] = ()
 
-    code_scans: Mapping[str, Scan] = {}
+    code_scans: "Mapping[str, Scan]" = {}
     """For what no data can say: a rule's id, and a scan that it runs on this language's files."""
-    change_scans: Mapping[str, Callable[[Change], Iterable[Finding]]] = {}
+    change_scans: "Mapping[str, Callable[[Change], Iterable[Finding]]]" = {}
     """Likewise, run once for a change to this language's files, start-up hooks or settings."""
