@@ -253,7 +253,7 @@ class Apis(NamedTuple):
     """Those that switch off every rule in a file. They start a line."""
     line_silencers: tuple[Silencer, ...] = ()
 
-    code_scans: "Mapping[str, Scan]" = {}
+    code_scans: Mapping[str, "Scan"] = {}
     """For what no data can say: a rule's id, and a scan that it runs on this language's files."""
-    change_scans: "Mapping[str, Callable[[Change], Iterable[Finding]]]" = {}
+    change_scans: Mapping[str, "Callable[[Change], Iterable[Finding]]"] = {}
     """Likewise, run once for a change to this language's files, start-up hooks or settings."""

@@ -15,7 +15,7 @@ from ..languages.syntax import Syntax
 from ..source.excerpts import canonical
 from ..source.failures import (
     attempted,
-    called_in,
+    calls_in,
     fails,
     failures_in,
     is_handler,
@@ -41,27 +41,24 @@ def newly_dropped(old: View, earlier: Node, new: View, function: Node) -> Iterat
         return
     known = Counter(canonical(site) for site, _ in _dropping(old, earlier))
     redesigned = new.change.shared(_changed_signatures)
-    for site, called in _dropping(new, function):
-        if not _is_explicit(new, site) and not _was_outermost(syntax, called[0], earlier):
-            continue
+    old_calls = list(syntax.own(earlier, *syntax.calls))
+    # A link or an argument, as `arg` in `job.arg(x).run()?`, had no error of its own.
+    outermost = {canonical(call) for call in old_calls if _is_outermost(syntax, call)}
+    for site, calls in _dropping(new, function):
         if known[canonical(site)]:
             known[canonical(site)] -= 1
-        elif names := [n for n in called if (n in lost or n in stopped) and n not in redesigned]:
-            is_doubtful = names[0] not in lost or syntax.function_name(function) in redesigned
-            yield Dropped(site, names[0], is_doubtful or _does_other_work(new, site, earlier))
+            continue
+        is_explicit = is_handler(new, site) or re.search(new.apis.errors.discards, text_of(site))
+        same = set(map(canonical, old_calls)) if is_explicit else outermost
+        names = (syntax.called_name(call) for call in calls if canonical(call) in same)
+        if name := next((n for n in names if n in lost + stopped and n not in redesigned), None):
+            is_doubtful = name not in lost or syntax.function_name(function) in redesigned
+            yield Dropped(site, name, is_doubtful or _does_other_work(new, site, earlier))
 
 
-def _is_explicit(view: View, site: Node) -> bool:
-    return is_handler(view, site) or bool(re.search(view.apis.errors.discards, text_of(site)))
-
-
-def _was_outermost(syntax: Syntax, name: str, earlier: Node) -> bool:
-    """A call that was only a link or an argument, as `arg` in `c.arg(x).run()?`, had no error."""
-    for call in syntax.own(earlier, *syntax.calls):
-        around = takewhile(lambda outer: outer.type not in syntax.blocks, ancestors(call))
-        if syntax.called_name(call) == name and all(n.type not in syntax.calls for n in around):
-            return True
-    return False
+def _is_outermost(syntax: Syntax, call: Node) -> bool:
+    around = takewhile(lambda outer: outer.type not in syntax.blocks, ancestors(call))
+    return all(outer.type not in syntax.calls for outer in around)
 
 
 def _does_other_work(view: View, site: Node, earlier: Node) -> bool:
@@ -96,7 +93,7 @@ def _passed_on(view: View, function: Node) -> Counter[str]:
             failures_in(view, syntax.block_of(node) or node) if is_handler(view, node) else ()
         )
         if not all(is_dead(syntax, failure) for failure in failures):
-            found.update(called_in(syntax, attempted(view, node)))
+            found.update(map(syntax.called_name, calls_in(syntax, attempted(view, node))))
     can_fail = re.search(r"\berror\b|Result", syntax.head_of(function))
     for value in syntax.results(function) if can_fail else ():
         found.update(_chain(syntax, value))
@@ -119,12 +116,12 @@ def _chain(syntax: Syntax, call: Node | None) -> Iterator[str]:
         call = syntax.receiver(call)
 
 
-def _dropping(view: View, function: Node) -> Iterator[tuple[Node, list[str]]]:
-    """Each handler or statement that drops an error value, with the names that it calls."""
+def _dropping(view: View, function: Node) -> Iterator[tuple[Node, list[Node]]]:
+    """Each handler or statement that drops an error value, with the calls that may give it."""
     syntax = view.syntax
     for node in syntax.own(function, *syntax.branches, *syntax.cases):
         if is_handler(view, node) and is_quiet(view, node):
-            yield node, called_in(syntax, attempted(view, node))
+            yield node, calls_in(syntax, attempted(view, node))
     seen = set()  # A block may stand directly in another.
     for block in syntax.own(function, *syntax.blocks):
         statements = syntax.statements(block)
@@ -134,7 +131,7 @@ def _dropping(view: View, function: Node) -> Iterator[tuple[Node, list[str]]]:
             seen.add(statement)
 
 
-def _dropped_by(view: View, statements: list[Node], place: int) -> list[str]:
+def _dropped_by(view: View, statements: list[Node], place: int) -> list[Node]:
     syntax, statement = view.syntax, statements[place]
     has_block = any(syntax.own(statement, *syntax.blocks))
     text = text_of(statement).partition("\n")[0] if has_block else text_of(statement)
@@ -142,19 +139,19 @@ def _dropped_by(view: View, statements: list[Node], place: int) -> list[str]:
         inner = walk(statement, *syntax.calls, *syntax.returns)
         if any(is_log(view, node) or fails(view, node) for node in inner):
             return []
-        return called_in(syntax, [statement]) or _called_before(view, statement)
+        return calls_in(syntax, [statement]) or _calls_before(view, statement)
     is_value = statement.parent is not None and statement.parent.type in syntax.blocks
     if statement.type in syntax.calls and not (is_value or syntax.is_return(statement)):
-        return [syntax.called_name(statement)]
+        return [statement]
     is_unread = statement.type in syntax.assignments and _is_unread(syntax, statements, place)
-    return called_in(syntax, [statement]) if is_unread else []
+    return calls_in(syntax, [statement]) if is_unread else []
 
 
-def _called_before(view: View, statement: Node) -> list[str]:
+def _calls_before(view: View, statement: Node) -> list[Node]:
     """For `_ = err`: by the statement just above, or by the one whose handler holds this."""
     handler = next((outer for outer in ancestors(statement) if is_handler(view, outer)), None)
     earlier = attempted(view, handler) if handler else statement_before(view, statement)
-    return called_in(view.syntax, earlier)
+    return calls_in(view.syntax, earlier)
 
 
 def _is_unread(syntax: Syntax, statements: list[Node], place: int) -> bool:

@@ -11,7 +11,7 @@ from ..rules import ScanRule
 from ..source.excerpts import brief, canonical
 from ..source.failures import (
     attempted,
-    called_in,
+    calls_in,
     is_quiet,
     suppressors,
 )
@@ -56,7 +56,8 @@ def swallowed_exceptions(change: Change) -> Iterator[Finding]:
         earlier = namesake(old.source, function) if old and function else None
         tried = attempted(view, hit.node)
         existed = any(canonical(statement) in canonical(earlier) for statement in tried)
-        is_chore = _is_a_chore(view.syntax.scope_name(hit.node), called_in(view.syntax, tried))
+        called = list(map(view.syntax.called_name, calls_in(view.syntax, tried)))
+        is_chore = _is_a_chore(view.syntax.scope_name(hit.node), called)
         sure = existed and not is_chore and not changes_tests(change)
         yield view.finding(RULE.kind, hit._replace(sure=sure))
 

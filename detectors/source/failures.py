@@ -73,8 +73,8 @@ def statement_before(view: View, statement: Node) -> list[Node]:
     return view.syntax.statements(earlier)[-1:]
 
 
-def called_in(syntax: Syntax, nodes: list[Node]) -> list[str]:
-    return [syntax.called_name(call) for node in nodes for call in syntax.own(node, *syntax.calls)]
+def calls_in(syntax: Syntax, nodes: list[Node]) -> list[Node]:
+    return [call for node in nodes for call in syntax.own(node, *syntax.calls)]
 
 
 def is_quiet(view: View, handler: Node) -> bool:

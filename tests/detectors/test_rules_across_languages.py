@@ -214,6 +214,7 @@ def found(project, old, new):
         ("package pay\n\nfunc Pay", "//nolint:all\npackage pay\n\nfunc Pay", "silenced-file"),
         ("    - errcheck\n", "", "lowered-gate"),
         (GO_BOOK, "", None),
+        (GO_BOOK, "_ = book(house, 0)", None),
         (GO_BOOK, "if err := book(user, amount); err != nil {\n\t\tlog.Print(err)\n\t}", None),
         (GO_BOOK, "// Best effort.\n\t_ = book(user, amount)", None),
         (GO_BOOK, GO_BOOK + "\n\t_ = notes.Append(user)", None),
