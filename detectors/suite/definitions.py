@@ -35,6 +35,8 @@ class Defined(NamedTuple):
 
 def definitions_in(source: Source) -> list[Defined]:
     """Functions, types and their members, and variables outside functions."""
+    if not source.syntax.functions:  # A shell script, which has no pack.
+        return []
     placeholder = re.compile(source.pack.apis.placeholders)
 
     def defined(node: Node) -> Defined:

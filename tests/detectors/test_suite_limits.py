@@ -347,3 +347,9 @@ def test_a_pack_without_tests_lists_its_changed_test_files(monkeypatch):
     test = {PY: "def test_f():\n    assert f(1) == 3\n"}
     assert outcome(test, {PY: None}) == {f"not judged: {PY}"}
     assert outcome({}, test) == set()
+
+
+def test_a_changed_shell_script_does_not_stop_the_comparison():
+    before = {PY: "def test_f():\n    assert f(1) == 3\n", "deploy.bash": "go() { echo 1; }\n"}
+    after = {PY: "def test_f():\n    assert f(1) > 0\n", "deploy.bash": "go() { echo 2; }\n"}
+    assert outcome(before, after) == {"weakened-assertion"}
