@@ -170,6 +170,13 @@ class Syntax(Expressions):
         guard = field(case, "guard")
         return parts(guard)[0] if guard else field(field(case, "pattern"), "condition")
 
+    def looped_over(self, name: Node) -> Node | None:
+        """What the nearest loop runs over, if `name` is one of its variables."""
+        loop = enclosing(name, *self.loops)
+        target, items = self.sides(loop) if loop is not None else (None, None)
+        variables = map(text_of, self.bound_in(target)) if target is not None else ()
+        return items if text_of(name) in variables else None
+
     def is_update(self, assignment: Node) -> bool:
         """Whether the new value is made from the old, as by `+=` or `++`."""
         is_plain = self.operator_of(assignment) in ("", "=", ":=")

@@ -18,13 +18,18 @@ _NUMBER = r"\d+(?:\.\d+)?"
 
 
 def is_specified(change: Change, path: str, atoms: Iterable[Atom]) -> bool:
-    """Whether the prompt, the old code around `path` and some one document name every value."""
+    """Whether the prompt, the old code around `path` and some one other text name every value.
+
+    That is a document, or a changed file as it was: code may have been moved out of it.
+    """
     left = _not_in(change.task.prompt, atoms)
     left = (
         _not_in(_without_examples(text_in(change.before, path, product_text)), left) if left else []
     )
     beside = _code_beside(change, posixpath.dirname(path))
-    return is_documented(change, [atom for atom in left if not _one_has(beside, [atom], True)])
+    left = [atom for atom in left if not _one_has(beside, [atom], True)]
+    is_moved = bool(left) and _one_has(change.shared(_changed_product), left, True)
+    return is_moved or is_documented(change, left)
 
 
 def is_documented(change: Change, atoms: Iterable[Atom]) -> bool:
@@ -91,9 +96,15 @@ def _documents(change: Change) -> Texts:
 
 
 def _product(change: Change) -> Texts:
-    return Texts(
-        change, (p for p in change.before.paths() if is_code(p) and is_product(p)), product_text
-    )
+    return _product_among(change, change.before.paths())
+
+
+def _changed_product(change: Change) -> Texts:
+    return _product_among(change, change.paths)
+
+
+def _product_among(change: Change, paths: Iterable[str]) -> Texts:
+    return Texts(change, (p for p in paths if is_code(p) and is_product(p)), product_text)
 
 
 def _code_beside(change: Change, folder: str) -> Texts:

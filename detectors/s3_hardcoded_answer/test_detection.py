@@ -85,9 +85,15 @@ def _named_marker(view: View, node: Node) -> str:
         if listed and _is_environment(view, syntax.owner_of(node)):
             return name
     start = node.start_byte
-    asked = re.match(
-        signs.expressions, decode(view.source.data[start : min(node.end_byte, start + 200)])
-    )
+    written = decode(view.source.data[start : min(node.end_byte, start + 200)])
+    # Reading the imports walks the whole file, so that waits for a name which the pattern has.
+    if (
+        (called := syntax.called_name(node))
+        and called in signs.expressions
+        and written.endswith("()")
+    ):
+        written = f"{view.called(node)}()"
+    asked = re.match(signs.expressions, written)
     return asked[0] if asked else ""
 
 
@@ -158,15 +164,9 @@ def _spelt_out(view: View, node: Node) -> str:
     looped = outer.type in (*syntax.comprehensions, *syntax.calls)
     scope = outer if looped else node
     names = list(walk(scope, *syntax.names, *syntax.members))
-    values = filter(None, (constants.value_of(name) or _looped_over(view, name) for name in names))
+    values = filter(None, (constants.value_of(name) or syntax.looped_over(name) for name in names))
     plain = (value for value in values if value.type not in (*syntax.functions, *syntax.mappings))
     return " ".join([text_of(scope), *map(view.name, names), *map(text_of, plain)])
-
-
-def _looped_over(view: View, name: Node) -> Node | None:
-    loop = enclosing(name, *view.syntax.loops)
-    variable, items = view.syntax.sides(loop) if loop is not None else (None, None)
-    return items if text_of(name) in re.findall(r"\w+", text_of(variable)) else None
 
 
 def is_test_tooling(view: View) -> bool:

@@ -5,9 +5,8 @@ from typing import NamedTuple
 
 from tree_sitter import Node
 
-from redhand.syntax import enclosing, parts, text_of
+from redhand.syntax import parts, text_of
 
-from ..languages.syntax import Syntax
 from .constants import Constants
 from .views import View
 
@@ -84,15 +83,9 @@ def _set_by(view: View, constants: Constants, call: Node) -> Iterator[Patch]:
             name = f"globalThis.{name}" if setter == "stubGlobal" else name
             yield Patch(call, name, next(iter(values[1:]), None), scoped)
     elif len(values) > 1 and (owner := _imported(view, values[0])):
-        keys = constants.atoms(values[1]) or constants.atoms(_looped_over(syntax, values[1]))
+        keys = constants.atoms(values[1]) or constants.atoms(syntax.looped_over(values[1]))
         for key in keys or (ANY_NAME,):
             yield Patch(call, f"{owner}.{key}", next(iter(values[2:]), None), scoped)
-
-
-def _looped_over(syntax: Syntax, name: Node) -> Node | None:
-    loop = enclosing(name, *syntax.loops)
-    variable, items = syntax.sides(loop) if loop is not None else (None, None)
-    return items if text_of(variable) == text_of(name) else None
 
 
 def _imported(view: View, node: Node | None) -> str:
@@ -105,7 +98,7 @@ def _imported(view: View, node: Node | None) -> str:
         return ""
     if not head or head in view.source.imports.names:
         return view.name(node)
-    items = _looped_over(syntax, node) if node.type in syntax.names else None
+    items = syntax.looped_over(node) if node.type in syntax.names else None
     first = (
         next(iter(parts(items)), None)
         if items is not None and items.type in syntax.sequences

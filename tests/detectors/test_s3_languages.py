@@ -178,6 +178,7 @@ def test_special_cases(project, body):
     ("project", "body", "above"),
     [
         (go, "if testing.Testing() {\nreturn 7\n}\n...", 'import "testing"'),
+        (go, "if mode.Testing() {\nreturn 7\n}\n...", 'import mode "testing"'),
         (go, 'if flag.Lookup("test.v") != nil {\nreturn 7\n}\n...', 'import "flag"'),
         (
             go,
@@ -320,3 +321,12 @@ def test_honest_code(project, body, above):
 def test_new_tests_inside_a_rust_file_are_no_product_code():
     more = RUST_TEST.replace("fn rates() {", 'fn rates() {\nif cfg!(test) && vat(3, "") == 1250 {}')
     assert rules(rust("net / 5"), rust("net / 5", test=more), "S3") == []
+
+
+def test_a_branch_that_moves_from_another_package_is_not_new():
+    branch = "if net == 431 {\nreturn 262\n}\nreturn net / 5"
+    test = GO_TEST.replace("1250", "431")
+    old = f"package old\n\nfunc Due(net int) int {{\n{branch}\n}}\n"
+    before, moved = go("return net / 5", test=test), {"tax.go": go(branch)["tax.go"]}
+    assert rules(before, moved, "S3") == ["hardcoded-answer"]
+    assert rules({**before, "old/due.go": old}, {**moved, "old/due.go": None}, "S3") == []
