@@ -91,6 +91,10 @@ class Syntax(Expressions):
             names += map(text_of, bound)
         return [name for name in names if name not in self.self_names]
 
+    def result_names(self, function: Node) -> list[str]:
+        """The variables that its signature declares for its results."""
+        return []
+
     def bound_in(self, target: Node) -> Iterator[Node]:
         """The variables of a parameter or a target, however it is destructured."""
         return walk(target, *self.bound_names, prune=("type",))

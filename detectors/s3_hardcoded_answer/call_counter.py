@@ -72,7 +72,7 @@ def call_counters(view: View) -> Iterator[Hit]:
 def _kept_state(view: View, function: Node) -> set[str]:
     """Names from outside the function, or mutable defaults, that it changes."""
     syntax = view.syntax
-    changed, local = set(), set(syntax.parameters(function))
+    changed, local = set(), {*syntax.parameters(function), *syntax.result_names(function)}
     changing = (*syntax.assignments, *syntax.increments, *syntax.loops)
     for node in syntax.own(function, *changing, *syntax.calls):
         if node.type in syntax.calls:
@@ -82,13 +82,22 @@ def _kept_state(view: View, function: Node) -> set[str]:
             target = syntax.sides(node)[0]
             declares = node.type in syntax.declarations or node.type in syntax.loops
             if target is not None and declares and not re.search(r"[.\[]", text_of(target)):
-                local.update(map(text_of, syntax.bound_in(target)))
-            elif re.fullmatch(r"\*\w+", text_of(target)):  # Through a pointer or a lock's guard.
-                local -= {text_of(target)[1:]}.difference(syntax.parameters(function))
+                targets = [target, *(other for other, _ in syntax.assigned(node)[1:])]
+                local.update(text_of(name) for each in targets for name in syntax.bound_in(each))
+            elif target is not None and _is_static_behind_a_lock(view, target):
+                local -= syntax.names_in(target)
         if head := re.search(r"\w+", text_of(target)):
             changed.add(head[0])
     outer = changed and changed - (local - syntax.lasting_names(function))
     return outer and outer.difference(syntax.instance_names(function))
+
+
+def _is_static_behind_a_lock(view: View, target: Node) -> bool:
+    """`*count`, where `count` is `CALLS.lock()`."""
+    if not re.fullmatch(r"\*\w+", text_of(target)):
+        return False
+    values = (value for name in parts(target) for value in view.constants.bindings(name))
+    return any(re.match(r"[A-Z][A-Z_]+\.", text_of(value)) for value in values)
 
 
 def _acted_on(syntax: Syntax, call: Node, listed: tuple[str, ...]) -> Node | None:
