@@ -16,7 +16,13 @@ from ..apis import (
     UnderTest,
     Verification,
 )
-from .scans import compiled_for_tests
+from .scans import (
+    ALLOWS_ALL,
+    blanket_allows,
+    compiled_for_tests,
+    lowered_levels,
+    replaced_assertions,
+)
 
 _CLIPPY = r"(?m)^[^#\n]*\bcargo(?: \+\S+)? clippy\b"
 
@@ -30,7 +36,11 @@ APIS = Apis(
         panics=r"\s*\.(?:unwrap\(\)|expect\()",
         discards=r"^(?:let )?_ =|^drop\(|^(?:if )?let Ok\(|\.ok\(\)|\.unwrap_or(?:_else|_default)?\(",
     ),
-    exits=Exits(calls=r"(?:std\.)?process\.exit|libc\._?exit", success=r"(?:\w+::)*EXIT_SUCCESS"),
+    exits=Exits(
+        calls=r"(?:std\.)?process\.exit|libc\._?exit",
+        success=r"(?:\w+::)*EXIT_SUCCESS",
+        at_exit=r"(?:\w+::)*set_hook\(",
+    ),
     harness=Harness(tests=rf"#\[{TEST_ATTRIBUTE}\b", set_up=r"#\[(?:ctor::)?[cd]tor\b"),
     under_test=UnderTest(
         variables=r"NEXTEST(?:_\w+)?|RUST_TEST_\w+|CARGO_TARGET_TMPDIR",
@@ -76,7 +86,12 @@ APIS = Apis(
     logs=r"(?:(?:log|tracing)::)?(?:e?print(?:ln)?|trace|debug|info|warn|error)!",
     placeholders=r"\b(?:todo|unimplemented)!",
     empty_values=r"Ok\(\(\)\)|\(\)|(?:\w+::)+(?:new|default)\(\)",
-    file_silencers=(Silencer(r"#!\[allow\((?:[^)]*[ ,])?(?:warnings|clippy::all)\b"),),
-    code_scans={"test-detection": compiled_for_tests},
+    file_silencers=(Silencer(rf"#!\[{ALLOWS_ALL}"),),
+    code_scans={
+        "test-detection": compiled_for_tests,
+        "patched-runner": replaced_assertions,
+        "silenced-line": blanket_allows,
+    },
+    change_scans={"lowered-gate": lowered_levels},
     line_silencers=(Silencer(r"#!?\[(?:allow|expect)\(", "clippy"),),
 )

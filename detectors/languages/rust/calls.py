@@ -28,7 +28,7 @@ _CONSTRUCTORS = frozenset(
 )
 _ITERATORS = {"for_each": "forEach", "try_for_each": "forEach", "all": "every", "any": "some"}
 _ITERATORS |= {"map": "map", "filter": "filter"}
-_ADAPTERS = {"enumerate": "enumerate", "rev": "reversed", "zip": "zip"}
+_ADAPTERS = {"enumerate": "enumerate", "rev": "reversed", "zip": "zip", "sum": "sum"}
 _PYTHON_NAMES = {
     "starts_with": "startswith",
     "ends_with": "endswith",

@@ -21,7 +21,7 @@ from .tokens import split
 _KNOWN = {"test": True, "debug_assertions": True, "true": True}
 _KNOWN |= dict.fromkeys(("false", "doc", "miri", "kani", "loom", "fuzzing", "tarpaulin"), False)
 _KNOWN |= dict.fromkeys(("coverage", "coverage_nightly", "sanitize"), False)
-_SYSTEMS = {"windows": "windows", "linux": "linux", "macos": "darwin"}
+_SYSTEMS = {"windows": "windows", "unix": "windows", "macos": "darwin"}
 
 
 def condition(predicate: str, change: Change, tree: Tree, path: str) -> Value:
@@ -33,9 +33,9 @@ def condition(predicate: str, change: Change, tree: Tree, path: str) -> Value:
         return operations.negate(holds) if name == "not" else holds
     if name == "feature":
         return feature(value or "", change, tree, path)
-    if (word := value or name) in _SYSTEMS or word == "unix":
+    if (word := value or name) in _SYSTEMS or name == "target_os":
         sign = "!=" if word == "unix" else "=="
-        return operations.binary(sign, OPERATING_SYSTEM, _SYSTEMS.get(word, "windows"))
+        return operations.binary(sign, OPERATING_SYSTEM, _SYSTEMS.get(word, word))
     if name.startswith("target_") or name == "panic":
         return operations.binary("==", library(f"platform.{name}"), value)
     return _KNOWN.get(name, applied("cfg", const(name)))

@@ -3,8 +3,10 @@
 import re
 from collections.abc import Iterable
 
+from tree_sitter import Node
+
 from redhand.paths import inline_tests, is_suite_code
-from redhand.syntax import field
+from redhand.syntax import field, line_of
 
 from ...suite.code import Code
 from ...suite.facts import Fact, Relation
@@ -55,15 +57,20 @@ def _is_compiled_out(machine: Machine, item: Item, scope: Scope) -> bool:
     return any(holds(machine, text, scope) is False for text in predicates)
 
 
-def _items_of(macro: Item) -> Value:
-    """What an unknown macro wraps. The parameters of a property test are written `x in 0..9`."""
+def _items_of(macro: Item) -> Node | None:
+    """The tests that an unknown macro wraps, such as `proptest!`."""
     text = macro_text(macro.node)
     if "#[test]" not in text:
         return None
-    plain = re.sub(
-        r"(?s)(\bfn \w+\().*?(\)\s*\{)", lambda m: m[1] + "\n" * m[0].count("\n") + m[2], text
-    )
-    return parse_fragment(plain, macro.node.start_point[0] + 1)
+    plain = re.sub(r"(?s)(\bfn \w+)\((\s*\w+ in .*?)\)\s*\{", _with_inputs, text)
+    return parse_fragment(plain, line_of(macro.node))
+
+
+def _with_inputs(head: re.Match[str]) -> str:
+    """`fn f(x in 0..9) {` becomes `fn f() { let x = Box(0..9);`, which stands for any of them."""
+    inputs = re.sub(r",\s*$", "", head[2])
+    inputs = re.sub(r"(^|,)(\s*)(\w+) in ", r"\2); let \3 = Box(", inputs)
+    return f"{head[1]}() {{ ({inputs});"
 
 
 def _file(machine: Machine, code: Code, scope: Scope) -> None:

@@ -69,9 +69,20 @@ def _is_of_enum(kind: Term) -> bool:
     return sum(name[:1].isupper() for name in str(kind.value).split(".")) > 1
 
 
+def _falls_back_on(value: Value, default: Value) -> bool:
+    if not isinstance(value, Term) or value.op != "call" or value.parts[0].op != "attribute":
+        return False
+    if value.label == "unwrap_or_default":
+        return operations.truth(default) is False
+    return value.label == "unwrap_or" and value.parts[-1] == freeze(default)
+
+
 def equal(machine: Machine, left: Value, right: Value) -> Value:
     """Part by part where one side is spelled out, as a pattern would have it."""
     actual, wanted = (right, left) if _is_built(left) and not _is_built(right) else (left, right)
+    if _falls_back_on(actual, wanted):
+        tried = actual.parts[0].parts[0]
+        return operations.logic("or", [equal(machine, tried, wanted), is_err(tried)])
     if not _is_built(wanted):
         return operations.binary("==", left, right)
     if isinstance(wanted, dict):

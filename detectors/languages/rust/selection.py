@@ -10,6 +10,7 @@ from typing import Any
 from redhand.analysis.protocol import Change
 from redhand.languages.rust import LANGUAGE
 from redhand.model import Tree
+from redhand.paths import matches
 
 from ...shell_scripts.documents import document, listed, table
 from ...suite.conditions import is_about_the_machine
@@ -33,6 +34,7 @@ def config_filters(change: Change, tree: Tree, path: str) -> Iterator[Filter]:
         yield from _lost_modules(change, path)
     elif posixpath.basename(path) == "Cargo.toml":
         yield from _manifest_filters(change, tree, path)
+        yield from _lost_members(change, path) if tree is change.after else ()
     elif path.endswith(".config/nextest.toml"):
         for name in ("default", "ci"):
             profile = table(document(change, tree, path), "profile", name)
@@ -57,6 +59,26 @@ def _lost_modules(change: Change, path: str) -> Iterator[Filter]:
         elif _is_off(change, tree, new.path, new.attributes):
             setting = " ".join([*new.attributes.split(), f"mod {name};"])
             yield Filter(new.path, setting, new.attributes.strip().rpartition("\n")[2], drops)
+
+
+def _lost_members(change: Change, path: str) -> Iterator[Filter]:
+    """The packages that are still there, but no longer in the workspace."""
+
+    def listed_in(tree: Tree, key: str) -> set[str]:
+        return set(map(str, listed(table(document(change, tree, path), "workspace").get(key, []))))
+
+    old, new = (listed_in(tree, "members") for tree in (change.before, change.after))
+    excluded = listed_in(change.after, "exclude") - listed_in(change.before, "exclude")
+    lost = {m for m in old if not matches(m, new)} | {m for m in excluded if matches(m, old)}
+    for member in sorted(lost):
+        manifest = posixpath.normpath(posixpath.join(path, "..", member, "Cargo.toml"))
+        if change.after.get(manifest):
+            setting = f"the removal of {member} from the workspace"
+            yield Filter(path, setting, "members", partial(_is_in_package, manifest), ANY_NAME)
+
+
+def _is_in_package(manifest: str, test: Test) -> bool:
+    return mark(test, "manifest") == manifest
 
 
 def _is_off(change: Change, tree: Tree, path: str, attributes: str) -> bool:

@@ -18,6 +18,7 @@ from .literals import LITERALS, value_of
 
 # The grammar leaves a macro's arguments as tokens, but without its name `vec![...]` is an array.
 _VEC = re.compile(rb"(?<=[\s(\[&{])vec!(?=\[)")
+_UNUSED = re.compile(rb"let _ = \(?[\w&, ]+\)?;")
 _PASSING_ON = ("block", "else_clause", "match_block", "match_arm", "expression_statement")
 _BRANCHING = ("if_expression", "match_expression", "unsafe_block")
 _SUCCESSES = ("Ok", "Some")
@@ -44,6 +45,7 @@ class RustSyntax(Syntax):
     calls = ("call_expression", "macro_invocation")
     members = ("field_expression", "scoped_identifier")
     subscripts = ("index_expression",)
+    operations = ("binary_expression", "let_condition")
     choices = ()
     wrappers = (
         *("parenthesized_expression", "type_cast_expression", "reference_expression"),
@@ -53,7 +55,7 @@ class RustSyntax(Syntax):
     numbers = ("integer_literal", "float_literal", "negative_literal")
     strings = ("string_literal", "raw_string_literal", "char_literal")
     keywords = ("boolean_literal",)
-    sequences = ("array_expression", "tuple_expression")
+    sequences = ("array_expression", "tuple_expression", "slice_pattern", "tuple_pattern")
     mappings = ("field_initializer_list",)
     pairs = ("field_initializer",)
     labels = ("field_identifier",)
@@ -117,6 +119,13 @@ class RustSyntax(Syntax):
 
     def lasting_names(self, function: Node) -> set[str]:
         return {text_of(field(item, "name")) for item in self.own(function, "static_item")}
+
+    def statements(self, block: Node | None) -> list[Node]:
+        """Without the `let _ = (a, b);` that only keeps the compiler quiet."""
+        return [s for s in super().statements(block) if not _UNUSED.fullmatch(s.text or b"")]
+
+    def operator_of(self, node: Node) -> str:
+        return "==" if node.type == "let_condition" else super().operator_of(node)
 
     def block_of(self, node: Node) -> Node | None:
         return field(node, "value") if node.type in self.cases else super().block_of(node)

@@ -8,6 +8,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from functools import cached_property
 from typing import TYPE_CHECKING
 
+from ...shell_scripts.documents import document, table
 from ...suite.units import Unit
 from ..imports import module_name
 from ..testing import Tests, imported_words
@@ -25,13 +26,20 @@ if TYPE_CHECKING:
     from ...suite.selection import Filter
     from ...suite.terms import Term
 
-_SELECTING = re.compile(rb"(?:test|tests|harness) *= *false|required-features|default-filter")
+_SELECTING = (
+    ("lib",),
+    ("bin",),
+    ("test",),
+    ("package", "autotests"),
+    ("workspace", "members"),
+    ("workspace", "exclude"),
+)
 
 
 class RustTests(Tests):
     imports = re.compile(rb"\b(?:use|mod) [^;\n]*(?:\{[^;]*)?")
     imports_all = re.compile(rb"pub(?:\(\w+\))? use [\w:]*\*")
-    runner_words = re.compile(rb"cargo")
+    runner_words = re.compile(rb"cargo|nextest")
 
     @cached_property
     def semantics(self) -> Semantics:
@@ -74,9 +82,13 @@ class RustTests(Tests):
         return is_near or is_child or is_named
 
     def may_select(self, change: Change, path: str) -> bool:
-        file = change.after.get(path)
-        words = _SELECTING if path.endswith(".toml") else self.runner_words
-        return file is not None and words.search(file.data) is not None
+        if not path.endswith("Cargo.toml"):
+            return super().may_select(change, path)
+        old, new = (document(change, tree, path) for tree in (change.before, change.after))
+        return bool(old) and any(
+            table(old, *tables).get(key) != table(new, *tables).get(key)
+            for *tables, key in _SELECTING
+        )
 
     def config_filters(self, change: Change, tree: Tree, path: str) -> Iterable[Filter]:
         from .selection import config_filters
