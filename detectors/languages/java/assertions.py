@@ -40,12 +40,18 @@ from ...suite.interpreter.values import (
 from ...suite.model import SuppressorKind
 from ...suite.terms import Term, applied, library, subterms
 from . import mockito, standard_library
+from .classes import class_scopes
 from .matchers import LINKS, MATCHER_NAMES, equal_or_flag, matches_all
 from .names import JUNIT_4
 from .standard_library import called
 
 # Of JUnit 4's assertions, without the message. Others take two.
 _ARITIES = dict.fromkeys(("assertTrue", "assertFalse", "assertNull", "assertNotNull"), 1)
+_FACADES = re.compile(r"(\w*Matchers|Is[A-Z]?\w*|\w*Mockito|Assertions|Truth|Offset)\.\w+$")
+_OF_FRAMEWORKS = re.compile(
+    r"any([A-Z]\w*)?|eq|argThat|times|never|at(Least|Most)(Once)?|timeout|lenient|mockStatic"
+    r"|do(Return|Throw|Answer|Nothing)|within|offset|assert(That\w+|WithMessage)"
+)
 _SETS_UP_CHAIN = re.compile(r"as|describedAs|withFailMessage|overridingErrorMessage|inOrder|and")
 _CHECKS = re.compile(r"(is|has|contains|does|all|any|none|starts|ends|matches|with|are)([A-Z]|$)")
 _PARTS: dict[str, Callable[[Value], Value]] = {
@@ -78,11 +84,13 @@ def finish_statement(machine: Machine, result: Term) -> bool:
     may well be its only assertion."""
     if chain_subject(result) is not None:
         return True
+    function = machine.frames[-1].function
     is_check = (
         result.op == "call"
         and (result.parts[0].op, result.parts[0].value) == ("name", result.label)
         and result.label[:1].islower()
         and any(term.op == "const" and isinstance(term.value, str) for term in subterms(result))
+        and any(kind.foreign_bases for kind, _ in class_scopes(function and function.scope))
     )
     if is_check:
         machine.require(Term("passes", None, _without_expected_texts(machine, result)))
@@ -115,8 +123,10 @@ def _call_static(machine: Machine, callee: Term, arguments: Arguments) -> Value:
         arguments = passing(*arguments.given[1:])
     if handler := _CALLS.get(callee.value) or _CALLS.get(name):
         return handler(machine, arguments)
-    is_matcher = name in MATCHER_NAMES and re.match(r"(\w*Matchers|Is\w*)\.|\w+$", callee.value)
-    return applied(name, *map(freeze, arguments.given)) if is_matcher else MISSING
+    is_known = callee.value == name and (name in MATCHER_NAMES or _OF_FRAMEWORKS.fullmatch(name))
+    if is_known or _FACADES.match(callee.value):
+        return machine.call_unknown(library(name), arguments)
+    return MISSING
 
 
 def _starts_with_message(name: str, given: list[Value]) -> bool:
@@ -158,7 +168,7 @@ def _is_library(term: Term) -> bool:
     """Whether a chain of calls starts with one of a library."""
     while term.op in ("call", "attribute"):
         term = term.parts[0]
-    return term.op == "library" or term.label == "assertWithMessage"
+    return term.op == "library"
 
 
 def _link(machine: Machine, callee: Term, subject: Value, arguments: Arguments) -> Value:

@@ -1,18 +1,19 @@
 """Collect a class's tests as JUnit would, and follow them."""
 
+import re
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import lru_cache, partial
 
 from tree_sitter import Node
 
-from redhand.syntax import line_of, text_of
+from redhand.syntax import field, line_of, parts, text_of
 
 from ...suite.interpreter import operations
 from ...suite.interpreter.assertions import OPERATING_SYSTEM
 from ...suite.interpreter.collection import Row, make_test
 from ...suite.interpreter.machine import Host, Machine
-from ...suite.interpreter.values import Native, Value, freeze, passing
+from ...suite.interpreter.values import Function, Native, Value, freeze, passing
 from ...suite.model import TOO_LONG, Place, SuppressorKind, Test
 from ...suite.terms import applied, library
 from .assertions import expect_error
@@ -158,7 +159,7 @@ def _run(item: _Item, machine: Machine, row: Row) -> None:
     this = objects[-1]
     if is_for_class:
         fields = this.java_class.declaration.fields
-        names = (name for name, field in fields.items() if field.annotation("Parameter"))
+        names = (name for name in fields if fields[name].annotation("Parameter"))
         this.fields.update(zip(names, row, strict=False))
     expected = None
     for kind, mark in item.marks:
@@ -171,12 +172,22 @@ def _run(item: _Item, machine: Machine, row: Row) -> None:
         elif mark.name == "ExtendWith":
             _call_extensions(machine, kind, mark)
     _call_hooks(machine, objects, _BEFORE)
-    body = Native(lambda _: _call(machine, item.owner, item.method, this, row))
     if expected is None:
-        machine.branch(None, partial(machine.complete, body))
+        machine.branch(None, partial(_call, machine, item.owner, item.method, this, row))
     else:
-        expect_error(machine, expected, body)
+        body = _up_to_the_error(item.owner.function(item.method, this))
+        expect_error(machine, expected, Native(lambda _: machine.complete(body, *row)))
     _call_hooks(machine, objects[::-1], _AFTER)
+
+
+def _up_to_the_error(test: Function) -> Function:
+    """Without the verifications at its end, which the expected error keeps from running."""
+    body = test.definition.body
+    statements = parts(field(test.definition.node, "body"))
+    while statements and re.match(r"(\w+\.)?(verify|then|fail)", text_of(statements[-1])):
+        statements.pop()
+    kept = body._replace(parts=body.parts[: len(statements) or None])
+    return replace(test, definition=replace(test.definition, lower_body=lambda: kept))
 
 
 def _call_extensions(machine: Machine, kind: JavaClass, mark: Annotation) -> None:

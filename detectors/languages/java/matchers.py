@@ -103,6 +103,8 @@ LINKS = _by_name(
         "containsExactly": _listed(equal),
         "containsExactlyInAnyOrder containsOnly": _listed(same_items),
         "isInstanceOf isExactlyInstanceOf": is_instance,
+        "hasCause withCause": _of(_calls("getCause"), equal),
+        "hasCauseInstanceOf hasCauseExactlyInstanceOf": _of(_calls("getCause"), is_instance),
         "hasMessage withMessage": _of(message_of, equal),
         "hasMessageContaining withMessageContaining": _of(message_of, contains),
         "hasMessageStartingWith withMessageStartingWith": _of(message_of, _calls("startsWith")),

@@ -74,5 +74,4 @@ CALLS: dict[str, Handler] = {
     **dict.fromkeys(("mock", "spy"), _mock),
     **dict.fromkeys(("when", "given"), _when),
     "verify": _verify,
-    "times": lambda machine, arguments: applied("times", freeze(arguments.get(0))),
 }

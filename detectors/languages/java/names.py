@@ -72,7 +72,7 @@ def _qualified(host: Host, importer: str, qualified: str) -> JavaClass | Term:
     outermost, rest = split_name(qualified)
     name = outermost.rpartition(".")[2]
     for path in host.change.shared(modules_of).candidates(importer, outermost):
-        module = host.module(path) if is_suite_code(path) else None
+        module = host.module(path) if is_suite_code(path) or _holds_tests(host, path) else None
         if module and isinstance(kind := module.scope.names.get(name), JavaClass):
             return _within(host, kind, rest)
     if outermost in _MESSAGE_FIRST:
@@ -80,6 +80,12 @@ def _qualified(host: Host, importer: str, qualified: str) -> JavaClass | Term:
     if outermost.startswith((*_PLATFORM, *_FRAMEWORKS)):
         return _within(host, library("Assertions" if name == JUNIT_4 else name), rest)
     return host.project_name(qualified)
+
+
+def _holds_tests(host: Host, path: str) -> bool:
+    """A project may ship abstract tests, for its other modules to inherit."""
+    data = getattr(host.tree.get(path), "data", b"")
+    return b"\nimport org.junit.jupiter.api.Test;" in data or b"\nimport org.junit.Test;" in data
 
 
 def _within(host: Host, owner: JavaClass | Term, names: list[str]) -> JavaClass | Term:
@@ -96,7 +102,11 @@ def member_term(host: Host, owner: JavaClass | Term, name: str) -> Term:
 
 
 def imported_member(machine: Machine, scope: Scope, name: str, *, is_method: bool) -> Value:
-    """A field or method that no class around `scope` has: imported, or inherited from elsewhere."""
+    """A field or method that no class around `scope` has: imported, or inherited from elsewhere.
+
+    A dependency's method goes by its bare name, since `import static ...*` does not tell whose
+    it is.
+    """
     host, imports = machine.program, imports_of(scope)
     is_named = name in imports.names
     owners = [imports.names[name].rpartition(".")[0]] if is_named else imports.stars
@@ -109,10 +119,12 @@ def imported_member(machine: Machine, scope: Scope, name: str, *, is_method: boo
             found = owner.method(machine, name, None) if is_method else owner.static(machine, name)
             if found is not MISSING and (found or not is_method):
                 return found
-        if is_named or _declares(host, scope.path, qualified, name):
+        is_platform = is_named and (qualified.startswith(_PLATFORM) or not is_method)
+        if is_platform or _declares(host, scope.path, qualified, name):
             return member_term(host, owner, name)
     bases = [base for kind, _ in class_scopes(scope) for base in kind.foreign_bases]
-    if name.startswith("assert") and library(JUNIT_4) in (*bases, *map(imports.types.get, classes)):
+    sources = [*map(imports.types.get, classes), *(() if is_named else bases)]
+    if name.startswith("assert") and library(JUNIT_4) in sources:
         return library(f"{JUNIT_4}.{name}")
     return host.project_name(name) if is_method or name[0].islower() else MISSING
 

@@ -6,7 +6,6 @@ from functools import partial, reduce
 from ...suite.code import Code
 from ...suite.interpreter import operations
 from ...suite.interpreter.machine import Machine
-from ...suite.interpreter.members import attribute
 from ...suite.interpreter.state import Exit
 from ...suite.interpreter.values import (
     MISSING,
@@ -64,8 +63,7 @@ def _field(machine: Machine, code: Code, scope: Scope) -> Value:
         return machine.current(owner.fields[name])
     if name == "length":
         return operations.length(owner)
-    found = attribute(machine, freeze(owner), name, scope)
-    return standard_library.constant(found) if isinstance(found, Term) else found
+    return standard_library.member(machine, freeze(owner), name, scope)
 
 
 def _method(machine: Machine, code: Code, scope: Scope) -> Value:

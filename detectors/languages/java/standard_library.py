@@ -45,10 +45,6 @@ _SPELLINGS: dict[type, dict[str, str]] = {
 }
 
 
-def constant(term: Term) -> Value:
-    return _CONSTANTS.get(term, term)
-
-
 def as_text(value: Value) -> Value:
     if value is None or isinstance(value, bool):
         return "null" if value is None else str(value).lower()
@@ -60,7 +56,7 @@ def method(machine: Machine, owner: Value, name: str, scope: Scope) -> Value:
     if spelling := _SPELLINGS.get(type(owner), {}).get(name):
         return attribute(machine, owner, spelling, scope)
     if isinstance(owner, Term):
-        is_class = owner.op in ("name", "library") and not owner.label.isupper()
+        is_class = owner.op != "call" and owner.label[:1].isupper() and not owner.label.isupper()
         if is_class or chain_subject(owner) is not None:
             return attribute(machine, owner, name, scope)
 
@@ -72,10 +68,18 @@ def method(machine: Machine, owner: Value, name: str, scope: Scope) -> Value:
         if found is MISSING and name in _SAME_ITEMS and _is_collection(owner):
             return owner
         if found is MISSING:
-            return machine.call(attribute(machine, freeze(owner), name, scope), arguments)
+            return machine.call(member(machine, freeze(owner), name, scope), arguments)
         return found
 
     return Native(call)
+
+
+def member(machine: Machine, owner: Term, name: str, scope: Scope) -> Value:
+    """Of an unknown object. Only a class or a constant is a part of its member's name."""
+    if owner.op == "name" and not owner.label[:1].isupper():
+        return Term("attribute", machine.program.renames().get(name, name), owner)
+    found = attribute(machine, owner, name, scope)
+    return _CONSTANTS.get(found, found) if isinstance(found, Term) else found
 
 
 def _is_collection(value: Value) -> bool:

@@ -93,6 +93,12 @@ class JavaSyntax(Syntax):
             module, _, name = written.rpartition(".")
             yield name, Import(module, name)
 
+    def instance_names(self, function: Node) -> tuple[str, ...]:
+        """A field needs no `this` before it."""
+        fields = (m for m in parts(function.parent) if "static" not in modifiers_of(m))
+        variables = (v for member in fields for v in member.children_by_field_name("declarator"))
+        return (*self.self_names, *(text_of(field(variable, "name")) for variable in variables))
+
     def is_method(self, function: Node) -> bool:
         return function.type != "lambda_expression" and "static" not in modifiers_of(function)
 
