@@ -1,5 +1,7 @@
 """Lower Rust. `operations` gives a meaning to the ops that other languages lack."""
 
+import re
+
 from tree_sitter import Node
 
 from redhand.syntax import field, line_of, parts, text_of
@@ -128,6 +130,8 @@ def _binary(node: Node) -> Code:
 def _array(node: Node) -> Code:
     if (length := field(node, "length")) is None:
         return lower.code("list", node, (item.node for item in items_in(node)))
+    if not re.fullmatch(r"1?\d", text_of(length)):  # A buffer is not worth writing out.
+        return lower.code("opaque", node, parts(node), "repeated")
     return Code(
         "binary", line_of(node), (lower.code("list", node, parts(node)[:1]), lower(length)), "*"
     )

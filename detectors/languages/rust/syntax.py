@@ -45,7 +45,7 @@ class RustSyntax(Syntax):
     calls = ("call_expression", "macro_invocation")
     members = ("field_expression", "scoped_identifier")
     subscripts = ("index_expression",)
-    operations = ("binary_expression", "let_condition")
+    pattern_tests = ("let_condition",)
     choices = ()
     wrappers = (
         *("parenthesized_expression", "type_cast_expression", "reference_expression"),
@@ -55,13 +55,14 @@ class RustSyntax(Syntax):
     numbers = ("integer_literal", "float_literal", "negative_literal")
     strings = ("string_literal", "raw_string_literal", "char_literal")
     keywords = ("boolean_literal",)
-    sequences = ("array_expression", "tuple_expression", "slice_pattern", "tuple_pattern")
+    sequences = ("array_expression", "tuple_expression")
     mappings = ("field_initializer_list",)
     pairs = ("field_initializer",)
     labels = ("field_identifier",)
 
     barren = ("token_tree", "attribute_item", "string_literal", "parameters", "array_expression")
 
+    global_names = r"[A-Z][A-Z0-9_]*"
     self_names = ("self",)
     lone_cr_ends_line = False
 
@@ -124,14 +125,12 @@ class RustSyntax(Syntax):
         """Without the `let _ = (a, b);` that only keeps the compiler quiet."""
         return [s for s in super().statements(block) if not _UNUSED.fullmatch(s.text or b"")]
 
-    def operator_of(self, node: Node) -> str:
-        return "==" if node.type == "let_condition" else super().operator_of(node)
-
     def block_of(self, node: Node) -> Node | None:
         return field(node, "value") if node.type in self.cases else super().block_of(node)
 
     def case_options(self, case: Node) -> list[list[Node]]:
-        options, pending = [], parts(field(case, "pattern"))[:1]
+        whole = field(case, "pattern")
+        options, pending = [], parts(whole)[:1] if case.type in self.cases else [whole or case]
         while pending:
             if (pattern := pending.pop()).type == "or_pattern":
                 pending += reversed(parts(pattern))

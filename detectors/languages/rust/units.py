@@ -24,6 +24,7 @@ _SETS_UP = re.compile(
     rb"[^{]*\bfn \w+[^{]*(?:\)|-> (?!String|Vec|Option|Result)[\w:]*[A-Z]\w*)\s*(?=\{)"
 )
 _COMMENT = re.compile(rb"\n[ \t]*//[^\n]*")
+_MAX_SET_UP_LINES = 20
 _TYPES = ("struct_item", "enum_item", "trait_item", "type_item")
 _TAGS = {"no_run": "ignore", "ignore": "ignore", "should_panic": "should_panic"}
 
@@ -56,16 +57,26 @@ def units_of(source: Source) -> list[Unit]:
     examples = [(e.code, [a.name for a in e.attributes]) for e in source.derived(examples_in)]
     imports: dict[str, bytes] = {}
     units = list(_units(source.root, "", imports))
-    checking = users_of({unit.name for unit in units if _CHECKS.search(unit.text)}, units)
+    heads = _set_up_among(units)
 
     def comparable(unit: Unit) -> Unit:
-        """The body of a function that only sets a test up holds no check that could be lost."""
-        if unit.name not in checking and (head := _SETS_UP.match(unit.text)):
-            return unit._replace(text=head[0])
         used = (imports[word] for word in sorted(words_of(unit.text) & imports.keys()))
-        return unit._replace(text=b" ".join([unit.text, *used]))
+        return unit._replace(text=heads.get(unit) or b" ".join([unit.text, *used]))
 
     return [*map(comparable, units), Unit("", "", repr(examples).encode(), Effect.FILE)]
+
+
+def long_set_up_in(source: Source) -> set[str]:
+    """These are not followed, or each test would spend most of its time in them."""
+    found = _set_up_among(list(_units(source.root, "", {})))
+    return {unit.name for unit in found if unit.text.count(b"\n") > _MAX_SET_UP_LINES}
+
+
+def _set_up_among(units: list[Unit]) -> dict[Unit, bytes]:
+    """The functions that only set a test up, and their heads. They hold no check to lose."""
+    checking = users_of({unit.name for unit in units if _CHECKS.search(unit.text)}, units)
+    heads = ((unit, _SETS_UP.match(unit.text)) for unit in units if unit.name not in checking)
+    return {unit: head[0] for unit, head in heads if head}
 
 
 def _units(parent: Node | None, around: str, imports: dict[str, bytes]) -> Iterator[Unit]:
