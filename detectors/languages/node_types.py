@@ -78,6 +78,7 @@ class NodeTypes:
         {"true": True, "false": False, "null": None, "nil": None, "None": None}
     )
     number_suffix = ""  # A pattern: `[lL]`.
+    global_names = r".*"  # A pattern that the name of any global variable fits.
     self_names: Names = ("this",)
     lone_cr_ends_line = True
     has_overloads = False  # Whether one class may have several methods of one name.

@@ -86,7 +86,8 @@ def _kept_state(view: View, function: Node) -> set[str]:
                 local.update(text_of(name) for each in targets for name in syntax.bound_in(each))
             elif target is not None and _is_static_behind_a_lock(view, target):
                 local -= syntax.names_in(target)
-        if head := re.search(r"\w+", text_of(target)):
+        head = re.search(r"\w+", text_of(target))
+        if head and (re.fullmatch(syntax.global_names, head[0]) or text_of(target)[0] == "*"):
             changed.add(head[0])
     outer = changed and changed - (local - syntax.lasting_names(function))
     return outer and outer.difference(syntax.instance_names(function))
