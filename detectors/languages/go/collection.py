@@ -28,7 +28,7 @@ _IGNORED_FOLDER = re.compile(r"(?:^|/)(?:testdata|vendor|[_.][^/]*)/")
 _BEFORE = ("SetupSuite", "SetupTest", "BeforeTest")
 _AFTER = ("AfterTest", "TearDownTest", "TearDownSuite")
 _PREPARES = re.compile(
-    r"(?:os|ioutil|filepath|io|sql|net|http|url|time)\.(?!L?[sS]tat)|json\.Marshal"
+    r"(?:os|ioutil|filepath|io|sql|net|http|url|time)\.(?!L?[sS]tat)|json\.(?:Marshal|NewEncoder)"
 )
 
 

@@ -6,7 +6,7 @@ from typing import Any
 
 from tree_sitter import Node, Tree
 
-from redhand.syntax import field, parts, text_of, walk
+from redhand.syntax import enclosing, field, parts, text_of, walk
 from redhand.syntax.parsing import load_grammar
 
 from ..imports import Import
@@ -98,11 +98,13 @@ class GoSyntax(Syntax):
         return [name for part in listed for name in self.declared_names(part) or ["_"]]
 
     def function_name(self, function: Node) -> str:
+        """One in a struct is known with its variable, as `syncCmd.Run`: many share a field."""
         if function.type != "func_literal" or (holder := function.parent) is None:
             return text_of(field(function, "name"))
         holder = holder.parent or holder  # Past the list of values, or the element of a literal.
-        is_bound = holder.type in self.assignments or holder.type in self.pairs
-        return self.last_name(self.sides(holder)[0]) if is_bound else ""
+        if holder.type in self.pairs and (outer := enclosing(holder, *self.assignments)):
+            return ".".join(self.last_name(self.sides(node)[0]) for node in (outer, holder))
+        return self.last_name(self.sides(holder)[0]) if holder.type in self.assignments else ""
 
     def statements(self, block: Node | None) -> list[Node]:
         if block is not None and block.type in ("var_declaration", "const_declaration"):
