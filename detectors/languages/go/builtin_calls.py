@@ -23,7 +23,7 @@ from ...suite.interpreter.values import (
     thaw,
 )
 from ...suite.model import SuppressorKind
-from ...suite.terms import Term, applied, const, library, subterms
+from ...suite.terms import STRUCT, Term, applied, const, library, subterms
 from .imports import declared_in
 from .syntax import ZEROS
 
@@ -46,7 +46,7 @@ def equal(actual: Value, expected: Value = None, *_: Value) -> Value:
 
 
 def _is_written(value: Value) -> bool:
-    return not isinstance(value, Term) or value.value == "struct"
+    return not isinstance(value, Term) or value.value == STRUCT
 
 
 def _diff(one: Value, other: Value, *options: Value) -> Term:
@@ -82,7 +82,7 @@ def _struct(machine: Machine, arguments: Arguments) -> Value:
     term = operations.call_term(freeze(kind), Arguments(values, named))
     if any(isinstance(value, Function) for value in named.values()):
         machine.call_unknown(library("struct"), passing(*named.values()))  # They may hold checks.
-    return Term("call", "struct", *term.parts)
+    return Term("call", STRUCT, *term.parts)
 
 
 def _is_zero(value: Value) -> bool:

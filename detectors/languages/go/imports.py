@@ -19,6 +19,10 @@ _STANDARD = (
 )
 
 
+def imported_modules(text: str) -> list[str]:
+    return re.findall(r'"([^"]+)"', "".join(re.findall(IMPORTS, text)))
+
+
 def package_name(module: str) -> str:
     """By custom, the last part of the path without `go-` or a version."""
     name = re.sub(r"[/.]v\d+$", "", module).rpartition("/")[2]
@@ -48,7 +52,7 @@ def declared_in(data: bytes) -> set[str]:
 
 class GoModules(Modules):
     def loaded_by(self, path: str, text: str) -> Iterable[str]:
-        modules = re.findall(r'"([^"]+)"', "".join(re.findall(IMPORTS, text)))
+        modules = imported_modules(text)
         imported = (file for module in modules for file in self.candidates(path, module))
         files = (*self.by_folder.get(posixpath.dirname(path), ()), *imported)
         is_test = path.endswith("_test.go")

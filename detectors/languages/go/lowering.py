@@ -5,7 +5,7 @@ from collections.abc import Callable, Sequence
 
 from tree_sitter import Node
 
-from redhand.syntax import enclosing, field, line_of, parts, text_of, walk
+from redhand.syntax import field, line_of, parts, text_of, walk
 
 from ...suite.code import NOTHING, Code, Definition
 from ...suite.lowering import Lowering, call, constant, declare, parameter, switch, variable
@@ -66,18 +66,12 @@ def _function(node: Node) -> Code:
             for name, part in named
             if _CONTEXT.fullmatch(text_of(field(part, "type")))
         )
-        results = map(_variables, _named_results(node))
+        results = map(_variables, parts(field(node, "result")) if SYNTAX.result_names(node) else ())
         return _code("block", node, *contexts, *results, lower.field(node, "body"))
 
     name, owner = text_of(field(node, "name")), SYNTAX.class_name(node)
     function = _code("function", node, value=Definition(name, node, tuple(parameters), lower_body))
     return declare(node, f"{owner}.{name}" if owner else name, function) if name else function
-
-
-def _named_results(function: Node | None) -> list[Node]:
-    result = field(function, "result")
-    listed = parts(result) if result and result.type == "parameter_list" else []
-    return [part for part in listed if field(part, "name")]
 
 
 def _variables(node: Node) -> Code:
@@ -151,8 +145,8 @@ def _bind(op: str, node: Node, targets: list[Code], values: list[Node]) -> Code:
 
 def _return(node: Node) -> Code:
     values = [lower(value) for listed in parts(node) for value in parts(listed)]
-    for result in () if values else _named_results(enclosing(node, *SYNTAX.functions)):
-        values += (variable(node, name) for name in SYNTAX.declared_names(result))
+    if not values and (function := SYNTAX.function_around(node)):
+        values = [variable(node, name) for name in SYNTAX.result_names(function)]
     return _code("return", node, *([_code("tuple", node, *values)] if values[1:] else values))
 
 

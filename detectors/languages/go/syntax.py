@@ -97,6 +97,11 @@ class GoSyntax(Syntax):
         listed = parts(field(function, "parameters"))
         return [name for part in listed for name in self.declared_names(part) or ["_"]]
 
+    def result_names(self, function: Node) -> list[str]:
+        listed = parts(field(function, "result"))
+        named = (part for part in listed if part.type == "parameter_declaration")
+        return [name for part in named for name in self.declared_names(part)]
+
     def function_name(self, function: Node) -> str:
         """One in a struct is known with its variable, as `syncCmd.Run`: many share a field."""
         if function.type != "func_literal" or (holder := function.parent) is None:

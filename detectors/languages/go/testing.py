@@ -9,15 +9,26 @@ from typing import TYPE_CHECKING
 
 from redhand.paths import is_suite_code
 from redhand.syntax import field, parts, text_of
+from redhand.text import decode
 
 from ...suite.code import Semantics
 from ...suite.units import Effect, Unit
 from ..testing import Tests
-from .imports import IMPORTS, declared_in, folders_of, is_standard, package_name
+from .imports import (
+    IMPORTS,
+    GoModules,
+    declared_in,
+    folders_of,
+    imported_modules,
+    is_standard,
+    package_name,
+)
 from .syntax import SYNTAX, ZEROS
 
 if TYPE_CHECKING:
     from tree_sitter import Node
+
+    from redhand.analysis.protocol import Change
 
     from ...source.parsing import Source
     from ...suite.code import Code
@@ -37,6 +48,7 @@ class GoTests(Tests):
     semantics = Semantics()
     automatic = re.compile(rb"(?m)^func TestMain\(")
     imports = re.compile(IMPORTS.encode())
+    documentation = re.compile(rb"(?m)^(?P<text>(?://.*\n)++)(?:\w+ (?:\(.*?\) )?(?P<name>\w+))?")
     runner_words = re.compile(rb"\bgo +test\b|gotestsum")
 
     @property
@@ -109,6 +121,18 @@ class GoTests(Tests):
         is_beside = posixpath.dirname(path) == posixpath.dirname(other)
         return is_beside or (not other.endswith("_test.go") and super().uses(path, text, other))
 
+    def module_of(self, change: Change, importer: str, qualified: str) -> str | None:
+        modules, (first, *rest) = change.shared(_modules), qualified.split(".")
+        file = change.before.get(importer) or change.after.get(importer)
+        imports = imported_modules(decode(file.data)) if file else []
+        module = next((m for m in imports if package_name(m) == first), None) if rest else None
+        beside = modules.by_folder.get(posixpath.dirname(importer), [])
+        for path in modules.candidates(importer, module) if module else beside:
+            file = None if path.endswith("_test.go") else change.after.get(path)
+            if file and (rest[0] if module else first) in declared_in(file.data):
+                return path
+        return None
+
     def command_filters(
         self, path: str, folder: str, program: str, words: Sequence[str]
     ) -> list[Filter] | None:
@@ -118,6 +142,10 @@ class GoTests(Tests):
         if start not in words:
             return [] if program == "gotestsum" else None
         return list(command_filters(path, folder, words[words.index(start) + 1 :]))
+
+
+def _modules(change: Change) -> GoModules:
+    return GoModules(set(change.after.paths()), [".go"])
 
 
 def _units_of(node: Node) -> Iterator[Unit]:

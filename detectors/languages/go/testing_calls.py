@@ -6,7 +6,7 @@ from ...suite.interpreter import assertions, operations
 from ...suite.interpreter.assertions import Claim, Handler, compares, opposite
 from ...suite.interpreter.machine import Host, Machine
 from ...suite.interpreter.values import MISSING, Arguments, Instance, Value, freeze, passing
-from ...suite.terms import Term, applied, library
+from ...suite.terms import STRUCT, Term, applied, library
 from .builtin_calls import CALLS, CONTEXT, TEMPORARY_FOLDER, equal, field_of
 
 _BOUND = library("testify")  # Assertions that already hold their `t`.
@@ -29,7 +29,7 @@ def call(machine: Machine, callee: Term, arguments: Arguments) -> Value:
 
 def member(machine: Machine, target: Value, name: str) -> Value:
     """A field of one of the project's structs, or what a suite has from `suite.Suite`."""
-    if isinstance(target, Term) and (target.op, target.value) == ("call", "struct"):
+    if isinstance(target, Term) and (target.op, target.value) == ("call", STRUCT):
         return field_of(machine, target, name)
     if not isinstance(target, Instance) or _SUITE not in target.kind.foreign_bases:
         return MISSING
