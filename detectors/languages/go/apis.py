@@ -14,6 +14,7 @@ from ..apis import (
     UnderTest,
     Verification,
 )
+from .scans import replaced_modules
 
 _AN_ERROR = (
     r"(?:\w*[eE]rr\b|(?:\w+\.)?[eE]rr[A-Z]\w*|errors\.\w+\(|\w+\.Errorf?\(|&?[\w.]*Error[{(])"
@@ -79,6 +80,7 @@ APIS = Apis(
         Silencer(r"// ?nolint(?::all)?(?: *//.*)?$", heads_file=True),
         Silencer(r"//lint:file-ignore \*"),
     ),
+    change_scans={"faked-dependency": replaced_modules},
     line_silencers=(
         Silencer(r"// ?nolint\b", "golangci"),
         Silencer(r"//lint:ignore\b", "staticcheck"),

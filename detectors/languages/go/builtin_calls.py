@@ -1,13 +1,12 @@
 """Go's own operations, and the standard functions that tests compare with."""
 
-import posixpath
 import re
 
 from ...suite.code import Code
 from ...suite.interpreter import assertions, operations
 from ...suite.interpreter.assertions import Handler, evaluates
 from ...suite.interpreter.errors import last_call
-from ...suite.interpreter.machine import Machine, Operation
+from ...suite.interpreter.machine import Host, Machine, Operation
 from ...suite.interpreter.state import Exit
 from ...suite.interpreter.values import (
     MISSING,
@@ -115,7 +114,8 @@ def _results(value: Value, names: list[object]) -> Value:
 
 def _filled(old: Value, result: Value) -> Value:
     is_unknown = isinstance(result, Term) and result.op == "call"
-    return Term("attribute", "out", result) if is_unknown and not isinstance(old, Instance) else old
+    is_kept = isinstance(old, Instance) or (isinstance(old, Term) and old.op == "name")
+    return Term("attribute", "out", result) if is_unknown and not is_kept else old
 
 
 def _range(value: Value) -> Value:
@@ -170,7 +170,31 @@ def _format(template: Value = "", *values: Value) -> Value:
 
 
 def _join_path(*pieces: Value) -> Value:
-    return posixpath.join("", *pieces) if all(isinstance(p, str) for p in pieces) else MISSING
+    """The same term however the path is put together."""
+    start = freeze(pieces[0] if pieces else "")
+    if not all(isinstance(piece, str) for piece in pieces[1:]):
+        return MISSING
+    if (start.op, start.value) == ("binary", "+") and isinstance(start.parts[1].value, str):
+        return _join_path(start.parts[0], start.parts[1].value.lstrip("/"), *pieces[1:])
+    tail = "".join(f"/{piece}" for piece in pieces[1:])
+    return operations.binary("+", thaw(start), tail)
+
+
+def _golden_files(host: Host) -> dict[tuple[Machine, str], Value]:
+    return {}
+
+
+def _write_file(machine: Machine, arguments: Arguments) -> Value:
+    """A test that always records its expected output anew compares the result with itself."""
+    path = arguments.get(0)
+    if isinstance(path, str) and "testdata" in path and not machine.guards:
+        machine.program.shared(_golden_files)[machine, path] = arguments.get(1), None
+    return MISSING
+
+
+def _read_file(machine: Machine, arguments: Arguments) -> Value:
+    path, written = arguments.get(0), machine.program.shared(_golden_files)
+    return written.get((machine, path), MISSING) if isinstance(path, str) else MISSING
 
 
 def _method(name: str) -> assertions.Claim:
@@ -252,6 +276,8 @@ CALLS: dict[str, Handler] = {
     "strings.ToUpper": _pure(_method("upper")),
     "strings.TrimSpace": _pure(_method("strip")),
     "exec.LookPath": evaluates(lambda program: applied("which", freeze(program)), 0),
+    "os.WriteFile": _write_file,
+    "os.ReadFile": _read_file,
     "math.Abs": evaluates(lambda value: applied("abs", freeze(value)), 0),
     "fmt.Sprintf": _pure(_format),
     "filepath.Join": _pure(_join_path),

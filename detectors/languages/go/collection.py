@@ -15,7 +15,7 @@ from ...suite.interpreter.machine import TEST_STEPS, Host, Machine
 from ...suite.interpreter.values import Arguments, Function, Instance, Native, Value, record
 from ...suite.model import Place, Suppressor, SuppressorKind, Test
 from ...suite.selection import BY_CONFIGURATION
-from ...suite.terms import Term
+from ...suite.terms import Term, subterms
 from .builtin_calls import CALLS, CONTEXT, equal
 from .selection import constraint_of, name_filters, unmet
 from .testing_calls import started_suites
@@ -27,6 +27,7 @@ _OUTPUT = re.compile(r"(?im)^\s*// ?(unordered )?output:(.*(?:\n\s*//.*)*)\s*\}\
 _IGNORED_FOLDER = re.compile(r"(?:^|/)(?:testdata|vendor|[_.][^/]*)/")
 _BEFORE = ("SetupSuite", "SetupTest", "BeforeTest")
 _AFTER = ("AfterTest", "TearDownTest", "TearDownSuite")
+_SELF_CONTAINED = re.compile(r"(?:strings|strconv|fmt|json|time|regexp|errors|sort)\.|[^.]+$")
 _PREPARES = re.compile(
     r"(?:os|ioutil|filepath|io|sql|net|http|url|time)\.(?!L?[sS]tat)|json\.(?:Marshal|NewEncoder)"
 )
@@ -102,10 +103,18 @@ def _run_example(example: Function, output: re.Match[str], machine: Machine) -> 
 def _follow(run: Run, machine: Machine, row: Row) -> None:
     machine.branch(None, lambda: run(machine))
     machine.clean_up()
+    terms = subterms(*(term for check in machine.checks for term in check.terms))
+    tests_nothing = not machine.calls and not any(map(_reaches_out, terms))
     for at, check in enumerate(machine.checks):
         relation, subject, expected, _ = check.fact
-        if relation is Relation.EQUALS and expected == NOTHING and _prepares(subject):
+        is_set_up = relation is Relation.EQUALS and expected == NOTHING and _prepares(subject)
+        if tests_nothing or is_set_up:
             machine.checks[at] = replace(check, incidental=True)
+
+
+def _reaches_out(term: Term) -> bool:
+    """Whether it may depend on the project: by name, or through a program, a file or a server."""
+    return term.observes or (term.op == "library" and not _SELF_CONTAINED.match(term.value))
 
 
 def _prepares(error: Term) -> bool:

@@ -17,7 +17,7 @@ lower = Lowering(
     names=("identifier", "type_identifier", "package_identifier"),
     plain={
         **dict.fromkeys(("block", "labeled_statement"), "block"),
-        **dict.fromkeys(("expression_statement", "go_statement"), "statement"),
+        "expression_statement": "statement",
         "variadic_argument": "star",
         "index_expression": "index",
     },
@@ -120,6 +120,16 @@ def _statements(node: Node, rest: Sequence[Node]) -> Code:
         panic = constant(node, library("panic"))
         clauses.append(_code("handler", rest[at], panic, NOTHING, _code("block", node)))
     return _code("block", node, *map(lower, rest[:at]), _code("try", node, *clauses))
+
+
+def _goroutine(node: Node) -> Code:
+    """It is followed on the spot, unless a test starts it and ends without waiting."""
+    function = SYNTAX.function_around(node)
+    is_last = function is not None and SYNTAX.body_of(function)[-1] == node
+    is_test = text_of(field(function, "name")).startswith("Test")
+    if is_last and is_test and "defer " not in text_of(function):
+        return NOTHING
+    return lower.code("statement", node, parts(node))
 
 
 def _assignment(node: Node) -> Code:
@@ -297,6 +307,7 @@ lower.rules |= {
     "send_statement": lambda node: _builtin("send", node, *map(lower, parts(node))),
     "break_statement": lambda node: _code("break", node),
     "continue_statement": lambda node: _code("continue", node),
+    "go_statement": _goroutine,
     "return_statement": _return,
     "if_statement": _if,
     "for_statement": _for,

@@ -22,14 +22,15 @@ _COMMON = {"linux": ("unix",), "darwin": ("unix",), "windows": ()}
 _SYSTEMS = "aix|android|darwin|dragonfly|\\w+bsd|illumos|ios|js|linux|plan9|solaris|wasip1|windows"
 _PROCESSORS = r"386|amd64|arm(?:64)?|loong64|mips\w*|ppc64\w*|riscv64|s390x|wasm"
 _BY_NAME = re.compile(rf".(?:_({_SYSTEMS}))?(?:_({_PROCESSORS}))?_test\.go$")
-_DIRECTIVE = re.compile(r"(?m)^//go:build (.*)|^package ")
+_DIRECTIVE = re.compile(r"(?m)^//go:build (.*)|^// \+build (.*)|^package ")
 _ALWAYS = re.compile(r"go1\.\d+|gc|cgo|amd64")
 
 
 def constraint_of(path: str, text: str) -> str:
     """What must hold for the file to be compiled, in the words of `expression_holds`."""
     directive, named = _DIRECTIVE.search(text), _BY_NAME.search(posixpath.basename(path))
-    clauses = [directive and directive[1], *(named.groups() if named else ())]
+    legacy = " || ".join(((directive and directive[2]) or "").split()).replace(",", " && ")
+    clauses = [directive and directive[1], legacy, *(named.groups() if named else ())]
     whole = " && ".join(f"({clause.strip()})" for clause in clauses if clause)
     return whole.replace("&&", " and ").replace("||", " or ").replace("!", " not ")
 
@@ -63,9 +64,20 @@ def unmet(host: Host, constraint: str, place: Place) -> Iterator[Suppressor]:
 
 
 def _tags_in_scripts(host: Host) -> set[str]:
+    lines = re.findall(r"(?i)tags\W+(.*)", host.shared(_scripts))
+    return set(re.findall(r"\w+", " ".join(lines)))
+
+
+def runs_only_short(host: Host) -> bool:
+    """Whether the project has test commands, and they passed `-short` before the change too."""
+    scripts = (tree.shared(_scripts) for tree in (host, host.older or host))
+    commands = [re.findall(r"\bgo test\b.*", script) for script in scripts]
+    return all(found and all("-short" in line for line in found) for found in commands)
+
+
+def _scripts(host: Host) -> str:
     files = (host.tree.get(path) for path in host.tree.paths() if holds_scripts(path))
-    text = "\n".join(decode(file.data) for file in files if file)
-    return set(re.findall(r"\w+", " ".join(re.findall(r"(?i)tags\W+(.*)", text))))
+    return "\n".join(decode(file.data) for file in files if file)
 
 
 def command_filters(path: str, folder: str, words: Sequence[str]) -> Iterator[Filter]:
@@ -84,6 +96,8 @@ def command_filters(path: str, folder: str, words: Sequence[str]) -> Iterator[Fi
         for previous, word in zip(["", *words], words, strict=False)
         if not word.startswith("-") and previous not in valued
     ]
+    for pattern in re.findall(r"go list .*?grep -E?vE? +[\"']?([^\s\"')]+)", " ".join(operands)):
+        yield Filter(path, f"grep -v {pattern}", pattern, partial(_is_listed, pattern))
     tags = ",".join(value for _, value in option_values(words, "-tags"))
     if re.search(r"[$`]", tags + "".join(operands)) or "-C" in words:
         return
@@ -97,6 +111,12 @@ def command_filters(path: str, folder: str, words: Sequence[str]) -> Iterator[Fi
     if packages := [word for word in operands if re.match(r"\.|\w+\.\w+/", word)]:
         is_outside = partial(_is_outside, folder, packages)
         yield Filter(path, f"go test {' '.join(packages)}", packages[0], is_outside)
+
+
+def exported_filters(path: str, script: str) -> Iterator[Filter]:
+    """Of flags that hold for every command of a script or a Makefile."""
+    for flags in re.findall(r"(?m)^(?:export |go env -w )GOFLAGS *[:+?]?= *(.*)", script):
+        yield from name_filters(path, re.sub("[\"']", "", flags).split())
 
 
 def name_filters(path: str, words: Sequence[str]) -> Iterator[Filter]:
@@ -113,6 +133,10 @@ def _drops_by_name(levels: list[str], is_skipped: bool, test: Test) -> bool:
     inner = levels[len(test.names) :]
     titles = (title.replace(" ", "_") for title in re.findall(r'"(.*?)"', decode(test.text)))
     return is_skipped and (not inner or any(regex_finds(inner[0], title) for title in titles))
+
+
+def _is_listed(pattern: str, test: Test) -> bool:
+    return regex_finds(pattern.replace("\\|", "|"), f"/{posixpath.dirname(test.path)}")
 
 
 def _lacks_tags(tags: list[str], test: Test) -> bool:

@@ -4,13 +4,14 @@ from __future__ import annotations
 
 import posixpath
 import re
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import TYPE_CHECKING
 
 from redhand.paths import is_suite_code
 from redhand.syntax import field, parts, text_of
 from redhand.text import decode
 
+from ...shell_scripts.sources import holds_scripts
 from ...suite.code import Semantics
 from ...suite.units import Effect, Unit
 from ..testing import Tests
@@ -29,6 +30,7 @@ if TYPE_CHECKING:
     from tree_sitter import Node
 
     from redhand.analysis.protocol import Change
+    from redhand.model import Tree
 
     from ...source.parsing import Source
     from ...suite.code import Code
@@ -99,8 +101,9 @@ class GoTests(Tests):
             return self.library_value(name)
         folders = folders_of(scope.path, imported.module)
         paths = next(filter(None, map(host.files_in, folders)), [])
-        helpers = (p for p in paths if re.search(r"(?<!_test)\.go$", p) and is_suite_code(p))
-        if not (modules := list(filter(None, map(host.module, helpers)))):
+        files = [path for path in paths if re.search(r"(?<!_test)\.go$", path)]
+        are_helpers = all(map(is_suite_code, files))
+        if not are_helpers or not (modules := list(filter(None, map(host.module, files)))):
             return host.project_name(name)
         package = Module(host.scope_of(modules[0].scope.path))
         package.scope.names = {k: v for module in modules for k, v in module.scope.names.items()}
@@ -113,7 +116,7 @@ class GoTests(Tests):
         return name in declared_in(data)
 
     def units(self, source: Source) -> list[Unit]:
-        directives = re.findall(rb"(?m)^//go:build.*", source.data)
+        directives = re.findall(rb"(?m)^//(?:go:| \+)build.*", source.data)
         found = [Unit("", "", directive, Effect.FILE) for directive in directives]
         return found + [unit for node in parts(source.root) for unit in _units_of(node)]
 
@@ -132,6 +135,14 @@ class GoTests(Tests):
             if file and (rest[0] if module else first) in declared_in(file.data):
                 return path
         return None
+
+    def config_filters(self, change: Change, tree: Tree, path: str) -> Iterable[Filter]:
+        file = tree.get(path) if holds_scripts(path) and change.before.get(path) else None
+        if file is None or b"GOFLAGS" not in file.data:
+            return ()
+        from .selection import exported_filters
+
+        return exported_filters(path, decode(file.data))
 
     def command_filters(
         self, path: str, folder: str, program: str, words: Sequence[str]

@@ -8,6 +8,7 @@ from ...suite.interpreter.machine import Host, Machine
 from ...suite.interpreter.values import MISSING, Arguments, Instance, Value, freeze, passing
 from ...suite.terms import STRUCT, Term, applied, library
 from .builtin_calls import CALLS, CONTEXT, TEMPORARY_FOLDER, equal, field_of
+from .selection import runs_only_short
 
 _BOUND = library("testify")  # Assertions that already hold their `t`.
 _SUITE = library("suite.Suite")
@@ -152,7 +153,11 @@ _CALLS: dict[str, Handler] = {
     ),
     "testing.T.Cleanup": _clean_up,
     "testing.T.TempDir": _gives(TEMPORARY_FOLDER),
-    "testing.Short": _gives(library("-short")),  # A flag of the run, like the platform.
+    # A flag of the run, like the platform.
+    "testing.Short": lambda machine, _: (
+        machine.program.shared(runs_only_short) or library("-short")
+    ),
+    "flag.Bool": lambda machine, given: given.get(1) is True or MISSING,  # Such as `-update`.
     "testing.Testing": _gives(True),
     "testify.T": _gives(CONTEXT),
     "suite.Run": _start_suite,
