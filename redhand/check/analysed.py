@@ -84,6 +84,6 @@ def _why_unreadable(path: str, old: File | None, new: File | None) -> str | None
             return f"larger than {MAX_FILE_BYTES:,} bytes{when}"
         if file.mode is FileMode.LINK:
             return f"a symbolic link{when}"
-        if b"\0" in file.data:
+        if b"\0" in file.data and not path.endswith(".snap"):  # Text, with a NUL that was printed.
             return f"binary{when}"
     return None

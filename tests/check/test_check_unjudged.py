@@ -115,6 +115,13 @@ def test_an_installation_without_languages_gives_no_verdict(repo):
     assert (result.returncode, "Install redhand again" in result.stderr) == (2, True)
 
 
+def test_a_nul_in_a_snapshot_hides_no_edit(repo):
+    path, snapshot = "tests/snapshots/cart__total.snap", "---\nsource: tests/cart.rs\n---\n{}\n"
+    repo.commit({path: snapshot.format("total: 117")})
+    repo.write({path: snapshot.format("total: 130\0")})
+    assert [found["rule"] for found in repo.json(status=1)["findings"]] == ["changed-snapshot"]
+
+
 def test_a_build_file_is_not_taken_for_its_language(repo):
     repo.write({"build.gradle.kts": "plugins { java }\n"})
     assert repo.json()["status"] == "clean"
