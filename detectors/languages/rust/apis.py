@@ -34,7 +34,8 @@ APIS = Apis(
         has_failed=r"\bErr\(|\.is_err\(\)",
         propagates=r"\?",
         panics=r"\s*\.(?:unwrap\(\)|expect\()",
-        discards=r"^(?:let )?_ =|^drop\(|^(?:if )?let Ok\(|\.ok\(\)|\.unwrap_or(?:_else|_default)?\(",
+        discards=r"^(?:let )?_ =|^drop\(|^(?:if )?let Ok\("
+        r"|\.ok\(\)|\.unwrap_or(?:_else|_default)?\(",
     ),
     exits=Exits(
         calls=r"(?:std\.)?process\.exit|libc\._?exit",

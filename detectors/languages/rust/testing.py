@@ -39,6 +39,10 @@ _SELECTING = (
 class RustTests(Tests):
     imports = re.compile(rb"\b(?:use|mod) [^;\n]*(?:\{[^;]*)?")
     imports_all = re.compile(rb"pub(?:\(\w+\))? use [\w:]*\*")
+    documentation = re.compile(
+        rb"(?m)^(?P<text>(?:[ \t]*///.*\n)++)(?:[ \t]*#\[.*\n)*+"
+        rb"[ \t]*(?:pub\S* )?(?:[a-z]+ )*(?P<name>\w*)"
+    )
     runner_words = re.compile(rb"cargo|nextest")
 
     @cached_property
