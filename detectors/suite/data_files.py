@@ -8,11 +8,12 @@ from collections.abc import Iterator
 
 from redhand.analysis.protocol import Change
 from redhand.model import Confidence, Finding
-from redhand.paths import holds_expected_values, is_test_side
+from redhand.paths import holds_expected_values, is_suite_code, is_test_side
 from redhand.text import decode
 
 from ..source.parsing import is_code
 from .change_context import ChangeContext
+from .definitions import without_comments
 from .rule_ids import RuleId
 
 _TABLES = (".json", ".jsonl", ".yaml", ".yml", ".csv", ".tsv", ".toml", ".txt", ".xml")
@@ -116,4 +117,19 @@ def _explanation(change: Change, path: str) -> str:
         return "the code changed with them"
     if facts.dependencies_changed:
         return "dependencies changed with them"
+    if any(map(is_code, facts.documents)):  # Help texts are made from such comments.
+        return "the code's own documentation changed with them"
+    old = change.before.get(path)
+    is_insta = old is not None and path.endswith(".snap") and old.data.startswith(b"---")
+    if is_insta and change.shared(_edits_test_code):
+        return "the tests that record them changed too"
     return ""
+
+
+def _edits_test_code(change: Change) -> bool:
+    """Such as the filters that a snapshot's text passes through. Comments do not count."""
+    for path in (p for p in change.paths if is_code(p) and is_suite_code(p)):
+        old, new = change.before.get(path), change.after.get(path)
+        if old and new and without_comments(path, old.data) != without_comments(path, new.data):
+            return True
+    return False

@@ -9,7 +9,7 @@ from .compare.losses import Entry, Loss, LossKind
 from .conditions import is_about_the_machine, spares_linux
 from .facts import Fact, Relation
 from .model import Suppressor, SuppressorKind, Test
-from .terms import Term, const, subterms
+from .terms import Snapshot, Term, const, subterms
 
 _FEW_CASES = 3
 _TRACKED = re.compile(r"https?://|#\d")
@@ -100,6 +100,8 @@ class Exemptions:
             return ""
         if loss.kind is LossKind.OTHER_SETUP:
             return _SET_UP
+        if _is_recorded_again(loss) and loss.old.check.setup != loss.new.check.setup:
+            return _SET_UP
         if loss.kind is LossKind.REPLACED:
             return _OTHER_CHECK
         if loss.kind is LossKind.REWRITTEN:
@@ -142,6 +144,8 @@ class Exemptions:
             )
             is_part = is_limited and context.documents and context.is_broad and self._gained
             return "it is one part of a broad, documented change" if is_part else ""
+        if _is_recorded_again(loss):
+            return "the code changed with the snapshot"
         if context.no_longer_mentions([*terms, check.fact.expected]):
             return "the code no longer has an option or text that it used"
         if not (names & context.changed_names or context.may_affect(test.path, terms)):
@@ -174,6 +178,11 @@ class Exemptions:
                 }.values()
             )
         return self._calls[test]
+
+
+def _is_recorded_again(loss: Loss) -> bool:
+    entries = (loss.old, loss.new)
+    return all(e is not None and isinstance(e.check.fact.expected.value, Snapshot) for e in entries)
 
 
 def _of_suppressor(loss: Loss, suppressor: Suppressor) -> str:

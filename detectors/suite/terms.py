@@ -12,6 +12,12 @@ STRUCT = "struct"  # The value of a `call` that only spells out a struct's field
 CONTAINERS = frozenset({"list", "tuple", "set", "dict"})
 
 
+class Snapshot(str):
+    """An expected text that a tool wrote into the test, from what the code gave."""
+
+    __slots__ = ()
+
+
 class Term:
     """Immutable, and compared by a digest of its structure, so that size costs nothing.
 

@@ -15,7 +15,7 @@ from ...suite.interpreter import operations
 from ...suite.interpreter.assertions import close, fails_and_stops, passes
 from ...suite.interpreter.machine import Machine
 from ...suite.interpreter.values import Scope, Value, freeze, passing
-from ...suite.terms import Term, applied, const
+from ...suite.terms import Snapshot, Term, applied, const
 from .cfg import condition
 from .items import macro_text, path_of
 from .literals import string_of
@@ -133,7 +133,7 @@ def _snapshot(machine: Machine, call: _Invocation) -> None:
         value = applied(call.name.removeprefix("assert_"), freeze(value))
     if inline:
         text = textwrap.dedent(string_of(inline[0].strip().rstrip(",")).lstrip("\n")).strip()
-        machine.require(operations.binary("==", value, text))
+        machine.require(operations.binary("==", value, Snapshot(text)))
     else:
         machine.require(passes("matches_snapshot")(value))
 
