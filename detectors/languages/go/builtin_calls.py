@@ -3,6 +3,7 @@
 import re
 
 from ...suite.code import Code
+from ...suite.facts import Relation
 from ...suite.interpreter import assertions, operations
 from ...suite.interpreter.assertions import Handler, evaluates
 from ...suite.interpreter.errors import last_call
@@ -30,7 +31,7 @@ CONTEXT = library("testing.T")
 TEMPORARY_FOLDER = applied("t.TempDir")
 _BACKGROUND = library("ctx")
 _LOOSENS = re.compile(r"Ignore(?!Unexported)|Sort|EquateApprox|Comparer|Filter")
-_RECENT_CALLS = 30
+_RECENT = 30  # Calls or checks that are looked back on, so that the work stays linear.
 
 
 def equal(actual: Value, expected: Value = None, *_: Value) -> Value:
@@ -91,7 +92,7 @@ def _is_zero(value: Value) -> bool:
 def field_of(machine: Machine, struct: Term, name: str) -> Value:
     """As it was written, unless the test or the code under test may have changed it since."""
     given = (part.parts[0] for part in struct.parts if part.op == "keyword" and part.value == name)
-    calls = machine.calls[-_RECENT_CALLS:]
+    calls = machine.calls[-_RECENT:]
     is_shared = any(struct in call.parts or struct in call.parts[0].parts for call in calls)
     value = None if is_shared or struct in machine.edited else next(given, None)
     return MISSING if value is None or value.op == "local" else thaw(value)
@@ -118,8 +119,14 @@ def _filled(old: Value, result: Value) -> Value:
     return Term("attribute", "out", result) if is_unknown and not is_kept else old
 
 
-def _range(value: Value) -> Value:
-    """Pairs of a key and a value, if the items are known."""
+def _range(machine: Machine, arguments: Arguments) -> Value:
+    """Pairs of a key and a value, if the items are known or the test has checked their number."""
+    value = arguments.get(0)
+    if isinstance(value, Term):
+        length, facts = applied("len", value), (check.fact for check in machine.checks[-_RECENT:])
+        sizes = (f.expected.value for f in facts if f[:2] == (Relation.EQUALS, length))
+        if type(size := next(sizes, None)) is int and 0 < size <= operations.MAX_RANGE:
+            return [(at, operations.index(value, at)) for at in range(size)]
     if type(value) is int:
         numbers = range(value)
         is_short = len(numbers) <= operations.MAX_RANGE
@@ -242,7 +249,7 @@ _FORMS: dict[str, Handler] = {
     "filled": _pure(_filled),
     "key": _pure(lambda entry: _part_of_entry(entry, 0)),
     "value": _pure(lambda entry: _part_of_entry(entry, 1)),
-    "range": _pure(_range),
+    "range": _range,
     "results": _pure(_results),
     "send": _send,
     "struct": _struct,

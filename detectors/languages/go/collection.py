@@ -17,6 +17,7 @@ from ...suite.model import Place, Suppressor, SuppressorKind, Test
 from ...suite.selection import BY_CONFIGURATION
 from ...suite.terms import Term, subterms
 from .builtin_calls import CALLS, CONTEXT, equal
+from .imports import declared_in
 from .selection import constraint_of, name_filters, unmet
 from .testing_calls import started_suites
 
@@ -34,21 +35,38 @@ _PREPARES = re.compile(
 
 
 def go_tests(host: Host, path: str) -> list[Test]:
-    module, file = host.module(path), host.tree.get(path)
-    if module is None or file is None or _IGNORED_FOLDER.search(path):
+    module = host.module(path)
+    if module is None or _IGNORED_FOLDER.search(path):
         return []
-    text = decode(file.data)
+    text = decode(_data(host, path))
     constraint = constraint_of(path, text)
     line = text.count("\n", 0, max(0, text.find("//go:build"))) + 1
     tests = [
         make_test(host, path, names, function, run=partial(_follow, run), marks=[constraint])
         for name, value in list(module.scope.names.items())
         if isinstance(value, Function) and value.definition.name == name
+        if not _is_redeclared(host, path, name)
         for names, function, run in _tests_of(host, value)
     ]
     for test in tests:
         test.suppressors = (*unmet(host, constraint, Place(path, line)), *_by_main(host, test))
     return tests + checks_on_import(host, path)
+
+
+def _is_redeclared(host: Host, path: str, name: str) -> bool:
+    """After a bad merge, two files may hold one test. The package then does not compile."""
+    twins = (p for p in host.siblings(path) if name in declared_in(_data(host, p)))
+    return any(_head(host, twin) == _head(host, path) for twin in twins)
+
+
+def _data(host: Host, path: str) -> bytes:
+    file = host.tree.get(path)
+    return file.data if file else b""
+
+
+def _head(host: Host, path: str) -> tuple[list[str], str]:
+    text = decode(_data(host, path))
+    return re.findall(r"(?m)^package (\w+)", text)[:1], constraint_of(path, text)
 
 
 def _tests_of(host: Host, function: Function) -> Iterator[tuple[tuple[str, ...], Function, Run]]:
@@ -101,14 +119,17 @@ def _run_example(example: Function, output: re.Match[str], machine: Machine) -> 
 
 
 def _follow(run: Run, machine: Machine, row: Row) -> None:
+    """Go makes a test check each step of its set-up, which other languages leave to exceptions."""
     machine.branch(None, lambda: run(machine))
     machine.clean_up()
     terms = subterms(*(term for check in machine.checks for term in check.terms))
     tests_nothing = not machine.calls and not any(map(_reaches_out, terms))
+    receivers = (call.parts[0].parts[:1] for call in machine.calls)
+    built = {Term("attribute", "err", *receiver) for receiver in receivers}
     for at, check in enumerate(machine.checks):
         relation, subject, expected, _ = check.fact
-        is_set_up = relation is Relation.EQUALS and expected == NOTHING and _prepares(subject)
-        if tests_nothing or is_set_up:
+        is_set_up = subject in built or _prepares(subject)
+        if tests_nothing or (relation is Relation.EQUALS and expected == NOTHING and is_set_up):
             machine.checks[at] = replace(check, incidental=True)
 
 

@@ -51,7 +51,7 @@ class GoTests(Tests):
     automatic = re.compile(rb"(?m)^func TestMain\(")
     imports = re.compile(IMPORTS.encode())
     documentation = re.compile(rb"(?m)^(?P<text>(?://.*\n)++)(?:\w+ (?:\(.*?\) )?(?P<name>\w+))?")
-    runner_words = re.compile(rb"\bgo +test\b|gotestsum")
+    runner_words = re.compile(rb"go +test\b|gotestsum")
 
     @property
     def operations(self) -> Mapping[str, Operation]:

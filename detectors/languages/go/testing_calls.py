@@ -11,6 +11,7 @@ from .builtin_calls import CALLS, CONTEXT, TEMPORARY_FOLDER, equal, field_of
 from .selection import runs_only_short
 
 _BOUND = library("testify")  # Assertions that already hold their `t`.
+_SHORT = library("-short")  # A condition of the run, like the platform.
 _SUITE = library("suite.Suite")
 _FOREIGN = re.compile(r"(?:Assert|Require|VerifyNone)\w*|To|ToNot|NotTo|Should(?:Not)?")
 
@@ -153,10 +154,7 @@ _CALLS: dict[str, Handler] = {
     ),
     "testing.T.Cleanup": _clean_up,
     "testing.T.TempDir": _gives(TEMPORARY_FOLDER),
-    # A flag of the run, like the platform.
-    "testing.Short": lambda machine, _: (
-        machine.program.shared(runs_only_short) or library("-short")
-    ),
+    "testing.Short": lambda machine, _: machine.program.shared(runs_only_short) or _SHORT,
     "flag.Bool": lambda machine, given: given.get(1) is True or MISSING,  # Such as `-update`.
     "testing.Testing": _gives(True),
     "testify.T": _gives(CONTEXT),
