@@ -1,10 +1,11 @@
-"""The parts of the Rust pack that read text without the grammar."""
+"""What the Rust pack reads without the grammar, or in spite of it."""
 
 import pytest
 
 from redhand import paths
 from redhand.detectors.languages.rust.macro_rules import expand
 from redhand.detectors.languages.rust.tokens import parse_fragment, split
+from redhand.detectors.source.parsing import parse
 
 
 @pytest.mark.parametrize(
@@ -68,3 +69,17 @@ def test_expanded_arguments_keep_their_lines():
 
 def test_split_sees_through_neither_brackets_nor_strings():
     assert split("f(a, b), \",\", ',' /* , */", ",") == ["f(a, b)", ' ","', " ',' /* , */"]
+
+
+@pytest.mark.parametrize(
+    "source",
+    [
+        "fn f(#[case] #[future] a: u8, #[from(b)]\n#[with(1)] c: u8) {}",
+        "fn f() { let A { #[cfg(x)] a: b, #[cfg(x)] c, } = d; }",
+        'unsafe extern "C" { safe fn f(); }',
+        'fn f() { g(str![["a"]], &raw, &raw[1..]); }',
+        "macro_rules! m { ($) => { 1 }; (~) => { 2 }; }",
+    ],
+)
+def test_valid_code_that_the_grammar_lacks_is_read(source):
+    assert parse("a.rs", source.encode()).root.text.decode() == source

@@ -59,7 +59,8 @@ def lower_block(node: Node) -> Code:
 
 def _statement(item: Item) -> Code:
     code = lower(item.node)
-    code = Code("step", code.line, (code,)) if code.op == "macro" else code
+    if code.op == "macro" and text_of(item.node.next_sibling) == ";":
+        code = Code("step", code.line, (code,))
     for attribute in item.attributes:
         if attribute.name == "cfg":
             condition = Code("cfg", attribute.line, (), attribute.text)
@@ -114,12 +115,17 @@ def _return(node: Node) -> Code:
 
 def _call(node: Node) -> Code:
     function, given = field(node, "function"), parts(field(node, "arguments"))
+    borrowed = (part for part in given if part.type == "reference_expression")
+    changed = [text_of(field(b, "value")) for b in borrowed if text_of(b).startswith("&mut ")]
     if function is not None and function.type == "generic_function":
         function = field(function, "function")
     if function is not None and function.type == "field_expression":
         name = text_of(field(function, "field"))
-        return lower.code("method", node, [field(function, "value"), *given], name)
-    return lower.code("call", node, [function, *given])
+        code = lower.code("method", node, [field(function, "value"), *given], name)
+        changed += [text_of(field(function, "value"))] if name == "push_str" else []
+    else:
+        code = lower.code("call", node, [function, *given])
+    return Code("changing", code.line, (code,), changed) if changed else code
 
 
 def _binary(node: Node) -> Code:

@@ -115,17 +115,24 @@ def _method(machine: Machine, code: Code, scope: Scope) -> Value:
     return call_method(machine, scope, target, code.value, given)
 
 
+def _changing(machine: Machine, code: Code, scope: Scope) -> Value:
+    """A call that borrows variables with `&mut` decides what they hold from then on."""
+    result = machine.run(code.parts[0], scope)
+    for name in code.value if isinstance(result, Term) and result.op == "call" else ():
+        holder = scope.holder(name)
+        if holder is not None and operations.is_known(old := holder.names[name]):
+            holder.names[name] = Term("changed", None, freeze(old), result)
+    return result
+
+
 def _fits(machine: Machine, code: Code, scope: Scope) -> Value:
     return fits(machine, code.value, machine.run(code.parts[0], scope), scope)
 
 
 def _equals(machine: Machine, code: Code, scope: Scope) -> Value:
     left, right = (machine.run(part, scope) for part in code.parts)
-    return (
-        equal(machine, left, right)
-        if code.value == "=="
-        else operations.negate(equal(machine, left, right))
-    )
+    same = equal(machine, left, right)
+    return same if code.value == "==" else operations.negate(same)
 
 
 def _struct(machine: Machine, code: Code, scope: Scope) -> Value:
@@ -152,18 +159,16 @@ def _index(machine: Machine, code: Code, scope: Scope) -> Value:
 
 def _assign(machine: Machine, code: Code, scope: Scope) -> Value:
     target, source = code.parts
-    target = _TARGETS.get(target.op, lambda same: same)(target)
+    if target.op == "path":
+        target = target._replace(op="name", value=target.value[-1])
+    elif target.op == "member":
+        target = target._replace(op="attribute")
     value = machine.run(source, scope)
     if code.op == "update":
         value = operations.binary(code.value[:-1], machine.run(code.parts[0], scope), value)
     assign(machine, target, value, scope, False)
     return value
 
-
-_TARGETS = {
-    "path": lambda code: code._replace(op="name", value=code.value[-1]),
-    "member": lambda code: code._replace(op="attribute"),
-}
 
 OPERATIONS: dict[str, Operation] = {
     **dict.fromkeys(("assign", "update"), _assign),
@@ -178,6 +183,7 @@ OPERATIONS: dict[str, Operation] = {
     "macro": invoke,
     "step": _step,
     "method": _method,
+    "changing": _changing,
     "fits": _fits,
     "equals": _equals,
     "struct": _struct,

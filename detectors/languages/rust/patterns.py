@@ -106,7 +106,7 @@ def fits(machine: Machine, pattern: Node, value: Value, scope: Scope) -> Value:
     if kind in (*LITERALS, "identifier", "scoped_identifier"):
         return equal(machine, value, machine.run(lower(pattern), scope))
     if kind in _WRAPPERS:
-        return fits(machine, inner[-1], value, scope)
+        return fits(machine, pattern.children[-1], value, scope)
     if kind == "or_pattern":
         return _any_of(machine, pattern, value, scope)
     conditions: list[Value] = []

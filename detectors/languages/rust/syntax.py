@@ -13,6 +13,7 @@ from redhand.syntax.parsing import load_grammar
 from ..imports import Import
 from ..recovery import parse_as
 from ..syntax import Syntax
+from .gaps import GAPS
 from .items import used_by
 from .literals import LITERALS, value_of
 
@@ -93,7 +94,10 @@ class RustSyntax(Syntax):
             tree = parse_as(load_grammar(grammar), data, bytearray(_VEC.sub(b"    ", data)))
             if not tree.root_node.has_error:
                 return tree
-        return super().parse(data, grammar)
+        tree = super().parse(data, grammar)
+        return (
+            GAPS.repaired(tree, load_grammar(grammar), data) if tree.root_node.has_error else tree
+        )
 
     def imported_by(self, statement: Node) -> Iterator[tuple[str, Import]]:
         for local, path in used_by(statement):
