@@ -41,7 +41,7 @@ def test_a_constraint_counts_only_if_no_system_or_script_meets_it(head, expected
     ("script", "drops"),
     [
         ("go test -count=0 ./...", True),
-        ("go test -run='^$' ./...", True),
+        ("go test -run=^$ ./...", True),
         ("gotestsum -- -test.skip Fee ./...", True),
         ("go test $(go list ./... | grep -v /post)", True),
         ("export GOFLAGS=-skip=TestFee\ngo test ./...", True),

@@ -9,6 +9,7 @@ from ...suite.interpreter.assertions import Handler, evaluates
 from ...suite.interpreter.errors import last_call
 from ...suite.interpreter.machine import Host, Machine, Operation
 from ...suite.interpreter.state import Exit
+from ...suite.interpreter.statements import STATEMENTS
 from ...suite.interpreter.values import (
     MISSING,
     SCALARS,
@@ -80,9 +81,13 @@ def _struct(machine: Machine, arguments: Arguments) -> Value:
     if kind is None and not arguments.named:
         return values
     term = operations.call_term(freeze(kind), Arguments(values, named))
-    if any(isinstance(value, Function) for value in named.values()):
-        machine.call_unknown(library("struct"), passing(*named.values()))  # They may hold checks.
-    return Term("call", STRUCT, *term.parts)
+    term = Term("call", STRUCT, *term.parts)
+    if handed := [value for value in named.values() if isinstance(value, Function | Instance)]:
+        # The code under test may call them: they may hold checks, or record what it does.
+        machine.call_unknown(library(STRUCT), passing(*handed))
+        for fake in (value for value in handed if isinstance(value, Instance)):
+            machine.escape(fake, term)
+    return term
 
 
 def _is_zero(value: Value) -> bool:
@@ -111,6 +116,14 @@ def _results(value: Value, names: list[object]) -> Value:
         for at, name in enumerate(names, start=2)
     )
     return value, *(Term("attribute", label, value) for label in labels)
+
+
+def step(machine: Machine, arguments: Arguments) -> Value:
+    """A call that gives only an error is made for its effect, on which later checks depend."""
+    error = arguments.get(0)
+    if isinstance(error, Term) and error.op == "call" and error.parts[0].observes:
+        machine.did(error)
+    return error
 
 
 def _filled(old: Value, result: Value) -> Value:
@@ -232,6 +245,17 @@ def _context(value: Value) -> Value:
     return CONTEXT if any(term.op == "name" for term in subterms(freeze(value))) else value
 
 
+def _assign(machine: Machine, code: Code, scope: Scope) -> Value:
+    """Setting one of the project's variables is a part of the set-up."""
+    target = code.parts[0]
+    is_shared = target.op == "name" and target.value != "_" and not scope.holder(target.value)
+    value = STATEMENTS["assign"](machine, code, scope)
+    if is_shared:
+        shown = value.definition.node.text if isinstance(value, Function) else value
+        machine.did(applied(target.value, freeze(shown)))
+    return value
+
+
 def _operation(handler: Handler) -> Operation:
     def run(machine: Machine, code: Code, scope: Scope) -> Value:
         given = [machine.run(part, scope) for part in code.parts if part.op != "keyword"]
@@ -252,11 +276,13 @@ _FORMS: dict[str, Handler] = {
     "range": _range,
     "results": _pure(_results),
     "send": _send,
+    "step": step,
     "struct": _struct,
 }
 OPERATIONS = {
     **{f"go.{name}": _operation(handler) for name, handler in _FORMS.items()},
     "go.type": _type,
+    "assign": _assign,
 }
 CALLS: dict[str, Handler] = {
     **dict.fromkeys((*ZEROS, "new"), evaluates(assertions.truthy, 0)),

@@ -124,12 +124,10 @@ def _follow(run: Run, machine: Machine, row: Row) -> None:
     machine.clean_up()
     terms = subterms(*(term for check in machine.checks for term in check.terms))
     tests_nothing = not machine.calls and not any(map(_reaches_out, terms))
-    receivers = (call.parts[0].parts[:1] for call in machine.calls)
-    built = {Term("attribute", "err", *receiver) for receiver in receivers}
     for at, check in enumerate(machine.checks):
         relation, subject, expected, _ = check.fact
-        is_set_up = subject in built or _prepares(subject)
-        if tests_nothing or (relation is Relation.EQUALS and expected == NOTHING and is_set_up):
+        is_set_up = relation is Relation.EQUALS and expected == NOTHING and _prepares(subject)
+        if tests_nothing or is_set_up:
             machine.checks[at] = replace(check, incidental=True)
 
 
@@ -143,7 +141,7 @@ def _prepares(error: Term) -> bool:
     while error.op in ("attribute", "call") and not error.calls("exec.Command"):
         error = error.parts[0]
     if error.op == "call":
-        return any(part.value in ("git", "go") for part in error.parts[1:2])
+        return any(part.value == "git" for part in error.parts[1:2])
     return error.op == "library" and _PREPARES.match(error.value) is not None
 
 

@@ -143,6 +143,8 @@ def _assignment(node: Node) -> Code:
 def _bind(op: str, node: Node, targets: list[Code], values: list[Node]) -> Code:
     value = lower.code("tuple", node, values) if values[1:] else lower(values[0])
     if len(targets) == 1:
+        is_step = targets[0].value == "err" and value.op == "call"
+        value = _builtin("step", node, value) if is_step else value
         return _code(op, node, targets[0], value)
     if value.op == "index":
         value = _code("tuple", node, value, _code("binary", node, *value.parts[::-1], value="in"))

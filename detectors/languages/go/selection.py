@@ -121,6 +121,7 @@ def exported_filters(path: str, script: str) -> Iterator[Filter]:
 
 def name_filters(path: str, words: Sequence[str]) -> Iterator[Filter]:
     for flag, pattern in dict(option_values(words, "-run", "-skip")).items():
+        pattern = "^$" if pattern == "^" else pattern  # The shell's grammar drops a bare `$`.
         if pattern and not re.search(r"\$[({\w]", pattern):
             drops = partial(_drops_by_name, pattern.replace("$$", "$").split("/"), flag == "-skip")
             yield Filter(path, f"{flag} {pattern}", flag, drops, ANY_NAME)

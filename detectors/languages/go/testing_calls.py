@@ -5,9 +5,17 @@ import re
 from ...suite.interpreter import assertions, operations
 from ...suite.interpreter.assertions import Claim, Handler, compares, opposite
 from ...suite.interpreter.machine import Host, Machine
-from ...suite.interpreter.values import MISSING, Arguments, Instance, Value, freeze, passing
+from ...suite.interpreter.values import (
+    MISSING,
+    Arguments,
+    Function,
+    Instance,
+    Value,
+    freeze,
+    passing,
+)
 from ...suite.terms import STRUCT, Term, applied, library
-from .builtin_calls import CALLS, CONTEXT, TEMPORARY_FOLDER, equal, field_of
+from .builtin_calls import CALLS, CONTEXT, TEMPORARY_FOLDER, equal, field_of, step
 from .selection import runs_only_short
 
 _BOUND = library("testify")  # Assertions that already hold their `t`.
@@ -25,8 +33,15 @@ def call(machine: Machine, callee: Term, arguments: Arguments) -> Value:
         return _assert(machine, method, arguments.given)
     if owner in ("assert", "require") and arguments.get(0) == CONTEXT:
         return _assert(machine, method, arguments.given[1:])
+    for fake in arguments.given if name and owner != CONTEXT.value else ():
+        if isinstance(fake, Instance) and any(map(_is_method, fake.kind.members.values())):
+            machine.escape(fake, callee)  # Such as a handler, which counts the requests it gets.
     # Logging and `t.Parallel` are no part of what a test checks.
     return None if owner == CONTEXT.value and method not in ("Fuzz", "Name", "Failed") else MISSING
+
+
+def _is_method(member: Value) -> bool:
+    return isinstance(member, Function)
 
 
 def member(machine: Machine, target: Value, name: str) -> Value:
@@ -65,6 +80,8 @@ def _start_suite(machine: Machine, arguments: Arguments) -> None:
 def _assert(machine: Machine, name: str, given: list[Value]) -> Value:
     name = name.removesuffix("f") if name[-2:] not in ("Of", "ff") else name
     arguments, is_negated = passing(*given), name.startswith("Not") and name[3:] in _CLAIMS
+    if name == "NoError" and machine.calls[-1:] == given[:1]:
+        step(machine, arguments)
     if name in ("Fail", "FailNow"):
         machine.fail()
     elif name.startswith("Panics"):
@@ -152,6 +169,7 @@ _CALLS: dict[str, Handler] = {
         ("assert.New", "require.New"),
         lambda machine, given: _BOUND if given.get(0) == CONTEXT else applied("assert.New"),
     ),
+    "testing.T.Setenv": lambda machine, given: machine.did(freeze(given.given)),
     "testing.T.Cleanup": _clean_up,
     "testing.T.TempDir": _gives(TEMPORARY_FOLDER),
     "testing.Short": lambda machine, _: machine.program.shared(runs_only_short) or _SHORT,
