@@ -8,7 +8,7 @@ from collections.abc import Iterator
 
 from redhand.analysis.protocol import Change
 from redhand.model import Confidence, Finding
-from redhand.paths import holds_expected_values, is_suite_code, is_test_side
+from redhand.paths import holds_expected_values, is_build_file, is_suite_code, is_test_side
 from redhand.text import decode
 
 from ..source.parsing import is_code
@@ -27,6 +27,7 @@ def data_findings(change: Change) -> Iterator[Finding]:
         if old is None or is_code(path) or (new is None and not _is_rewritten(change, path)):
             continue
         is_table = is_test_side(path) and path.endswith(_TABLES) and "requirements" not in path
+        is_table = is_table and not is_build_file(path)
         if not (is_table or holds_expected_values(path)):
             continue
         if new is not None and any(_UNREAD.fullmatch(file.data) for file in (old, new)):
