@@ -129,8 +129,9 @@ def _deciding(view: View, function: Node, state: set[str]) -> Node | None:
         if condition is None or not state & _sources(constants, condition):
             continue
         counts = re.search(_COUNTS, text_of(condition))
-        caches = not counts and any(
-            v and state & syntax.names_in(v) for v in syntax.results(function)
+        caches = not counts and (
+            condition.type in syntax.pattern_tests  # `if let Some(known) = CACHE.get(key)`
+            or any(v and state & syntax.names_in(v) for v in syntax.results(function))
         )
         if (caches and not pins) or not (disputed := _disputed(cases())):
             continue
