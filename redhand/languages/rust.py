@@ -17,6 +17,7 @@ _MARK = (
     % TEST_ATTRIBUTE.encode()
 )
 _ATTRIBUTES = rb"(?s)(?:\s|//[^\n]*|#\[(?:%b|[^\]]|\](?=\s*[,)\]]))*+\])*+" % QUOTED
+_MACRO = rb"\n(?P<macro>[\w:]+! ?\w* ?\{)"
 # An attribute on a statement or a field leaves it a part of the product.
 _ITEM = rb"(?:pub(?:\([^)]*\))? )?(?:mod|fn|async|use|impl|struct|enum|const|static|trait|\w+!)"
 
@@ -29,12 +30,16 @@ def _test_spans(data: bytes) -> list[tuple[int, int]]:
     if re.search(rb"(?m)^#!\[cfg\(test\)\]", data):
         return [(0, len(data))]
     spans: list[tuple[int, int]] = []
-    heads = re.compile(rb"(?s)%b|%b|(?P<head>#\[|\bmod tests?\b)" % (EXAMPLE, QUOTED))
+    heads = re.compile(rb"(?s)%b|%b|(?P<head>#\[|\bmod tests?\b)|%b" % (EXAMPLE, QUOTED, _MACRO))
     item, position = re.compile(_ATTRIBUTES + rb"(?P<item>%b)?" % _ITEM), 0
     while found := heads.search(data, position):
         position = found.end()
         if found["code"] and b"assert" in found["code"]:
             spans.append(found.span())
+        elif found["macro"]:  # Its tests are no code without it.
+            position = _end_of_item(data, found.start())
+            if re.search(_MARK, data[found.start() : position]):
+                spans.append((found.start() + 1, position))
         elif found["head"] and (head := item.match(data, found.start())):
             position = max(position, head.end())
             if head["item"] and re.search(_MARK, head[0] + data[head.end() : head.end() + 7]):
@@ -61,7 +66,7 @@ LANGUAGE = Conventions(
     test_names=r"(.*_)?tests\.rs|.*_test\.rs",
     test_folders=r"tests|testsuite",
     collected=r"[^/]*\.rs",
-    helpers=r"test_?(utils?|helpers?|support)",
+    helpers=r"testing|test_?(utils?|helpers?|support)",
     test_spans=_test_spans,
     expected_suffixes=(".snap",),
     runner_files=r"\.config/(nextest\.toml|insta\.yaml)",

@@ -15,6 +15,7 @@ from redhand.detectors.source.parsing import parse
         ('#[test]\n#[ignore = "]"]\nfn t() { r#"}"#; /* } */ }\nfn c() {}', "fn c() {}"),
         ("#[cfg(all(unix, test))]\nuse a::{b, c};\nfn c() {}", "fn c() {}"),
         ("#[cfg(any())]\nmod tests { fn b() {} }", ""),
+        ("fn c() {}\nproptest! {\n#[test]\nfn t(x in 0..9) {}\n}", "fn c() {}"),
         ("pub mod tests;\nmod other;", "mod other;"),
         ("#![cfg(test)]\nfn a() {}", ""),
         ("/// ```\n/// assert!(a());\n/// ```\nfn a() {}", "fn a() {}"),

@@ -176,10 +176,9 @@ def _root(host: Host, path: str) -> Module | None:
 def _foreign(host: Host, path: Path) -> Value:
     if path[-1] == "None":
         return None
-    if path[0] not in _LIBRARIES:
-        return host.project_name(
-            ".".join(n for n in path if n not in ("crate", "super")) or "crate"
-        )
+    if path[0] not in _LIBRARIES or "Command" in path:  # A test's command is mostly the project's.
+        names = [name for name in path if name not in ("crate", "super")]
+        return host.project_name(".".join(names or path))
     is_function = all(name[:1].islower() for name in path)
     name = ".".join(path[-2:]) if is_function else short_name(".".join(path))
     return library(name.removeprefix("Option.").removeprefix("Result."))

@@ -55,7 +55,7 @@ def _is_variant(value: Value) -> bool:
 
 
 def _is_built(value: Value) -> bool:
-    return _is_variant(value) or (isinstance(value, dict) and KIND in value and ".." not in value)
+    return _is_variant(value) or (isinstance(value, dict) and KIND in value)
 
 
 def _has_kind(value: Value, kind: Value) -> Value:
