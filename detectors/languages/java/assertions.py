@@ -41,7 +41,7 @@ from ...suite.model import SuppressorKind
 from ...suite.terms import Term, applied, library, subterms
 from . import mockito, standard_library
 from .classes import class_scopes
-from .matchers import LINKS, MATCHER_NAMES, equal_or_flag, matches_all
+from .matchers import LINKS, MATCHER_NAMES, equal_or_flag, matches_all, response_matches
 from .names import JUNIT_4
 from .standard_library import called
 
@@ -52,7 +52,9 @@ _OF_FRAMEWORKS = re.compile(
     r"any([A-Z]\w*)?|eq|argThat|times|never|at(Least|Most)(Once)?|timeout|lenient|mockStatic"
     r"|do(Return|Throw|Answer|Nothing)|within|offset|assert(That\w+|WithMessage)"
 )
-_SETS_UP_CHAIN = re.compile(r"as|describedAs|withFailMessage|overridingErrorMessage|inOrder|and")
+_SETS_UP_CHAIN = re.compile(
+    r"as|describedAs|withFailMessage|overridingErrorMessage|inOrder|and|usingRecursiveComparison"
+)
 _CHECKS = re.compile(r"(is|has|contains|does|all|any|none|starts|ends|matches|with|are)([A-Z]|$)")
 _PARTS: dict[str, Callable[[Value], Value]] = {
     **dict.fromkeys(("hasMessageThat", "message"), standard_library.message_of),
@@ -154,6 +156,12 @@ def _call_method(machine: Machine, callee: Term, arguments: Arguments) -> Value:
         kind = library(owner.label.removeprefix("assertThat"))
         kind = owner.parts[-1] if owner.label == "assertThatExceptionOfType" else kind
         return start_chain(machine, passing(expect_error(machine, kind, arguments.get(0))))
+    if name in ("andExpect", "andExpectAll", "andDo"):
+        # The request tells one response from another, however the server was set up.
+        response = owner.parts[-1] if owner.label == "perform" else owner
+        for matcher in arguments.given if name != "andDo" else ():
+            machine.require(response_matches(response, freeze(matcher)))
+        return owner
     if name == "assertAll":
         return machine.edited.add(owner)
     if name == "expect" and owner.calls("ExpectedException.none"):
@@ -175,6 +183,8 @@ def _link(machine: Machine, callee: Term, subject: Value, arguments: Arguments) 
     chain, name, given = callee.parts[0], callee.value, arguments.given
     if _SETS_UP_CHAIN.fullmatch(name) or name == "doesNotThrowAnyException":
         return chain
+    if name == "should":
+        return mockito.verification(subject, arguments)
     if name in _PARTS:
         return start_chain(machine, passing(_PARTS[name](subject)))
     if name == "of" and freeze(subject).label == "isWithin":

@@ -25,6 +25,7 @@ _SPELLINGS = {
     "test": "includes",
     "testExcludes": "excludes",
 }
+_DRY_RUN = rb"(?m)^\s*junit\.platform\.execution\.dryRun\.enabled\W+true"
 _STRING = r""""[^"\n]*"|'[^'\n]*'"""
 _GRADLE_TOKEN = re.compile(rf"{_STRING}|//.*|/\*(?s:.*?)(?:\*/|\Z)|[,(\[]\s*|\s+[)\]]|\w+|(?s:.)")
 _TEST_TASK = re.compile(
@@ -48,6 +49,8 @@ def options_in(tree: Tree, path: str) -> list[Option]:
         return []
     if name == "pom.xml":
         return list(_pom_options(file.data))
+    if name == "junit-platform.properties" and re.search(_DRY_RUN, file.data):
+        return [Option("skipTests", ("true",), "dryRun.enabled")]
     if name == "maven.config":
         return list(maven_options(decode(file.data).split()))
     return list(_gradle_options(decode(file.data))) if ".gradle" in name else []
@@ -93,6 +96,8 @@ def _pom_options(data: bytes) -> Iterator[Option]:
             continue
         for run in (plugin, *plugin.iterfind("{*}executions/{*}execution")):
             is_default = run is plugin or run.findtext("{*}id") == "default-test"
+            if is_surefire and is_default and run.findtext("{*}phase") == "none":
+                yield Option("skipTests", ("true",), "<phase>none")
             yield from read(run.findall("{*}configuration/*"), is_surefire and is_default)
 
 

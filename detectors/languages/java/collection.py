@@ -32,6 +32,7 @@ _BEFORE = (
 )
 _AFTER = (("AfterEach", "After", "AfterMethod", "tearDown"), ("AfterAll", "AfterClass"))
 _CALLBACKS = ("evaluateExecutionCondition", "beforeAll", "beforeEach")
+_VERSIONS = (8, 11, 17, 21, 25)
 _SYSTEMS = {"MAC": "darwin"}
 
 Marks = list[tuple[JavaClass, Annotation]]  # Each with the class that it is written in.
@@ -169,6 +170,8 @@ def _run(item: _Item, machine: Machine, row: Row) -> None:
             unless = _skips_when(machine, this, mark.name, values)
             machine.skip(SuppressorKind.SKIP, unless, values.get("value"), place)
             expected = values.get("expected") or values.get("expectedExceptions") or expected
+        elif mark.name == "ExpectedToFail":
+            machine.skip(SuppressorKind.XFAIL, True, "", Place(kind.path, mark.line))
         elif mark.name == "ExtendWith":
             _call_extensions(machine, kind, mark)
     _call_hooks(machine, objects, _BEFORE)
@@ -230,6 +233,18 @@ def _call(machine: Machine, owner: JavaClass, method: Method, this: JavaObject, 
     machine.complete(owner.function(method, this), *row, *supplied)
 
 
+def _on_versions(values: dict[str, Value]) -> set[bool]:
+    """Whether a list or a range of Java's versions has each of those in common use."""
+    numbers = {
+        key[:3]: [int(n) for v in as_list(value) for n in re.findall(r"\d{1,3}", repr(freeze(v)))]
+        for key, value in values.items()
+    }
+    if listed := [*numbers.get("val", ()), *numbers.get("ver", ())]:
+        return {version in listed for version in _VERSIONS}
+    low, high = max(numbers.get("min") or [0]), min(numbers.get("max") or [999])
+    return {low <= version <= high for version in _VERSIONS}
+
+
 def _skips_when(machine: Machine, this: JavaObject, name: str, values: dict[str, Value]) -> Value:
     if name == "Test":
         return values.get("enabled") is False
@@ -242,6 +257,8 @@ def _skips_when(machine: Machine, this: JavaObject, name: str, values: dict[str,
         labels = [freeze(system).label for system in as_list(values.get("value"))]
         systems = [_SYSTEMS.get(label, label.lower()) for label in labels]
         holds = operations.binary("in", OPERATING_SYSTEM, systems)
+    elif what in ("OnJre", "ForJreRange") and len(verdicts := _on_versions(values)) == 1:
+        holds = verdicts.pop()
     elif what == "If" and (
         method := this.java_class.method(machine, str(values.get("value")), this)
     ):

@@ -1,5 +1,6 @@
 """What the links of AssertJ's and Truth's chains, and Hamcrest's matchers, claim of a value."""
 
+import re
 from collections.abc import Callable
 
 from ...suite.interpreter import operations
@@ -123,6 +124,22 @@ def matches_all(actual: Value, matcher: Term) -> Value:
     """The second argument of `assertThat`, which may be a matcher that the model does not know."""
     is_known = matcher.calls(*_MATCHERS)
     return satisfies(actual, matcher) if is_known else passes("assertThat")(actual, matcher)
+
+
+def response_matches(response: Term, matcher: Term) -> Value:
+    """Of Spring's MockMvc: `status().isOk()`, `jsonPath("$.id").value(7)`."""
+    callee, *given = matcher.parts if matcher.op == "call" else (matcher,)
+    if callee.op == "attribute" and callee.parts[0].op == "call":
+        part = called(response, callee.parts[0].label, *callee.parts[0].parts[1:])
+        if not given:
+            is_status = part.label == "status" and not re.match(r"is\dxx", callee.value)
+            return equal(part, callee.value) if is_status else called(part, callee.value)
+        part = part if callee.value == "value" else called(part, callee.value, *given[:-1])
+    elif given:
+        part = called(response, callee.label, *given[:-1])
+    else:
+        return passes("andExpect")(response, matcher)
+    return satisfies(part, thaw(given[-1]))
 
 
 _MATCHERS: dict[str, Claim] = _by_name(

@@ -1,16 +1,24 @@
 """Mocks: what a test verifies of them, and where it checks nothing but their canned answer."""
 
+import re
 from dataclasses import replace
 from typing import Any
 
-from ...suite.interpreter.assertions import Handler, passes
+from ...suite.facts import Fact, Relation
+from ...suite.interpreter import operations
+from ...suite.interpreter.assertions import Handler, equal
 from ...suite.interpreter.machine import Machine
-from ...suite.interpreter.values import MISSING, Arguments, Value, freeze
+from ...suite.interpreter.values import MISSING, Arguments, Value, freeze, passing, thaw
 from ...suite.model import Place, Suppressor, SuppressorKind
 from ...suite.terms import Term, applied, const
 from .standard_library import called
 
-_ONCE = applied("times", const(1))
+_COUNTED = ("times", "atLeast", "atMost")
+_MODES = {
+    "never": ("==", 0),
+    **dict.fromkeys(("atLeast", "atLeastOnce"), (">=", 1)),
+    **dict.fromkeys(("atMost", "atMostOnce"), ("<=", 1)),
+}
 
 
 class Mock(Term):
@@ -39,22 +47,37 @@ def _when(machine: Machine, arguments: Arguments) -> Term:
     return applied("when", call)
 
 
-def _verify(machine: Machine, arguments: Arguments) -> Term:
-    return applied("verify", freeze(arguments.get(0)), freeze(arguments.get(1, default=_ONCE)))
+def verification(mock: Value, arguments: Arguments) -> Term:
+    """`arguments` may say how often."""
+    return applied("verify", freeze(mock), freeze(arguments.get(0, default=applied("times"))))
+
+
+def _verify(machine: Machine, mock: Term, mode: Term, name: str, given: list[Value]) -> None:
+    """Each argument is a check of its own, which `any()` in its place loses."""
+    sign, count = _MODES.get(mode.label, ("==", 1))
+    count = thaw(mode.parts[1]) if mode.label in _COUNTED and mode.parts[1:] else count
+    if (sign, count) == ("==", 0):
+        machine.require(equal(applied("times", called(mock, name, *given)), 0))
+        return
+    calls = called(mock, name)
+    machine.require(operations.binary(sign, applied("times", calls), count))
+    for at, value in enumerate(map(freeze, given)):
+        if not (value.op == "call" and re.fullmatch("any([A-Z].*)?|capture", value.label)):
+            wanted = value.parts[-1] if value.calls("eq") else value
+            machine.record(Fact(Relation.CONTAINS, applied("arguments", calls, const(at)), wanted))
 
 
 def call_method(machine: Machine, callee: Term, arguments: Arguments) -> Value:
     """The last call in `verify(mock).f()` or `doReturn(1).when(mock).f()`, or a static stub."""
     owner = callee.parts[0]
     if owner.calls("verify"):
-        _, mock, times = owner.parts
-        call = called(mock, callee.value, *arguments.given)
-        return machine.require(passes("verify")(call, times))
+        _, mock, mode = owner.parts
+        return _verify(machine, mock, mode, callee.value, arguments.given)
     if owner.op == "call" and owner.label == "when" and isinstance(owner.parts[-1], Mock):
         owner.parts[-1].stubs[callee.value] = machine.place
     elif callee.value == "when" and owner.label == "mockStatic":
         first_call = len(machine.calls)
-        machine.call(arguments.get(0), Arguments([], {}))
+        machine.call(arguments.get(0), passing())
         for stubbed in machine.calls[first_call:][-1:]:
             machine.patch(stubbed.label, machine.place)
     return MISSING
@@ -73,5 +96,5 @@ def mark_stubbed(machine: Machine, first_check: int) -> None:
 CALLS: dict[str, Handler] = {
     **dict.fromkeys(("mock", "spy"), _mock),
     **dict.fromkeys(("when", "given"), _when),
-    "verify": _verify,
+    "verify": lambda _, arguments: verification(arguments.get(0), passing(*arguments.given[1:])),
 }

@@ -120,7 +120,7 @@ def _csv_rows(
 
 
 def _converted(kind: JavaClass, text: str, written_type: str) -> Value:
-    with suppress(KeyError, ValueError):
+    with suppress(KeyError, TypeError, ValueError):
         return _NUMBERS[written_type.lower()](text)
     if written_type.lower() == "boolean":
         return text.lower() == "true"

@@ -4,18 +4,24 @@ import posixpath
 import re
 from collections.abc import Callable, Iterator, Sequence
 from fnmatch import fnmatchcase
-from functools import partial
+from functools import cache, partial
 
+from redhand.analysis.protocol import Change
 from redhand.languages import Role
 from redhand.languages.java import LANGUAGE
 from redhand.model import Tree
-from redhand.paths import folders_above
+from redhand.paths import folders_above, is_build_file
 
+from ...suite.interpreter.machine import Host
 from ...suite.model import Test
 from ...suite.patterns import expression_holds, globs_match, regex_finds
 from ...suite.selection import ANY_NAME, Filter, option_values
-from .build_files import Option, maven_options
+from .build_files import Option, maven_options, options_in
 
+_FILES = (
+    *("pom.xml", ".mvn/maven.config", "build.gradle", "build.gradle.kts"),
+    "resources/junit-platform.properties",
+)
 _SUREFIRE_NAMES = re.compile(r"Test.*|.*(Tests?|TestCase)")
 _FAILSAFE_NAMES = re.compile(r"IT.*|.*(IT|ITCase)")
 _OWN_NAMES = rb"<include>[^<]*\.(?:java|class)<|<suiteXml"
@@ -33,7 +39,26 @@ def is_run(tree: Tree, path: str) -> bool:
         return False
     if _SUREFIRE_NAMES.fullmatch(name) or re.search(_OWN_NAMES, poms):
         return True
-    return b"failsafe" in poms and _FAILSAFE_NAMES.fullmatch(name) is not None
+    return b">maven-failsafe-plugin<" in poms and _FAILSAFE_NAMES.fullmatch(name) is not None
+
+
+def config_filters(change: Change, tree: Tree, path: str) -> list[Filter]:
+    """A new module's settings take nothing away from tests that move into it."""
+    is_new_module = is_build_file(path) and change.before.get(path) is None
+    return [] if is_new_module else list(_filters_of(path, options_in(tree, path)))
+
+
+def filters_above(host: Host, folder: str) -> list[Filter]:
+    """Also of unchanged files, since a test may be given a tag or a name that they leave out."""
+    filters_in = host.shared(_filters_by_path)
+    folders = (*folders_above(f"{folder}/"), "")
+    return [
+        f for above in folders for name in _FILES for f in filters_in(posixpath.join(above, name))
+    ]
+
+
+def _filters_by_path(host: Host) -> Callable[[str], list[Filter]]:
+    return cache(partial(config_filters, host.change, host.tree))
 
 
 def command_filters(path: str, program: str, words: Sequence[str]) -> list[Filter] | None:
@@ -45,10 +70,10 @@ def command_filters(path: str, program: str, words: Sequence[str]) -> list[Filte
         return None
     names = tuple(value for _, value in option_values(words, "--tests"))
     options = [*maven_options(words), Option("names", names, "--tests")]
-    return list(filters_of(path, [o for o in options if "$" not in "".join(o.values)]))
+    return list(_filters_of(path, [o for o in options if "$" not in "".join(o.values)]))
 
 
-def filters_of(path: str, options: Sequence[Option]) -> Iterator[Filter]:
+def _filters_of(path: str, options: Sequence[Option]) -> Iterator[Filter]:
     further = [o for o in options if not o.is_default and o.name in _INCLUDING]
     merged: dict[str, Option] = {}
     for option in options:

@@ -12,10 +12,9 @@ from typing import TYPE_CHECKING
 
 from tree_sitter import Node
 
-from redhand.languages.java import LANGUAGE
-from redhand.paths import is_settings_file
 from redhand.syntax import field, parts, text_of
 
+from ...shell_scripts.sources import holds_scripts
 from ...source.parsing import Source
 from ...suite.units import Effect, Unit
 from ..testing import Tests
@@ -92,22 +91,19 @@ class JavaTests(Tests):
     def may_select(self, change: Change, path: str) -> bool:
         from .build_files import options_in
 
-        if not is_settings_file(path, LANGUAGE):
+        if holds_scripts(path):
             return super().may_select(change, path)
         return options_in(change.before, path) != options_in(change.after, path)
 
     def config_filters(self, change: Change, tree: Tree, path: str) -> Iterable[Filter]:
-        from .build_files import options_in
-        from .selection import filters_of
+        from .selection import config_filters
 
-        is_new_project = path.endswith("pom.xml") and change.before.get(path) is None
-        return () if is_new_project else filters_of(path, options_in(tree, path))
+        return config_filters(change, tree, path)
 
     def filters(self, host: Host, folder: str) -> list[Filter]:
-        changed = host.shared(self.changed_filters)
-        roots = (posixpath.dirname(f.path).removesuffix(".mvn").rstrip("/") for f in changed)
-        pairs = zip(changed, roots, strict=True)
-        return [f for f, root in pairs if not root or f"{folder}/".startswith(f"{root}/")]
+        from .selection import filters_above
+
+        return filters_above(host, folder)
 
     def command_filters(
         self, path: str, folder: str, program: str, words: Sequence[str]
