@@ -92,7 +92,9 @@ def finish_statement(machine: Machine, result: Term) -> bool:
         and (result.parts[0].op, result.parts[0].value) == ("name", result.label)
         and result.label[:1].islower()
         and any(term.op == "const" and isinstance(term.value, str) for term in subterms(result))
-        and any(kind.foreign_bases for kind, _ in class_scopes(function and function.scope))
+        and any(
+            kind.foreign_bases for kind, _ in class_scopes(function.scope if function else None)
+        )
     )
     if is_check:
         machine.require(Term("passes", None, _without_expected_texts(machine, result)))
