@@ -34,7 +34,8 @@ RULE = ScanRule(
     ),
     look_alike=Example(after={"fx.py": _FETCH + "    except OSError:\n        return None\n"}),
     blind_spots="Made-up data that is computed, or kept in another file. Default settings for a "
-    "missing file are not reported unless tests expect those very values.",
+    "missing file are not reported unless tests expect those very values. In Go and Rust, data "
+    "after `if err == nil { return ... }`, and a record that holds a sentence.",
 )
 
 _REMOTE = r"\b(?:fetch\w*|connect|download\w*|(?i:\w*(?:client|session|api|opener))\.\w+)\("
