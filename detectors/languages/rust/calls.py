@@ -5,12 +5,22 @@ from collections.abc import Callable
 
 from ...suite.facts import Fact, Relation
 from ...suite.interpreter import operations
-from ...suite.interpreter.assertions import compares, contains, is_empty, is_none, opposite
+from ...suite.interpreter.assertions import (
+    chain_subject,
+    compares,
+    contains,
+    continue_chain,
+    is_empty,
+    is_none,
+    opposite,
+    start_chain,
+)
 from ...suite.interpreter.machine import Machine
 from ...suite.interpreter.members import attribute, iterate
 from ...suite.interpreter.state import Exit
 from ...suite.interpreter.values import MISSING, Arguments, Function, Scope, Value, freeze, passing
-from ...suite.terms import Term, applied, const, library
+from ...suite.terms import Snapshot, Term, applied, const, library
+from .chains import LINKS
 from .patterns import ERR, equal, error_of, is_err
 
 UNWRAPS = ("unwrap", "expect")
@@ -85,6 +95,12 @@ def _known_method(machine: Machine, target: Value, name: str, given: list[Value]
         return error_of(target)
     if name in _PURE and len(given) == name.startswith(("contains", "ne")):
         return _PURE[name](target, *given)
+    if name == "assert" and not given:
+        return start_chain(machine, passing(target))
+    if name in LINKS and isinstance(target, Term) and chain_subject(target):
+        return continue_chain(machine, Term("attribute", name, target), passing(*given), LINKS)
+    if isinstance(target, Snapshot) and name.startswith("assert_"):  # Of expect-test.
+        return machine.require(equal(machine, first, target))
     if name == "eq" and given:
         return equal(machine, target, first)
     if name in _TESTED and given:

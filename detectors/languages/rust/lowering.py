@@ -14,6 +14,7 @@ from .tokens import parse_fragment
 
 _PATHS = ("identifier", "self", "scoped_identifier", "type_identifier", "scoped_type_identifier")
 _PREFIXED = ("reference_expression", "unsafe_block", "const_block")
+_PROBE = re.compile(r"available|installed|support|^(?:has|have|can)_|^is_(?:cross|root|wsl)")
 
 lower = Lowering(
     names=(),
@@ -160,6 +161,7 @@ def lower_function(node: Node) -> Code:
     listed = [item.node for item in items_in(field(node, "parameters"))]
     if node.type == "closure_expression":  # `_` is no named node.
         listed = [c for c in (field(node, "parameters") or node).children if c.type not in "|,"]
+    name = text_of(field(node, "name"))
     patterns = [field(each, "pattern") or each for each in listed]
     names = ["self" if p.type == "self_parameter" else text_of(p) for p in patterns]
 
@@ -170,11 +172,13 @@ def lower_function(node: Node) -> Code:
             if not name.isidentifier()
         )
         body = lower(field(node, "body") or parts(node)[-1])
+        if _PROBE.search(name) and text_of(field(node, "return_type")) == "bool" and not names:
+            body = Code("probe", body.line, (body,))
         return Code("return", line_of(node), (_scope(node, *unpacked, body),))
 
     modifiers = (text_of(part) for part in parts(node) if part.type == "function_modifiers")
     definition = Definition(
-        name=text_of(field(node, "name")),
+        name=name,
         node=node,
         parameters=tuple(parameter(node, name) for name in names),
         lower_body=lower_body,

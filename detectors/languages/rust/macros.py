@@ -132,10 +132,13 @@ def _snapshot(machine: Machine, call: _Invocation) -> None:
     if call.name != "assert_snapshot":
         value = applied(call.name.removeprefix("assert_"), freeze(value))
     if inline:
-        text = textwrap.dedent(string_of(inline[0].strip().rstrip(",")).lstrip("\n")).strip()
-        machine.require(operations.binary("==", value, Snapshot(text)))
+        machine.require(operations.binary("==", value, _recorded(inline[0])))
     else:
         machine.require(passes("matches_snapshot")(value))
+
+
+def _recorded(literal: str) -> Snapshot:
+    return Snapshot(textwrap.dedent(string_of(literal.strip("[], \t\n")).lstrip("\n")).strip())
 
 
 def _format(machine: Machine, call: _Invocation) -> Value:
@@ -175,6 +178,7 @@ _MEANINGS: dict[str, Callable[[Machine, _Invocation], Value]] = {
     **dict.fromkeys(("assert_eq", "assert_ne", "assert_str_eq", "assert_json_eq"), _compare),
     **dict.fromkeys(("assert_abs_diff_eq", "assert_relative_eq", "assert_approx_eq"), _approximate),
     "format": _format,
+    "expect": lambda machine, call: _recorded(call.text),
     "stringify": lambda machine, call: Term("opaque", "stringify!"),  # Often the test's own name.
     "concat": lambda machine, call: operations.joined(call.arguments(machine)),
     "cfg": lambda machine, call: holds(machine, call.text, call.scope),

@@ -14,7 +14,7 @@ from ...suite.interpreter import operations
 from ...suite.interpreter.machine import Machine, Operation
 from ...suite.interpreter.statements import assign
 from ...suite.interpreter.values import Module, Scope, Value, freeze, passing
-from ...suite.terms import Term, library
+from ...suite.terms import Term, applied, library
 from .calls import UNWRAPS, call_method
 from .items import Item, items_in, macro_text
 from .macros import expansion, holds, invoke
@@ -68,9 +68,9 @@ def _items_of(macro: Item) -> Node | None:
 
 
 def _with_inputs(head: re.Match[str]) -> str:
-    """`fn f(x in 0..9) {` becomes `fn f() { let x = Box(0..9);`, which stands for any of them."""
+    """`fn f(x in 0..9) {` becomes `fn f() { let x = proptest::one(0..9);`."""
     inputs = re.sub(r",\s*$", "", head[2])
-    inputs = re.sub(r"(^|,)(\s*)(\w+) in ", r"\2); let \3 = Box(", inputs)
+    inputs = re.sub(r"(^|,)(\s*)(\w+) in ", r"\2); let \3 = proptest::one(", inputs)
     return f"{head[1]}() {{ ({inputs});"
 
 
@@ -123,6 +123,12 @@ def _changing(machine: Machine, code: Code, scope: Scope) -> Value:
         if holder is not None and operations.is_known(old := holder.names[name]):
             holder.names[name] = Term("changed", None, freeze(old), result)
     return result
+
+
+def _probe(machine: Machine, code: Code, scope: Scope) -> Value:
+    """What a function such as `git_available()` cannot be seen to decide is up to the machine."""
+    found = machine.run(code.parts[0], scope)
+    return applied("available", found) if isinstance(found, Term) else found
 
 
 def _fits(machine: Machine, code: Code, scope: Scope) -> Value:
@@ -184,6 +190,7 @@ OPERATIONS: dict[str, Operation] = {
     "step": _step,
     "method": _method,
     "changing": _changing,
+    "probe": _probe,
     "fits": _fits,
     "equals": _equals,
     "struct": _struct,
