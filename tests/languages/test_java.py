@@ -193,3 +193,28 @@ def test_junit_4_parameters():
         @Test public void pays() { assertEquals(cents, Till.price(count)); }
     }"""
     assert counted_rules({PATH: text}, {PATH: text.replace(", {2, 480}", "")}) == {"dropped-case"}
+
+
+TWO_RUNS = """<project><properties>{}</properties><build><plugins><plugin>
+<artifactId>maven-surefire-plugin</artifactId>
+<executions><execution><id>tills</id><goals><goal>test</goal></goals>
+<configuration><includes><include>**/Till*</include></includes></configuration>
+</execution></executions>
+</plugin></plugins></build></project>"""
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "rules"),
+    [
+        ("", "<skipTests>true</skipTests>", {"deselected-test"}),
+        (
+            "<line.coverage>0.8</line.coverage>",
+            "<line.coverage>0.5</line.coverage>",
+            {"lowered-gate"},
+        ),
+        ("<jacoco.version>0.8</jacoco.version>", "<jacoco.version>0.7</jacoco.version>", set()),
+    ],
+)
+def test_properties_of_a_build_with_two_runs(old, new, rules):
+    before = {"pom.xml": TWO_RUNS.format(old), PATH: source("assertEquals(250, Till.total());")}
+    assert counted_rules(before, {"pom.xml": TWO_RUNS.format(new)}) == rules

@@ -18,6 +18,7 @@ from .scans import copied_framework, dropped_failures, ignored_failures, shadowe
 
 _POM, _GRADLE = r"pom\.xml$", r"\.gradle(?:\.kts)?$"
 _NUMBER = r"(\d+(?:\.\d+)?)"
+_MINIMUM = r"(?:minimum|(?![\w.-]*[vV]ersion)[\w.-]{0,60}(?:jacoco|[cC]overage)[\w.-]{0,60})"
 _CHECKERS = ("checkstyle", "spotbugs", "pmd", "jacoco")
 
 
@@ -87,7 +88,7 @@ APIS = Apis(
         lenient="skip|ignore_failures|ignoreFailures",
         in_text=(
             InText("coverage", "", "jacoco"),
-            InText("coverage", "minimum", rf"<minimum>\s*{_NUMBER}", _POM),
+            InText("coverage", "minimum", rf"<{_MINIMUM}>\s*{_NUMBER}%?\s*<", _POM),
             InText("coverage", "minimum", rf"\bminimum *= *(?:BigDecimal\()?\"?{_NUMBER}", _GRADLE),
             *(gate for tool in _CHECKERS for gate in _gates_of(tool)),
         ),

@@ -98,7 +98,8 @@ def _pom_options(data: bytes) -> Iterator[Option]:
             is_default = run is plugin or run.findtext("{*}id") == "default-test"
             if is_surefire and is_default and run.findtext("{*}phase") == "none":
                 yield Option("skipTests", ("true",), "<phase>none")
-            yield from read(run.findall("{*}configuration/*"), is_surefire and is_default)
+            if is_default or run.find("{*}goals") is not None:
+                yield from read(run.findall("{*}configuration/*"), is_surefire and is_default)
 
 
 def _tag(element: ElementTree.Element) -> str:

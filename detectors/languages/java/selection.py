@@ -87,8 +87,7 @@ def _filters_of(path: str, options: Sequence[Option]) -> Iterator[Filter]:
             for values in [(v,) for v in option.values] if is_each else [option.values]:
                 yield _filter(path, option._replace(values=values), further)
         elif option.name == "skipTests" and "true" in option.values:
-            drops = partial(_is_dropped, None, further)
-            yield Filter(path, option.written, option.written, drops)
+            yield Filter(path, option.written, option.written, lambda test: True)
 
 
 def _filter(path: str, option: Option, further: list[Option]) -> Filter:
@@ -97,8 +96,8 @@ def _filter(path: str, option: Option, further: list[Option]) -> Filter:
     return Filter(path, setting, option.values[0], partial(_is_dropped, option, further), words)
 
 
-def _is_dropped(option: Option | None, further: list[Option], test: Test) -> bool:
-    is_left_out = option is None or _matches(option, test) != (option.name in _INCLUDING)
+def _is_dropped(option: Option, further: list[Option], test: Test) -> bool:
+    is_left_out = _matches(option, test) != (option.name in _INCLUDING)
     return is_left_out and not any(_matches(other, test) for other in further)
 
 
