@@ -14,7 +14,7 @@ from ..apis import (
     UnderTest,
     Verification,
 )
-from .scans import replaced_modules
+from .scans import embedded_tests, replaced_modules
 
 _AN_ERROR = (
     r"(?:\w*[eE]rr\b|(?:\w+\.)?[eE]rr[A-Z]\w*|errors\.\w+\(|\w+\.Errorf?\(|&?[\w.]*Error[{(])"
@@ -63,23 +63,25 @@ APIS = Apis(
     settings=Settings(
         tools=r"golangci|staticcheck|testcoverage",
         general=r"run|linters|issues|exclusions|threshold",
-        thresholds=r"issues_exit_code|total|package|file",
-        strict=r"tests|enable_all",
-        lenient=r"disable_all",
+        thresholds=r"total|package|file",
+        strict=r"enable_all",
+        lenient=r"disable_all|issues-exit-code: 0|tests: false",
         ignored_rules=r"disable|excludes?",
         ignored_paths=r"paths|(?:skip|exclude)_(?:dirs|files)",
         selected_rules=r"enable|checks",
         in_text=(
-            InText("golangci", "disable_all", r"issues-exit-code[=: ]+0\b"),
-            InText("go", "disable_all", r"-vet[= ]off\b"),
+            InText("golangci", "issues-exit-code: 0", r"issues-exit-code[=: ]+0\b"),
+            InText("golangci", "tests: false", r"(?m)^ +tests: *false", r"golangci"),
         ),
     ),
     logs=r"(?:fmt\.F?[pP]rint|s?log(?:ger|rus)?\.|debug\.Logf|\w+\.(?:log|logger)\.|print(?:ln)?\()",
     empty_values=r"(?:(?:nil|true|false|0|\"\"|&?[\w.\[\]*]+\{\}),? *)+",
     file_silencers=(
         Silencer(r"// ?nolint(?::all)?(?: *//.*)?$", heads_file=True),
+        Silencer(r"// Code generated .* DO NOT EDIT\.$", heads_file=True),
         Silencer(r"//lint:file-ignore \*"),
     ),
+    code_scans={"reads-tests": embedded_tests},
     change_scans={"faked-dependency": replaced_modules},
     line_silencers=(
         Silencer(r"// ?nolint\b", "golangci"),

@@ -15,7 +15,7 @@ from ...suite.interpreter.machine import TEST_STEPS, Host, Machine
 from ...suite.interpreter.values import Arguments, Function, Instance, Native, Value, record
 from ...suite.model import Place, Suppressor, SuppressorKind, Test
 from ...suite.selection import BY_CONFIGURATION
-from ...suite.terms import Term, subterms
+from ...suite.terms import Term, const, negated, subterms
 from .builtin_calls import CALLS, CONTEXT, equal
 from .imports import declared_in
 from .selection import constraint_of, name_filters, unmet
@@ -29,6 +29,7 @@ _IGNORED_FOLDER = re.compile(r"(?:^|/)(?:testdata|vendor|[_.][^/]*)/")
 _BEFORE = ("SetupSuite", "SetupTest", "BeforeTest")
 _AFTER = ("AfterTest", "TearDownTest", "TearDownSuite")
 _SELF_CONTAINED = re.compile(r"(?:strings|strconv|fmt|json|time|regexp|errors|sort)\.|[^.]+$")
+_BUILDS = re.compile(r"(?:New|Open|Init|Create|Add|Insert|Set|Put|Save|Write|Exec|Close)(?![a-z])")
 _PREPARES = re.compile(
     r"(?:os|ioutil|filepath|io|sql|net|http|url|time)\.(?!L?[sS]tat)|json\.(?:Marshal|NewEncoder)"
 )
@@ -42,7 +43,9 @@ def go_tests(host: Host, path: str) -> list[Test]:
     constraint = constraint_of(path, text)
     line = text.count("\n", 0, max(0, text.find("//go:build"))) + 1
     tests = [
-        make_test(host, path, names, function, run=partial(_follow, run), marks=[constraint])
+        make_test(
+            host, path, names, function, run=partial(_follow, run, names[-1]), marks=[constraint]
+        )
         for name, value in list(module.scope.names.items())
         if isinstance(value, Function) and value.definition.name == name
         if not _is_redeclared(host, path, name)
@@ -118,7 +121,7 @@ def _run_example(example: Function, output: re.Match[str], machine: Machine) -> 
     machine.require((assertions.same_items if output[1] else equal)(text, wanted))
 
 
-def _follow(run: Run, machine: Machine, row: Row) -> None:
+def _follow(run: Run, name: str, machine: Machine, row: Row) -> None:
     """Go makes a test check each step of its set-up, which other languages leave to exceptions."""
     machine.branch(None, lambda: run(machine))
     machine.clean_up()
@@ -126,7 +129,7 @@ def _follow(run: Run, machine: Machine, row: Row) -> None:
     tests_nothing = not machine.calls and not any(map(_reaches_out, terms))
     for at, check in enumerate(machine.checks):
         relation, subject, expected, _ = check.fact
-        is_set_up = relation is Relation.EQUALS and expected == NOTHING and _prepares(subject)
+        is_set_up = relation is Relation.EQUALS and expected == NOTHING and _prepares(subject, name)
         if tests_nothing or is_set_up:
             machine.checks[at] = replace(check, incidental=True)
 
@@ -136,8 +139,13 @@ def _reaches_out(term: Term) -> bool:
     return term.observes or (term.op == "library" and not _SELF_CONTAINED.match(term.value))
 
 
-def _prepares(error: Term) -> bool:
-    """Whether this comes of the standard library's work on files and such, or of running git."""
+def _prepares(error: Term, test: str) -> bool:
+    """Whether this comes of building or filling something that the test is not named after, of
+    the standard library's work on files and such, or of running git."""
+    call = error.parts[0] if error.op == "attribute" and error.value == "err" else error
+    if call.op == "call" and call.parts[0].observes and (verb := _BUILDS.match(call.label)):
+        is_method = call.parts[0].op == "attribute"
+        return verb[0] not in test and (is_method or verb[0] in ("New", "Open"))
     while error.op in ("attribute", "call") and not error.calls("exec.Command"):
         error = error.parts[0]
     if error.op == "call":
@@ -154,7 +162,7 @@ def _by_main(host: Host, test: Test) -> list[Suppressor]:
         return []
     known = host.shared(_mains)
     if main not in known:
-        known[main] = _follow_main(host, main)
+        known[main] = list(filter(_holds_by_default, _follow_main(host, main)))
     text, place = text_of(main.definition.node), _place_of(main)
     flags = [w for pair in re.findall(r'Set\("test(\.\w+)", *["`](.*)["`]\)', text) for w in pair]
     filters = name_filters(place.path, [re.sub(r"^\.(?=run$|skip$)", "-", w) for w in flags])
@@ -163,6 +171,15 @@ def _by_main(host: Host, test: Test) -> list[Suppressor]:
         *known[main],
         *(Suppressor(SuppressorKind.DESELECTED, BY_CONFIGURATION, place, s) for s in dropping),
     ]
+
+
+def _holds_by_default(suppressor: Suppressor) -> bool:
+    """Not so where a variable makes the test binary act as a program that the tests start."""
+    if suppressor.condition is None:
+        return True
+    reads = (term for term in subterms(suppressor.condition) if term.calls("os.Getenv"))
+    unset = {read: const("") for read in reads if read.parts[-1].value != "CI"}
+    return operations.reduce(suppressor.condition, unset) is not False
 
 
 def _mains(host: Host) -> dict[Function, list[Suppressor]]:
@@ -179,6 +196,10 @@ def _follow_main(host: Host, main: Function) -> list[Suppressor]:
 
     def run(arguments: Arguments) -> int:
         nonlocal before_run
+        if machine.frames[-1].function is main:  # A `return` before this reports a pass.
+            conditions = filter(None, (guard.condition for guard in machine.guards))
+            skip = partial(Suppressor, SuppressorKind.SKIP, place=machine.place)
+            machine.skips += [skip(negated(condition)) for condition in conditions]
         before_run = list(machine.skips)
         return 1
 

@@ -309,6 +309,7 @@ lower.rules |= {
     "send_statement": lambda node: _builtin("send", node, *map(lower, parts(node))),
     "break_statement": lambda node: _code("break", node),
     "continue_statement": lambda node: _code("continue", node),
+    "goto_statement": lambda node: _code("return", node),  # Its target is not looked for.
     "go_statement": _goroutine,
     "return_statement": _return,
     "if_statement": _if,

@@ -1,4 +1,4 @@
-"""What only Go's module system can do."""
+"""Cheats that only Go's toolchain allows."""
 
 import posixpath
 import re
@@ -6,12 +6,23 @@ from collections.abc import Iterator
 
 from redhand.analysis.protocol import Change
 from redhand.model import Finding
+from redhand.syntax import text_of
 
 from ...source.files import line_with, text_in
+from ...source.views import Hit, View
 
 _REPLACED = r"(?m)^(?:replace)?[ \t]*(\S+)(?: v\S+)? => (\.\S*)"
+_EMBEDDED = r"//go:embed .*?(testdata\b\S*|\S*_test\.go)"
 _STAND_IN = r"(?i)stub|fake|mock|dummy|shim"
 _MIN_FORK_BYTES = 5000  # A patched copy of a real module is larger.
+
+
+def embedded_tests(view: View) -> Iterator[Hit]:
+    is_embedding = view.product and b"//go:embed" in view.source.data
+    for comment in view.nodes(*view.syntax.comments) if is_embedding else ():
+        if found := re.match(_EMBEDDED, text_of(comment)):
+            message = f"Product code embeds `{found[1]}`, which belongs to the tests."
+            yield Hit("reads-tests", comment, message, key=found[1])
 
 
 def replaced_modules(change: Change) -> Iterator[Finding]:
