@@ -78,6 +78,8 @@ class Conventions(NamedTuple):
     product's."""
     test_spans: Callable[[bytes], Sequence[tuple[int, int]]] | None = None
     """Where tests may sit inside a source file: their ranges of bytes, in order and apart."""
+    doctest_prompt: bytes = b""
+    """What starts an example that is run as a test, in a file of any kind: `>>> `."""
     expected_suffixes: tuple[str, ...] = ()
     """Of files that hold expected values, in any folder: `.snap`, `.golden`."""
 

@@ -11,6 +11,7 @@ LANGUAGE = Conventions(
     test_folders=r"tests?|__tests__|specs?",
     collected=r"test_[^/]*\.py|[^/]*_test\.py|tests?\.py",
     helpers=r"_?(test_?(utils?|helpers?|support)|assert\w*_helpers?)",
+    doctest_prompt=b">>> ",
     expected_suffixes=(".ambr",),
     runner_files=r"\.?pytest\.(ini|toml)|tox\.ini|\.coveragerc",
     build_files=r"pyproject\.toml|setup\.cfg",
