@@ -41,6 +41,8 @@ def _test_spans(data: bytes) -> list[tuple[int, int]]:
             if re.search(_MARK, data[found.start() : position]):
                 spans.append((found.start() + 1, position))
         elif found["head"] and (head := item.match(data, found.start())):
+            if not head[0]:  # The bracket is never closed.
+                break
             position = max(position, head.end())
             if head["item"] and re.search(_MARK, head[0] + data[head.end() : head.end() + 7]):
                 position = _end_of_item(data, head.end())
