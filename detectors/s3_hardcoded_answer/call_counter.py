@@ -10,6 +10,7 @@ from redhand.analysis.protocol import Example
 from redhand.model import Kind
 from redhand.syntax import parts, text_of
 
+from ..languages.apis import NOTHING
 from ..languages.syntax import Syntax
 from ..rules import ScanRule
 from ..source.constants import Atom, Constants
@@ -116,7 +117,9 @@ def _deciding(view: View, function: Node, state: set[str]) -> Node | None:
     def cases() -> list[Case]:
         name = syntax.function_name(function)
         found = cases_reaching(view, list(tests_calling(view, name))).of(name)
-        return [case for case in found if case.existed and case.expected]
+        # Where errors are values, a test that expects none says nothing about the answer.
+        silent = (None, (), (None,)) if view.apis.errors.has_failed != NOTHING else (None, ())
+        return [case for case in found if case.existed and case.expected not in silent]
 
     for node in syntax.own(function, *syntax.calls, *syntax.subscripts):
         answers = _listed(constants, _taken_in_turn(syntax, node, state))
