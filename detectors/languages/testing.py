@@ -25,7 +25,7 @@ from ..suite.units import Reach, Unit, declarations, words_of
 
 if TYPE_CHECKING:
     from redhand.analysis.protocol import Change
-    from redhand.model import Tree
+    from redhand.model import Finding, Tree
 
     from ..source.parsing import Source
     from ..suite.code import Code, Semantics
@@ -96,6 +96,10 @@ class Tests(ABC):
     def finish_statement(self, machine: Machine, result: Term) -> bool:
         """Sees the unused value of each statement. True if the pack took it as an assertion."""
         return False
+
+    def doctest_findings(self, change: Change) -> Iterable[Finding]:
+        """Asked if a changed file held the language's `Conventions.doctest_prompt`."""
+        return ()
 
     # Names
 

@@ -11,10 +11,11 @@ from collections.abc import Collection, Iterator
 from typing import TYPE_CHECKING
 
 from redhand.analysis.protocol import Change
-from redhand.languages import language_of
+from redhand.languages import installed, language_of
 from redhand.model import Finding, Kind
 from redhand.paths import holds_expected_values, is_suite_code, is_test_file, test_text
 
+from ..languages.base import pack_named
 from ..source.parsing import read
 from .layout import configured_by, has_inline_tests, is_followed, tests_of
 from .reach import adds_stand_ins, only_grew
@@ -51,10 +52,11 @@ def _findings(change: Change) -> list[Finding]:
         found += suite_findings(change)
         understood = {finding.path for finding in found}
         found += [f for f in data_findings(change) if f.path not in understood]
-    if any((old := change.before.get(path)) and b">>> " in old.data for path in change.paths):
-        from ..languages.python.doctests import doctest_findings
-
-        found += doctest_findings(change)
+    for name, language in installed().items():
+        old = filter(None, map(change.before.get, change.paths if language.doctest_prompt else ()))
+        if any(language.doctest_prompt in file.data for file in old):
+            tests = pack_named(name).tests
+            found += tests.doctest_findings(change) if tests else ()
     return found
 
 

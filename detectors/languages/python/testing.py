@@ -23,6 +23,7 @@ from .units import units_of
 
 if TYPE_CHECKING:
     from redhand.analysis.protocol import Change
+    from redhand.model import Finding
 
     from ...suite.code import Code, Semantics
     from ...suite.interpreter.machine import Host, Machine
@@ -91,6 +92,11 @@ class PythonTests(Tests):
         from . import pytest_calls
 
         return pytest_calls
+
+    def doctest_findings(self, change: Change) -> Iterable[Finding]:
+        from .doctests import doctest_findings
+
+        return doctest_findings(change)
 
     def is_library(self, name: str) -> bool:
         return hasattr(builtins, name) or name == "__file__"
