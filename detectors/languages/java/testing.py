@@ -19,7 +19,7 @@ from ...source.parsing import Source
 from ...suite.units import Effect, Unit
 from ..testing import Tests
 from .imports import modules_of, split_name
-from .syntax import SYNTAX, TYPE_DECLARATIONS, members_of
+from .syntax import SYNTAX, TYPE_DECLARATIONS, members_of, modifiers_of
 
 if TYPE_CHECKING:
     from redhand.analysis.protocol import Change
@@ -82,7 +82,10 @@ class JavaTests(Tests):
 
     def uses(self, path: str, text: bytes, other: str) -> bool:
         name = os.fsencode(posixpath.basename(other).removesuffix(".java"))
-        return name in text and re.search(rb"\b%b\b" % re.escape(name), text) is not None
+        is_namesake = posixpath.basename(path) == posixpath.basename(other)
+        if is_namesake or name not in text:
+            return False
+        return re.search(rb"\b%b\b" % re.escape(name), text) is not None
 
     def module_of(self, change: Change, importer: str, qualified: str) -> str | None:
         paths = change.shared(modules_of).candidates(importer, split_name(qualified)[0])
@@ -113,13 +116,17 @@ class JavaTests(Tests):
         return command_filters(path, program, words)
 
 
-def _units(node: Node, owner: str) -> Iterator[Unit]:
+def _units(node: Node, owner: str, base: str = "") -> Iterator[Unit]:
+    """`base` is the abstract class around it, whose tests run in files that do not name them."""
     text, name = node.text or b"", text_of(field(node, "name"))
     if node.type in TYPE_DECLARATIONS:
         header = SYNTAX.head_of(node).encode("utf-8", "replace")
         yield Unit(owner, name, header, is_header=True)
+        is_abstract = node.type == "interface_declaration" or "abstract" in modifiers_of(node)
+        if base:
+            yield Unit(base, name, header, Effect.FILE)
         for member in members_of(node):
-            yield from _units(member, name)
+            yield from _units(member, name, base or (name if is_abstract else ""))
     elif node.type in SYNTAX.imports:
         for local, imported in SYNTAX.imported_by(node):
             is_all = local == "*"
@@ -129,8 +136,11 @@ def _units(node: Node, owner: str) -> Iterator[Unit]:
     elif variables := node.children_by_field_name("declarator"):
         yield from (Unit(owner, text_of(field(variable, "name")), text) for variable in variables)
     elif owner:
-        is_automatic = name in ("", owner) or _AUTOMATIC.search(SYNTAX.head_of(node))
+        head = SYNTAX.head_of(node)
+        is_automatic = name in ("", owner) or _AUTOMATIC.search(head)
         yield Unit(owner, name, text, Effect.OWNER if is_automatic else Effect.NAMED)
+        if base and (is_automatic or re.search(r"@[\w.]*Test| test", head)):
+            yield Unit(base, name, text, Effect.FILE)
 
 
 TESTS = JavaTests()
