@@ -743,3 +743,8 @@ def test_a_condition_that_was_asserted_hides_nothing():
     assert counted(before, f"if rate() > 0:\n    {CHECK}\nassert rate() > 1") == {
         "unreachable-assertion"
     }
+
+
+def test_empty_and_not_empty_contradict_each_other():
+    empty, full = "assert len(split(0)) == 0", "assert len(split(0)) != 0"
+    assert counted(empty, full) == counted(full, empty) == {"changed-expectation"}

@@ -41,6 +41,8 @@ def shift(old: Fact, new: Fact) -> Shift:
         return Shift.OTHER
     if Relation.RAISES in (old.relation, new.relation):
         return _shift_of_error(old, new)
+    if _are_empty_and_not(old, new) or _are_empty_and_not(new, old):
+        return Shift.CONTRARY
     if old.relation in (Relation.EQUALS, Relation.CLOSE):
         verdict = reduce(predicate_of(new), {old.subject: old.expected})
         if isinstance(verdict, bool):
@@ -74,6 +76,11 @@ def shift(old: Fact, new: Fact) -> Shift:
     if _filtered(new, old):
         return Shift.WEAKER
     return Shift.WEAKER if _strength(new) < _strength(old) else Shift.OTHER
+
+
+def _are_empty_and_not(empty: Fact, full: Fact) -> bool:
+    is_empty = empty == Fact(Relation.EQUALS, applied("len", full.subject), const(0))
+    return is_empty and full.relation is Relation.TRUTHY
 
 
 _OPPOSED = (
