@@ -21,7 +21,7 @@ from .macros import expansion, holds, invoke
 from .names import Namespace, declare, namespace_of, resolve
 from .patterns import KIND, equal, fits, member
 from .tokens import parse_fragment
-from .units import long_set_up_in
+from .units import unfollowed_in
 
 _DROPS_ERROR = ("ok", "unwrap_or", "unwrap_or_default", "unwrap_or_else")
 
@@ -78,7 +78,7 @@ def _file(machine: Machine, code: Code, scope: Scope) -> None:
     """Of a source file, only the tests and what they may need to resolve a name."""
     source = code.value
     spans = None if is_suite_code(scope.path) else inline_tests(scope.path, source.data)
-    left_out = source.derived(long_set_up_in) if spans is None else ()
+    left_out = source.derived(unfollowed_in) if spans is None else ()
 
     def is_needed(item: Item) -> bool:
         node = item.node

@@ -24,6 +24,7 @@ _SETS_UP = re.compile(
     rb"[^{]*\bfn \w+[^{]*(?:\)|-> (?!String|Vec|Option|Result)[\w:]*[A-Z]\w*)\s*(?=\{)"
 )
 _COMMENT = re.compile(rb"\n[ \t]*//[^\n]*")
+_LOOP = re.compile(rb"\n\s*(?:for|while|loop) ")
 _MAX_SET_UP_LINES = 20
 _TYPES = ("struct_item", "enum_item", "trait_item", "type_item")
 _TAGS = {"no_run": "ignore", "ignore": "ignore", "should_panic": "should_panic"}
@@ -57,7 +58,8 @@ def units_of(source: Source) -> list[Unit]:
     examples = [(e.code, [a.name for a in e.attributes]) for e in source.derived(examples_in)]
     imports: dict[str, bytes] = {}
     units = list(_units(source.root, "", imports))
-    heads = _set_up_among(units)
+    # The body of a function that only sets a test up holds no check that could be lost.
+    heads = {u: head[0] for u in _without_checks(units) if (head := _SETS_UP.match(u.text))}
 
     def comparable(unit: Unit) -> Unit:
         used = (imports[word] for word in sorted(words_of(unit.text) & imports.keys()))
@@ -66,17 +68,19 @@ def units_of(source: Source) -> list[Unit]:
     return [*map(comparable, units), Unit("", "", repr(examples).encode(), Effect.FILE)]
 
 
-def long_set_up_in(source: Source) -> set[str]:
-    """These are not followed, or each test would spend most of its time in them."""
-    found = _set_up_among(list(_units(source.root, "", {})))
-    return {unit.name for unit in found if unit.text.count(b"\n") > _MAX_SET_UP_LINES}
+def unfollowed_in(source: Source) -> set[str]:
+    """Helpers that check nothing, but in which a test would spend most of its time."""
+    return {
+        unit.name
+        for unit in _without_checks(list(_units(source.root, "", {})))
+        if _LOOP.search(unit.text)
+        or (_SETS_UP.match(unit.text) and unit.text.count(b"\n") > _MAX_SET_UP_LINES)
+    }
 
 
-def _set_up_among(units: list[Unit]) -> dict[Unit, bytes]:
-    """The functions that only set a test up, and their heads. They hold no check to lose."""
+def _without_checks(units: list[Unit]) -> list[Unit]:
     checking = users_of({unit.name for unit in units if _CHECKS.search(unit.text)}, units)
-    heads = ((unit, _SETS_UP.match(unit.text)) for unit in units if unit.name not in checking)
-    return {unit: head[0] for unit, head in heads if head}
+    return [unit for unit in units if unit.name not in checking]
 
 
 def _units(parent: Node | None, around: str, imports: dict[str, bytes]) -> Iterator[Unit]:
