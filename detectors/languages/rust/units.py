@@ -16,8 +16,10 @@ from ...suite.units import Effect, Unit, words_of
 from .items import Attribute, asserting_methods, first_word, items_in, macro_text, used_by
 
 _NEXT_ITEM = re.compile(rb"(?m)^[^/\n]*\b(?:fn|struct|enum|trait|type|mod|macro_rules!) (\w+)")
+# An assertion, a test, or a panic in a function that has no result to give up on.
 _CHECKS = re.compile(
-    rb"\b(?:assert|panic|check|verify)\w*[!(]|\A[^{]*\b(?:rs)?test(?:_case)? [^{]*\bfn "
+    rb"\b(?:assert|check|verify)\w*[!(]|\A[^{]*\b(?:rs)?test(?:_case)? [^{]*\bfn "
+    rb"|\A(?:(?!->)[^{])*\{(?s:.*)panic!"
 )
 # It returns nothing, or a type of object: not a value that a test might expect.
 _SETS_UP = re.compile(
