@@ -14,6 +14,7 @@ from .tokens import parse_fragment
 
 _PATHS = ("identifier", "self", "scoped_identifier", "type_identifier", "scoped_type_identifier")
 _PREFIXED = ("reference_expression", "unsafe_block", "const_block")
+_PANICS = re.compile(r"(?:else)?[\s{]*(?:panic|unreachable)!")
 _PROBE = re.compile(r"available|installed|support|^(?:has|have|can)_|^is_(?:cross|root|wsl)")
 
 lower = Lowering(
@@ -78,8 +79,15 @@ def _let(node: Node) -> Code:
     return Code("if", line_of(node), (_fits(pattern, value), NOTHING, lower(otherwise)))
 
 
+def _required(node: Node, condition: Code, body: Code, panic: Code) -> Code:
+    """Where the only other way is to panic, the body's checks are made on no condition."""
+    return _scope(node, Code("if", line_of(node), (condition, NOTHING, panic)), body)
+
+
 def _if(node: Node) -> Code:
     code = lower.fields("if", "condition", "consequence", "alternative")(node)
+    if _PANICS.match(text_of(field(node, "alternative"))):
+        return _required(node, *code.parts)
     return _scope(node, code) if code.parts[0].op in ("fits", "logic") else code
 
 
@@ -93,6 +101,10 @@ def _match(node: Node) -> Code:
             branches += [condition, lower(field(arm, "value"))]
     # The compiler sees to it that the last arm takes whatever is left.
     chain = Code("if", line_of(node), (*branches[:-2], _scope(node, *branches[-2:])))
+    if len(branches) == 4 and _PANICS.match(
+        text_of(field(parts(field(node, "body"))[-1], "value"))
+    ):
+        chain = _required(node, *chain.parts)
     value = lower(field(node, "value"))
     return _scope(node, Code("declare", line_of(node), (subject, value)), chain)
 
