@@ -21,7 +21,7 @@ from collections.abc import Collection, Iterable, Mapping, Sequence
 from functools import lru_cache
 from typing import TYPE_CHECKING
 
-from ..suite.units import Reach, Unit, declarations, words_of
+from ..suite.units import Effect, Reach, Unit, words_of
 
 if TYPE_CHECKING:
     from redhand.analysis.protocol import Change
@@ -145,10 +145,6 @@ class Tests(ABC):
 
     # Which tests a change can affect. Too wide an answer costs only time.
 
-    containers: Collection[str] = ()
-    """Node types whose `body` holds declarations: classes and inner modules."""
-    prefixes: Collection[str] = ()
-    """Node types that belong to the declaration after them, such as attributes."""
     automatic: re.Pattern[bytes] = NEVER
     """Found in a declaration that runs for tests that do not name it: `TestMain`, `@BeforeEach`."""
     imports: re.Pattern[bytes] = re.compile(
@@ -162,8 +158,11 @@ class Tests(ABC):
     test_files_are_imported = True
 
     def units(self, source: Source) -> list[Unit]:
-        """The declarations of a file. A test is followed if it mentions one that changed."""
-        return declarations(source.root, self.containers, self.prefixes, self.automatic)
+        """The declarations of a file, so that only tests that mention a changed one are followed.
+
+        By default any change reaches every test in the file, and in those that use it.
+        """
+        return [Unit("", "", source.data, Effect.EVERYTHING)]
 
     def uses(self, path: str, text: bytes, other: str) -> bool:
         """Whether the file `path` of the suite may use `other`, going by its text alone."""

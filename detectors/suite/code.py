@@ -9,7 +9,7 @@ Each op is listed with its parts, and with its value in brackets. `NOTHING` fill
     binary(a, b) [+ == < in ...]                    logic(a, b...) [and, or]    not(x)
     unary(x) [sign]         opaque(parts...) [any label], a value that is not worked out
     function [Definition]   class(block, bases...) [name]       decorate(decorator, target)
-    namespace(block), whose names are its attributes            yield(x) [whether from many]
+    yield(x) [whether from many]
     comprehension(element, each(target, items) or where(condition)...) [list, set, dict, lazy]
 
     block(statements...)    sequence(statements..., result), a block with a value

@@ -1,15 +1,10 @@
 """The declarations of a test file, and how far a change to one of them reaches."""
 
 import re
-from collections.abc import Collection, Iterator
 from dataclasses import dataclass, field
 from enum import Enum, auto
 from operator import or_
 from typing import NamedTuple
-
-from tree_sitter import Node
-
-from redhand.syntax import parts, text_of
 
 _WORD = re.compile(rb"[A-Za-z_\x80-\xff][\w\x80-\xff]*")
 
@@ -70,40 +65,3 @@ class Reach:
 
 def words_of(data: bytes) -> set[str]:
     return {word.decode("utf-8", "replace") for word in set(_WORD.findall(data))}
-
-
-def declarations(
-    root: Node, containers: Collection[str], prefixes: Collection[str], automatic: re.Pattern[bytes]
-) -> list[Unit]:
-    """The units of a file whose top level only declares things. See `Tests` for the arguments."""
-
-    def units_in(block: Node, owner: str) -> Iterator[Unit]:
-        prefix = b""
-        for node in parts(block):
-            prefix, text = b"", prefix + (node.text or b"")
-            name, body = text_of(node.child_by_field_name("name")), node.child_by_field_name("body")
-            if node.type in prefixes:
-                prefix = text
-            elif node.type in containers and body is not None:
-                header = text.removesuffix(body.text or b"")
-                yield Unit(owner, name, header, Effect.FILE if owner else Effect.NAMED, True)
-                yield from units_in(body, name)
-            elif automatic.search(text):
-                yield Unit(owner, name, text, Effect.OWNER if owner else Effect.EVERYTHING)
-            elif name:
-                yield Unit(owner, name, text)
-            else:  # An import, a field, or a group of variables.
-                yield Unit(owner, "", text, Effect.FILE)
-                yield from (Unit(owner, bound, text) for bound in _names_in(node))
-
-    # Comments before the first declaration may be directives to the compiler.
-    start = next((node.start_byte for node in parts(root)), root.end_byte) - root.start_byte
-    return [Unit("", "", (root.text or b"")[:start], Effect.FILE), *units_in(root, "")]
-
-
-def _names_in(node: Node, depth: int = 2) -> Iterator[str]:
-    for part in parts(node):
-        if names := part.children_by_field_name("name"):
-            yield from map(text_of, names)
-        elif depth:
-            yield from _names_in(part, depth - 1)

@@ -37,7 +37,7 @@ def equals_constant(expected: Value) -> Claim:
     return lambda actual, *_: operations.binary("==", actual, expected)
 
 
-equal, unequal = compares("=="), compares("!=")
+equal = compares("==")
 is_none = equals_constant(None)
 
 
@@ -124,16 +124,6 @@ def skips(kind: SuppressorKind = SuppressorKind.SKIP) -> Handler:
     return lambda machine, arguments: machine.skip(
         kind, True, arguments.get(0, "reason"), machine.place
     )
-
-
-def assumes(claim: Claim, *positions: int) -> Handler:
-    """Skips the rest of the test unless the claim holds."""
-
-    def assume(machine: Machine, arguments: Arguments) -> None:
-        unless = operations.negate(claim(*map(arguments.get, positions)))
-        machine.skip(SuppressorKind.SKIP, unless, "", machine.place)
-
-    return assume
 
 
 def subtest(machine: Machine, body: Value, *given: Value) -> None:

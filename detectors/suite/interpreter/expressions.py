@@ -16,7 +16,6 @@ from .values import (
     Instance,
     Lazy,
     Mark,
-    Module,
     Native,
     Scope,
     Value,
@@ -216,12 +215,6 @@ def _class(machine: Machine, code: Code, scope: Scope) -> Value:
     return Class(code.value, [b for b in bases if not operations.is_library(b, *plain)], body.names)
 
 
-def _namespace(machine: Machine, code: Code, scope: Scope) -> Value:
-    module = Module(scope.inner())
-    machine.run(code.parts[0], module.scope)
-    return module
-
-
 def _decorate(machine: Machine, code: Code, scope: Scope) -> Value:
     decorator, target = (machine.run(part, scope) for part in code.parts)
     machine.at(code, scope)
@@ -281,7 +274,6 @@ EXPRESSIONS: dict[str, Callable[[Machine, Code, Scope], Value]] = {
     "comprehension": _comprehension,
     "function": _function,
     "class": _class,
-    "namespace": _namespace,
     "decorate": _decorate,
     "yield": _yield,
 }
