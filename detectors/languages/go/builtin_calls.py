@@ -10,6 +10,7 @@ from ...suite.interpreter.errors import last_call
 from ...suite.interpreter.machine import Host, Machine, Operation
 from ...suite.interpreter.state import Exit
 from ...suite.interpreter.statements import STATEMENTS
+from ...suite.interpreter.tables import MAX_ROWS
 from ...suite.interpreter.values import (
     MISSING,
     SCALARS,
@@ -157,9 +158,13 @@ def _part_of_entry(entry: Value, at: int) -> Value:
     return entry if at or is_number else applied("key", freeze(entry))
 
 
-def _append(items: Value = None, *more: Value) -> Value:
-    if isinstance(items, list | tuple | None):
+def _append(machine: Machine, arguments: Arguments) -> Value:
+    """Each call copies the list, so one that grows in a loop is soon left as a term."""
+    items, *more = arguments.given or [None]
+    limit = operations.MAX_RANGE if machine.is_uncertain else MAX_ROWS
+    if isinstance(items, list | tuple | None) and len(items or ()) + len(more) <= limit:
         return [*(items or ()), *more]
+    machine.steps -= len(more)
     return applied("append", *map(freeze, (items, *more)))
 
 
@@ -286,7 +291,7 @@ OPERATIONS = {
 }
 CALLS: dict[str, Handler] = {
     **dict.fromkeys((*ZEROS, "new"), evaluates(assertions.truthy, 0)),
-    "append": _pure(_append),
+    "append": _append,
     "len": evaluates(lambda value: 0 if value is None else operations.length(value), 0),
     "panic": assertions.fails_and_stops,
     "recover": _recover,
