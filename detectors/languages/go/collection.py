@@ -13,18 +13,18 @@ from ...suite.interpreter import assertions, operations
 from ...suite.interpreter.collection import Row, checks_on_import, make_test
 from ...suite.interpreter.machine import TEST_STEPS, Host, Machine
 from ...suite.interpreter.values import Arguments, Function, Instance, Native, Value, record
-from ...suite.model import Place, Suppressor, SuppressorKind, Test
-from ...suite.selection import BY_CONFIGURATION
-from ...suite.terms import Term, const, negated, subterms
+from ...suite.model import Place, Test
+from ...suite.terms import Term, subterms
 from .builtin_calls import CALLS, CONTEXT, equal
 from .imports import declared_in
-from .selection import constraint_of, name_filters, unmet
+from .main_function import suppressors_of_main
+from .selection import constraint_of, unmet
 from .testing_calls import started_suites
 
 Run = Callable[[Machine], object]
 
 _TEST = re.compile(r"(?!TestMain$)(?:Test|Fuzz)(?![a-z])\w*")
-_OUTPUT = re.compile(r"(?im)^\s*// ?(unordered )?output:(.*(?:\n\s*//.*)*)\s*\}\Z")
+_OUTPUT = re.compile(r"(?im)^[ \t]*// ?(unordered )?output:(.*(?:\n[ \t]*//.*)*+)\s*\}\Z")
 _IGNORED_FOLDER = re.compile(r"(?:^|/)(?:testdata|vendor|[_.][^/]*)/")
 _BEFORE = ("SetupSuite", "SetupTest", "BeforeTest")
 _AFTER = ("AfterTest", "TearDownTest", "TearDownSuite")
@@ -51,8 +51,9 @@ def go_tests(host: Host, path: str) -> list[Test]:
         if not _is_redeclared(host, path, name)
         for names, function, run in _tests_of(host, value)
     ]
+    unbuilt = list(unmet(host, constraint, Place(path, line)))
     for test in tests:
-        test.suppressors = (*unmet(host, constraint, Place(path, line)), *_by_main(host, test))
+        test.suppressors = (*unbuilt, *suppressors_of_main(host, test))
     return tests + checks_on_import(host, path)
 
 
@@ -151,67 +152,3 @@ def _prepares(error: Term, test: str) -> bool:
     if error.op == "call":
         return any(part.value == "git" for part in error.parts[1:2])
     return error.op == "library" and _PREPARES.match(error.value) is not None
-
-
-def _by_main(host: Host, test: Test) -> list[Suppressor]:
-    """What the package's `TestMain` does to a run in which a test fails."""
-    main = host.global_name("TestMain", host.scope_of(test.path))
-    module = host.module(test.path)
-    main = module.scope.names.get("TestMain", main) if module else main
-    if not isinstance(main, Function):
-        return []
-    known = host.shared(_mains)
-    if main not in known:
-        known[main] = list(filter(_holds_by_default, _follow_main(host, main)))
-    text, place = text_of(main.definition.node), _place_of(main)
-    flags = [w for pair in re.findall(r'Set\("test(\.\w+)", *["`](.*)["`]\)', text) for w in pair]
-    filters = name_filters(place.path, [re.sub(r"^\.(?=run$|skip$)", "-", w) for w in flags])
-    dropping = (f.setting for f in filters if f.drops(test))
-    return [
-        *known[main],
-        *(Suppressor(SuppressorKind.DESELECTED, BY_CONFIGURATION, place, s) for s in dropping),
-    ]
-
-
-def _holds_by_default(suppressor: Suppressor) -> bool:
-    """Not so where a variable makes the test binary act as a program that the tests start."""
-    if suppressor.condition is None:
-        return True
-    reads = (term for term in subterms(suppressor.condition) if term.calls("os.Getenv"))
-    unset = {read: const("") for read in reads if read.parts[-1].value != "CI"}
-    return operations.reduce(suppressor.condition, unset) is not False
-
-
-def _mains(host: Host) -> dict[Function, list[Suppressor]]:
-    return {}
-
-
-def _place_of(function: Function) -> Place:
-    return Place(function.scope.path, function.definition.node.start_point[0] + 1)
-
-
-def _follow_main(host: Host, main: Function) -> list[Suppressor]:
-    machine = Machine(host, _place_of(main), TEST_STEPS)
-    before_run: list[Suppressor] | None = None
-
-    def run(arguments: Arguments) -> int:
-        nonlocal before_run
-        if machine.frames[-1].function is main:  # A `return` before this reports a pass.
-            conditions = filter(None, (guard.condition for guard in machine.guards))
-            skip = partial(Suppressor, SuppressorKind.SKIP, place=machine.place)
-            machine.skips += [skip(negated(condition)) for condition in conditions]
-        before_run = list(machine.skips)
-        return 1
-
-    runner = record("testing.M", {"Run": Native(run)})
-    with machine.contained():
-        machine.complete(main, runner)
-    if before_run is not None:
-        after = machine.skips[len(before_run) :]
-        return [*before_run, *(replace(skip, kind=SuppressorKind.SWALLOWED) for skip in after)]
-    # Another package may run the tests, as `goleak.VerifyTestMain(m)` does.
-    name = main.definition.parameters[0].name if main.definition.parameters else ""
-    is_handed_on = re.search(rf"[(, ]{name}(?:\.Run)?[,)]", text_of(main.definition.node))
-    if is_handed_on or machine.downgrade_reason:
-        return machine.skips
-    return machine.skips or [Suppressor(SuppressorKind.SKIP, None, _place_of(main))]
