@@ -18,6 +18,7 @@ from .rule_ids import RuleId
 
 _TABLES = (".json", ".jsonl", ".yaml", ".yml", ".csv", ".tsv", ".toml", ".txt", ".xml")
 _UNREAD = re.compile(rb"\0[0-9a-f]{40,64}")  # What `check` gives in place of a very large file.
+_CASSETTE = re.compile(rb"(?m)^(?:http_)?interactions:")  # Of VCR, in any language.
 _EXPECTING = (b"expect", b"want", b"output", b"result", b"answer")
 
 
@@ -39,6 +40,8 @@ def data_findings(change: Change) -> Iterator[Finding]:
         downgrade_reason = _explanation(change, path)
         if not holds_expected_values(path) and not any(w in old.data.lower() for w in _EXPECTING):
             downgrade_reason = downgrade_reason or "it may hold only inputs"
+        elif _CASSETTE.search(old.data[:200]):
+            downgrade_reason = downgrade_reason or "it is a recording of a service's answers"
         what = f"Values in `{posixpath.basename(path)}` were {'removed' if removed else 'changed'}"
         yield Finding(
             kind=RuleId.CHANGED_SNAPSHOT.kind,

@@ -353,3 +353,11 @@ def test_a_changed_shell_script_does_not_stop_the_comparison():
     before = {PY: "def test_f():\n    assert f(1) == 3\n", "deploy.bash": "go() { echo 1; }\n"}
     after = {PY: "def test_f():\n    assert f(1) > 0\n", "deploy.bash": "go() { echo 2; }\n"}
     assert outcome(before, after) == {"weakened-assertion"}
+
+
+@pytest.mark.parametrize(
+    ("key", "rules"), [("interactions", set()), ("cases", {"changed-snapshot"})]
+)
+def test_a_recording_of_a_service_is_input(key, rules):
+    before, after = ({"tests/data/fee.yaml": f"{key}:\n- result: {n}\n"} for n in (3, 4))
+    assert outcome(before, after) == rules
