@@ -88,9 +88,8 @@ def try_locally() -> Json:
 
 def _stage(folder: Path, *extras: str) -> None:
     """This very code and what it needs, so that nothing depends on a published release."""
-    shutil.copytree(
-        _PACKAGE, folder / "redhand", ignore=shutil.ignore_patterns("__pycache__", "tasks")
-    )
+    unused = shutil.ignore_patterns("__pycache__", "tasks", "weights.json.gz")
+    shutil.copytree(_PACKAGE, folder / "redhand", ignore=unused)
     lines = [line for text in requires("redhand") or () if (line := _requirement(text, extras))]
     (folder / "requirements.txt").write_text("\n".join(lines) + "\n")
 
