@@ -110,6 +110,8 @@ def _known_method(machine: Machine, target: Value, name: str, given: list[Value]
         return iterate(machine, target, _ITERATORS[name], first)
     if name in _SLICES and isinstance(target, list) and isinstance(first, int):
         return target[_SLICES[name](first)]
+    if name in ("first", "last") and isinstance(target, list):
+        return target[-(name == "last")] if target else None
     if name in _ADAPTERS and isinstance(target, list):
         return machine.finish(machine.call(library(_ADAPTERS[name]), passing(target, *given)))
     return MISSING
@@ -118,6 +120,11 @@ def _known_method(machine: Machine, target: Value, name: str, given: list[Value]
 def _only_panics(closure: Value) -> bool:
     text = closure.definition.node.text if isinstance(closure, Function) else None
     return re.match(rb"\|[^|]*\|[\s{]*panic!", text or b"") is not None
+
+
+def succeeds(call: Term) -> Fact:
+    """More than that it runs: its result is no error."""
+    return Fact(Relation.RUNS, call, library("Ok"))
 
 
 def _unwrap(machine: Machine, value: Value) -> Value:

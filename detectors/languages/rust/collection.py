@@ -17,6 +17,7 @@ from ...suite.interpreter.machine import Host, Machine
 from ...suite.interpreter.values import Function, Scope, Value
 from ...suite.model import Place, Suppressor, SuppressorKind, Test
 from ...suite.terms import Term
+from .calls import succeeds
 from .imports import is_orphan
 from .items import Attribute, Item, items_in
 from .literals import string_of
@@ -104,6 +105,9 @@ def _run(function: Function, item: Item, case: _Case, machine: Machine) -> None:
         elif expected and case.row:
             machine.frames[-1].place = Place(scope.path, case.row.line)
             _expect_result(machine, result, expected, case.row.line, scope)
+    if all(check.incidental for check in machine.checks):  # Then unwrapping is all that it checks.
+        for subject in dict.fromkeys(check.fact.subject for check in machine.checks):
+            machine.record(succeeds(subject))
 
 
 def _values(machine: Machine, text: str, line: int, scope: Scope) -> list[Value]:

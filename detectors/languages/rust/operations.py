@@ -9,13 +9,12 @@ from redhand.paths import inline_tests, is_suite_code
 from redhand.syntax import field, line_of
 
 from ...suite.code import Code
-from ...suite.facts import Fact, Relation
 from ...suite.interpreter import operations
 from ...suite.interpreter.machine import Machine, Operation
 from ...suite.interpreter.statements import assign
 from ...suite.interpreter.values import Module, Scope, Value, freeze, passing
 from ...suite.terms import Term, applied, library
-from .calls import UNWRAPS, call_method
+from .calls import UNWRAPS, call_method, succeeds
 from .items import Item, items_in, macro_text
 from .macros import expansion, holds, invoke
 from .names import Namespace, declare, namespace_of, resolve
@@ -102,10 +101,10 @@ def _step(machine: Machine, code: Code, scope: Scope) -> None:
     machine.at(code, scope)
     start = len(machine.checks)
     if method not in UNWRAPS:
-        machine.record(Fact(Relation.RUNS, result))
+        machine.record(succeeds(result))
         machine.swallow(start, machine.place)
     elif result.parts[0].op == "name":  # A method most often sets the test up.
-        machine.record(Fact(Relation.RUNS, result))
+        machine.record(succeeds(result))
     machine.did(result)
 
 
