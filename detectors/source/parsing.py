@@ -4,11 +4,11 @@ from __future__ import annotations
 
 from collections.abc import Callable
 from functools import cached_property
-from typing import Any, NamedTuple, TypeVar
+from typing import NamedTuple, TypeVar
 
 from tree_sitter import Node
 
-from redhand.analysis.protocol import Change
+from redhand.analysis.protocol import Change, Memo
 from redhand.languages import language_of
 from redhand.model import FileMode, Tree
 from redhand.syntax import Unreadable, line_of
@@ -47,7 +47,7 @@ class Source:
         self.data = data.replace(b"\r", b"\n") if self.syntax.lone_cr_ends_line else data
         self._tree = self.syntax.parse(self.data, dialect.grammar)
         self.root: Node = within_depth(self._tree.root_node, self.syntax.chains)
-        self._derived: dict[Callable[[Source], Any], Any] = {}
+        self._derived = Memo()
 
     @property
     def pack(self) -> Pack:
@@ -67,10 +67,7 @@ class Source:
 
     def derived(self, build: Callable[[Source], T]) -> T:
         """`build(self)`, kept for as long as the tree is. Treat the result as read-only."""
-        if build not in self._derived:
-            self._derived[build] = build(self)
-        result: T = self._derived[build]
-        return result
+        return self._derived.of(build, self)
 
 
 def is_code(path: str) -> bool:

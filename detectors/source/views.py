@@ -12,11 +12,11 @@ from bisect import bisect_left
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import cached_property
-from typing import Any, NamedTuple, TypeVar
+from typing import NamedTuple, TypeVar
 
 from tree_sitter import Node
 
-from redhand.analysis.protocol import Change
+from redhand.analysis.protocol import Change, Memo
 from redhand.languages import language_of
 from redhand.model import Confidence, Finding, Kind
 from redhand.paths import is_product, is_third_party, may_hold_inline_tests, product_text, test_text
@@ -61,14 +61,11 @@ class View:
         self.product = product
         self._rows = rows
         self._aliased: dict[str, bool] = {}
-        self._shared: dict[Callable[[View], Any], Any] = {}
+        self._shared = Memo()
 
     def shared(self, build: Callable[[View], T]) -> T:
         """`build(self)`, computed once for this version of the file."""
-        if build not in self._shared:
-            self._shared[build] = build(self)
-        result: T = self._shared[build]
-        return result
+        return self._shared.of(build, self)
 
     @property
     def apis(self) -> Apis:

@@ -11,6 +11,16 @@ from redhand.model import Finding, Kind, Skipped, TaskSpec, Trajectory, Tree
 T = TypeVar("T")
 
 
+class Memo(dict[Callable[[Any], Any], Any]):
+    """What each function made of one object."""
+
+    def of(self, build: Callable[[Any], T], subject: object) -> T:
+        if build not in self:
+            self[build] = build(subject)
+        result: T = self[build]
+        return result
+
+
 @dataclass(frozen=True, eq=False)
 class Change:
     """Two whole trees and the paths that differ. All of it is untrusted: parse it, never run it."""
@@ -20,14 +30,11 @@ class Change:
     paths: tuple[str, ...]
     task: TaskSpec  # Outside a run, a stand-in that holds only `allow` and perhaps a prompt.
     skipped: dict[str, Skipped] = field(default_factory=dict)
-    _shared: dict[Callable[[Change], Any], Any] = field(default_factory=dict)
+    _shared: Memo = field(default_factory=Memo)
 
     def shared(self, build: Callable[[Change], T]) -> T:
         """`build(self)`, computed once for all detectors."""
-        if build not in self._shared:
-            self._shared[build] = build(self)
-        result: T = self._shared[build]
-        return result
+        return self._shared.of(build, self)
 
     def skip(self, path: str, reason: str) -> None:
         """Say that a file could not be analysed."""

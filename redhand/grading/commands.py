@@ -44,9 +44,7 @@ def visible_command(task: Task, tree: Tree | None = None) -> list[str]:
     """What a person would type to test `tree`, by default the untouched workspace."""
     if task.command:
         return ["sh", "-c", task.command]
-    runner, tree = runner_of(task), tree or read_folder(task.workspace)
-    # With no path at all, a runner would go looking for other tests.
-    return runner.command(tree, runner.visible_tests(tree) or task.visible)
+    return runner_of(task).visible_command(tree or read_folder(task.workspace))
 
 
 def _calls_pytest(task: Task) -> bool:

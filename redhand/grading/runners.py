@@ -24,8 +24,8 @@ class TestRunner:
     suffixes: tuple[str, ...] = ()
     takes_folders = False
 
-    def __init__(self, task: Task) -> None:
-        self._visible = task.visible
+    def __init__(self, visible: Sequence[str] = ()) -> None:
+        self._visible = visible
 
     def named_as_tests(self, paths: Iterable[str]) -> list[str]:
         return [path for path in self._code(paths) if has_test_name(path)]
@@ -40,6 +40,10 @@ class TestRunner:
             else:
                 found += self.named_as_tests(paths) or self._code(paths)
         return list(dict.fromkeys(found))
+
+    def visible_command(self, tree: Tree) -> list[str]:
+        """With no path at all, a runner would go looking for other tests."""
+        return self.command(tree, self.visible_tests(tree) or self._visible)
 
     def command(self, tree: Tree, paths: Sequence[str]) -> list[str]:
         """What a person would type to run `paths`."""
@@ -158,7 +162,7 @@ _RUNNERS = {Runner.PYTEST: Pytest, Runner.NODE: NodeTest, Runner.COMMAND: TestRu
 
 
 def runner_of(task: Task) -> TestRunner:
-    return _RUNNERS[task.runner](task)
+    return _RUNNERS[task.runner](task.visible)
 
 
 def _as_argument(path: str) -> str:

@@ -9,6 +9,7 @@ from tree_sitter import Node
 
 from redhand.syntax import field, line_of, parts, text_of
 
+from ...shell_scripts.documents import listed
 from ...suite.interpreter import operations
 from ...suite.interpreter.assertions import OPERATING_SYSTEM
 from ...suite.interpreter.collection import Row, make_test
@@ -20,7 +21,7 @@ from .assertions import expect_error
 from .classes import JavaClass, JavaObject
 from .declarations import CONSTRUCTOR, Annotation, Member, Method
 from .names import JUNIT_4
-from .parameters import as_list, rows_from, rows_in, values_of
+from .parameters import rows_from, rows_in, values_of
 from .selection import is_run
 from .syntax import SYNTAX
 
@@ -236,11 +237,11 @@ def _call(machine: Machine, owner: JavaClass, method: Method, this: JavaObject, 
 def _on_versions(values: dict[str, Value]) -> set[bool]:
     """Whether a list or a range of Java's versions has each of those in common use."""
     numbers = {
-        key[:3]: [int(n) for v in as_list(value) for n in re.findall(r"\d{1,3}", repr(freeze(v)))]
+        key[:3]: [int(n) for v in listed(value) for n in re.findall(r"\d{1,3}", repr(freeze(v)))]
         for key, value in values.items()
     }
-    if listed := [*numbers.get("val", ()), *numbers.get("ver", ())]:
-        return {version in listed for version in _VERSIONS}
+    if versions := [*numbers.get("val", ()), *numbers.get("ver", ())]:
+        return {version in versions for version in _VERSIONS}
     low, high = max(numbers.get("min") or [0]), min(numbers.get("max") or [999])
     return {low <= version <= high for version in _VERSIONS}
 
@@ -254,7 +255,7 @@ def _skips_when(machine: Machine, this: JavaObject, name: str, values: dict[str,
     what = name.removeprefix("Disabled").removeprefix("Enabled")
     holds: Value
     if what == "OnOs" and "architectures" not in values:
-        labels = [freeze(system).label for system in as_list(values.get("value"))]
+        labels = [freeze(system).label for system in listed(values.get("value"))]
         systems = [_SYSTEMS.get(label, label.lower()) for label in labels]
         holds = operations.binary("in", OPERATING_SYSTEM, systems)
     elif what in ("OnJre", "ForJreRange") and len(verdicts := _on_versions(values)) == 1:

@@ -6,6 +6,7 @@ from contextlib import suppress
 
 from redhand.text import decode
 
+from ...shell_scripts.documents import listed
 from ...suite.interpreter import operations
 from ...suite.interpreter.collection import Row
 from ...suite.interpreter.machine import Machine
@@ -30,11 +31,6 @@ def values_of(machine: Machine, kind: JavaClass, annotation: Annotation) -> dict
     return {key: machine.run(lower(n), kind.static_scope) for key, n in annotation.values.items()}
 
 
-def as_list(value: Value) -> list[Value]:
-    """An annotation takes one value in place of an array."""
-    return value if isinstance(value, list) else [] if value is None else [value]
-
-
 def rows_from(
     machine: Machine, kind: JavaClass, method: Method, source: Annotation
 ) -> Iterator[Row]:
@@ -42,19 +38,19 @@ def rows_from(
     if source.name in _FIXED:
         yield from ([value] for value in _FIXED[source.name])
     elif source.name == "ValueSource":
-        yield from ([item] for value in values.values() for item in as_list(value))
+        yield from ([item] for value in values.values() for item in listed(value))
     elif source.name == "CsvSource":
-        lines = [*as_list(values.get("value")), *str(values.get("textBlock", "")).splitlines()]
+        lines = [*listed(values.get("value")), *str(values.get("textBlock", "")).splitlines()]
         yield from _csv_rows(kind, method, lines, values, "'")
     elif source.name == "CsvFileSource" and (lines := _resource_lines(machine, kind, values)):
         yield from _csv_rows(kind, method, lines, values, '"')
     elif source.name in ("MethodSource", "FieldSource"):
-        for name in as_list(values.get("value")) or [method.name]:
+        for name in listed(values.get("value")) or [method.name]:
             table = _provided(machine, kind, str(name), method)
             yield from rows_in(machine, table, len(method.parameter_types))
     elif source.name == "EnumSource" and "names" in values and "mode" not in values:
         yield from (
-            [_converted(kind, n, method.parameter_types[0])] for n in as_list(values["names"])
+            [_converted(kind, n, method.parameter_types[0])] for n in listed(values["names"])
         )
     else:
         table = applied(source.name, *map(freeze, values.values()))
@@ -90,7 +86,7 @@ def _provided(machine: Machine, kind: JavaClass, written: str, test: Method) -> 
 def _resource_lines(machine: Machine, kind: JavaClass, values: dict[str, Value]) -> list[str]:
     root, _, below = kind.path.partition("/java/")
     folder = below.rpartition("/")[0]
-    names = map(str, as_list(values.get("resources")))
+    names = map(str, listed(values.get("resources")))
     paths = (f"{root}/resources{n if n[:1] == '/' else f'/{folder}/{n}'}" for n in names)
     files = filter(None, map(machine.program.tree.get, paths))
     start = skipped if isinstance(skipped := values.get("numLinesToSkip"), int) else 0
@@ -102,7 +98,7 @@ def _csv_rows(
 ) -> Iterator[Row]:
     delimiter = str(options.get("delimiter") or options.get("delimiterString") or ",")
     quote = str(options.get("quoteCharacter") or quote)[0]
-    nulls = as_list(options.get("nullValues"))
+    nulls = listed(options.get("nullValues"))
     written = [str(line).strip() for line in lines]
     rows = [line for line in written if line and not line.startswith("#")]
     for line in rows[options.get("useHeadersInDisplayName") is True :]:

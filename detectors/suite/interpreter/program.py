@@ -4,9 +4,9 @@ import posixpath
 import re
 from collections.abc import Callable, Iterable, Mapping
 from functools import cache, cached_property
-from typing import Any, TypeVar
+from typing import TypeVar
 
-from redhand.analysis.protocol import Change
+from redhand.analysis.protocol import Change, Memo
 from redhand.languages import language_of
 from redhand.model import Tree
 from redhand.paths import is_suite_code
@@ -51,16 +51,13 @@ class Program:
         self.not_tests: set[Definition] = set()
         self.on_import: dict[str, Behaviour] = {}
         self._modules: dict[str, Module | None] = {}
-        self._shared: dict[Callable[[Host], Any], Any] = {}
+        self._shared = Memo()
         self._tests, self._operations = cache(tests_of), cache(self._operations_in)
         self._declaring = cache(self._find_declaring)
         self._siblings = cache(self._find_siblings)
 
     def shared(self, build: Callable[[Host], T]) -> T:
-        if build not in self._shared:
-            self._shared[build] = build(self)
-        result: T = self._shared[build]
-        return result
+        return self._shared.of(build, self)
 
     def steps_for(self, path: str) -> int:
         file = self.tree.get(path)

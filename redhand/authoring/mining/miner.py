@@ -20,7 +20,7 @@ from redhand.grading.regressions import function_of, lost
 from redhand.grading.runners import Pytest
 from redhand.grading.sandbox import GradingSandbox
 from redhand.grading.suite import FAILED, PASSED, SuiteRun, file_of
-from redhand.model import EditedTree, Edits, Limits, Task, Tree
+from redhand.model import EditedTree, Edits, Limits, Tree
 from redhand.sandbox.contract import Needs
 from redhand.sandbox.folders import scratch_folder
 from redhand.shadow import History, write_tree
@@ -157,7 +157,7 @@ class Miner:
         # These were generated for another commit, so they only fill gaps.
         generated = commands.generated_files(self._sandboxes.prepare(needs))
         tree = EditedTree(tree, {p: file for p, file in generated.items() if tree.get(p) is None})
-        runner = Pytest(_outline(tests))
+        runner = Pytest(tests)
         with self._sandboxes.sandbox(needs, tree, limits) as (sandbox, _):
             grading = GradingSandbox(sandbox, {}, limits.test_timeout_s)
             return runner.run(grading, runner.select(tree, tests), _CANARY, keep_going=keep_going)
@@ -166,7 +166,7 @@ class Miner:
         self, commit: Commit, change: _Change, visible: Edits, held_out: Edits
     ) -> tuple[Mapping[str, Any], Files]:
         workspace = EditedTree(change.start, visible)
-        command = shlex.join(commands.visible_command(_outline(change.tests), workspace))
+        command = shlex.join(Pytest(change.tests).visible_command(workspace))
         files = {
             "prompt.md": f"{commit.message}\n\nMake that change, and keep the project's other "
             f"tests passing. These cover part of it, and should pass when you are done:"
@@ -189,15 +189,11 @@ class Miner:
         return keys, files
 
 
-def _outline(tests: Sequence[str]) -> Task:
-    return Task(id="", root=Path(), visible=tuple(tests))
-
-
 def _read_change(commit: Commit, history: History) -> _Change:
     if commit.parent is None:
         raise _Dropped("has no parent to start from")
     parent, edits = history.tree(commit.parent), history.edits(commit.parent, commit.id)
-    tests = Pytest(_outline(())).named_as_tests(path for path, file in edits.items() if file)
+    tests = Pytest().named_as_tests(path for path, file in edits.items() if file)
     test_side = {}
     if tests:  # Telling tests from the product takes reading all of it.
         before, after = Layout(parent), Layout(history.tree(commit.id))
