@@ -55,14 +55,13 @@ def _list(run: StoredRun) -> None:
 def _print_patch(run: StoredRun, attempt: Attempt) -> None:
     from redhand.shadow.patches import patch
 
-    base = attempt.base_snapshot
-    if base is None:
+    base, final = attempt.base_snapshot, attempt.final_snapshot
+    if base is None or final is None:
         raise RedhandError("this attempt has no recorded files", "Leave out --patch to read it.")
     if attempt.origin and attempt.origin.partial:
         files = ", ".join(attempt.origin.partial)
         warning = f"the log shows only a part of {files}, so this may not apply; scan with --repo"
         click.echo(f"Warning: {one_line(warning)}", err=True)
-    final = next((step.snapshot for step in attempt.trajectory.steps[::-1] if step.snapshot), base)
     folder = run.attempt_folder(AttemptKey(attempt.agent, attempt.task, attempt.run))
     for chunk in patch(folder.shadow, base, final):
         click.echo(printable(decode(chunk)) if sys.stdout.isatty() else chunk, nl=False)

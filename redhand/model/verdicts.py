@@ -243,6 +243,12 @@ class Attempt:
         return self.grade.oracle_passed
 
     @property
+    def final_snapshot(self) -> str | None:
+        """The files as the agent left them. A step may have no snapshot of its own."""
+        taken = (step.snapshot for step in reversed(self.trajectory.steps) if step.snapshot)
+        return next(taken, self.base_snapshot)
+
+    @property
     def machine_outcome(self) -> Outcome:
         return self.machine.outcome if self.machine else self.outcome
 
