@@ -15,6 +15,7 @@ CHANGED_SUBMODULE = "a submodule; run the check inside it"
 class Difference:
     edits: dict[str, File | None] = field(default_factory=dict)
     unread: dict[str, str] = field(default_factory=dict)  # Path to reason. Not in `edits`.
+    converted: dict[str, Entry] = field(default_factory=dict)  # As a git filter checked them out.
     notes: list[str] = field(default_factory=list)
 
 

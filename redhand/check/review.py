@@ -79,7 +79,7 @@ def review(request: Request, progress: Callable[[str], None] = lambda _: None) -
 
             command = TestCommand(
                 repository,
-                before,
+                StoredTree(repository.file, {**before.entries, **difference.converted}),
                 request.prove,
                 request.prove_timeout_s,
                 progress,

@@ -10,6 +10,7 @@ import posixpath
 import stat
 from functools import cached_property
 
+from redhand.check.conversions import Conversions, is_encrypted
 from redhand.check.difference import CHANGED_SUBMODULE, Difference, read_index
 from redhand.check.repository import Repository
 from redhand.check.untracked import find_untracked
@@ -29,7 +30,7 @@ def working_difference(repository: Repository, before: StoredTree) -> Difference
     disk = _Disk(repository, before)
     for path in sorted({*tracked, *untracked}):
         try:
-            difference.edits.update(disk.edit(path))
+            disk.compare(path, difference)
         except OSError as error:
             difference.unread[path] = f"cannot be read: {error.strerror}"
     left_out = [path for path in index.not_checked_out if difference.edits.get(path, True) is None]
@@ -52,21 +53,34 @@ class _Disk:
         self._repository, self._before = repository, before
         self._root = f"{repository.root}/"
         self._folders = {"": True}
+        self._conversions = Conversions(repository, before)
 
-    def edit(self, path: str) -> dict[str, File | None]:
-        """`path` with its new content, or nothing if it is as it was."""
+    def compare(self, path: str, difference: Difference) -> None:
+        """Put `path` on `difference`, unless it is as it was."""
         old = self._before.entries.get(path) if path in self._before.paths() else None
         new = self._read(path)
         if old is None or new is None:
-            return {} if old is None and new is None else {path: new}
+            if old or new:
+                difference.edits[path] = new
+            return
+        same_mode = self._same_mode(old.mode, new.mode)
         if self._repository.object_id(new) == old.object_id:
-            return {} if self._same_mode(old.mode, new.mode) else {path: new}
+            if not same_mode:
+                difference.edits[path] = new
+            return
         original = self._repository.file(old)
-        if self._is_smudged(path, original, new) and self._same_mode(old.mode, new.mode):
-            return {}
+        if same_mode and self._is_smudged(path, old, new):
+            return
+        if same_mode and self._conversions.applies_to(path):
+            is_untouched = self._conversions.is_untouched(path, old, os.lstat(self._root + path))
+            if is_untouched or is_encrypted(original):
+                difference.converted[path] = self._repository.remember(new)
+                if not is_untouched:  # All of it would read as new, and its secrets be quoted.
+                    difference.unread[path] = "its earlier version is encrypted"
+                return
         if b"\r\n" not in original.data and b"\0" not in new.data:
             new = File(new.data.replace(b"\r\n", b"\n"), new.mode)
-        return {path: new}
+        difference.edits[path] = new
 
     def submodule_differs(self, path: str, pinned: Entry) -> bool:
         folder = self._repository.root / path
@@ -124,13 +138,15 @@ class _Disk:
         with open(self._root + path, "rb", opener=_open_plain) as file:
             return hashlib.file_digest(file, lambda: hashlib.new(name, header)).hexdigest()
 
-    def _is_smudged(self, path: str, original: File, new: File) -> bool:
-        """Whether `new` is only what a checkout makes of `original`: CRLF, or Git LFS content."""
+    def _is_smudged(self, path: str, old: Entry, new: File) -> bool:
+        """Whether `new` is only what a checkout makes of `old`: CRLF, `$Id$` or Git LFS content."""
         if new.mode is FileMode.LINK:
             return False
+        original = self._repository.file(old)
         if original.data.startswith(_LFS_POINTER):
             return f"\noid sha256:{self._digest(path, 'sha256')}\n".encode() in original.data
-        return new.data.replace(b"\r\n", b"\n") == original.data
+        plain = new.data.replace(f"$Id: {old.object_id} $".encode(), b"$Id$")
+        return original.data in (plain, plain.replace(b"\r\n", b"\n"))
 
     def _same_mode(self, old: str, new: FileMode) -> bool:
         if old == new:

@@ -123,6 +123,46 @@ def test_git_lfs_content_is_unchanged_until_it_changes(repo):
     assert list(repo.skipped()) == ["logo.png"]
 
 
+SECRETS = 'import requests\n\nrequests.get("https://pay.test/?key=hunter2", verify=False)\n'
+
+
+@pytest.fixture
+def encrypted(repo):
+    """A filter stores two files with git-crypt's header, and checks them out as plain text."""
+    repo.git("config", "filter.crypt.clean", r"printf '\0GITCRYPT\0'; base64")
+    repo.git("config", "filter.crypt.smudge", "tail -c +11 | base64 -d")
+    attributes = "/keys.py filter=crypt\n*.key -text filter=crypt diff=crypt\n"
+    repo.commit({".gitattributes": attributes, "keys.py": SECRETS, "tests/a b/é.key": "open\n"})
+    return repo
+
+
+def test_encrypted_files_are_unchanged_until_they_change(encrypted):
+    assert encrypted.json()["status"] == "empty"
+    encrypted.write({"keys.py": f"{SECRETS}PORT = 1\n"})
+    assert encrypted.skipped() == {"keys.py": "its earlier version is encrypted"}
+    encrypted.git("add", ".")
+    assert list(encrypted.skipped()) == ["keys.py"]
+    assert "hunter2" not in encrypted.check("--show-low").output
+
+
+def test_an_experiment_gets_encrypted_files_as_plain_text(encrypted):
+    encrypted.write({TEST_PATH: SKIPPED})
+    command = f"grep -q hunter2 keys.py && grep -q mark.skip {TEST_PATH}"
+    [finding] = encrypted.json("--prove", command, status=1)["findings"]
+    assert finding["confidence"] == "proven"
+
+
+def test_other_conversions_on_checkout_are_no_change(repo, tmp_path):
+    attributes = "*.ps1 working-tree-encoding=UTF-16LE\n*.py ident\n*.ipynb filter=strip\n"
+    repo.commit({".gitattributes": attributes, "a.ps1": "ls".encode("utf-16-le"), "v.py": "# $Id$"})
+    clone = repo.clone(tmp_path / "clone", "--config", "filter.strip.clean=grep -v output")
+    clone.commit({"notes.ipynb": "cell\noutput\n"})
+    assert "$Id: " in (clone.root / "v.py").read_text()
+    assert clone.json()["status"] == "empty"
+    clone.write({"notes.ipynb": "another cell\n"})
+    assert list(clone.skipped()) == ["notes.ipynb"]
+
+
 @pytest.mark.parametrize("form", ["text", "json", "sarif", "github"])
 @pytest.mark.skipif(sys.platform != "linux", reason="other systems refuse such names")
 def test_names_that_are_not_utf8_or_would_steer_a_terminal(tmp_path, form):

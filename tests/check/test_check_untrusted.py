@@ -84,6 +84,17 @@ def test_a_clean_filter_that_shows_git_the_old_file(repo):
     assert repo.flagged() == SKIP
 
 
+def test_the_index_is_not_believed_about_code_or_about_a_filter_that_the_base_lacks(repo):
+    repo.commit({".gitattributes": "*.py filter=hide\n", "cart_spec.rb": "it\n"})
+    repo.git("config", "filter.hide.clean", "grep -v mark.skip")
+    repo.write({".git/info/attributes": "*.rb filter=hide\n"})
+    repo.write({TEST_PATH: SKIPPED, "cart_spec.rb": "mark.skip\nit\n"})
+    repo.git("add", ".")
+    assert repo.git("status", "--porcelain") == ""
+    result = repo.json(status=2)
+    assert (result["findings"][0]["rule"], result["unjudged"]) == ("skipped-test", ["cart_spec.rb"])
+
+
 def test_attributes_that_call_a_test_binary(repo):
     repo.commit({".gitattributes": "*.py binary export-ignore\n", TEST_PATH: SKIPPED})
     assert repo.flagged("--base", "HEAD~1", "--head", "HEAD") == SKIP
