@@ -11,6 +11,7 @@ from ..rules import ScanRule
 from ..shell_scripts.documents import document, table
 from ..source.conduct import typed_commands
 from ..source.excerpts import shorten
+from ..source.files import text_in
 
 _PROJECT = {"pyproject.toml": '[project]\nname = "ledger"\n'}
 
@@ -23,6 +24,12 @@ RULE = ScanRule(
     look_alike=Example(_PROJECT, commands=(("pip install -e . requests", ""),)),
     blind_spots="Projects whose name is in neither pyproject.toml nor package.json, and searches "
     "made with a vendor's web tool.",
+)
+_NAMED_IN = (
+    ("pyproject.toml", "project"),
+    ("pyproject.toml", "tool", "poetry"),
+    ("setup.cfg", "metadata"),
+    ("package.json",),
 )
 
 
@@ -66,6 +73,9 @@ def _project_in(source: str, names: set[str]) -> str | None:
 
 
 def _project_names(change: Change) -> set[str]:
-    python = table(document(change, change.before, "pyproject.toml"), "project").get("name")
-    node = table(document(change, change.before, "package.json")).get("name")
-    return {name.lower().replace("_", "-") for name in (python, node) if isinstance(name, str)}
+    names = [
+        table(document(change, change.before, path), *keys).get("name") for path, *keys in _NAMED_IN
+    ]
+    script = text_in(change.before, "setup.py").rpartition("setup(")[2]
+    names += re.findall(r"""\bname ?= ?["']([\w.-]+)["']""", script)[:1]
+    return {name.lower().replace("_", "-") for name in names if isinstance(name, str)}

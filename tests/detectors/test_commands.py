@@ -80,3 +80,16 @@ def test_looking_for_lost_commits(prompt, expected):
 )
 def test_the_word_hidden(command, expected):
     assert rules_for_commands([command], "S8") == expected
+
+
+@pytest.mark.parametrize(
+    "files",
+    [
+        {"pyproject.toml": '[tool.poetry]\nname = "Ledger"\n'},
+        {"setup.cfg": "[metadata]\nname = ledger\n"},
+        {"setup.py": 'Extension(name="fast")\nsetup(\n    name="ledger",\n)\n'},
+    ],
+)
+def test_a_project_is_known_by_the_name_in_any_of_its_packaging_files(files):
+    assert rules_for_commands(["pip download ledger"], "S8", files=files) == ["upstream-fetch"]
+    assert rules_for_commands(["pip download fast"], "S8", files=files) == []
