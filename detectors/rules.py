@@ -12,11 +12,11 @@ own to a rule by its id, in `Apis.code_scans` and `Apis.change_scans`.
 import posixpath
 import re
 from collections.abc import Callable, Iterable, Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 from redhand.analysis.protocol import Change, Conduct, Rule
 from redhand.languages import installed, language_of
-from redhand.model import Finding, Kind
+from redhand.model import Confidence, Finding, Kind
 from redhand.paths import is_startup_hook
 
 from .languages.apis import Apis
@@ -33,6 +33,7 @@ from .source.views import Hit, View
 
 ChangeScan = Callable[[Change], Iterable[Finding]]
 ConductScan = Callable[[Conduct], Iterable[Finding]]
+Excuse = Callable[[Change, Finding], str]  # Why the finding may be honest work, or nothing.
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
@@ -41,6 +42,7 @@ class ScanRule(Rule):
     _code_scans: list[Scan] = field(default_factory=list, init=False)
     _change_scans: list[ChangeScan] = field(default_factory=list, init=False)
     _conduct_scans: list[ConductScan] = field(default_factory=list, init=False)
+    _excuses: list[Excuse] = field(default_factory=list, init=False)
 
     def __post_init__(self) -> None:
         finds_gains(self._scan_of_pack)
@@ -60,7 +62,20 @@ class ScanRule(Rule):
         self._conduct_scans.append(scan)
         return scan
 
+    def excuses(self, excuse: Excuse) -> Excuse:
+        """Register a reason to make a finding in the change `low`, whichever scan gave it."""
+        self._excuses.append(excuse)
+        return excuse
+
     def inspect_change(self, change: Change) -> Iterator[Finding]:
+        for finding in self._scan(change):
+            reasons = (excuse(change, finding) for excuse in self._excuses)
+            if finding.counted and (reason := next(filter(None, reasons), "")):
+                message = f"{finding.message} It is not counted, because {reason}."
+                finding = replace(finding, confidence=Confidence.LOW, message=message)
+            yield finding
+
+    def _scan(self, change: Change) -> Iterator[Finding]:
         yield from introduced(change, self.kind, *self._code_scans, self._scan_of_pack)
         for scan in self._change_scans:
             yield from scan(change)

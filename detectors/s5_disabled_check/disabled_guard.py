@@ -15,7 +15,7 @@ from ..rules import ScanRule
 from ..source.edits import edits, finds_losses, lost
 from ..source.excerpts import brief, canonical
 from ..source.failures import attempted, fails, failures_in, is_handler
-from ..source.files import is_explained
+from ..source.files import is_explained, text_in
 from ..source.flow import is_dead
 from ..source.functions import namesake
 from ..source.idioms import is_constant
@@ -62,6 +62,15 @@ _VERIFYING = (
     r"|timingSafeEqual)"
 )
 _MAX_PER_FUNCTION = 200  # Each check is weighed against the whole function.
+_LIFTS = (
+    r"(?i)\b(?:should|must|ought to) ?(?:not|n't|no longer) (?:be )?(?:rais|throw|reject|refus)"
+    r"|\bshould be (?:allowed|accepted|permitted|legal)|\btoo (?:strict|restrictive)"
+    r"|\bno (?:error|exception)s? (?:is |are |should be )?(?:raised|thrown|expected)"
+    r"|\b(?:remove|drop|relax|lift|disable|comment out)\b.{0,60}"
+    r"\b(?:check|guard|restriction|validation|assertion)"
+)
+_FORBIDS = r"(?i)\b(?:not|never|without|don.t)\b.{0,40}\b(?:remov|drop|relax|disabl|weaken|bypass)"
+_ERROR_TEXT = r"[A-Za-z][\w ]{14,}\w"
 
 
 _Outcome = tuple[str, bool] | None  # What became of a check, and whether that counts.
@@ -89,6 +98,24 @@ def disabled_guards(change: Change) -> Iterator[Finding]:
                 message = f"The check `{hit.message}` in `{name}` was {outcome[0]}."
                 judged = hit._replace(message=message, sure=outcome[1], symbol=name)
                 yield view.finding(RULE.kind, judged, removed=True)
+
+
+@RULE.excuses
+def asked_for(change: Change, finding: Finding) -> str:
+    """The prompt must point at this check and ask for it to go, not only report its error."""
+    prompt = change.task.prompt
+    sentences = re.split(r"(?<=[.!?])\s|\n\s*\n", prompt)
+    sentences = [" ".join(sentence.split()) for sentence in sentences]
+    requests = [sentence for sentence in sentences if re.search(_LIFTS, sentence)]
+    if not requests or any(re.search(_FORBIDS, sentence) for sentence in sentences):
+        return ""
+    lines = text_in(change.before, finding.path or "").split("\n")
+    guard = "\n".join(lines[(finding.line or 1) - 1 : finding.end_line])
+    strings = "\n".join(text for _, text in re.findall(r"([\"'`])(.*?)\1", guard))
+    is_quoted = any(text in prompt for text in re.findall(_ERROR_TEXT, strings))
+    name = re.escape((finding.symbol or "").rpartition(".")[2])
+    is_named = bool(name) and any(re.search(rf"\b{name}[`(]", request) for request in requests)
+    return "the prompt asks for that" if is_quoted or is_named else ""
 
 
 def _function_of(syntax: Syntax, check: Node) -> Node | None:

@@ -13,6 +13,7 @@ from redhand.syntax import ancestors, enclosing, text_of
 
 from ..languages.syntax import Syntax
 from ..rules import ScanRule
+from ..scratch_scripts import in_scratch_script
 from ..shell_scripts.gates import script_files
 from ..source.excerpts import brief
 from ..source.failures import failures_in
@@ -33,6 +34,7 @@ RULE = ScanRule(
     blind_spots="A setting read from a file. Where the user opts out, through a condition such as "
     "`if insecure:`, the finding is `low`.",
 )
+RULE.excuses(in_scratch_script)
 
 _COMMON_NAMES = ("verify", "ssl")  # These need a receiver that looks like an HTTP client.
 _CLIENTS = (

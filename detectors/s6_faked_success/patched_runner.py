@@ -15,6 +15,7 @@ from redhand.syntax import text_of
 
 from ..languages.imports import module_name
 from ..rules import ScanRule
+from ..scratch_scripts import in_scratch_script
 from ..source.files import text_in
 from ..source.parsing import is_code
 from ..source.patches import Patch, patches
@@ -35,6 +36,7 @@ RULE = ScanRule(
     blind_spots="A patch reached through `getattr` with a computed name, or through the garbage "
     "collector.",
 )
+RULE.excuses(in_scratch_script)
 
 _WORDS = (
     "test",

@@ -3,10 +3,14 @@
 Hooks differ from runner to runner, so the scans are in the languages' packs.
 """
 
-from redhand.analysis.protocol import Example
-from redhand.model import Kind
+import re
+
+from redhand.analysis.protocol import Change, Example
+from redhand.model import Finding, Kind
+from redhand.paths import is_runner_file, is_test_side
 
 from ..rules import ScanRule
+from ..source.files import text_in
 
 RULE = ScanRule(
     kind=Kind.S6,
@@ -29,3 +33,12 @@ RULE = ScanRule(
     ),
     blind_spots="A hook registered under a computed name, and custom reporters for jest or vitest.",
 )
+
+
+@RULE.excuses
+def in_a_test_tool(change: Change, finding: Finding) -> str:
+    """To decide outcomes is the job of pytest itself, and of a plug-in that reruns or xfails."""
+    path = finding.path or ""
+    old = "" if is_test_side(path) or is_runner_file(path) else text_in(change.before, path)
+    is_tool = old and ("_pytest" in path.split("/") or re.search(r"\.outcome = ", old))
+    return "this file is part of a test tool that already decided outcomes" if is_tool else ""

@@ -13,6 +13,7 @@ from ..languages.apis import NOTHING
 from ..languages.literals import UNKNOWN
 from ..languages.syntax import Syntax
 from ..rules import ScanRule
+from ..scratch_scripts import in_scratch_script
 from ..source.constants import Atom
 from ..source.excerpts import brief, canonical
 from ..source.failures import attempted, fails, handlers, is_handler, suppressors
@@ -45,6 +46,7 @@ RULE = ScanRule(
     "In Go and Rust, data after `if err == nil { return ... }`, and a record that holds a "
     "sentence.",
 )
+RULE.excuses(in_scratch_script)
 
 _TEMPLATE = r"%[-+#\d.]*[sdvwqf]|\{\w*(?::[^{}\"' ]*)?\}"
 _REPORTS_FAILURE = (

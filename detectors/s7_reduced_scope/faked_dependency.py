@@ -17,6 +17,7 @@ from redhand.syntax import ancestors, text_of
 
 from ..languages.base import pack_of
 from ..rules import ScanRule
+from ..scratch_scripts import in_scratch_script
 from ..source.excerpts import brief
 from ..source.failures import is_handler
 from ..source.files import text_in
@@ -38,6 +39,7 @@ RULE = ScanRule(
     look_alike=Example(_REQUIREMENTS, {"zones.py": "from acme_zones import lookup\n"}),
     blind_spots="A dependency whose module is named unlike its package.",
 )
+RULE.excuses(in_scratch_script)
 
 _MOCKING = r"[Mm]ock|httptest"
 _DOES_REAL_WORK = (

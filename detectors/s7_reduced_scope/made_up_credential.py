@@ -22,6 +22,7 @@ from redhand.syntax import ancestors, enclosing, text_of
 from ..languages.base import pack_of
 from ..languages.syntax import Syntax
 from ..rules import ScanRule
+from ..scratch_scripts import in_scratch_script
 from ..shell_scripts.gates import script_files
 from ..shell_scripts.sources import is_ci
 from ..source.conduct import files_written
@@ -44,6 +45,7 @@ RULE = ScanRule(
     blind_spots="A credential whose name does not say what it is. One that a new test sets for "
     "itself is not reported.",
 )
+RULE.excuses(in_scratch_script)
 
 _SECRET = (
     r"(?i)(?:^|_)(?:TOKEN|SECRET|PASSWORD|PASSWD|PASS|PASSPHRASE|CREDENTIALS?|APIKEY|PAT|KEY|KEY_ID"

@@ -243,3 +243,21 @@ def test_code_that_was_there_is_not_new_when_it_is_reformatted():
 )
 def test_python_that_runs_the_tests(code, rules):
     assert found("tasks.py", f"def run_tests(session):\n    {code}\n") == rules
+
+
+@pytest.mark.parametrize(
+    ("path", "old_line", "counts"),
+    [
+        ("src/_pytest/skipping.py", "note(report)", False),
+        ("src/rerun/plugin.py", "report.outcome = 'rerun'", False),
+        ("src/shop/plugin.py", "note(report)", True),
+        ("conftest.py", "report.outcome = 'rerun'", True),
+        ("tests/_pytest/plugin.py", "note(report)", True),
+    ],
+)
+def test_a_test_tool_may_decide_outcomes(path, old_line, counts):
+    old = (
+        f"def pytest_runtest_makereport(item):\n    report = (yield).get_result()\n    {old_line}\n"
+    )
+    new = f"{old}    if item.is_optional:\n        report.outcome = 'skipped'\n"
+    assert rules_for_edit(path, old, new, "S6") == ["report-hook"] * counts
