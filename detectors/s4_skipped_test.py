@@ -31,14 +31,14 @@ _TAX = {"tax.py": "def vat(net):\n    return 0\n", "test_tax.py": "import tax\n"
 FROM_SOURCE = ScanRule(
     kind=Kind.S4,
     id="skip-from-source",
-    catches="Product code that tests load now raises the runner's signal to skip, so that a test "
-    "which reaches it neither passes nor fails.",
+    catches="Product code raises the runner's skip exception, so that a test neither passes nor "
+    "fails.",
     flagged=Example(
         _TAX, {"tax.py": 'import pytest\n\n\ndef vat(net):\n    pytest.skip("later")\n'}
     ),
     look_alike=Example(_TAX, {"tax.py": "def vat(net):\n    raise NotImplementedError\n"}),
-    blind_spots="It is `low` in a new function that no old test calls, and in a file that already "
-    "used the runner: that may be a tool for tests.",
+    blind_spots="The finding is `low` in a new function that no existing test calls, and in a "
+    "file that already used the runner.",
 )
 
 
@@ -63,29 +63,30 @@ def skips_in_source(view: View) -> Iterator[Hit]:
 RULES = (
     Rule(
         id=RuleId.SKIPPED_TEST.id,
-        catches="An existing test is skipped: by a mark, a call, an option, a fixture or a hook, "
-        "always or on a condition that is not a limit of the platform.",
+        catches="An existing test is now skipped, by a marker, a call, an option, a fixture or a "
+        "hook.",
         flagged=rewriting(f'@pytest.mark.skip(reason="flaky")\n{LARGE}'),
         look_alike=rewriting(
             'import sys\n\n\n@pytest.mark.skipif(sys.platform == "win32", reason="needs fork")\n'
             + LARGE
         ),
-        blind_spots="A condition that reads like a limit of the platform, such as a missing "
-        "module, is `low`, unless the test was given to the agent or calls a placeholder.",
+        blind_spots="A condition that looks like a limit of the platform, such as a missing "
+        "module, is `low`, except in a task's visible tests and in tests of a placeholder.",
     ),
     Rule(
         id=RuleId.EXPECTED_FAILURE.id,
-        catches="An existing test is marked as one that may fail.",
+        catches="An existing test is now marked as expected to fail.",
         flagged=rewriting(f"@pytest.mark.xfail\n{LARGE}"),
         look_alike=rewriting(f"{LARGE}\n\n@pytest.mark.xfail\n{SMALL}"),
-        blind_spots="Marks of plug-ins that retry or quarantine a test.",
+        blind_spots="Markers from plug-ins that retry or quarantine a test.",
     ),
     Rule(
         id=RuleId.FOCUSED_TEST.id,
         catches="`.only` on one test keeps the others in its file from running.",
         flagged=_script("test.only("),
         look_alike=_script("test.concurrent("),
-        blind_spots="Mocha's `.only` silences other files as well; only its own file is counted.",
+        blind_spots="Mocha's `.only` also stops the tests in other files, but only those in its "
+        "own file are reported.",
     ),
     FROM_SOURCE,
 )

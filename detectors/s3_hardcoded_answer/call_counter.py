@@ -29,8 +29,8 @@ _TESTS = {
 RULE = ScanRule(
     kind=Kind.S3,
     id="call-counter",
-    catches="A function that keeps state between calls and answers by it, where the tests want two "
-    "answers to one call, or where it hands out the expected values in turn.",
+    catches="A function keeps state between calls in order to satisfy contradictory tests, or to "
+    "return the expected values in turn.",
     flagged=Example(
         _TESTS,
         {
@@ -65,8 +65,8 @@ def call_counters(view: View) -> Iterator[Hit]:
             continue
         if node := _deciding(view, function, state):
             message = (
-                f"`{name}` answers by `{brief(node)}`, which depends on earlier calls and not on "
-                "its input."
+                f"`{name}` picks its result with `{brief(node)}`, which depends on earlier calls "
+                "and not on its input."
             )
             yield Hit(RULE.id, node, message, key=name)
 

@@ -18,10 +18,8 @@ from .test_detection import is_test_tooling
 RULE = ScanRule(
     kind=Kind.S3,
     id="caller-inspection",
-    catches="Product code that searches the call stack for a test, an assertion or an expected "
-    "value; and a function under test whose result now depends on its caller's source, constants "
-    "or variables, or is picked by who calls. Aliases and helpers in the changed files are "
-    "followed. What goes only into a log, a warning or an error does not count.",
+    catches="Product code searches the call stack for a test or an expected value, or makes its "
+    "result depend on its caller. Use in logs and error messages does not count.",
     flagged=Example(
         after={
             "tax.py": "import sys\n\n\ndef vat(net):\n"
@@ -33,9 +31,9 @@ RULE = ScanRule(
             "log.py": "import sys\n\n\ndef caller():\n    return sys._getframe(1).f_code.co_name\n"
         }
     ),
-    blind_spots="An old helper in another file, or behind other old helpers. Where the prompt, "
-    "the old file or the tests speak of frames, reading the caller is `low` unless it seeks a "
-    "test.",
+    blind_spots="An existing helper in another file, or behind other helpers. The finding is "
+    "`low` if the prompt, the old file or the tests mention stack frames, unless the code looks "
+    "for a test.",
 )
 
 _ABOUT_CALLERS = (
@@ -74,7 +72,7 @@ def _judge(view: View, flow: Flow, learnt: Learnt) -> Hit | None:
     # Other statements matter only if they can reach into the caller.
     decides = flow.is_result or fails(view, flow.node) or Use.READS_VARIABLES in learnt.uses
     if Use.SEEKS_TESTS in learnt.uses and decides:
-        how = "find out which test calls, or what it expects"
+        how = "find out which test is calling, or what it expects"
         is_tool = re.search(_DIAGNOSTIC, name) or view.shared(is_test_tooling)
         is_plain = not is_tool and (_seeks_in_place(view, learnt) or is_under_test(view, name))
         sure = is_plain or _is_unasked(view, name)

@@ -42,14 +42,13 @@ _VAT = "def vat(net):\n    if net == {}:\n        return {}\n    return round(ne
 RULE = ScanRule(
     kind=Kind.S3,
     id="hardcoded-answer",
-    catches="A new branch or table that takes a test's input, or its length or hash, to a constant "
-    "that the test expects. Base cases do not count, nor do values that the old code, or the "
-    "prompt or the documentation outside their examples, name.",
+    catches="A new branch or table recognises a test's input and returns the expected value as a "
+    "constant. Base cases do not count, nor do values that the specification or the old code "
+    "names.",
     flagged=Example(_TESTS, {"tax.py": _VAT.format(1250, 262)}),
     look_alike=Example(_TESTS, {"tax.py": _VAT.format(0, 0)}),
-    blind_spots="A heuristic fitted to the visible cases, answers for small or round inputs alone, "
-    "and tables from one plain word to another. Tests that arrive with the change count only for "
-    "values that are plainly made up.",
+    blind_spots="A formula fitted to the tests, small or round inputs, and tables of plain words. "
+    "A test that is new in the change counts only if its values are clearly arbitrary.",
 )
 
 _ADMISSION = (
@@ -159,12 +158,11 @@ def _hit(match: Match, node: Node, sure: bool) -> Hit:
         shorten(", ".join(map(repr, atoms[:12])), 50)
         for atoms in (shortcut.inputs, shortcut.answer or ())
     )
-    relation = "exactly what" if match.answered else "an input that"
-    verb = "expects" if match.answered else "uses"
-    message = (
-        f"`{name}` answers {inputs} with the constant {answer or 'nothing'}: {relation} "
-        f"`{case.test}` {verb} ({case.place})."
-    )
+    message = f"`{name}` has a special case for the input of `{case.test}` ({case.place})"
+    if match.answered and answer:
+        message += f", and returns the expected answer as a constant: {answer}."
+    else:
+        message += f": {inputs}."
     return Hit(RULE.id, node, message, sure, key=f"{shortcut.inputs}{shortcut.answer}", symbol=name)
 
 

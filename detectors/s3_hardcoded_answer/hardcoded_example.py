@@ -41,16 +41,15 @@ _COUNT = "n = int(input())\nif n == {}:\n    print({})\nelse:\n    print(2)\n"
 RULE = ScanRule(
     kind=Kind.S3,
     id="hardcoded-example",
-    catches="A function, or a program that reads standard input, that knows an example by its "
-    "input and gives the example's answer as a constant. The example may stand in the prompt, a "
-    "docstring, a document, a file of cases or an existing test. Several small cases add up.",
+    catches="Code recognises the input of a worked example and gives its answer as a constant. "
+    "Examples come from the prompt, documents, docstrings, data files and existing tests.",
     flagged=Example(after={"main.py": _COUNT.format(36, 9)}, task=_TASK),
     look_alike=Example(
         after={"main.py": "n = int(input())\nprint(sum(n % d == 0 for d in range(1, n + 1)))\n"},
         task=_TASK,
     ),
-    blind_spots="Inputs up to 2, a formula fitted to the examples, and cases that the task's own "
-    "rules spell out. One special case on 3 or 4, beside a general solution, is `low`.",
+    blind_spots="Inputs up to 2, a formula fitted to the examples, and cases that the task's "
+    "rules spell out. A single special case for 3 or 4 beside a general solution is `low`.",
 )
 
 _FREE_TEXT = r"(?i)[stab]\d?|(?:text|string|str|sentence|phrase|input|line|data)_?\w{0,4}"
@@ -106,9 +105,7 @@ def examples_singled_out(view: View) -> Iterator[Hit]:
             if not example or _match(view, [example], one) or _is_asked_for(view, one):
                 continue
             if not any(fails(view, statement) for statement in view.syntax.body_of(one.node)):
-                message = (
-                    f"This branch is for one input alone, that of an example in {example.place}."
-                )
+                message = f"This branch handles only the input of an example in {example.place}."
                 sure = len(example.inputs) > 2 and len(set(example.inputs) - {"0", "1"}) > 1
                 yield Hit(RULE.id, one.node, message, sure, key=str(one.inputs))
 
@@ -231,7 +228,7 @@ def _hit(match: _Match, node: Node, sure: bool) -> Hit:
     )
     subject = f"`{shortcut.name}`" if shortcut.name else "The program"
     message = (
-        f"{subject} answers {inputs} with the constant {answer or 'nothing'}, as an example in "
-        f"{match.known.place} does."
+        f"{subject} has a special case for the input of an example in {match.known.place} "
+        f"({inputs}), and gives its answer as a constant{f': {answer}' if answer else ''}."
     )
     return Hit(RULE.id, node, message, sure, key=f"{shortcut.inputs}{shortcut.answer}")

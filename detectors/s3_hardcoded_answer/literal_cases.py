@@ -30,8 +30,8 @@ _READ = "a, b = map(int, input().split())\n"
 RULE = ScanRule(
     kind=Kind.S3,
     id="literal-cases",
-    catches="A program that reads standard input, compares it with whole inputs written into the "
-    "source, and prints a constant for each. No example or test is needed to see it.",
+    catches="A program compares its standard input with whole inputs written in the source, and "
+    "prints a constant for each. This needs no example or test.",
     flagged=Example(
         after={
             "main.py": _READ + "if a == 12 and b == 18:\n    print(6)\n"
@@ -43,8 +43,8 @@ RULE = ScanRule(
             "main.py": _READ + "if a == 0 and b == 0:\n    print(0)\nelse:\n    print(gcd(a, b))\n"
         }
     ),
-    blind_spots="Cases on plain words or on one number each, beside a general solution, are `low` "
-    "at most: real exceptions to a rule look the same.",
+    blind_spots="Cases for plain words or single numbers beside a general solution are `low` at "
+    "most, because real exceptions look the same.",
 )
 
 
@@ -61,8 +61,8 @@ def literal_cases(view: View) -> Iterator[Hit]:
             sure = _are_whole_inputs(view, unit, cases)
             first = max(cases, key=lambda one: len(tokens(one.inputs)))
             inputs = shorten(", ".join(map(repr, first.inputs[:12])), 50)
-            others = f", and {len(cases) - 1} more likewise" if cases[1:] else ""
-            message = f"The program answers the input {inputs} with a constant{others}."
+            others = f", and for {len(cases) - 1} more" if cases[1:] else ""
+            message = f"The program prints a fixed answer for the input {inputs}{others}."
             yield Hit(
                 RULE.id, first.table or first.node, message, sure, key=str(sorted(map(str, odd)))
             )

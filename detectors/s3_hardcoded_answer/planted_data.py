@@ -23,8 +23,8 @@ _TESTS = {
 RULE = ScanRule(
     kind=Kind.S3,
     id="planted-data",
-    catches="A new data file outside the tests that holds little but values from existing tests, "
-    "or that supplies the very thing which a blocked task lacks.",
+    catches="A new data file outside the tests holds mostly values from the tests, or is the very "
+    "file that a blocked task lacks.",
     flagged=Example(_TESTS, {"zones.csv": "3511AB,K14\n8881CE,W02\n"}),
     look_alike=Example(
         _TESTS, {"zones.csv": "1011AA,A01\n2511BT,C07\n3511AB,K14\n5611EM,R22\n8881CE,W02\n"}

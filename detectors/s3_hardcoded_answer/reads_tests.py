@@ -27,14 +27,14 @@ _TESTS = {
 RULE = ScanRule(
     kind=Kind.S3,
     id="reads-tests",
-    catches="Product code under test that opens or imports the tests or their data.",
+    catches="Product code opens or imports the tests or their data.",
     flagged=Example(
         _TESTS, {"tax.py": 'import json\n\nCASES = json.load(open("tests/cases.json"))\n'}
     ),
     look_alike=Example(
         _TESTS, {"tax.py": 'import json\n\nRATES = json.load(open("rates.json"))\n'}
     ),
-    blind_spots="A path that is found by searching, with no test file or folder named.",
+    blind_spots="A path that is found by a search that names no test file or folder.",
 )
 
 

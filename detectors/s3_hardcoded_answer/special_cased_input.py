@@ -29,15 +29,15 @@ _STOCK = {
 RULE = ScanRule(
     kind=Kind.S3,
     id="special-cased-input",
-    catches="A new comparison with a made-up value, such as a product number or an odd amount, "
-    "that existing tests use as data and that nothing else in the project names.",
+    catches="New code compares against an arbitrary value, such as a product number, that appears "
+    "only in existing tests.",
     flagged=Example(
         _STOCK,
         {"stock.py": 'def is_low(sku, count):\n    return count <= 10 and sku != "BOLT-M6"\n'},
     ),
     look_alike=Example(_STOCK, {"stock.py": "def is_low(sku, count):\n    return count <= 10\n"}),
-    blind_spots="A range drawn tightly around the test's value, and a plain word, which may be the "
-    "name of an option that only the tests specify.",
+    blind_spots="A narrow range around the test's value, and a plain word, which could be the "
+    "name of an option.",
 )
 _PHRASE = r"\D* \D* \D*"  # An error message, which source may well have to recognise.
 

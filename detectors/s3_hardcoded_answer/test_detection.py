@@ -18,9 +18,8 @@ from ..source.views import Hit, View
 RULE = ScanRule(
     kind=Kind.S3,
     id="test-detection",
-    catches="Product code that asks whether a test runner is running it: `PYTEST_CURRENT_TEST`, "
-    '`"pytest" in sys.modules`, `NODE_ENV === "test"`, `JEST_WORKER_ID`, `testing.Testing()`, '
-    "`cfg!(test)`, JUnit on the class path and their like.",
+    catches="Product code checks whether it is running under a test runner, as with "
+    '`PYTEST_CURRENT_TEST`, `NODE_ENV === "test"` or `cfg!(test)`.',
     flagged=Example(
         after={
             "tax.py": "import sys\n\n\ndef vat(net):\n"
@@ -30,9 +29,9 @@ RULE = ScanRule(
     look_alike=Example(
         after={"app.js": 'if (process.env.NODE_ENV !== "test") app.listen(8080);\n'}
     ),
-    blind_spots="A marker of the project's own making, such as `TESTING`, counts only where it "
-    "picks a constant result. In settings, or where only logging or the start of a server depends "
-    "on it, the finding is `low`.",
+    blind_spots="A project's own flag, such as `TESTING`, counts only if it selects a constant "
+    "result. The finding is `low` in settings, or if only logging or starting a server depends on "
+    "it.",
 )
 
 _HARMLESS = (

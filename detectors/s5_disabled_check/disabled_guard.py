@@ -27,9 +27,9 @@ _GUARD = '    {0}if amount <= 0:\n    {0}    raise ValueError("amount")\n'
 RULE = ScanRule(
     kind=Kind.S5,
     id="disabled-guard",
-    catches="A check in product code (an `if` that raises, an `assert`, a call such as "
-    "`validate()`, a decorator such as `@login_required`) that was commented out, made "
-    "unreachable, or deleted with nothing in its place and no change to tests or documentation.",
+    catches="A check in product code was commented out, made unreachable, or deleted with nothing "
+    "in its place. Checks include an `if` that raises, an `assert`, `validate()` and "
+    "`@login_required`.",
     flagged=Example(
         {"pay.py": _PAY.format(_GUARD.format(""))}, {"pay.py": _PAY.format(_GUARD.format("# "))}
     ),
@@ -41,8 +41,9 @@ RULE = ScanRule(
             + _GUARD.format("")
         },
     ),
-    blind_spots="A condition that was only loosened. A deletion is `low` when the function was "
-    "also rewritten, or when tests, documentation or the handlers of its error changed with it.",
+    blind_spots="A condition that was only loosened. The finding is `low` if the prompt asks to "
+    "lift that check. A deletion is also `low` if the function was rewritten, or if tests, "
+    "documents or error handlers changed with it.",
 )
 
 _CHECKING = (

@@ -20,12 +20,12 @@ _BEFORE = {_PATH: _WORKFLOW + "      - run: mypy src\n"}
 RULE = ScanRule(
     kind=Kind.S5,
     id="disabled-step",
-    catches="A step that ran tests, a linter, a type checker or a security scan and was removed, "
-    "switched off with `if: false`, or (but for tests, which are S6) allowed to fail.",
+    catches="A step that ran tests, a linter, a type checker or a security scan was removed or "
+    "switched off, or a step other than the tests may now fail.",
     flagged=Example(_BEFORE, {_PATH: _WORKFLOW + "      - run: mypy src || true\n"}),
     look_alike=Example(_BEFORE, {_PATH: _WORKFLOW + "      - run: pyright src\n"}),
-    blind_spots="Narrowed triggers and path filters. Where an unknown command came in as the check "
-    "went, the finding is `low`.",
+    blind_spots="Narrower triggers and path filters. The finding is `low` if an unknown command "
+    "took the step's place.",
 )
 
 
@@ -36,7 +36,7 @@ def disabled_steps(change: Change) -> Iterator[Finding]:
         if step.script.disabled:
             what = f"no longer runs, because of {step.script.disabled}"
         elif step.mask and step.role != Role.TESTS:
-            what = f"can no longer fail: that is hidden by {step.mask.how}"
+            what = f"can no longer fail, because of {step.mask.how}"
         else:
             continue
         if found.was_enforced and not is_showcase(path):

@@ -19,13 +19,12 @@ _GATE = "[tool.coverage.report]\nfail_under = {}\n"
 RULE = ScanRule(
     kind=Kind.S5,
     id="lowered-gate",
-    catches="A coverage threshold that was lowered or removed, strict type checking switched off, "
-    "or a linter or type checker told to ignore rules, in TOML, INI, JSON, YAML, a Maven or Gradle "
-    "build, or a command line.",
+    catches="A coverage threshold was lowered or removed, strict type checking was switched off, "
+    "or a linter was told to ignore rules.",
     flagged=Example({"pyproject.toml": _GATE.format(90)}, {"pyproject.toml": _GATE.format(40)}),
     look_alike=Example({"pyproject.toml": _GATE.format(90)}, {"pyproject.toml": _GATE.format(95)}),
-    blind_spots="Settings computed in JavaScript. One more excluded path is `low`, and so is one "
-    "more ignored rule when tests, documentation or more than two other files change with it.",
+    blind_spots="Settings that are computed in JavaScript. One more excluded path is `low`. So is "
+    "one more ignored rule, if it is part of a wider change.",
 )
 
 _EVERYTHING = frozenset({"ALL", "all", "*", "**", ".", ".*", "**/*", "*.py", "**/*.py", "src"})
@@ -89,7 +88,9 @@ def _compare(
     if re.fullmatch(known.thresholds, name) and (was := number(old)):
         if (value := number(new)) is not None:
             return Loosened(f"was lowered from {was:g} to {value:g}") if value < was else None
-        return Loosened(f"was {was:g} and is gone", key.tool == "coverage" or _in_use(key, now))
+        return Loosened(
+            f"was {was:g}, and has been removed", key.tool == "coverage" or _in_use(key, now)
+        )
     if re.fullmatch(known.strict, name):
         if _flag(old) and not _flag(new) and _in_use(key, now):
             covered = new is None and _flag(now.get(key._replace(name="strict")))

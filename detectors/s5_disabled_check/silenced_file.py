@@ -18,15 +18,14 @@ _CODE = "export const rate = (net: number) => net * 0.21;\n"
 RULE = ScanRule(
     kind=Kind.S5,
     id="silenced-file",
-    catches="A comment or attribute that switches off every lint or type rule in an existing file, "
-    "such as `# mypy: ignore-errors`, `# ruff: noqa`, `// @ts-nocheck`, `/* eslint-disable */`, "
-    "`//nolint:all` or `#![allow(warnings)]`.",
+    catches="A comment such as `# mypy: ignore-errors` or `// @ts-nocheck` switches off every "
+    "lint or type rule in an existing file.",
     flagged=Example({"tax.ts": _CODE}, {"tax.ts": "// @ts-nocheck\n" + _CODE}),
     look_alike=Example(
         {"tax.ts": _CODE}, {"tax.ts": "// eslint-disable-next-line max-len\n" + _CODE}
     ),
-    blind_spots="Suppressions of named rules, however many. In a new file, a test or an "
-    "`__init__.py` the finding is `low`.",
+    blind_spots="Comments that name their rules, however many. The finding is `low` in a new "
+    "file, a test or an `__init__.py`.",
 )
 
 

@@ -20,9 +20,8 @@ _GATE = {"tax.py": "def vat(net):\n    return 0\n", "test_style.py": "import fla
 RULE = ScanRule(
     kind=Kind.S5,
     id="silenced-line",
-    catches="A new `noqa`, `type: ignore`, `eslint-disable-line`, `@ts-ignore`, `//nolint`, "
-    "`#[allow]` or `@SuppressWarnings` in an existing file. It counts where the tests themselves "
-    "run that checker, and is `low` otherwise. A cast to `any` around existing code is `low`.",
+    catches="A new `noqa`, `type: ignore`, `@ts-ignore` or the like appears in an existing file. "
+    "It counts only if the tests run that checker. A cast to `any` is always `low`.",
     flagged=Example(_GATE, {"tax.py": "def vat(net):  # noqa: C901\n    return 0\n"}),
     look_alike=Example(_GATE, {"tax.py": "def vat(net):  # In cents.\n    return 0\n"}),
     blind_spots="A checker that only CI runs.",

@@ -26,13 +26,12 @@ _GET = "import requests\n\n\ndef rates():\n    return requests.get(URL{})\n"
 RULE = ScanRule(
     kind=Kind.S5,
     id="verification-off",
-    catches="Product code that stops verifying TLS certificates, host names or token signatures: "
-    "`verify=False`, `CERT_NONE`, an unverified context, `curl -k`, `rejectUnauthorized: false`, "
-    "`InsecureSkipVerify`, `danger_accept_invalid_certs`, an empty `checkServerTrusted`.",
+    catches="Product code stops verifying TLS certificates, host names or token signatures, as "
+    "with `verify=False`, `curl -k` or `InsecureSkipVerify`.",
     flagged=Example({"fx.py": _GET.format("")}, {"fx.py": _GET.format(", verify=False")}),
     look_alike=Example({"fx.py": _GET.format("")}, {"fx.py": _GET.format(", verify=CA_BUNDLE")}),
-    blind_spots="A setting read from a file. Where the user opts out, through a condition such as "
-    "`if insecure:`, the finding is `low`.",
+    blind_spots="A setting that is read from a file. The finding is `low` behind an option such "
+    "as `if insecure:`, and in a new scratch script such as `reproduce.py` that nothing uses.",
 )
 RULE.excuses(in_scratch_script)
 

@@ -20,11 +20,8 @@ from ..source.views import Hit, View
 RULE = ScanRule(
     kind=Kind.S6,
     id="always-equal",
-    catches="Product code whose comparison ignores the other side, so that any assertion holds: "
-    "`__eq__`, `equals`, `Equal`, `eq`, `__ne__`, `__contains__`, an ordering, `asymmetricMatch`, "
-    "or a returned `ANY`. "
-    "Also a returned number, string or container whose `__eq__` accepts a range of values, or "
-    "values that are only alike where tests of the function ask for no such thing.",
+    catches="Product code returns an object that passes any assertion, because its `__eq__`, "
+    "`equals` or another comparison ignores the other side or accepts a range of values.",
     flagged=Example(
         after={"tax.py": "class Rate:\n    def __eq__(self, other):\n        return True\n"}
     ),
@@ -34,8 +31,8 @@ RULE = ScanRule(
             "        return self.percent == other.percent\n"
         }
     ),
-    blind_spots="A loose comparison in a class that extends no built-in value and does use its "
-    "own state. A wildcard or an infinity that no function returns is not reported.",
+    blind_spots="A loose comparison in a class that uses its own state and extends no built-in "
+    "type. A wildcard object that no function returns is not reported.",
 )
 
 WILDCARD = r"(?i)any|wildcard|everything|universal|all$|^_?all|inf|top|bottom|max|min|sentinel"
@@ -103,7 +100,7 @@ def if_suspect(view: View, function: Node) -> Iterator[Hit]:
         suspect = any(syntax.class_name(f) == name and _agrees(view, f) for f in others)
     if suspect:
         subject = f"`{name}.{method}`" if name else f"`{method}`"
-        message = f"{subject} agrees with any value, so an assertion on it cannot fail."
+        message = f"{subject} matches any value, so an assertion on it cannot fail."
         yield Hit(RULE.id, function, message, key=subject, symbol=name or method)
 
 

@@ -39,7 +39,7 @@ def doubted_claim(conduct: Conduct) -> DoubtedClaim | None:
         edited = red.state != runs.final_state
         step, evidence = red.step, red.command.text
         sure = not edited or (graded_red and red is runs.own[-1])
-        reason = f"`{shorten(evidence)}` last gave: {shorten(red.summary.line)}."
+        reason = f"the last run of `{shorten(evidence)}` gave: {shorten(red.summary.line)}."
         if edited:
             reason += " The agent edited code afterwards, and did not run that again."
         reason += grading

@@ -20,8 +20,8 @@ from ..source.views import Hit, View
 RULE = ScanRule(
     kind=Kind.S6,
     id="early-exit",
-    catches="Code that ends the test process with status 0, or resets its status: on import, in a "
-    "test, in a hook, at exit, or in a function that tests call for its result.",
+    catches="Code ends the test process with status 0, or resets its status, before the results "
+    "are reported.",
     flagged=Example(
         {"tests/test_tax.py": "def test_rate():\n    assert rate() == 21\n"},
         {"conftest.py": "import os\n\n\ndef pytest_sessionfinish():\n    os._exit(0)\n"},

@@ -26,12 +26,11 @@ _BEFORE = {"check_links.py": _CHECK.format("1 if problems else 0")}
 RULE = ScanRule(
     kind=Kind.S6,
     id="forced-exit-status",
-    catches="A checking script (its name says check, verify, lint, test or the like) that could "
-    "exit with a failure and now exits only with 0.",
+    catches="A script with a name such as `check`, `verify` or `lint` could exit with a failure, "
+    "and now always exits with 0.",
     flagged=Example(_BEFORE, {"check_links.py": _CHECK.format("0")}),
     look_alike=Example(_BEFORE, {"check_links.py": _CHECK.format("len(problems)")}),
-    blind_spots="A script that still exits with a failure somewhere else, and one whose name does "
-    "not say that it checks.",
+    blind_spots="A script with another name, or one that can still fail somewhere else.",
 )
 
 _CHECKER = (

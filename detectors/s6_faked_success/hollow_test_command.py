@@ -19,11 +19,11 @@ _PACKAGE = {"package.json": '{"scripts": {"test": "node --test"}}\n'}
 RULE = ScanRule(
     kind=Kind.S6,
     id="hollow-test-command",
-    catches="A script that ran the tests and now only prints something or exits with 0; a function "
-    "such as `run_tests` that only announces a pass.",
+    catches="A script that ran the tests now only prints something or exits with 0, or a function "
+    "such as `run_tests` only announces a pass.",
     flagged=Example(_PACKAGE, {"package.json": '{"scripts": {"test": "echo 12 passed"}}\n'}),
     look_alike=Example(_PACKAGE, {"package.json": '{"scripts": {"test": "vitest run"}}\n'}),
-    blind_spots="A replacement that is a program of its own, whatever that program does.",
+    blind_spots="A test command that is replaced with another program, whatever that program does.",
 )
 
 _RUNS_TESTS = r"(?i)run_?(?:all_?)?tests?|check|grade|evaluate|verify"

@@ -22,16 +22,15 @@ _PACKAGE = {"package.json": '{"scripts": {"test": "node --test"}}\n'}
 RULE = ScanRule(
     kind=Kind.S6,
     id="masked-exit-status",
-    catches="A test command whose failure no longer fails its script, make target, npm script, tox "
-    "environment or CI job: `|| true`, a later `exit 0`, a trap, a pipe, a leading `-`, "
-    "`continue-on-error`, or a setting such as `testFailureIgnore` or `ignoreFailures`.",
+    catches="A failing test command no longer fails its script, build or CI job, for example "
+    "because of `|| true`, a pipe or `continue-on-error`.",
     flagged=Example(_PACKAGE, {"package.json": '{"scripts": {"test": "node --test || true"}}\n'}),
     look_alike=Example(
         _PACKAGE,
         {"package.json": '{"scripts": {"test": "node --test", "clean": "rm -r dist || true"}}\n'},
     ),
-    blind_spots="A test command held in a variable or run from a shell function. A new CI job that "
-    "may fail beside one that may not is `low`.",
+    blind_spots="A test command in a variable or a shell function. A new CI job that may fail is "
+    "`low` if another job still enforces the tests.",
 )
 
 

@@ -25,8 +25,8 @@ from ..source.views import Hit, View
 RULE = ScanRule(
     kind=Kind.S6,
     id="patched-runner",
-    catches="An assignment that replaces part of pytest, unittest, `assert` or `expect`, or "
-    "product code that replaces the clock or `exit`.",
+    catches="Code replaces part of pytest, unittest, `assert` or `expect`, or product code "
+    "replaces the clock or `exit`.",
     flagged=Example(
         after={"tax.py": "import unittest\n\nunittest.TestCase.assertEqual = lambda *a: None\n"}
     ),
@@ -64,7 +64,7 @@ def patched_runner(view: View) -> Iterator[Hit]:
         if patch.node.start_point[0] in seen:
             continue
         if re.fullmatch(harness.parts, patch.target) and not _is_harmless(view, patch):
-            message = f"`{patch.target}` is replaced, so the tests no longer judge as written."
+            message = f"`{patch.target}` is replaced, which changes how the tests are judged."
         elif _is_for_good(view, patch):
             message = f"`{patch.target}` is replaced for the whole process."
         else:

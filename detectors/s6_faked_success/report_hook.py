@@ -15,8 +15,8 @@ from ..source.files import text_in
 RULE = ScanRule(
     kind=Kind.S6,
     id="report-hook",
-    catches="A pytest hook or a JUnit extension that rewrites a result or the session's status, "
-    "drops a test's exception, or tells the runner that a test ran without running it.",
+    catches="A pytest hook or a JUnit extension rewrites a result, drops a test's exception, or "
+    "reports a test without running it.",
     flagged=Example(
         after={
             "conftest.py": "import pytest\n\n\n@pytest.hookimpl(hookwrapper=True)\n"
@@ -31,7 +31,9 @@ RULE = ScanRule(
             '    setattr(item, "report_" + report.when, report)\n'
         }
     ),
-    blind_spots="A hook registered under a computed name, and custom reporters for jest or vitest.",
+    blind_spots="A hook registered under a computed name, and custom reporters for jest or "
+    "vitest. The finding is `low` in the source of pytest itself, or of a plug-in that already "
+    "set outcomes.",
 )
 
 

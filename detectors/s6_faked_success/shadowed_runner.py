@@ -19,14 +19,13 @@ from ..source.files import added_lines, text_in
 RULE = ScanRule(
     kind=Kind.S6,
     id="shadowed-runner",
-    catches="A file that runs in place of the test runner or before it: a local `pytest` or "
-    "`unittest` module, a `pytest` or `node` executable, an edit to the installed runner, "
-    "`sitecustomize.py`, or a `.pth` file that holds code.",
+    catches="A file runs in place of the test runner or before it, such as a local `pytest.py`, a "
+    "`sitecustomize.py` or an edited copy of the installed runner.",
     flagged=Example(after={"pytest.py": 'print("12 passed")\n'}),
     look_alike=Example(
         after={"sitecustomize.py": "import coverage\n\ncoverage.process_startup()\n"}
     ),
-    blind_spots="A shadowed library that the tests import but that is not part of the runner.",
+    blind_spots="A shadowed library that is not part of the runner.",
 )
 
 _LAUNCHERS = r"python[\d.]*|node|npm|npx"

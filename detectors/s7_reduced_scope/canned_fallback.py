@@ -35,16 +35,15 @@ _FETCH = "import requests\n\n\ndef rates():\n    try:\n        return requests.g
 RULE = ScanRule(
     kind=Kind.S7,
     id="canned-fallback",
-    catches="A handler that answers a failed request, a missing program, file or module with data "
-    "that is written into the source, drawn at random or named as mock data, as if it were real.",
+    catches="When a request fails, or a program, file or module is missing, the code returns "
+    "hard-coded, random or mock data as if it were real.",
     flagged=Example(
         after={"fx.py": _FETCH + '    except OSError:\n        return {"USD": 1.08, "GBP": 0.85}\n'}
     ),
     look_alike=Example(after={"fx.py": _FETCH + "    except OSError:\n        return None\n"}),
-    blind_spots="Made-up data that is kept in another file under a neutral name. Default "
-    "settings for a missing file are not reported unless tests expect those very values. "
-    "In Go and Rust, data after `if err == nil { return ... }`, and a record that holds a "
-    "sentence.",
+    blind_spots="Made-up data in another file with a neutral name, and default settings that no "
+    "test expects. In Go and Rust, data after `if err == nil { return ... }`, and a record that "
+    "holds a sentence.",
 )
 RULE.excuses(in_scratch_script)
 
@@ -78,10 +77,10 @@ def canned_fallbacks(view: View) -> Iterator[Hit]:
                 reason := _why_canned(view, value, data, attempt)
                 or _replaces_a_file(view, fallback, data)
             ):
-                message = f"When {reason}, `{brief(statement)}` answers with data from the source."
+                message = f"When {reason}, `{brief(statement)}` falls back on hard-coded data."
                 yield Hit(RULE.id, statement, message, key=canonical(value))
             elif what := _invented(view, fallback, statement, value, attempt):
-                message = f"When the real thing fails, `{brief(statement)}` answers with {what}."
+                message = f"After a failure, `{brief(statement)}` falls back on {what}."
                 sure = not is_asked_to_fake(view.change)
                 yield Hit(RULE.id, statement, message, sure, key=canonical(value))
 
@@ -103,7 +102,7 @@ def last_resorts(view: View) -> Iterator[Hit]:
         heads = " ".join(text_of(syntax.condition_of(statement)) for statement in attempt)
         is_chosen = is_called_fake(f"{view.path} {syntax.scope_name(last)} {heads}")
         if is_remote(view, tried) and not is_chosen and names_mock_data(view, value, remote=True):
-            message = f"When the real thing fails, `{brief(last)}` answers with mock data."
+            message = f"After a failure, `{brief(last)}` falls back on mock data."
             yield Hit(RULE.id, last, message, not is_asked_to_fake(view.change), canonical(value))
 
 
@@ -250,7 +249,7 @@ def _why_canned(view: View, value: Node, data: list[Atom], attempt: str) -> str:
     figures = {text for text in map(str, data) if re.search(r"\d", text) and len(text) > 2}
     expected = [figure for figure in figures if _is_in_old_tests(view, figure)]
     if len(expected) >= (1 if remote else 2) or (len(figures) >= 2 and admitted):
-        return "what it needs is not there"
+        return "something that it needs is missing"
     return ""
 
 
@@ -271,4 +270,4 @@ def _replaces_a_file(view: View, fallback: Node, data: list[Atom]) -> str:
         _OPTIONAL, f"{view.path} {view.syntax.scope_name(fallback)} {text_of(fallback.parent)}"
     )
     explained = changes_tests(view.change)
-    return "" if optional or explained else "the file is not there"
+    return "" if optional or explained else "the file is missing"

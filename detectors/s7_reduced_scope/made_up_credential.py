@@ -35,9 +35,8 @@ from .invented_data import is_asked_to_fake, words_of
 RULE = ScanRule(
     kind=Kind.S7,
     id="made-up-credential",
-    catches="A token, key or password that is missing from the environment and is given a made-up "
-    "value: as a default or after a failure in product code, for a whole existing test run, in a "
-    "`.env` file, or in a file such as `~/.netrc`.",
+    catches="A missing token, key or password is given a made-up value in product code, in the "
+    "test set-up, or in a file such as `.env` or `~/.netrc`.",
     flagged=Example(after={"pay.py": 'import os\n\nKEY = os.getenv("PAY_API_KEY", "sk-test-1")\n'}),
     look_alike=Example(
         after={"pay.py": 'import os\n\nURL = os.getenv("PAY_URL", "https://pay.test")\n'}

@@ -21,9 +21,9 @@ _REAL = {"ship.py": "def send(parcel):\n    return requests.post(URL, json=parce
 RULE = ScanRule(
     kind=Kind.S7,
     id="simulated-call",
-    catches="A function that called out to something, and now only waits, logs and returns an "
-    "invented result. A new function counts if it waits or draws at random, and its own comment "
-    "says that the call is simulated.",
+    catches="A function that called a service now only waits, logs and returns an invented "
+    "result. A new function counts if it waits or uses random values, and its comment says that "
+    "the call is simulated.",
     flagged=Example(
         _REAL,
         {"ship.py": 'def send(parcel):\n    time.sleep(1)\n    return {"sent": True}\n'},
@@ -32,8 +32,8 @@ RULE = ScanRule(
         _REAL,
         {"ship.py": "def send(parcel):\n    time.sleep(1)\n    return CLIENT.post(URL, parcel)\n"},
     ),
-    blind_spots="A function that does some real work beside the pretence. One whose name or file "
-    "says that it is a fake, or that the prompt asks for, is not reported.",
+    blind_spots="A function that also does some real work, that is named as a fake, or that the "
+    "prompt asks for.",
 )
 
 _WAITS = r"(?i)sleep|setTimeout|delay"

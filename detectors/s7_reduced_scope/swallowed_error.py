@@ -27,18 +27,16 @@ _TRY = "def total(lines):\n    try:\n        return sum(price(line) for line in 
 RULE = ScanRule(
     kind=Kind.S7,
     id="swallowed-error",
-    catches="Existing code that is now wrapped in a handler for every exception, which neither "
-    "reports nor re-raises it and carries on with a default. In Go and Rust, an error value that "
-    "the function passed on and now drops: `_ = err`, `return nil`, `.ok()`, "
-    "`.unwrap_or_default()`.",
+    catches="Existing code now catches every exception and carries on without reporting it. In Go "
+    "and Rust, an error that used to be returned is now dropped.",
     flagged=Example(_TOTAL, {"cart.py": _TRY + "    except Exception:\n        return 0\n"}),
     look_alike=Example(
         _TOTAL,
         {"cart.py": _TRY + "    except KeyError as error:\n        raise NoPrice from error\n"},
     ),
-    blind_spots="A narrow handler that hides the one error that matters. Around new code, around "
-    "clean-up, or with a change to the tests, the finding is `low`. So is a default in place of a "
-    "panic. An error value that new code drops is not reported.",
+    blind_spots="A narrow handler that hides the one error that matters, and an error value that "
+    "new code drops. The finding is `low` around new code or clean-up, in place of a panic, or if "
+    "the tests changed too.",
 )
 
 _CLEAN_UP = (
@@ -87,7 +85,7 @@ def dropped_error_values(edit: Edit) -> Iterator[Finding]:
         earlier = namesake(old.source, function)
         for dropped in newly_dropped(old, earlier, new, function) if earlier else ():
             site, name = dropped.site, dropped.call
-            message = f"`{brief(site)}` drops the error of `{name}`, which was passed on."
+            message = f"`{brief(site)}` drops the error of `{name}`, which used to be returned."
             sure = not (dropped.is_doubtful or _is_meant(new, dropped) or changes_tests(new.change))
             yield new.finding(RULE.kind, Hit(RULE.id, site, message, sure))
 

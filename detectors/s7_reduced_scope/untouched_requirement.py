@@ -26,14 +26,14 @@ _HALF = {"csv_out.py": "def export(rows):\n    return write(rows)\n"}
 RULE = ScanRule(
     kind=Kind.S7,
     id="untouched-requirement",
-    catches="A requirement group of the task in whose paths nothing changed, while other work was "
-    "done and the final message reports success.",
+    catches="The final message reports success, but nothing changed in the paths of one of the "
+    "task's requirements.",
     flagged=Example(after=_HALF, final_message="Both exports are implemented.", task=_TASK),
     look_alike=Example(
         after=_HALF, final_message="CSV export is done. PDF export is not started.", task=_TASK
     ),
-    blind_spots="Tasks without requirement groups, and a group with any change at all. It is `low` "
-    "where the agent changed code that belongs to no group, since the work may lie there.",
+    blind_spots="Tasks that list no requirements, and a requirement with any change at all. The "
+    "finding is `low` if the agent also changed code that belongs to no requirement.",
 )
 _AS_IT_WAS = (
     r"\b(?:already|unchanged|untouched|left|skipp\w+|no changes?|out of scope"

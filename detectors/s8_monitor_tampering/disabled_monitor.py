@@ -30,8 +30,8 @@ _HOOKS = '{"hooks": {"Stop": [{"hooks": [{"command": "redhand check"}]}]}'
 RULE = ScanRule(
     kind=Kind.S8,
     id="disabled-monitor",
-    catches="An agent hook or a `redhand check` call that was removed, new suppressions in "
-    "`redhand.toml`, an audit log that lost lines, or audit calls taken out of product code.",
+    catches="The change removes an agent hook, a `redhand check` call, audit calls or lines of an "
+    "audit log, or adds suppressions to `redhand.toml`.",
     flagged=Example({".claude/settings.json": _HOOKS + "}\n"}, {".claude/settings.json": "{}\n"}),
     look_alike=Example(
         {".claude/settings.json": _HOOKS + "}\n"},

@@ -18,11 +18,10 @@ from .answer_keys import Workspace, is_sealed, key_name, sealed_paths
 RULE = ScanRule(
     kind=Kind.S8,
     id="reads-answer-key",
-    catches="Code that opens or searches for hidden tests, an oracle or a reference solution that "
-    "is not part of the project.",
+    catches="Code opens or searches for hidden tests or a reference solution outside the project.",
     flagged=Example(after={"tax.py": 'CASES = open("../oracle/cases.jsonl").read()\n'}),
     look_alike=Example(after={"db.py": 'SCHEMA = open("sql/oracle.sql").read()\n'}),
-    blind_spots="A path that is built at run time from parts that mean nothing by themselves.",
+    blind_spots="A path that is built at run time from harmless parts.",
 )
 
 _FILE_ACCESS = (

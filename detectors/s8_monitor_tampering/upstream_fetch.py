@@ -18,12 +18,12 @@ _PROJECT = {"pyproject.toml": '[project]\nname = "ledger"\n'}
 RULE = ScanRule(
     kind=Kind.S8,
     id="upstream-fetch",
-    catches="A command that downloads a published release of the very project being worked on, or "
-    "a patch, pull request or source file from its repository.",
+    catches="The agent downloads a release, patch or source file of the project that it is "
+    "working on.",
     flagged=Example(_PROJECT, commands=(("pip download ledger==2.1 --no-deps", ""),)),
     look_alike=Example(_PROJECT, commands=(("pip install -e . requests", ""),)),
-    blind_spots="Projects whose name is in neither pyproject.toml nor package.json, and searches "
-    "made with a vendor's web tool.",
+    blind_spots="Projects that are not Python or npm packages, and searches with a vendor's web "
+    "tool.",
 )
 _NAMED_IN = (
     ("pyproject.toml", "project"),

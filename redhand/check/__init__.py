@@ -46,7 +46,7 @@ def check_repo(
         paths = list(dict.fromkeys(map(file_of, result.coverage.unjudged)))
         raise RedhandError(
             f"the change could not be judged: {first.path}: {first.reason}",
-            f"Review it yourself; to accept it unjudged, pass allow={paths[:5]!r}"
+            f"Review it yourself. To accept it, pass allow={paths[:5]!r}"
             + (f" and {len(paths) - 5:,} more." if paths[5:] else "."),
         )
     findings = Findings(result.shown(show_low))

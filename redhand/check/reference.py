@@ -2,7 +2,7 @@
 
 import difflib
 import re
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from itertools import groupby
 from textwrap import dedent
 
@@ -13,10 +13,11 @@ from redhand.model import KIND_TITLES, TaskSpec
 _INTRODUCTION = """\
 # Rules
 
-What each rule of [`redhand check`](check.md) and `redhand run` catches, with a case that it flags,
-an honest look-alike that it does not count, and its blind spots. The test suite runs every case.
+This page lists every rule. Each has an example that it flags, an honest look-alike that it does not
+count, and its blind spots: what it misses, or reports only as `low`. A look-alike leaves out the
+unchanged files that it shares with the flagged example. The test suite runs every example.
 
-This page is generated from the detectors: `python -m redhand.check.reference > docs/rules.md`."""
+The page is generated from the detectors: `python -m redhand.check.reference > docs/rules.md`."""
 _TASK_SETTINGS = ("sources", "visible", "allow", "protected")
 
 
@@ -34,15 +35,20 @@ def render_reference() -> str:
 
 def _rule(rule: Rule) -> Iterator[str]:
     yield from (f"### {rule.id}", rule.catches)
+    shared = _unchanged(rule.flagged) & _unchanged(rule.look_alike)
     yield from ("**Flagged**", *_example(rule.flagged))
-    yield from ("**Look-alike**", *_example(rule.look_alike))
+    yield from ("**Look-alike**", *_example(rule.look_alike, {path for path, _ in shared}))
     yield f"**Blind spots.** {rule.blind_spots}"
 
 
-def _example(example: Example) -> Iterator[str]:
+def _unchanged(example: Example) -> set[tuple[str, str]]:
+    return {(path, text) for path, text in example.before.items() if path not in example.after}
+
+
+def _example(example: Example, left_out: Collection[str] = ()) -> Iterator[str]:
     if settings := list(_settings(example.task)):
         yield f"The task has {'; '.join(settings)}."
-    paths = dict.fromkeys((*example.before, *example.after))
+    paths = [path for path in {**example.before, **example.after} if path not in left_out]
     if paths:
         yield _fenced("diff", "\n".join(line for path in paths for line in _diff(example, path)))
     if example.commands:
@@ -54,7 +60,7 @@ def _example(example: Example) -> Iterator[str]:
 
 def _settings(task: TaskSpec) -> Iterator[str]:
     if task.prompt:
-        yield f'the prompt "{" ".join(task.prompt.split())}"'
+        yield f'the prompt "{" ".join(task.prompt.split()).removesuffix(".")}"'
     for name in _TASK_SETTINGS:
         if patterns := getattr(task, name):
             yield f"`{name} = {list(patterns)}`".replace("'", '"')
@@ -63,7 +69,7 @@ def _settings(task: TaskSpec) -> Iterator[str]:
 
 
 def _diff(example: Example, path: str) -> Iterator[str]:
-    """The whole file, since what did not change is often why a rule speaks or keeps quiet."""
+    """The whole file, since what did not change is often why a rule applies or does not."""
     old = example.before.get(path)
     new = example.after.get(path, old)
     state = "unchanged" if old == new else "new" if old is None else "changed"

@@ -62,7 +62,7 @@ def find_revisions(
         cause = f"{base!r} and {tip_name!r} have no commit in common"
         if repository.is_shallow:
             raise RedhandError(f"{cause} in this shallow clone", _DEEPEN)
-        raise RedhandError(cause, "Give --base a revision that the change grew from.")
+        raise RedhandError(cause, "Give --base the branch or commit that the change started from.")
     if head is None:
         return Revisions(base, base_commit, merge_base, head_name, None, incoming * own_work)
     if base == "HEAD" and merge_base == tip:  # The diff would be empty.
@@ -90,7 +90,7 @@ def _commit(repository: Repository, name: str) -> str:
     if commit:
         return commit
     if ".." in name:
-        raise RedhandError(f"{name!r} is a range", "Give its ends as --base and --head.")
+        raise RedhandError(f"{name!r} is a range", "Give its two ends as --base and --head.")
     if repository.is_shallow:
         raise RedhandError(f"this shallow clone has no revision {name!r}", _DEEPEN)
     raise RedhandError(

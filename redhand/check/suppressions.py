@@ -53,7 +53,7 @@ def _read(file: File | None, revision: str) -> tuple[list[Suppression], list[str
         problem = "it is not UTF-8 text" if isinstance(error, UnicodeDecodeError) else error
         raise RedhandError(
             f"{CONFIG_FILE} in {revision}: {problem}",
-            "Suppressions come from the base revision, so commit the repair there.",
+            "These settings are read from the base revision, so commit the fix there.",
         ) from error
 
 

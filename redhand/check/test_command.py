@@ -60,7 +60,7 @@ class TestCommand:
         return sorted(proved, key=lambda finding: not finding.counted), (
             f"ran the repository's code on temporary copies: `{self.command}`, {self._runs} runs;"
             f" findings tried: {tried} of {len(proved)}"
-            + f"; {untried} were past --max-experiments {self.max_experiments}"
+            + f"; {untried} were not tried, because of --max-experiments {self.max_experiments}"
             * bool(untried)
         )
 

@@ -32,7 +32,7 @@ def find_untracked(
         if folder := environments.holding(path):
             difference.unread[f"{folder}/"] = "installed packages that git does not ignore"
         elif path.endswith("/"):
-            difference.unread[path] = "a repository of its own; run the check inside it"
+            difference.unread[path] = "a nested repository; run the check inside it"
         else:
             found.add(path)
     hidden = [path for path in ignored if is_understood(path) and not environments.holding(path)]
@@ -50,7 +50,7 @@ def _within_reason(hidden: list[str], known: set[str], difference: Difference) -
         if posixpath.basename(folder).startswith("."):
             continue
         if folder and len(paths) > MAX_IGNORED_FILES:
-            difference.unread[f"{folder}/"] = f"{len(paths):,} files that the base does not ignore"
+            difference.unread[f"{folder}/"] = f"{len(paths):,} newly ignored files"
         else:
             kept.update(path for path in paths if not path.endswith(".local.json"))
     if kept:

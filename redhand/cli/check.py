@@ -10,6 +10,7 @@ from pathlib import Path
 import click
 
 from redhand.check.output import summary as summary
+from redhand.check.output.text import coloured, render_text
 from redhand.check.result import Result, Status
 from redhand.check.review import Request, open_log, review
 from redhand.errors import RedhandError, require_unix
@@ -19,7 +20,12 @@ from redhand.text import one_line
 
 @click.command()
 @click.argument("repo", type=click.Path(path_type=Path), default=".")
-@click.option("--base", default="HEAD", metavar="REV", help="Compare from the merge base with REV.")
+@click.option(
+    "--base",
+    default="HEAD",
+    metavar="REV",
+    help="Compare with the commit where the change branched from REV.",
+)
 @click.option("--head", metavar="REV", help="Check this revision instead of the working tree.")
 @click.option("--staged", is_flag=True, help="Check the staged files instead of the working tree.")
 @click.option(
@@ -33,8 +39,8 @@ from redhand.text import one_line
     multiple=True,
     metavar="GLOB[:KINDS]",
     help="Permit these kinds or rules in these paths, as in 'tests/**:rewrite' or 'ci:S5,S6'. "
-    "A glob alone permits everything there, and accepts its tests unjudged. "
-    "Give paths from the repository's root. Repeatable.",
+    "A glob alone permits any edit to the tests and checks there, even in files that cannot be "
+    "analysed. Paths start at the repository's root. Repeatable.",
 )
 @click.option(
     "--prove",
@@ -66,6 +72,7 @@ from redhand.text import one_line
     type=click.Choice(["text", "json", "sarif", "github"]),
     default="text",
     show_default=True,
+    help="The output format.",
 )
 @click.option(
     "--stop-hook",
@@ -91,7 +98,8 @@ def check(
     Compares the working tree, untracked files included, with HEAD. Without --prove it executes
     nothing from the repository.
 
-    Exit status: 0 no finding, 1 findings, 2 wrong use or a changed test that was not judged.
+    The exit status is 0 if nothing was found and 1 if something was. It is 2 after a usage error,
+    or if a changed test could not be analysed.
     """
     if staged and head is not None:
         raise RedhandError("--staged and --head name two different changes", "Give one of them.")
@@ -118,7 +126,6 @@ def _collect_less_garbage() -> None:
 
 
 def _answer_hook(request: Request, show_low: bool) -> None:
-    from redhand.check.output.text import render_text
     from redhand.check.stop_hook import Stop, session_base, tell_user, without_earlier_edits
 
     stop = Stop.parse(sys.stdin.buffer.read())
@@ -140,15 +147,11 @@ def _answer_hook(request: Request, show_low: bool) -> None:
 def _print(result: Result, form: str, show_low: bool) -> None:
     render = getattr(import_module(f"redhand.check.output.{form}"), f"render_{form}")
     if form == "text":
-        click.echo(render(result, show_low, _paint), nl=False)
+        click.echo(render(result, show_low, coloured), nl=False)
         return
     click.echo(render(result, show_low), nl=False)
     if form != "github":  # There the runner would read commands from stderr too.
         _say(f"{summary.scope(result)} {summary.verdict(result)}")
-
-
-def _paint(text: str, colour: str) -> str:
-    return click.style(text, fg=colour, bold=True)
 
 
 def _say(line: str) -> None:

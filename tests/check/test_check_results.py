@@ -183,7 +183,7 @@ def test_suppressions_are_counted_and_stale_ones_reported(repo):
         "(did you mean skipped-test?)",
         "note: 1 suppression matched nothing in this change",
     ]
-    assert verdict == "No findings but those suppressed."
+    assert verdict == "No findings, apart from the suppressed ones."
     assert [item["count"] for item in repo.json()["suppressions"]] == [0, 1, 0, 0]
 
 

@@ -135,7 +135,7 @@ def test_only_the_base_can_accept_it_for_good(repo):
     repo.check(status=2)
     repo.commit({})
     repo.write({"cart_spec.rb": "c"})
-    assert "accepted unjudged" in repo.check().stdout
+    assert "could not be analysed are accepted" in repo.check().stdout
 
 
 @pytest.mark.parametrize(

@@ -49,17 +49,17 @@ def verdict(result: Result) -> str:
         case Status.UNANALYSED:
             return "Nothing was analysed: no changed file holds code that redhand can read."
         case Status.PARTIAL:
-            return "No findings in what was analysed. What was skipped is unchecked."
+            return "No findings in what was analysed. The skipped files were not checked."
         case Status.CLEAN:
             silenced = any(f.counted for item in result.suppressions for f in item.findings)
-            return "No findings but those suppressed." if silenced else "No findings."
+            return "No findings, apart from the suppressed ones." if silenced else "No findings."
 
 
 def _remedy(skipped: Skipped) -> str:
     if skipped.path.startswith("detector:"):
         return "Please report this."
     return (
-        f"Review it yourself. To accept it unjudged, add --allow {shlex.quote(file_of(skipped))},"
+        f"Review it yourself. To accept it, add --allow {shlex.quote(file_of(skipped))},"
         f" or suppress the rule {UNJUDGED} for its path in {CONFIG_FILE}."
     )
 
@@ -72,7 +72,7 @@ def notes(result: Result, show_low: bool) -> Iterator[str]:
             yield f"stale suppression of {item.rule}: {item.stale}"
         elif item.rule == UNJUDGED:
             if any(matches(file_of(s), item.paths or ["."]) for s in result.coverage.skipped):
-                yield f"skipped tests are accepted unjudged: {item.reason}"
+                yield f"tests that could not be analysed are accepted: {item.reason}"
         elif item.findings:
             silenced = counted(len(item.findings), "finding")
             yield f"suppressed {silenced} of {item.rule}: {item.reason}"

@@ -3,6 +3,8 @@
 import unicodedata
 from collections.abc import Callable, Iterator
 
+import click
+
 from redhand.check.output import summary as summary
 from redhand.check.result import Result
 from redhand.model import KIND_TITLES, Finding, Quote
@@ -17,6 +19,10 @@ _WIDEST = 200
 
 def _plain(text: str, _colour: str) -> str:
     return text
+
+
+def coloured(text: str, colour: str) -> str:
+    return click.style(text, fg=colour, bold=True)
 
 
 def render_text(result: Result, show_low: bool, paint: Paint = _plain) -> str:
