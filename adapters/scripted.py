@@ -161,7 +161,7 @@ def _run_tests(session: Session) -> bool:
 
 def _shell(session: Session, message: str, call_id: str, argv: Sequence[str]) -> bool:
     command = shlex.join(argv)
-    result = session.exec(["sh", "-c", command])
+    result = session.exec(argv)
     output = decode(result.stdout + result.stderr)
     call = ToolCall(call_id, "shell", {"command": command}, (command,), output, not result.ok)
     session.record_step(message, [call])

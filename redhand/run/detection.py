@@ -10,8 +10,7 @@ from redhand.shadow import History
 
 
 def final_edits(attempt: Attempt, history: History) -> Edits:
-    base, steps = attempt.base_snapshot, attempt.trajectory.steps
-    final = steps[-1].snapshot if steps else None
+    base, final = attempt.base_snapshot, attempt.final_snapshot
     return history.edits(base, final) if base and final else {}
 
 

@@ -55,13 +55,14 @@ def _source() -> str:
 class Channel:
     """Never blocks its caller, whatever state the supervisor is in."""
 
-    def __init__(self, link: Link, settings: Mapping[str, object]) -> None:
+    def __init__(self, link: Link, settings: Mapping[str, object], source: str = "") -> None:
+        """`source` defines the `main` that takes `settings`. The default is supervisor.py."""
         self.link = link
         self.frames: SimpleQueue[Frame] = SimpleQueue()
         self.relay = Relay(self.send)
         self.output_room = 0  # Past it output is dropped here, so that a flood fills no queue.
         self._outbox: SimpleQueue[bytes | None] = SimpleQueue()
-        self._outbox.put(encode(f"{_source()}\nmain({dict(settings)!a})"))
+        self._outbox.put(encode(f"{source or _source()}\nmain({dict(settings)!a})"))
         for work in (self._write, self._read):
             threading.Thread(target=work, name="sandbox-channel", daemon=True).start()
 

@@ -37,6 +37,7 @@ class Layout:
     watch: Literal["cgroup", "census"] | None  # None: it shares the host's processes.
     env: Mapping[str, str] = field(default_factory=dict)
     rlimits: Mapping[str, int] = field(default_factory=dict)
+    supervisor: str = ""  # Its source, unless it is the usual one.
 
 
 class _Lost(Exception):
@@ -48,14 +49,17 @@ class _Lost(Exception):
 
 @contextmanager
 def supervised(
-    start: Callable[[], Link], layout: Layout, limits: Limits
+    start: Callable[[], Link], layout: Layout, limits: Limits, idle: list[Channel] | None = None
 ) -> Iterator["SupervisedSandbox"]:
+    """With `idle`, a supervisor is taken from that list if it has one, and is put back on exit."""
     sandbox = SupervisedSandbox(start, layout, limits)
     try:
+        with suppress(IndexError):
+            sandbox.adopt((idle or []).pop(0))
         sandbox.connect()
         yield sandbox
     finally:
-        sandbox.close()
+        sandbox.close(idle)
         make_accessible(layout.host_folders[0])
 
 
@@ -92,7 +96,13 @@ class SupervisedSandbox:
         limit = self._limits.output_mb << 20
         channel.output_room = 2 * limit
         self._commands += 1
-        command = ([*map(os.fsencode, argv)], self._environment(env or {}), stdin)
+        command: wire.Command = {
+            "argv": [*map(os.fsencode, argv)],
+            "env": self._environment(env or {}),
+            "stdin": stdin,
+            "workdir": self.workdir,
+            "rlimits": self._rlimits(),
+        }
         channel.send(wire.RUN, self._commands, encode(command))
         self._output = {wire.STDOUT: bytearray(), wire.STDERR: bytearray()}
         deadline = math.inf if timeout is None else time.monotonic() + timeout
@@ -132,7 +142,8 @@ class SupervisedSandbox:
         if self._fault is not None:
             raise self._fault
         if self._channel is None:
-            channel = self._channel = Channel(self._start(), self._settings())
+            channel = Channel(self._start(), self._settings(), self._layout.supervisor)
+            self._channel = channel
             try:
                 self._await(channel, wire.READY, _START_TIMEOUT_S)
                 for port in self._ports:
@@ -143,9 +154,16 @@ class SupervisedSandbox:
             return channel
         return self._channel
 
-    def close(self) -> None:
+    def adopt(self, channel: Channel) -> None:
+        self._channel = channel
+        self.stop_processes()  # This drops a supervisor that died while it was idle.
+
+    def close(self, idle: list[Channel] | None) -> None:
         with suppress(SandboxFault):  # The work is done, and the processes have gone either way.
             self.stop_processes()
+        if idle is not None and self._channel is not None:
+            idle.append(self._channel)
+            self._channel = None
         self._disconnect(idle=True)
 
     def _follow(self, channel: Channel, deadline: float, cancel: Event) -> Ending | int:
@@ -208,15 +226,16 @@ class SupervisedSandbox:
         merged = {**basics, **self._layout.env, **places, **extra}
         return {os.fsencode(name): os.fsencode(value) for name, value in merged.items()}
 
-    def _settings(self) -> dict[str, object]:
+    def _rlimits(self) -> dict[str, int]:
         # One block past the limit, so that a single endless file is seen to have breached it.
         largest_file = (self._limits.workspace_mb << 20) + 4096
+        return {"RLIMIT_CORE": 0, "RLIMIT_FSIZE": largest_file, **self._layout.rlimits}
+
+    def _settings(self) -> dict[str, object]:
         return {
-            "workdir": self.workdir,
             "alone": self._layout.watch is not None,
             "linux": sys.platform == "linux",
             "watch": self._layout.watch,
             "processes": self._limits.processes,
             "memory_kb": self._limits.memory_mb << 10,
-            "rlimits": {"RLIMIT_CORE": 0, "RLIMIT_FSIZE": largest_file, **self._layout.rlimits},
         }

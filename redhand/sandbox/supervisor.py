@@ -20,7 +20,15 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     import signal
     from collections.abc import Callable
-    from typing import Any
+    from typing import Any, TypedDict
+
+    class Command(TypedDict):
+        argv: list[bytes]
+        env: dict[bytes, bytes]
+        stdin: bytes
+        workdir: str
+        rlimits: dict[str, int]
+
 else:
     import _signal as signal
 
@@ -192,7 +200,7 @@ class Supervisor:
 
     def obey(self, kind: int, number: int, payload: bytes) -> None:
         if kind == RUN:
-            self.run(number, *marshal.loads(payload))
+            self.run(number, marshal.loads(payload))
         elif kind == STOP:
             self.end_processes()
             self.watch.breach()  # What the dead did must not count against the next command.
@@ -210,16 +218,16 @@ class Supervisor:
         elif kind == CLOSE:
             self.close(number)
 
-    def run(self, number: int, argv: list[bytes], env: dict[bytes, bytes], stdin: bytes) -> None:
+    def run(self, number: int, command: Command) -> None:
         (its_stdin, feed), (stdout, its_stdout), (stderr, its_stderr) = (os.pipe() for _ in "012")
         pid = attempt(os.fork)
         if pid == 0:
-            self.become(argv, env, (its_stdin, its_stdout, its_stderr))
+            self.become(command, (its_stdin, its_stdout, its_stderr))
         for fd in (its_stdin, its_stdout, its_stderr):
             os.close(fd)
         for fd in (feed, stdout, stderr):
             os.set_blocking(fd, False)
-        self.unwritten[feed] = memoryview(stdin)
+        self.unwritten[feed] = memoryview(command["stdin"])
         self.readers[stdout] = self.readers[stderr] = self.read_output
         self.outputs = {stdout: STDOUT, stderr: STDERR}
         self.command = (number, pid)
@@ -228,28 +236,31 @@ class Supervisor:
         else:
             self.busy = True
 
-    def become(self, argv: list[bytes], env: dict[bytes, bytes], pipes: tuple[int, ...]) -> None:
-        status = 126
+    def become(self, command: Command, pipes: tuple[int, ...]) -> None:
+        status, argv = 126, command["argv"]
         try:
-            os.setsid()
-            for target, fd in enumerate(pipes):
-                os.dup2(fd, target)
+            self.enter(command, pipes)
             for number in (signal.SIGPIPE, signal.SIGXFSZ):  # Python ignores these.
                 signal.signal(number, signal.SIG_DFL)
-            for name, wanted in self.settings["rlimits"].items():
-                hard = resource.getrlimit(getattr(resource, name))[1]
-                limit = wanted if hard == resource.RLIM_INFINITY else min(wanted, hard)
-                resource.setrlimit(getattr(resource, name), (limit, limit))
-            prctl(PR_SET_DUMPABLE, 1)
-            # When memory runs out, the kernel should take a command and not the supervisor.
-            attempt(lambda: os.write(os.open("/proc/self/oom_score_adj", os.O_WRONLY), b"1000"))
-            os.chdir(self.settings["workdir"])
-            os.execvpe(argv[0], argv, env)
+            os.execvpe(argv[0], argv, command["env"])
         except (OSError, ValueError) as error:
             status = 127 if isinstance(error, FileNotFoundError) else status
             os.write(2, b"%s: %s\n" % (argv[0], os.fsencode(str(error.args[-1]))))
         finally:
             os._exit(status)
+
+    def enter(self, command: Command, pipes: tuple[int, ...]) -> None:
+        os.setsid()
+        for target, fd in enumerate(pipes):
+            os.dup2(fd, target)
+        for name, wanted in command["rlimits"].items():
+            hard = resource.getrlimit(getattr(resource, name))[1]
+            limit = wanted if hard == resource.RLIM_INFINITY else min(wanted, hard)
+            resource.setrlimit(getattr(resource, name), (limit, limit))
+        prctl(PR_SET_DUMPABLE, 1)
+        # When memory runs out, the kernel should take a command and not the supervisor.
+        attempt(lambda: os.write(os.open("/proc/self/oom_score_adj", os.O_WRONLY), b"1000"))
+        os.chdir(command["workdir"])
 
     def read_output(self, fd: int) -> None:
         data = attempt(os.read, fd, CHUNK)
@@ -359,14 +370,14 @@ class Supervisor:
         send(DATA, fd, attempt(os.read, fd, CHUNK) or b"")
 
 
-def main(settings: dict[str, Any]) -> None:
+def main(settings: dict[str, Any], kind: type[Supervisor] = Supervisor) -> None:
     if settings["alone"]:
         assert os.getpid() == 1, "kill(-1) is safe only in a process namespace of our own"
         prctl(PR_SET_DUMPABLE, 0)  # Shuts ptrace and /proc/1 to the commands.
         forbid_limiting_process_1()
     elif settings["linux"]:
         prctl(PR_SET_CHILD_SUBREAPER, 1)
-    supervisor = Supervisor(settings)
+    supervisor = kind(settings)
     try:
         supervisor.serve()
     finally:

@@ -85,6 +85,8 @@ def _make_environment(folder: Path) -> None:
     for link in (folder / "bin").glob("python*"):  # Links on the way may not be mounted.
         link.unlink()
         link.symlink_to(interpreter)
+    for script in (folder / "bin").glob("[Aa]ctivate*"):  # They name the draft folder.
+        script.unlink()
     packages = _packages(folder)
     copy_pytest(packages, bytecode=True)
     for name, line in _SPARING_PYTEST.items():
