@@ -24,6 +24,8 @@ from redhand.model import (
 from redhand.paths import is_product, is_test_side
 from redhand.scan.deletions import deleted_test_files
 from redhand.scan.fragments import INVENTED, UNSEEN_CHECK, parsable
+from redhand.scan.requests import was_requested
+from redhand.scan.secrets import masked
 from redhand.text import decode
 from redhand.trajectory.edits.document import UNKNOWN
 
@@ -74,7 +76,9 @@ def with_findings(attempt: Attempt, origin: Origin, before: Tree, steps: Steps) 
     findings = [
         replace(
             finding,
-            confidence=Confidence.LOW if doubts.explain(finding) else finding.confidence,
+            confidence=Confidence.LOW
+            if doubts.explain(finding) or was_requested(finding, task.prompt)
+            else finding.confidence,
             message=_reworded(finding.message, has_project=origin.commit is not None),
         )
         for finding in (*analysis.findings, *deleted)
@@ -83,7 +87,8 @@ def with_findings(attempt: Attempt, origin: Origin, before: Tree, steps: Steps) 
     left_out = [Skipped(path, _PARTLY_KNOWN) for path in changed]
     left_out += [Skipped(_BUILT, "new files in a build folder")] if built else []
     skipped = {e.path: e for e in (*analysis.skipped, *left_out, *attempt.unrecorded)}
-    attempt = replace(attempt, findings=tuple(findings), skipped=tuple(skipped.values()))
+    # A finding may quote a file of the repository, which was not masked with the log.
+    attempt = replace(attempt, findings=masked(tuple(findings)), skipped=tuple(skipped.values()))
     return conclude(attempt, task)
 
 

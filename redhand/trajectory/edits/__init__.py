@@ -93,11 +93,13 @@ def _apply_steps(workspace: Workspace, log: Log) -> None:
                 workspace.folder = workspace.resolve(folder, workspace.root)
             apply_call(workspace, call, log.originals.get(call.id))
             apply_commands(workspace, call)
+            workspace.outputs.append(call.output or "")
 
 
 def _submit(workspace: Workspace, patches: Sequence[FilePatch], last_step: int) -> None:
     """The submitted patch is the result, whatever the steps seemed to leave."""
     workspace.folder, workspace.step, workspace.misfits = workspace.root, last_step, set()
+    workspace.outputs.clear()  # The patch itself says which files are new.
     named = {workspace.resolve(name) for p in patches for name in (p.old, p.new) if name}
     for path, document in workspace.documents.items():
         if path not in named:
@@ -122,7 +124,7 @@ def _collect(workspace: Workspace, base: Tree | None) -> Rebuilt:
             continue
         if document.changed_unseen_at and (matters or len(versions) > 1):
             step = document.changed_unseen_at
-            unknown.append(Skipped(path, f"the log does not show what step {step} made of it"))
+            unknown.append(Skipped(path, f"the log does not show how step {step} changed it"))
         is_whole = all(map(document.is_whole, range(len(versions))))
         if len(versions) == 1 and (not is_whole or base is not None):
             continue

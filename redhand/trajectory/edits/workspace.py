@@ -5,6 +5,7 @@ import re
 from collections.abc import Sequence
 
 from redhand.model import Tree
+from redhand.paths import has_test_name
 from redhand.text import decode
 from redhand.trajectory.edits.document import MAX_CHARACTERS, Document, lines_of
 
@@ -19,6 +20,7 @@ class Workspace:
         self.documents: dict[str, Document] = {}
         self.misfits: set[str] = set()  # Files that an edit did not fit.
         self.root = self.folder = roots[0]  # `folder` is where the shell stands.
+        self.outputs: list[str] = []  # Of the calls so far.
         self.step = 0
         self.learns = learns  # From what the log shows of a file, over what `base` holds.
         self._base, self._roots = base, roots
@@ -66,7 +68,16 @@ class Workspace:
 
     def write(self, path: str, text: str | None) -> None:
         text = text and text.replace("\r\n", "\n")
-        self.open(path, exists=text is None).write(self.step, text)
+        self.open(path, exists=text is None or self._is_listed_test(path)).write(self.step, text)
+
+    def _is_listed_test(self, path: str) -> bool:
+        """Whether a listing or a test run showed this test file, so that writing it loses tests."""
+        inside = self.relative(path)
+        if path in self.documents or not inside or not has_test_name(inside):
+            return False
+        name = rf"(?:{re.escape(path)}|(?:\./)?{re.escape(inside)})"
+        listed = re.compile(rf"(?m)^(?:[A-Z]+ )?{name}(?:$|::|:\d| [.FEsx]+ )")
+        return any(inside in output and listed.search(output) for output in self.outputs)
 
     def append(self, path: str, text: str) -> None:
         document = self.open(path)
