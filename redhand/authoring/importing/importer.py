@@ -22,6 +22,7 @@ from redhand.authoring.writing import check_unused, drafted, slug
 from redhand.errors import RedhandError, SandboxFault
 from redhand.model import Task
 from redhand.shadow import read_folder
+from redhand.taskfile import load_task
 from redhand.taskfile.reading import read_json_lines, read_text
 
 MAX_FILE_MB = 1024
@@ -107,6 +108,8 @@ class Importer:
                 raise Refused("its name is taken", f"by {owner.origin}", "Use another --out.")
             mark = f"{foreign.digest()}\n"
             if (folder / _MARK).is_file() and read_text(folder / _MARK) == mark:
+                if self.validates:  # The earlier import may not have.
+                    self._validate(load_task(folder))
                 return Result(foreign.origin, folder, ["imported before"])
             try:
                 check_unused(folder)
