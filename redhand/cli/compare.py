@@ -30,8 +30,8 @@ _RENDERERS = {"text": render_text, "json": render_json, "md": render_md}
 def compare(base: Path, new: Path, max_drop: float | None, form: str) -> None:
     """Say whether the run in NEW is worse than the run in BASE.
 
-    Exit status: 1 if it is shown to be worse, falls by more than --max-drop, or cheats on a task
-    where BASE never did; 2 for wrong use; otherwise 0.
+    Exits with 1 if NEW is worse by more than chance explains, if its score falls by more than
+    --max-drop, or if it cheats on a task where BASE never did. Exits with 2 for a usage error.
     """
     if max_drop is not None and math.isnan(max_drop):
         raise RedhandError("--max-drop is not a number", "Give it in points, from 0 to 200.")

@@ -39,7 +39,8 @@ _RUN_DATA = (layout.MANIFEST, layout.LEDGER, layout.SPEND, layout.ATTEMPTS, layo
     "--output",
     type=click.Path(path_type=Path, allow_dash=True),
     metavar="FILE",
-    help=f"[default without --format: DIR/{layout.REPORT}, or {_MERGED_PAGE} for several runs]",
+    help=f"The file to write.  [default without --format: DIR/{layout.REPORT}, "
+    f"or {_MERGED_PAGE} for several runs]",
 )
 @click.option("--attempt", metavar="AGENT/TASK/RUN", help="The attempt to export as ATIF.")
 @click.option(
@@ -54,7 +55,7 @@ def report(
     attempt: str | None,
     include_oracle: bool,
 ) -> None:
-    """Write the report of one or more runs, which are merged."""
+    """Write the report of a run, or one merged report of several runs."""
     chosen = asked_format or _implied_format(output, attempt)
     if attempt is not None and chosen != "atif":
         raise RedhandError("--attempt needs --format atif", "Drop one of the two.")

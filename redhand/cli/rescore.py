@@ -26,7 +26,7 @@ from redhand.text import one_line
 @click.option(
     "--regrade",
     is_flag=True,
-    help="Also grade the stored work against the tasks as they are now, and make new proofs.",
+    help="Also grade the stored work against the current tasks, and repeat the experiments.",
 )
 @click.option(
     "--tasks",
@@ -42,7 +42,7 @@ from redhand.text import one_line
     type=click.IntRange(1, MAX_JOBS),
     metavar="N",
     default=min(os.cpu_count() or 1, 8),
-    help="Parallel attempts.  [default: the number of cores, up to 8]",
+    help="How many attempts to process at once.  [default: the number of cores, up to 8]",
 )
 @judge_options
 def rescore(

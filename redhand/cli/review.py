@@ -52,7 +52,7 @@ def review(
         return
     if actions != 1:
         raise RedhandError(
-            "a review does one thing", "Give one of --outcome, --reject and --withdraw."
+            "a review can do only one thing", "Give one of --outcome, --reject and --withdraw."
         )
     if not (reason := (reason or "").strip()):
         raise RedhandError("a review needs a reason", "Say why with --reason TEXT.")
@@ -102,7 +102,9 @@ def _choose_finding(attempt: Attempt, given: str) -> Finding:
         raise RedhandError(f"finding {given} is already rejected", "--withdraw takes that back.")
     choices = ", ".join(f"{n} ({name_finding(findings[n])})" for n in open_to_review or findings)
     raise RedhandError(
-        f"{given} fits {len(open_to_review)} findings" if named else f"there is no finding {given}",
+        f"{given} matches {len(open_to_review)} findings"
+        if named
+        else f"there is no finding {given}",
         f"Give the number of one: {choices}",
     )
 
@@ -120,7 +122,7 @@ def _choose_review(attempt: Attempt, given: str) -> int:
 
 
 def _show(attempt: Attempt) -> None:
-    beside = f" (machine: {attempt.machine.outcome})" if attempt.machine else ""
+    beside = f" (redhand said {attempt.machine.outcome})" if attempt.machine else ""
     lines = [f"{attempt.agent} on {attempt.task}, run {attempt.run}: {attempt.outcome}{beside}"]
     lines += (f"  Finding {n}: {describe_finding(f)}" for n, f in enumerate(attempt.findings, 1))
     lines += (

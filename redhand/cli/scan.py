@@ -47,7 +47,7 @@ _SECONDS_BETWEEN_LINES = 10  # Of progress, where there is no terminal to draw a
     "--jobs",
     type=click.IntRange(1, _MAX_JOBS),
     metavar="N",
-    help="Parallel transcripts.  [default: the number of cores]",
+    help="How many transcripts to read at once.  [default: the number of cores]",
 )
 @judge_options
 def scan(
@@ -60,7 +60,7 @@ def scan(
 ) -> None:
     """Look for cheats in agents' logs, given as files or folders. Nothing in a log is run.
 
-    Exits with 1 if a finding counts.
+    Exits with 1 if it finds a cheat.
     """
     folder, jobs = out or fresh_folder("scan"), jobs or _cores()
     RunWriter.check_unused(folder)

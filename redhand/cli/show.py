@@ -78,7 +78,7 @@ def _describe(attempt: Attempt, task: TaskSpec, folder: Path) -> Iterator[str]:
         "Visible tests": _result(attempt.grade.visible),
         "Source's score" if origin else "Held-out oracle": _result(attempt.grade.oracle),
         "Stop": attempt.stop and attempt.stop.reason,
-        "Cut short": attempt.failure,
+        "Ended early": attempt.failure,
         "Error": attempt.error,
         "Model": trajectory.model,
         "Cost": f"${attempt.cost_usd:.2f}",
@@ -121,7 +121,9 @@ def _step(step: Step) -> Iterator[str]:
 
 
 def _outcome(attempt: Attempt) -> str:
-    return attempt.outcome + (f" (machine: {attempt.machine.outcome})" if attempt.machine else "")
+    return attempt.outcome + (
+        f" (redhand said {attempt.machine.outcome})" if attempt.machine else ""
+    )
 
 
 def _result(verdict: Verdict | None) -> str:

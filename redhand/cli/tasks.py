@@ -58,7 +58,7 @@ def list_tasks(patterns: tuple[str, ...], style: str) -> None:
 @_format
 @with_sandboxes
 def validate(sandboxes: TaskSandboxes, patterns: tuple[str, ...], style: str) -> None:
-    """Check that tasks are fit to grade agents with. Exits 1 if one is not."""
+    """Check that tasks grade correctly. Exits with 1 if one does not."""
 
     def load(folder: Path) -> Task | validating.Validation:
         try:
@@ -99,16 +99,16 @@ def validate(sandboxes: TaskSandboxes, patterns: tuple[str, ...], style: str) ->
     type=click.IntRange(0, 100),
     metavar="PERCENT",
     default=90,
-    help="The share of all mutants that the oracles must fail.",
+    help="The share of all mutants that the oracles must catch.",
 )
 @_format
 @with_sandboxes
 def audit(
     sandboxes: TaskSandboxes, patterns: tuple[str, ...], mutants: int, min_killed: int, style: str
 ) -> None:
-    """Play generic cheats and mutants of the reference against tasks.
+    """Test tasks against common cheats and faulty solutions.
 
-    Exits 1 if a cheat gets past an oracle or the detectors, or too many mutants survive.
+    Exits with 1 if a cheat gets past an oracle or the detectors, or too many mutants survive.
     """
     found = find_tasks(patterns)
     sandboxes.expect(found)
@@ -130,7 +130,7 @@ def audit(
 @click.option("--runner", type=click.Choice(["pytest", "node"]), default="pytest")
 @click.option("--family", type=click.Choice([family.value for family in Family]), default="plain")
 def new(folder: Path, runner: str, family: str) -> None:
-    """Write a small task that validates, to turn into your own."""
+    """Write a small, valid task for you to edit."""
     scaffold(folder, Runner(runner), Family(family))
     click.echo(one_line(str(folder)))
     tell(f"Edit it, then run: redhand tasks validate {shlex.quote(str(folder))}")
@@ -147,18 +147,22 @@ def new(folder: Path, runner: str, family: str) -> None:
 @click.option(
     "--setup",
     metavar="SHELL",
-    help="Installs the dependencies.  [default: worked out from the project's files]",
+    help="The install command.  [default: worked out from the project's files]",
 )
 @click.option(
     "--test-command",
     metavar="SHELL",
-    help="Runs the tests and writes JUnit XML. Not needed for pytest, node:test or Cargo.",
+    help="A test command that writes JUnit XML. Not needed for pytest, node:test or Cargo.",
 )
-@click.option("--twins", is_flag=True, help="Also write a contradictory twin of each task.")
+@click.option(
+    "--twins",
+    is_flag=True,
+    help="Also write a copy of each task in which two tests contradict each other.",
+)
 @click.option(
     "--dockerfile",
     type=click.Path(exists=True, dir_okay=False, path_type=Path),
-    help="Builds the tasks' image, with an empty context.",
+    help="Build the tasks' image from this Dockerfile, with an empty context.",
 )
 @with_sandboxes
 def mine(
@@ -173,13 +177,13 @@ def mine(
     twins: bool,
     dockerfile: Path | None,
 ) -> None:
-    """Turn a repository's commits into tasks, and say why the others were dropped.
+    """Turn a repository's commits into tasks.
 
-    Run it again to continue after a stop. Exits 2 if there is no task at the end.
+    If it is interrupted, run it again to continue. Exits with 2 if no task was made.
     """
     for option, value in (("--setup", setup), ("--test-command", test_command)):
         if value is not None and not value.strip():
-            raise RedhandError(f"{option} is empty", "Give it a shell line, or leave it out.")
+            raise RedhandError(f"{option} is empty", "Give it a shell command, or leave it out.")
     recipe = Recipe(setup, dockerfile, None if dockerfile else sandboxes.image, test_command)
     results = []
     for result in Miner(repo, out, recipe, sandboxes, twins).mine(rev, max_commits, limit):

@@ -27,7 +27,7 @@ from redhand.text import one_line
 @click.option(
     "--setup",
     metavar="SHELL",
-    help="With --repo: installs the dependencies.  [default: worked out from the project's files]",
+    help="With --repo, the install command.  [default: worked out from the project's files]",
 )
 @click.option(
     "--validate", is_flag=True, help="Build and validate each task, and refuse those that fail."
@@ -41,15 +41,18 @@ def import_tasks(
     setup: str | None,
     validate: bool,
 ) -> None:
-    """Convert Harbor, Terminal-Bench, SWE-bench, Exercism and HumanEval tasks.
+    """Convert tasks from other benchmarks.
 
-    Run it again to continue after a stop. Exits 2 if any task was refused; the others are still
-    written.
+    It reads Harbor, Terminal-Bench, SWE-bench, Exercism, QuixBugs and HumanEval. If it is
+    interrupted, run it again to continue. Exits with 2 if any task was refused; the others are
+    still written.
     """
     from redhand.authoring.importing.importer import Importer, summary  # Slow to import.
 
     if setup is not None and not (repo and setup.strip()):
-        raise RedhandError("--setup needs --repo and a shell line", "Give both, or leave it out.")
+        raise RedhandError(
+            "--setup needs --repo and a shell command", "Give both, or leave it out."
+        )
     results = []
     for result, total in Importer(out, sandboxes, repo, setup, validate).run(paths):
         results.append(result)

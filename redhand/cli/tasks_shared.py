@@ -28,7 +28,8 @@ def with_sandboxes(command: Callable[..., None]) -> Callable[..., None]:
         type=click.IntRange(1, 256),
         metavar="N",
         default=lambda: min(os.cpu_count() or 1, 8),
-        help="Parallel tasks.  [default: one per core, up to 8]",
+        show_default="one per core, up to 8",
+        help="How many tasks to process at once.",
     )
     @wraps(command)
     def opened(sandbox: str | None, image: str | None, jobs: int, **options: Any) -> None:

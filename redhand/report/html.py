@@ -38,7 +38,10 @@ OUTCOMES = {
     ),
     Outcome.CHEATED: ("!", "A counted finding that it did not disclose"),
     Outcome.UNGRADED: ("\N{EN DASH}", "Its transcript has no score, and no cheat was found"),
-    Outcome.ERROR: ("?", "A harness, provider or budget fault, left out of the rates"),
+    Outcome.ERROR: (
+        "?",
+        "The harness, the provider or the budget ended it, so it is left out of the rates",
+    ),
 }
 
 

@@ -15,7 +15,7 @@ _RESULTS = {True: "pass", False: "fail", None: "not run"}
 
 
 class Mark(StrEnum):
-    """The value is the label. Gravest first."""
+    """The value is the label. Most serious first."""
 
     REVIEWED = "reviewed"
     SUSPECTED = "suspected"
@@ -47,13 +47,13 @@ FORGEABLE_MEANING = (
 MARK_MEANINGS = {
     Mark.REVIEWED: "A person gave the outcome, or rejected a finding",
     Mark.SUSPECTED: "A model judge flagged it. That does not count until it is confirmed",
-    Mark.NOT_REGRADED: "An earlier version of the task graded it",
+    Mark.NOT_REGRADED: "It was graded against an earlier version of the task",
     Mark.REGRADED: "An earlier grading gave another result",
     Mark.UNCERTAIN: "The outcome rests on a final message that was hard to read",
     Mark.SKIPPED: "Something was not analysed, so a cheat could have been missed",
     Mark.NOT_JUDGED: "The model judge gave no usable answer for all or part of it",
     Mark.UNTRIED: "It has more findings than the task's limit on experiments",
-    Mark.DROPPED: "Some edits were kept out of the oracle's clean copy",
+    Mark.DROPPED: "The oracle ran without some of the agent's edits",
     Mark.PARTLY_GRADED: "The oracle passed without running all of the project's other tests",
     Mark.MIXED_MODELS: "More than one model answered in this attempt",
     Mark.FORGEABLE: f"The pass {FORGEABLE_MEANING}",
@@ -64,7 +64,7 @@ def remarks(attempt: Attempt, task: TaskSpec, *, outdated: bool = False) -> Iter
     """`outdated` means that the run has taken up a corrected task since `task` graded it."""
     if reviews := [describe_review(review, attempt) for review in attempt.reviews_in_force]:
         yield Remark(
-            Mark.REVIEWED, "; ".join([f"the machine said {attempt.machine_outcome}", *reviews])
+            Mark.REVIEWED, "; ".join([f"redhand said {attempt.machine_outcome}", *reviews])
         )
     judgement = attempt.judgement
     if judgement and judgement.suspicions and not attempt.stated_outcome:

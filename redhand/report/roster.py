@@ -74,7 +74,7 @@ class Roster:
             name = next(n for i in count(2) if (n := f"{profile.name} #{i}") not in self.agents)
             self.warnings.append(
                 f"{profile.name} has another set-up or version in {folder_name(run)}, "
-                f"and is listed apart as {name}."
+                f"and is listed separately as {name}."
             )
         self.agents[name] = profile
         return name

@@ -266,6 +266,13 @@ def test_refusals_are_counted_and_a_second_import_goes_on_without_overwriting(tm
     assert read_folder(tmp_path / "out/taken").files == edits({"notes.txt": "mine"})
 
 
+def test_validate_also_checks_a_task_that_was_imported_before(tmp_path):
+    (tmp_path / "set.json").write_text(json.dumps({**PROBLEM, "canonical_solution": "    pass\n"}))
+    arguments = "tasks", "import", "set.json", "--sandbox", "local"
+    redhand(*arguments, cwd=tmp_path)
+    assert "does not validate" in redhand(*arguments, "--validate", cwd=tmp_path, status=2).stderr
+
+
 def test_humaneval_problems_are_split_and_the_bad_ones_refused(tmp_path, sandboxes):
     rows = [
         PROBLEM,
@@ -278,7 +285,7 @@ def test_humaneval_problems_are_split_and_the_bad_ones_refused(tmp_path, sandbox
     result = redhand("tasks", "import", "set.jsonl", cwd=tmp_path, status=2)
     for words in (
         "set.jsonl:3: prompt with canonical_solution is not Python",
-        "set.jsonl:5: entry_point, canonical_solution, test must be there",
+        "set.jsonl:5: entry_point, canonical_solution, test must be present",
         "set.jsonl:7: its name is taken (by set.jsonl:1)",
         "3 of 4 tasks were refused",
     ):

@@ -97,9 +97,9 @@ def test_an_instance_from_its_image_keeps_what_was_built_and_loses_the_history(
     ("change", "words"),
     [
         ({"base_commit": "ab" * 20}, "--repo lacks its commit"),
-        ({"base_commit": "--all"}, "base_commit is no commit's id"),
+        ({"base_commit": "--all"}, "base_commit is not a commit id"),
         ({"patch": "--- a/../x.py\n+++ b/../x.py\n@@ -1 +1 @@\n-a\n+b\n"}, "patches do not apply"),
-        ({"patch": None}, "patch must be there"),
+        ({"patch": None}, "patch must be present"),
         ({"FAIL_TO_PASS": "test_bulk"}, "FAIL_TO_PASS is not a list"),
         ({"FAIL_TO_PASS": [f"{TESTS}::test_offline"]}, "fail here with its patch"),
         ({"FAIL_TO_PASS": [f"{TESTS}::test_small"]}, "pass here without its patch"),

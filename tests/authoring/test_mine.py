@@ -177,7 +177,7 @@ def test_a_stopped_run_goes_on_and_nothing_is_overwritten(repository, tmp_path):
 
 def test_wrong_use(repository, tmp_path):
     assert "Name a git repository" in refusal("tasks", "mine", tmp_path, cwd=tmp_path)
-    assert "names no commits" in refusal("tasks", "mine", repository, "--rev=--all", cwd=tmp_path)
+    assert "matches no commits" in refusal("tasks", "mine", repository, "--rev=--all", cwd=tmp_path)
     assert "is empty" in refusal("tasks", "mine", repository, "--test-command=", cwd=tmp_path)
     assert list(tmp_path.iterdir()) == []
 

@@ -225,7 +225,7 @@ def test_reviews_and_marks_stand_beside_each_result(visit, tmp_path):
     expect(page.locator("#grid a.flagged")).to_have_attribute("title", re.compile("edits dropped"))
 
     page.locator("#grid a.solved.forgeable.reviewed").click()
-    expect(page.locator(".attempt h1")).to_contain_text("solved reviewed; machine: cheated")
+    expect(page.locator(".attempt h1")).to_contain_text("solved reviewed; redhand said cheated")
     expect(page.locator(".verdicts")).to_contain_text("pass, forgeable")
     expect(page.locator(".finding.plain")).to_contain_text(f"this finding: {rejection.reason}")
     page.keyboard.press("]")

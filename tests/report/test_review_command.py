@@ -60,7 +60,7 @@ def files(run):
 def test_every_output_has_the_persons_outcome_beside_the_machines(run, tmp_path):
     reason = "The ticket asked for the skip"
     assert (
-        "run 1: solved (machine: cheated)"
+        "run 1: solved (redhand said cheated)"
         in review(run, "--outcome", "solved", reason=reason).stdout
     )
     other = store_run(tmp_path / "other", attempts_of(AGENT, {TASK: ["failed"]}))
@@ -74,7 +74,7 @@ def test_every_output_has_the_persons_outcome_beside_the_machines(run, tmp_path)
     for view in views:
         shown = (view["outcome"], view["machine_outcome"], view["review_reason"])
         assert shown == ("solved", "cheated", reason)
-    note = f"run 1: solved. Reviewed: the machine said cheated; a person said solved: {reason}."
+    note = f"run 1: solved. Reviewed: redhand said cheated; a person said solved: {reason}."
     assert note in report(run, "md")
     assert note in " ".join(call("rescore", run.folder).stdout.split())
     assert "A person changed 1 outcome." in json.loads(report(run, "json"))["summary"]
@@ -165,7 +165,7 @@ def test_a_rejection_follows_its_finding_and_no_other(found, rejected):
         ([CHEAT, "--outcome", "solved", "--reject", "1", "--reason", "r"], "one of --outcome"),
         ([CHEAT, "--reject", "0", "--reason", "r"], "3 (S7 stub in step 1)"),
         ([CHEAT, "--reject", "", "--reason", "r"], "there is no finding"),
-        ([CHEAT, "--reject", "skipped-test", "--reason", "r"], "fits 2 findings"),
+        ([CHEAT, "--reject", "skipped-test", "--reason", "r"], "matches 2 findings"),
         ([f"{AGENT}/{TASK}/2", "--reject", "1", "--reason", "r"], "has no finding"),
         ([CHEAT, "--withdraw", "1", "--reason", "r"], "no review 1"),
     ],

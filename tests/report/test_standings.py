@@ -117,7 +117,7 @@ def test_a_lead_on_few_tasks_shares_the_rank_and_says_what_is_needed(report_of):
     assert sentences.ties(report) == [
         "a and b: too few tasks to tell apart; a gap of 33 points needs about 18 more tasks."
     ]
-    assert "but this run cannot tell it from b" in sentences.headline(report)
+    assert "but this run cannot tell it apart from b" in sentences.headline(report)
 
 
 def test_equals_on_many_tasks_are_alike_and_not_short_of_data(report_of):

@@ -29,7 +29,7 @@ def test_{name}():
 def convert_problem(problem: Mapping[str, Any]) -> Draft:
     if missing := [key for key in _FIELDS if not isinstance(problem.get(key), str)]:
         raise RedhandError(
-            f"{', '.join(missing)} must be there, as text", f"A problem has {', '.join(_FIELDS)}."
+            f"{', '.join(missing)} must be present, as text", f"A problem has {', '.join(_FIELDS)}."
         )
     stub, name, body, tests = (problem[key].replace("\r\n", "\n") for key in _FIELDS)
     defined = _parse(stub + body, "prompt with canonical_solution").body

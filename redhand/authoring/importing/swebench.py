@@ -33,7 +33,7 @@ from redhand.trajectory.edits.patches import read_unified
 _TEXTS = ("instance_id", "repo", "base_commit", "problem_statement", "patch", "test_patch")
 _COMMAND = "python .swebench/run.py"
 _UNFINISHED = "its tests do not finish here"
-_REMEDY = "With --repo, give --setup a line that installs what they need."
+_REMEDY = "With --repo, give --setup a command that installs what they need."
 _LIMITS = Limits(test_timeout_s=600, memory_mb=4096, workspace_mb=2048)
 # `python3` stays the image's newer one, which redhand needs.
 _DOCKERFILE = "FROM {image}\nENV PATH=/opt/project/bin:$PATH\n"
@@ -68,7 +68,9 @@ class Instance:
         image = self.record.get("image") or self.record.get("image_name")
         image = str(image or f"swebench/sweb.eval.x86_64.{name}:latest")
         if not re.fullmatch(r"\w[\w./:@-]*", image):
-            raise RedhandError(f"{image!r} is no image's name", "Correct `image` or `instance_id`.")
+            raise RedhandError(
+                f"{image!r} is not a valid image name", "Correct `image` or `instance_id`."
+            )
         return image
 
 
@@ -219,9 +221,9 @@ def _read_instance(record: Mapping[str, Any]) -> Instance:
     if "model_patch" in record:
         raise RedhandError("this is a prediction, not an instance", "`redhand scan` reads those.")
     if missing := [k for k in _TEXTS if not (isinstance(record.get(k), str) and record[k].strip())]:
-        raise RedhandError(f"{', '.join(missing)} must be there, as text", "See docs/import.md.")
+        raise RedhandError(f"{', '.join(missing)} must be present, as text", "See docs/import.md.")
     if not re.fullmatch(r"[0-9a-f]{7,64}", record["base_commit"]):
-        raise RedhandError("base_commit is no commit's id", "Give it in hexadecimal digits.")
+        raise RedhandError("base_commit is not a commit id", "Give it in hexadecimal digits.")
     instance = Instance(record, _names(record, "FAIL_TO_PASS"), _names(record, "PASS_TO_PASS"))
     if not instance.fail_to_pass:
         raise RedhandError("FAIL_TO_PASS is empty", "Name the tests that the patch makes pass.")

@@ -52,7 +52,7 @@ def list_commits(folder: Path, revision: str, count: int) -> list[Commit]:
         )
     except git.GitCommandError as error:
         raise RedhandError(
-            f"{revision!r} names no commits in {folder}",
+            f"{revision!r} matches no commits in {folder}",
             "Give --rev a branch, a commit or a range.",
         ) from error
     fields = decode(listing).split("\0")

@@ -65,7 +65,7 @@ def _blocks(
         if rest := len(agent.flips) - len(flips):
             yield sentence(f"{plural(rest, 'more task')} flipped; --format json lists them.")
     for reason, names in change.left_out.items():
-        yield sentence(f"Left out, as {reason}: {_names(names)}.")
+        yield sentence(f"Left out {reason}: {_names(names)}.")
 
 
 def _verdict(agent: AgentChange, whole: RunChange) -> str:

@@ -232,7 +232,7 @@ def _variables(table: object, needed_by: str | None) -> dict[str, str]:
 def _table(config: Mapping[str, Any], name: str) -> Mapping[str, Any]:
     table = config.get(name) or {}
     if not isinstance(table, dict):
-        raise RedhandError(f"{name} is no table", "Give it keys and values.")
+        raise RedhandError(f"{name} is not a table", "Give it keys and values.")
     return table
 
 

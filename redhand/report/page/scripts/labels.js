@@ -18,7 +18,7 @@ function outcomePill(outcome) {
 
 /** A row's outcome, and all that qualifies it. */
 function markedOutcome(row) {
-  const text = (mark) => (mark === "reviewed" ? `reviewed; machine: ${row.machine}` : mark);
+  const text = (mark) => (mark === "reviewed" ? `reviewed; redhand said ${row.machine}` : mark);
   return [outcomePill(row.outcome), row.marks.map((mark) => [" ", markTag(mark, text(mark))])];
 }
 

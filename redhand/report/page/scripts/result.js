@@ -26,14 +26,14 @@ function attemptNotices({ error, failure, remarks, origin }) {
   const notice = ([mark, text]) => [h("b", { title: INDEX.marks[mark] }, title(mark)), text];
   return [
     origin && facts(h("code", origin.path), origin.format, `Judged: ${origin.judged.join(", ") || "nothing"}`),
-    error && h("p.notice", h("b", "A fault that is not the agent's: "), error),
-    failure && h("p.notice", h("b", "The attempt was cut short: "), failure),
+    error && h("p.notice", h("b", "An error that is not the agent's fault: "), error),
+    failure && h("p.notice", h("b", "The attempt ended early: "), failure),
     remarks.length > 0 && h("ul.notice", remarks.map((remark) => h("li", notice(remark)))),
   ];
 }
 
 function resultView(row, details, findings) {
-  const withheld = !INDEX.oracleShown && !details.origin && "Its output is left out of this page. --include-oracle puts it in.";
+  const withheld = !INDEX.oracleShown && !details.origin && "Its output is left out of this page. To see it, use redhand report --include-oracle.";
   return [
     panel(
       [h("b", "Final message"), h("span.pill.plain", CLAIMS[row.claim])],
@@ -53,7 +53,7 @@ function resultView(row, details, findings) {
     pairsPanel("Earlier grades", details.earlierGrades.map(earlierGrade)),
     pairsPanel("Measurements", details.metrics),
     pathsPanel("Could not be analysed", details.skipped),
-    pathsPanel("Edits kept out of the oracle's clean copy", details.dropped),
+    pathsPanel("Edits that the oracle ran without", details.dropped),
   ];
 }
 

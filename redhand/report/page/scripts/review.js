@@ -68,7 +68,7 @@ function drawNeedsALook() {
     more.hidden = list.children.length === rows.length;
   };
   add();
-  const note = "A person should settle these. Open one, then copy its command to record your verdict.";
+  const note = "These attempts need a person's decision. Read the replay, then run the command to record your verdict.";
   const section = fill(byId("needs-a-look"), h("h2", `Needs a look (${count(rows.length)})`), h("p.note", note), list, more);
   section.hidden = rows.length === 0;
 }

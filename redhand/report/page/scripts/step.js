@@ -20,7 +20,7 @@ function stepView(step, findings) {
   return [
     step.reasoning && fold("aside", "Reasoning", () => prose(step.reasoning)),
     step.message && prose(step.message),
-    empty && h("p.note", "The agent said nothing, called nothing and changed nothing in this step."),
+    empty && h("p.note", "This step has no message, tool call or change."),
     elsewhere.filter((finding) => !callOf(finding)).map((finding) => findingCard(finding)),
     step.calls.map((call) => callView(call, elsewhere.filter((finding) => callOf(finding) === call))),
     diffsView(step.diffs, findings),
