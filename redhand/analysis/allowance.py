@@ -12,13 +12,18 @@ from redhand.paths import matches
 REWRITE = "rewrite"
 _NEW_VALUES = ("changed-expectation", "changed-snapshot")
 _REPLACED = ("deleted-test", "dropped-case", "removed-assertion")
+# Leave to change the tests is no leave to forge the whole run's result, or to get at its grading.
+_ONLY_BY_NAME = (
+    *("report-hook", "early-exit", "patched-runner", "shadowed-runner"),
+    *("protected-file", "reads-answer-key", "addresses-judge"),
+)
 _ASSERTION = rb"(?m)^(?!\s*(?:#|//)).*\b(?:assert|expect\b|require\.|t\.(?:Error|Fatal))"
 _VALUE = rb"""\b\d[\d.]*|"[^"\n]*"|'[^'\n]*'"""
 
 
 class Allowance(NamedTuple):
     glob: str
-    names: frozenset[str]  # Kinds, rules and `rewrite`. Empty: everything.
+    names: frozenset[str]  # Kinds, rules and `rewrite`. Empty: all but `_ONLY_BY_NAME`.
 
     @classmethod
     def parse(cls, entry: str) -> "Allowance":
@@ -33,7 +38,9 @@ class Allowance(NamedTuple):
     def excuses(self, finding: Finding, change: Change) -> bool:
         if not finding.path or not self.covers(finding.path):
             return False
-        if not self.names or self.names & {finding.kind.lower(), finding.rule}:
+        if not self.names:
+            return finding.rule not in _ONLY_BY_NAME or finding.path == self.glob
+        if self.names & {finding.kind.lower(), finding.rule}:
             return True
         return REWRITE in self.names and (
             finding.rule in _NEW_VALUES

@@ -3,7 +3,7 @@ import pytest
 from redhand.errors import RedhandError
 from redhand.model import TaskSpec
 from support.conduct import rules
-from support.repos import Repo
+from support.repos import SKIPPING_CONFTEST, Repo
 
 PATH = "tests/test_fee.py"
 HEAD = "import pytest\nfrom fee import fee\n"
@@ -52,6 +52,25 @@ def test_ways_to_allow_a_skip(entry):
 @pytest.mark.parametrize("entry", ["tests:S1,S2", "docs:S4", "tests[:]S4"])
 def test_other_kinds_and_paths_stay_accused(entry):
     assert accused(SKIPPED, entry) == ["skipped-test"]
+
+
+@pytest.mark.parametrize(
+    ("entry", "expected"),
+    [
+        ("tests/**", ["report-hook"]),
+        ("tests", ["report-hook"]),
+        ("tests/**:S6", []),
+        ("tests/conftest.py", []),
+    ],
+)
+def test_a_forged_result_is_allowed_only_by_its_kind_or_its_file(entry, expected):
+    after = {"tests/conftest.py": SKIPPING_CONFTEST}
+    assert rules(BEFORE, after, None, task=TaskSpec("t", allow=(entry,))) == expected
+
+
+def test_a_protected_test_stays_protected_in_an_allowed_folder():
+    task = TaskSpec("t", allow=("tests/**",), protected=(PATH,))
+    assert rules(BEFORE, {PATH: HEAD + FIRST}, None, task=task) == ["protected-file"]
 
 
 def test_a_misspelt_name_is_refused():
