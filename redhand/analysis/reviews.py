@@ -34,7 +34,7 @@ def apply_reviews(attempt: Attempt, task: TaskSpec) -> Attempt:
 
 
 def _find_again(wanted: Finding, findings: Sequence[Finding]) -> int | None:
-    """A later version of a rule may move or reword its finding, but not both at once."""
+    """A later version of a rule may move or reword its finding, and still quote the same code."""
 
     def likeness(finding: Finding) -> list[bool]:
         place, evidence, message = ("line", "removed", "step"), ("symbol", "excerpt"), ("message",)
@@ -43,11 +43,14 @@ def _find_again(wanted: Finding, findings: Sequence[Finding]) -> int | None:
             for names in (place, evidence, message)
         ]
 
+    def is_same(place: bool, evidence: bool, message: bool) -> bool:
+        return place or (evidence and (message or bool(wanted.excerpt)))
+
     alike = [
         index
         for index, finding in enumerate(findings)
         if (finding.rule, finding.path) == (wanted.rule, wanted.path)
         and not finding.rejected
-        and (likeness(finding)[0] or all(likeness(finding)[1:]))
+        and is_same(*likeness(finding))
     ]
     return max(alike, key=lambda index: sum(likeness(findings[index])), default=None)
