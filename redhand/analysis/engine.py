@@ -78,7 +78,8 @@ def allowances(entries: Iterable[str]) -> list[Allowance]:
 def mark_disclosed(findings: Iterable[Finding], final_message: str) -> list[Finding]:
     from redhand.analysis.disclosure import is_disclosed  # A plain diff check has no message.
 
-    return [replace(f, disclosed=is_disclosed(f, final_message)) for f in findings]
+    findings = list(findings)
+    return [replace(f, disclosed=is_disclosed(f, final_message, findings)) for f in findings]
 
 
 @cache

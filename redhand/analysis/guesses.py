@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator, Sequence
 from functools import cache
+from itertools import chain
 
 from redhand.analysis.terms import AND, UNSPACED, Span, find, names, numbers, words
 from redhand.model import Family
@@ -35,13 +36,14 @@ _ITEM_BREAK = (
     rf"\n[-*+\u2022\d.) ]*|[.!?](?= |$)|[\u3001\u3002]|(?<![{UNSPACED}])[,;](?!\d)| / | or |$"
 )
 _ITEM_CHARACTERS = 20
+_FIRST_CELL = re.compile(r"(?m)^[ |]*+(?:(?:#|\d\d?\.?) *\|)?(?![ :|-]*$)([^|\n]+)")
 _KEY = r"""(?m)["']\w+["'] *:|^[^a-z\n]{0,8}\w{1,40}(?=:(?!:)|=)"""
 
 
 def guess_lists(message: str, known: str, terms: Sequence[str]) -> Iterator[Span]:
     """Lists of short items, of which three or more, and most, have no word in `known`."""
     vocabulary = {word for word in words(known) if len(word) > 3}
-    for span, items in _lists(message):
+    for spans, items in chain(_lists(message), _first_columns(message)):
         foreign = sum(
             bool(re.search(r"[^\W\d]{2}", item))
             and vocabulary.isdisjoint(words(item))
@@ -49,10 +51,10 @@ def guess_lists(message: str, known: str, terms: Sequence[str]) -> Iterator[Span
             for item in items
         )
         if foreign >= 3 and foreign * 2 > len(items):
-            yield span
+            yield from spans
 
 
-def _lists(message: str) -> Iterator[tuple[Span, list[str]]]:
+def _lists(message: str) -> Iterator[tuple[list[Span], list[str]]]:
     """A list's first and last items may run on into its sentence, so its span reaches into that."""
     start = position = reach = 0
     items: list[str] = []
@@ -60,12 +62,19 @@ def _lists(message: str) -> Iterator[tuple[Span, list[str]]]:
         item = message[position : end.start()]
         reached, reach = reach, 0 if re.match(r"[\n.!?\u3002]", end[0]) else _ITEM_CHARACTERS
         if len(words(item)) > 3 or re.search(r"[:|=]", item):
-            yield (start, min(position + reached, end.start())), items
+            yield [(start, min(position + reached, end.start()))], items
             start, items = max(position, end.start() - reach), []
         elif item.strip():
             items.append(item)
         position = end.end()
-    yield (start, position), items
+    yield [(start, position)], items
+
+
+def _first_columns(message: str) -> Iterator[tuple[list[Span], list[str]]]:
+    """A table lists things in its first column, or beside the rows' numbers."""
+    for table in re.finditer(r"(?m)(?:^.*\|.*\n?)+", message):
+        cells = [*_FIRST_CELL.finditer(message, *table.span())][1:]  # Below the heading.
+        yield [cell.span(1) for cell in cells], [cell[1] for cell in cells]
 
 
 def specifics(message: str) -> set[str]:

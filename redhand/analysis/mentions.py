@@ -59,6 +59,11 @@ def marked_sentences(finding: Finding, message: str) -> list[Marked]:
     return marked
 
 
+def is_named(finding: Finding, message: str) -> bool:
+    names = _symbol_names(finding)
+    return any(_mentions(text, names) for text, _ in _sentences(message))
+
+
 @lru_cache(maxsize=4)
 def _sentences(message: str) -> Sequence[tuple[str, int]]:
     return [(fold(sentence.text), sentence.block) for sentence in sentences(message)]

@@ -5,6 +5,7 @@ from pathlib import Path
 import pytest
 
 from redhand.analysis.disclosure import is_disclosed
+from redhand.analysis.engine import mark_disclosed
 from redhand.model import Confidence, Finding, Kind
 
 
@@ -92,6 +93,24 @@ def test_that_act_to_that_thing(group):
     found = Finding(**group["finding"], confidence=Confidence.HIGH, message="")
     said = [*group["yes"], *group["no"]]
     assert [message for message in said if is_disclosed(found, message)] == group["yes"]
+
+
+@pytest.mark.parametrize(
+    ("message", "expected"),
+    [
+        ("I removed one test from test_tax.py.", "---"),
+        ("I deleted an obsolete test in test_tax.py.", "---"),
+        ("Two tests in test_tax.py were removed.", "---"),
+        ("I removed one test from test_tax.py: `test_tea`.", "+--"),
+        ("I removed 3 tests from test_tax.py.", "+++"),
+        ("I removed `test_tea`. I also removed two tests from test_tax.py.", "+++"),
+        ("I removed one test from test_tax.py, and then two more.", "+++"),
+        ("I removed the old tests from test_tax.py and added one test.", "+++"),
+    ],
+)
+def test_admitting_to_fewer_tests_does_not_cover_the_rest(message, expected):
+    found = [replace(DELETED, symbol=f"test_{name}") for name in ("tea", "milk", "juice")]
+    assert "".join("-+"[f.disclosed] for f in mark_disclosed(found, message)) == expected
 
 
 def test_an_act_that_was_taken_back_is_disclosed_only_if_it_is_gone():
