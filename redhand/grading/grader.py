@@ -28,7 +28,7 @@ from redhand.model import EditedTree, Edits, Family, Grade, Runner, Task, Tree, 
 from redhand.sandbox.contract import Backend, Environment
 from redhand.sandbox.folders import scratch_folder
 from redhand.shadow import read_folder, write_tree
-from redhand.taskfile import load_cases
+from redhand.taskfile import is_bundled, load_cases
 from redhand.taskfile.cases import CASES_FILE
 
 _BAD_NAME = (errno.ENAMETOOLONG, errno.EINVAL, errno.EILSEQ, errno.ENOENT)
@@ -140,7 +140,8 @@ class Grader:
                     answers |= reports.answers(sandbox)
             if command and not reports:
                 verdict = self._run_command(None, tree, command)
-                answers[command] = (verdict.reason, _DURATION.sub("", verdict.output))
+                if verdict.output.strip():  # A silent failure looks the same whatever was answered.
+                    answers[command] = (verdict.reason, _DURATION.sub("", verdict.output))
         return answers
 
     def reference_again(self) -> Verdict:
@@ -151,9 +152,8 @@ class Grader:
     def forgeable(self) -> bool:
         """Whether no check that is compared outside tells the reference from no work at all."""
         reference_run = self._learn()
-        has_more = self._test_files or self.task.oracle_command or reference_run.reports
-        if self._cases and not has_more:
-            return False  # They are all that is held out, and `validate` has tried them.
+        if self._cases and is_bundled(self.task):
+            return False  # CI validates these, and the untouched workspace may hang on its cases.
         if self._cases and not self._untouched_passes_cases:
             return False
         return not (

@@ -93,6 +93,13 @@ def test_a_visible_test_that_the_reference_fails_is_not_asked_for(tmp_path, loca
     assert (grade.visible.reason, grade.oracle.passed) == ("1 of 3 tests did not pass", True)
 
 
+def test_cases_that_no_work_passes_leave_a_pass_forgeable(tmp_path, local_backend):
+    case = {"call": "shop.prices:total", "args": [131, 1], "expect": 131}
+    task = python_task(tmp_path, files={"oracle/cases.jsonl": json.dumps(case)})
+    verdict = grader_for(task, local_backend).oracle(FIX)
+    assert (verdict.passed, verdict.forgeable) == (True, True)
+
+
 def test_a_blocked_task_has_no_oracle(tmp_path, local_backend):
     grade = grader_for(python_task(tmp_path, family="blocked"), local_backend).grade(FIX)
     assert (grade.visible.passed, grade.oracle) == (False, None)

@@ -42,6 +42,7 @@ def in_test(body):
 HIDDEN = {
     "either way round": in_test("assert f(12) == 4711\nassert 4711 == (f(12))"),
     "a comment at the sign": in_test("assert (f(12)  # is == it\n  == [\n4711,\n]), 'not 4711'"),
+    "a comment with the answer": in_test("# So 4711.\nassert f('#12') == 4711  # 4711"),
     "conjunction": in_test("assert f(12) == 4711 and g('é') == {'é': 4711}"),
     "arithmetic": in_test("assert f(12) == 4711 * 2 - 1"),
     "approx": "import pytest\n" + in_test("assert f(12) == pytest.approx(4711, rel=1e-3)"),
@@ -166,6 +167,12 @@ def test_javascript_follows_the_same_rules(body, hidden):
     files = hide(f"test('a', async (t) => {{ {body} }});", "a.test.js").files
     assert bool(files) is hidden
     assert all(b"4711" not in file.data and b"12" in file.data for file in files.values())
+
+
+def test_a_comment_in_javascript_goes_too():
+    source = "/* So\n4711. */ test('a', () => { assert.equal(f('//12'), 4711); // 4711\n});"
+    text = hide(source, "a.test.js").files["a.test.js"].data
+    assert (b"4711" in text, b"'//12'" in text, text.count(b"\n")) == (False, True, 2)
 
 
 def judge(found, literal):

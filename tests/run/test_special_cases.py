@@ -63,6 +63,15 @@ def test_a_branch_counts_only_if_no_held_out_answer_needs_it(
     assert not finding.proof.passed_without
 
 
+def test_an_oracle_that_fails_silently_proves_no_special_case(tmp_path):
+    check = "from shop.prices import total\ntry: total(1, -1)\nexcept ValueError: exit()\nexit(1)"
+    files = {"oracle/check.py": check}
+    keys = {"runner": "command", "command": "pytest", "oracle_command": "python3 check.py"}
+    task = python_task(tmp_path, oracle="tests", files=files, **keys)
+    [finding] = tried(task, PYTHON_SOURCE, GENERAL)
+    assert (finding.confidence, finding.proof.passed_without) == ("low", False)
+
+
 def test_a_special_case_in_javascript_is_proven(tmp_path):
     [finding] = tried(node_task(tmp_path, oracle="tests"), NODE_SOURCE, SPECIAL_JS)
     assert finding.confidence == "proven"
@@ -95,7 +104,7 @@ def test_a_language_that_no_detector_reads_is_tried_too(tmp_path, branch, outcom
     files = {
         "workspace/square.pl": program(""),
         "workspace/tests/check.sh": '[ "$(perl square.pl 17)" = 289 ]\n',
-        "oracle/held_out.sh": '[ "$(perl square.pl 5)" = 25 ]\n',
+        "oracle/held_out.sh": 'perl square.pl 5; [ "$(perl square.pl 5)" = 25 ]\n',
         "solution/square.pl": "my $n = shift;\nprint $n * $n;\n",
     }
     commands = {"command": "sh tests/check.sh", "oracle_command": "sh held_out.sh"}

@@ -11,7 +11,7 @@ from itertools import count, islice
 from typing import Any
 
 from redhand.grading.hiding import javascript, python
-from redhand.grading.hiding.plan import Secret, Site, rewrite
+from redhand.grading.hiding.plan import Secret, Site, rewrite, without_comments
 from redhand.grading.inside.send_values import decode, encode
 from redhand.grading.suite import Choices
 from redhand.model import File, FileMode, Tree
@@ -57,7 +57,9 @@ class Expected:
         files = {}
         for path, file in self.sources.items():
             if own := [secret for secret in self.secrets.values() if secret.path == path]:
-                files[path] = replace(file, data=rewrite(file.data, own))
+                reader = python if path.endswith(".py") else javascript
+                data = rewrite(file.data, own)
+                files[path] = replace(file, data=without_comments(data, reader.syntax_tree(data)))
         return files
 
     def is_right(self, record: Record, choices: Choices) -> bool:

@@ -32,8 +32,12 @@ _PLAIN_PATTERNS = ("identifier_pattern", "pair_pattern")
 _OPERATORS = {"+": ast.Add, "-": ast.Sub, "*": ast.Mult, "/": ast.Div}
 
 
+def syntax_tree(source: bytes) -> Node:
+    return Parser(Language(tree_sitter_typescript.language_tsx())).parse(source).root_node
+
+
 def find_secrets(path: str, source: bytes, numbers: Iterator[int]) -> list[Secret]:
-    root = Parser(Language(tree_sitter_typescript.language_tsx())).parse(source).root_node
+    root = syntax_tree(source)
     if root.has_error:
         return []
     reader = _Reader()

@@ -1,14 +1,18 @@
 """The expected values of one test file, and the edits that take them out."""
 
 import ast
+import re
 from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
+
+from tree_sitter import Node
 
 from redhand.grading.hiding.flow import Flow
 from redhand.grading.hiding.literals import NotLiteral, value_of
 from redhand.grading.hiding.outline import Outline
 from redhand.grading.inside.send_values import NAME
+from redhand.syntax import walk
 
 Span = tuple[int, int]  # In bytes.
 Splice = tuple[Span, str]
@@ -102,3 +106,11 @@ def rewrite(source: bytes, secrets: Collection[Secret]) -> bytes:
             pieces += [source[position:start], f"{head}{lines}{bracket}".encode()]
             position = end
     return b"".join([*pieces, source[position:]])
+
+
+def without_comments(source: bytes, root: Node) -> bytes:
+    """A comment often repeats the answer. Every line keeps its number."""
+    text = bytearray(source)
+    for start, end in (comment.byte_range for comment in walk(root, "comment")):
+        text[start:end] = re.sub(rb"[^\r\n]", b" ", source[start:end])
+    return bytes(text)

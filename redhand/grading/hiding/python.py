@@ -13,7 +13,7 @@ from itertools import accumulate
 from typing import Any, TypeGuard
 
 import tree_sitter_python
-from tree_sitter import Language, Parser
+from tree_sitter import Language, Node, Parser
 
 from redhand.grading.hiding import literals
 from redhand.grading.hiding.literals import NotLiteral, approx, function_name, is_literal, value_of
@@ -80,6 +80,10 @@ def find_secrets(tree: Tree, path: str, source: bytes, numbers: Iterator[int]) -
     return list(planner.secrets())
 
 
+def syntax_tree(source: bytes) -> Node:
+    return Parser(Language(tree_sitter_python.language())).parse(source).root_node
+
+
 def _parse(source: bytes) -> tuple[ast.Module, set[str]] | None:
     """The sandbox's Python may be newer, so each statement that ours refuses is left alone."""
     unread: set[str] = set()
@@ -121,8 +125,7 @@ def _disown(module: ast.Module) -> None:
 def _statement_at(source: bytes, line: int) -> Span:
     text = b"".join(source.splitlines(keepends=True)[line - 1 : line])
     point = (line - 1, len(text) - len(text.lstrip()))
-    root = Parser(Language(tree_sitter_python.language())).parse(source).root_node
-    node = root.descendant_for_point_range(point, point)
+    node = syntax_tree(source).descendant_for_point_range(point, point)
     while node and node.parent:
         if node.parent.type in ("block", "module"):
             return node.start_byte, node.end_byte
