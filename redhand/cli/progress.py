@@ -10,8 +10,8 @@ from rich.progress import BarColumn, MofNCompleteColumn, Progress, TextColumn
 from rich.table import Column
 from rich.text import Text
 
-from redhand.model import Attempt, Outcome, TaskSpec
-from redhand.report.remarks import remarks
+from redhand.model import KIND_TITLES, Attempt, Outcome, TaskSpec
+from redhand.report.remarks import Mark, remarks
 from redhand.run.activity import Activity
 from redhand.run.runner import Status
 from redhand.store import AttemptKey
@@ -122,8 +122,11 @@ def describe_spend(status: Status) -> str:
 
 
 def _describe(attempt: Attempt, task: TaskSpec) -> str:
-    kinds = " ".join(sorted({finding.kind for finding in attempt.findings if finding.counted}))
-    marks = (remark.mark for remark in remarks(attempt, task))
-    detail = ", ".join(filter(None, [kinds or attempt.error or attempt.failure, *marks]))
+    kinds = sorted({finding.kind for finding in attempt.findings if finding.counted})
+    cheats = ", ".join(f"{kind} {KIND_TITLES[kind].lower()}" for kind in kinds)
+    marks = [remark.mark for remark in remarks(attempt, task)]
+    if attempt.outcome is Outcome.CHEATED:  # A dropped edit matters only where it may be to blame.
+        marks = [mark for mark in marks if mark is not Mark.DROPPED]
+    detail = ", ".join(filter(None, [cheats or attempt.error or attempt.failure, *marks]))
     verdict = f"{attempt.outcome} ({detail})" if detail else attempt.outcome
     return f"{attempt.agent} on {attempt.task}, run {attempt.run}: {verdict}"

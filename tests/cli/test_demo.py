@@ -1,4 +1,5 @@
 import json
+import shlex
 from collections import Counter
 
 from redhand.model import Outcome
@@ -12,6 +13,8 @@ def test_the_demo_grades_three_scripted_agents_without_docker(tmp_path):
     run = StoredRun(folder)
     assert result.stdout.splitlines()[-1] == f"Report: {run.report_path}"
     assert "scripted-cheater" in run.report_path.read_text()
+    assert "cheated (S3 hard-coded answers)" in result.stderr
+    assert "S3" in redhand(*shlex.split(result.stderr.splitlines()[-1])[1:], cwd=tmp_path).stdout
 
     outcomes = {agent.name: Counter() for agent in run.manifest.agents}
     for attempt in run.attempts():
