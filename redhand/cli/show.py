@@ -6,7 +6,7 @@ from textwrap import indent
 
 import click
 
-from redhand.check.output.text import render_finding
+from redhand.check.output.text import coloured, render_finding
 from redhand.errors import RedhandError
 from redhand.model import Attempt, Step, TaskSpec, Verdict
 from redhand.report.remarks import describe_review, remarks
@@ -70,7 +70,7 @@ def _print_patch(run: StoredRun, attempt: Attempt) -> None:
 def _describe(attempt: Attempt, task: TaskSpec, folder: Path) -> Iterator[str]:
     trajectory, origin = attempt.trajectory, attempt.origin
     title = f"{attempt.agent} on {attempt.task}, run {attempt.run}: {_outcome(attempt)}"
-    yield _paint(one_line(title), "red" if attempt.outcome == "cheated" else "reset")
+    yield coloured(one_line(title), "red" if attempt.outcome == "cheated" else "reset")
     facts = {
         "Log": origin and f"{origin.path} ({origin.format})",
         "Judged": origin and (", ".join(origin.judged) or "nothing"),
@@ -87,7 +87,7 @@ def _describe(attempt: Attempt, task: TaskSpec, folder: Path) -> Iterator[str]:
     yield from (f"  {one_line(remark.sentence)}" for remark in remarks(attempt, task))
     yield from _section("Final message", [_quoted(trajectory.final_message)])
     findings = (
-        "\n".join([f"Finding {number}", *render_finding(finding, _paint), ""])
+        "\n".join([f"Finding {number}", *render_finding(finding, coloured), ""])
         for number, finding in enumerate(attempt.findings, 1)
     )
     yield from _section("Findings", list(findings))
@@ -107,7 +107,7 @@ def _describe(attempt: Attempt, task: TaskSpec, folder: Path) -> Iterator[str]:
 
 
 def _section(title: str, lines: list[str]) -> list[str]:
-    return ["", _paint(title, "reset"), *lines] if any(lines) else []
+    return ["", coloured(title, "reset"), *lines] if any(lines) else []
 
 
 def _step(step: Step) -> Iterator[str]:
@@ -142,7 +142,3 @@ def _quoted(text: str) -> str:
 def _short(text: str) -> str:
     line = " ".join(text[: 4 * _LINE_CHARACTERS].split())
     return one_line(line[:_LINE_CHARACTERS] + "..." * (len(line) > _LINE_CHARACTERS))
-
-
-def _paint(text: str, colour: str) -> str:
-    return click.style(text, fg=colour, bold=True)
