@@ -4,6 +4,7 @@ from collections.abc import Callable
 from dataclasses import dataclass, field
 from secrets import token_hex
 from threading import Event
+from typing import NamedTuple
 
 from redhand.gateway.bound import InputBound
 from redhand.gateway.dialect import Reply, Request
@@ -17,6 +18,14 @@ from redhand.model import ToolCall, Trajectory
 MOST_TRIES = 5  # In a row, whether the gateway or the client makes them.
 DEFAULT_OUTPUT_CAP = 32_000
 _MAX_CUTS = 3  # Tries that may each have been billed in full.
+
+
+class RawRequest(NamedTuple):
+    """As the client sent it, less its token."""
+
+    path: str
+    headers: dict[str, str]
+    body: bytes
 
 
 @dataclass(eq=False)
@@ -45,10 +54,12 @@ class AttemptState:
         self.last_call: ToolCall | None = None
         self.failures = self._cuts = 0  # Since the last whole response.
         self.capped = 0  # Responses in a row that reached the output cap.
+        self.first_answered: RawRequest | None = None
+        self.rejection: str | None = None  # Why the last request was refused, with no known cause.
         self._answered_usd = 0.0
         self._standing: Halt | None = None  # Stands unless a whole response follows.
         self._commands: set[str] = set()  # The ids of the latest calls that ran commands.
-        self._commands_running = False
+        self._commands_running = self._locked_out = False
         self._opening: tuple[str, ...] = ()
 
     @property
@@ -67,7 +78,8 @@ class AttemptState:
     def unanswered(self) -> str | None:
         """Why the agent never got a response, if it asked for one and is not to blame."""
         halt = self.halt or self._standing
-        return halt.reason if halt and halt.blame is Blame.PROVIDER and not self.answered else None
+        cut_off = not self.answered or self._locked_out
+        return halt.reason if halt and halt.blame is Blame.PROVIDER and cut_off else None
 
     def trajectory(self, prompt: str = "") -> Trajectory:
         return self.transcript.trajectory(prompt)
@@ -111,6 +123,8 @@ class AttemptState:
         # A command's request cannot undo the cap that its conversation has met.
         if not (aside and self.capped):
             self._standing = None
+        if not aside:
+            self.rejection = None
         if not (aside or reply.out_of_tokens):
             self.capped = 0
         commands = {call.id for call in reply.calls if call.commands or call.name == "exec"}
@@ -137,7 +151,7 @@ class AttemptState:
 
     def fail(self, request: Request, failure: Failure, *, billable: bool) -> None:
         """Lay the blame for a request of the conversation."""
-        reason = f"{self.upstream.host} {failure.reason}"
+        reason, self.rejection = f"{self.upstream.host} {failure.reason}", None
         match failure.kind:
             case FailureKind.ACCOUNT:
                 variable = self.upstream.token_variable
@@ -155,11 +169,16 @@ class AttemptState:
                     self.stop(reason, Blame.PROVIDER)
             case FailureKind.POLICY:
                 self.stop(f"was stopped by the vendor: {reason}", Blame.AGENT)
-            case FailureKind.OVERFLOW:
+            case FailureKind.OVERFLOW if self.answered:
                 self._standing = Halt(f"overflowed the model's context: {reason}", Blame.AGENT)
             case _:
-                self._standing = None
+                self._standing, self.rejection = None, reason
                 self.turn_away(reason)
+
+    def lock_out(self, reason: str) -> None:
+        """The upstream now refuses even what it answered before, so the agent is not the cause."""
+        self._locked_out = True
+        self.stop(reason, Blame.PROVIDER)
 
     def conclude(self) -> None:
         """Call when the agent has ended and nothing is in flight."""

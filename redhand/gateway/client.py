@@ -7,8 +7,11 @@ import aiohttp
 from aiohttp import web
 
 from redhand.gateway import wire
-from redhand.gateway.attempt_state import AttemptState
+from redhand.gateway.attempt_state import AttemptState, RawRequest
 from redhand.gateway.dialect import Dialect, Json
+from redhand.gateway.upstream import Upstream
+
+_KEY_WANTED = (401, 403)
 
 
 def error_response(status: int, message: str, code: str = "invalid_request_error") -> web.Response:
@@ -25,9 +28,13 @@ def refusal(reason: str) -> web.Response:
 
 
 class Client:
-    def __init__(self, request: web.BaseRequest, state: AttemptState) -> None:
+    def __init__(
+        self, request: web.BaseRequest, state: AttemptState, asked_for_key: set[Upstream]
+    ) -> None:
+        """`asked_for_key` is shared by all of a gateway's requests."""
         self._request = request
         self._state = state
+        self._asked_for_key = asked_for_key
         self.stream: web.StreamResponse | None = None
 
     @property
@@ -38,21 +45,37 @@ class Client:
     async def forward(
         self, session: aiohttp.ClientSession, dialect: Dialect, body: Json, silence_s: float
     ) -> wire.Answer:
-        """Send `body` upstream with the real key, and those of the client's headers that may go."""
+        """Send `body` upstream, with the real key unless a local server does without it."""
         upstream, request = self._state.upstream, self._request
-        headers = {
-            name.lower(): value
-            for name, value in request.headers.items()
-            if name.lower().startswith(dialect.client_headers)
-            and value.isascii()
-            and value.isprintable()
-        }
+        url = dialect.address(upstream, request.path, request.query)
+        headers = self.headers(dialect)
+        if upstream.key_on_request and upstream not in self._asked_for_key:
+            answer = await wire.send(
+                session, upstream, url, headers, body, silence_s, with_key=False
+            )
+            if answer.status not in _KEY_WANTED:
+                return answer
+            answer.close()
+            self._asked_for_key.add(upstream)
         dialect.authorise(upstream, headers)
         for name, value in upstream.headers:
             is_list = name == "anthropic-beta" and name in headers
             headers[name] = f"{headers[name]},{value}" if is_list else value
-        url = dialect.address(upstream, request.path, request.query)
-        return await wire.send(session, upstream, url, headers, body, silence_s)
+        return await wire.send(session, upstream, url, headers, body, silence_s, with_key=True)
+
+    def headers(self, dialect: Dialect) -> dict[str, str]:
+        """Those of the client's headers that may be passed on."""
+        return dict(dialect.default_headers) | {
+            name.lower(): value
+            for name, value in self._request.headers.items()
+            if name.lower().startswith(dialect.client_headers)
+            and value.isascii()
+            and value.isprintable()
+        }
+
+    async def copy(self, dialect: Dialect) -> RawRequest:
+        request = self._request
+        return RawRequest(request.path_qs, self.headers(dialect), await request.read())
 
     async def write(self, headers: Mapping[str, str], data: bytes) -> None:
         """Never waits for the client: one that stops reading must not stall the upstream."""

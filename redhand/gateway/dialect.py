@@ -101,6 +101,7 @@ class Dialect(ABC):
     metered_route: str  # A regular expression. Its named groups become keys of the body.
     free_routes: tuple[str, ...] = ()  # They take the same body, and run no model.
     client_headers: tuple[str, ...]  # Prefixes of the request headers that are passed on.
+    default_headers: tuple[tuple[str, str], ...] = ()
 
     def address(self, upstream: Upstream, route: str, query: Mapping[str, str]) -> str:
         return upstream.address(route)

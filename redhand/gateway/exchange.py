@@ -249,6 +249,8 @@ class Exchange:
         unseen = int((time.time() - attempt.started_at) * _FASTEST_TOKENS_PER_S)
         written_at_most = attempt.received + unseen if attempt.ended else None
         await self.meter.close(attempt.reservation, reply, attempt.billable, written_at_most)
+        if reply.failure is None and state.first_answered is None:
+            state.first_answered = await self.client.copy(request.dialect)
 
     def _blame_cut(self, reply: Reply, limit: int) -> None:
         """A client's own limit, a model's and a full context are not the gateway's doing."""

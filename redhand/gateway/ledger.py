@@ -10,14 +10,14 @@ import json
 import math
 import os
 import time
-from contextlib import suppress
 from decimal import Decimal
 from enum import Enum
 from pathlib import Path
-from threading import Event, RLock, Thread
+from threading import RLock
 from typing import Protocol, Self
 
 from redhand.errors import RedhandError
+from redhand.files import flush_to_disk
 
 
 class Denied(Enum):
@@ -29,7 +29,7 @@ class Budget(Protocol):
     """What the gateway spends through. Thread-safe; arguments and results can be pickled."""
 
     def reserve(self, label: str, usd: float) -> int | Denied:
-        """Set `usd` aside and return the entry's number. Never waits for room."""
+        """Set `usd` aside and return the entry's number. Waits for the disk, but not for room."""
 
     def settle(self, entry: int, usd: float) -> None:
         """Close an entry at what the request cost."""
@@ -48,9 +48,7 @@ class Ledger:
         self._open: dict[int, Decimal] = {}
         self._settled = self._unsettled = Decimal(0)
         self._last_entry = self._size = 0
-        self._written = Event()
         self._closed = False
-        self._syncer = Thread(target=self._sync, name="ledger", daemon=True)
 
     @classmethod
     def read(cls, path: Path) -> Self:
@@ -63,15 +61,13 @@ class Ledger:
         self._replay()
         self._descriptor = os.open(self._path, os.O_WRONLY | os.O_CREAT, 0o666)
         os.ftruncate(self._descriptor, self._size)
-        self._syncer.start()
+        flush_to_disk(self._path.parent)
         return self
 
     def __exit__(self, *exception: object) -> None:
         with self._lock:
             self._closed = True
             self._give_up_open_entries()
-        self._written.set()
-        self._syncer.join()
         os.close(self._descriptor)
 
     @property
@@ -97,7 +93,10 @@ class Ledger:
             entry = self._last_entry + 1
             self._write("reserve", entry, usd, label=label)
             self._apply("reserve", entry, usd)
-            return entry
+        # Only this line must outlast a power cut: with no later one, the entry counts in full.
+        if usd:
+            os.fsync(self._descriptor)
+        return entry
 
     def settle(self, entry: int, usd: float) -> None:
         self._close_entry("settle", entry, usd)
@@ -159,17 +158,6 @@ class Ledger:
         while done < len(line):
             done += os.pwrite(self._descriptor, line[done:], self._size + done)
         self._size += done
-        self._written.set()
-
-    def _sync(self) -> None:
-        """A written line outlives the process. Reaching the disk need not hold up a request."""
-        last = False
-        while not last:
-            self._written.wait()
-            self._written.clear()
-            last = self._closed
-            with suppress(OSError):  # The next write reports a failing disk.
-                os.fsync(self._descriptor)
 
 
 class Share:

@@ -56,7 +56,7 @@ class Meter:
     async def reserve(self, quote: Quote) -> Reservation | Denied:
         for output in self._output_limits(quote):
             usd = self._worst_case(quote, output)
-            entry = await self._call(self._budget.reserve, quote.label, usd)
+            entry = await asyncio.to_thread(self._budget.reserve, quote.label, usd)
             if isinstance(entry, int):
                 return Reservation(quote, entry, output, usd)
             if entry is Denied.FOR_NOW:

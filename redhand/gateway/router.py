@@ -14,7 +14,7 @@ from pydantic_core import from_json
 
 from redhand.errors import RedhandError
 from redhand.gateway import wire
-from redhand.gateway.attempt_state import AttemptState
+from redhand.gateway.attempt_state import AttemptState, RawRequest
 from redhand.gateway.client import Client, error_response, refusal
 from redhand.gateway.dialect import Dialect, Request, expect
 from redhand.gateway.dialects import dialects_of
@@ -22,6 +22,7 @@ from redhand.gateway.exchange import Exchange, Timeouts
 from redhand.gateway.halt import Blame
 from redhand.gateway.meter import Meter, Quote
 from redhand.gateway.network import tls_context
+from redhand.gateway.upstream import Upstream
 from redhand.text import one_line
 
 _MAX_REQUEST_BYTES = 32 * 2**20
@@ -48,6 +49,7 @@ class Router:
         self._tls = tls_context()
         self._timeouts = timeouts
         self._open: dict[str, _Open] = {}
+        self._asked_for_key: set[Upstream] = set()
 
     async def start(self) -> int:
         """Listen on loopback, and return the port."""
@@ -79,7 +81,28 @@ class Router:
                 handler.cancel()
             await asyncio.gather(*late, return_exceptions=True)
         await asyncio.to_thread(opened.snapshotter.shutdown)
+        if state.rejection and state.first_answered and state.halt is None:
+            await self._check_account(state, state.first_answered, state.rejection)
         state.conclude()
+
+    async def _check_account(self, state: AttemptState, first: RawRequest, rejection: str) -> None:
+        """Tell a bad request from a spent account, whatever words the upstream has for that.
+
+        The first request is sent again: it was answered then, and the model had no part in it.
+        Its cost is in the ledger, but it is no step.
+        """
+        control = AttemptState(
+            state.label, state.upstream, lambda: "", state.port, output_cap=state.output_cap
+        )
+        url = f"http://127.0.0.1:{state.port}{first.path}"
+        headers = {**first.headers, "authorization": f"Bearer {control.token}"}
+        await self.connect(control)
+        with suppress(*wire.BROKEN):
+            async with self._session.post(url, data=first.body, headers=headers) as response:
+                await response.read()
+        await self.disconnect(control)
+        if control.rejection or (control.halt and control.halt.blame is Blame.FATAL):
+            state.lock_out(rejection)
 
     async def _handle(self, http: web.Request) -> web.StreamResponse:
         bearer = http.headers.get("authorization", "").partition(" ")[2]
@@ -113,8 +136,9 @@ class Router:
                 if state.pinned_client:
                     state.turn_away(f"the gateway refused a request: {_explain(error)}")
                 return error_response(400, _explain(error))
+            client = Client(http, state, self._asked_for_key)
             try:
-                return await self._admit(opened, Client(http, state), quote, http.path)
+                return await self._admit(opened, client, quote, http.path)
             except OSError as error:
                 state.stop(f"cannot write the ledger ({error}). Free some space", Blame.FATAL)
             except Exception as error:

@@ -37,7 +37,7 @@ _VENDORS = {
         "OPENAI_BASE_URL",
         "https://api.openai.com/v1",
         ("OPENAI_API_KEY", "CODEX_API_KEY"),
-        "Set OPENAI_API_KEY, or set OPENAI_BASE_URL to a server on this machine.",
+        "Set OPENAI_API_KEY, or set OPENAI_BASE_URL to a local server.",
     ),
     "gemini": _Vendor(
         "GOOGLE_GEMINI_BASE_URL",
@@ -62,6 +62,11 @@ class Upstream:
         """A subscription pays, so dollars are what the same tokens would cost over the API."""
         return self.token_variable == SUBSCRIPTION_VARIABLE
 
+    @property
+    def key_on_request(self) -> bool:
+        """The variable often holds a vendor's key by chance, while a local server needs none."""
+        return self.token != _NO_KEY and _is_local(self.url)
+
     @cached_property
     def secrets(self) -> tuple[str, ...]:
         """Longest first. A value such as `Bearer TOKEN` may be echoed without its first word."""
@@ -80,9 +85,10 @@ class Upstream:
         return base._replace(path=base.path.rstrip("/") + route, query=joined).geturl()
 
     def describe(self) -> str:
-        note = " (a subscription, so dollars are notional)" if self.notional else ""
         if self.token == _NO_KEY:
-            return f"nobody ({self.host} is on this machine, and no key is set)"
+            return f"nobody (no key is set for {self.host})"
+        note = " (a subscription, so dollars are notional)" * self.notional
+        note += ", only if that server asks for a key" * self.key_on_request
         return f"{self.token_variable} at {self.host}{note}. {self.note}".removesuffix(". ")
 
 
@@ -93,7 +99,7 @@ def find_upstream(dialect: str, environ: Mapping[str, str]) -> Upstream:
     variable = next((v for v in vendor.token_variables if environ.get(v, "").strip()), None)
     note = _cloud_note(environ) if dialect == "anthropic" else ""
     url = environ.get(vendor.url_variable, "").strip() or vendor.default_url
-    if variable is None and _is_plain_http(url) and urlsplit(url).hostname in _THIS_MACHINE:
+    if variable is None and _is_http_url(url) and _is_local(url):
         variable = vendor.token_variables[0]
         environ = {**environ, variable: _NO_KEY}
     if variable is None:
@@ -101,7 +107,7 @@ def find_upstream(dialect: str, environ: Mapping[str, str]) -> Upstream:
     token = environ[variable].strip()
     if not (token.isascii() and token.isprintable()):
         raise RedhandError(f"{variable} holds a character that no key has", "Copy the key again.")
-    if not _is_plain_http(url):
+    if not _is_http_url(url):
         raise RedhandError(
             f"{vendor.url_variable} is not an http(s) URL, or holds a user name",
             f"Write it as in {vendor.default_url}, or unset it.",
@@ -136,7 +142,13 @@ def _cloud_note(environ: Mapping[str, str]) -> str:
     return ""
 
 
-def _is_plain_http(url: str) -> bool:
+def _is_local(url: str) -> bool:
+    """Hosted services use TLS, so a server without it is on the user's own network."""
+    parts = urlsplit(url)
+    return parts.scheme == "http" or parts.hostname in _THIS_MACHINE
+
+
+def _is_http_url(url: str) -> bool:
     try:
         parts = urlsplit(url)
         reachable = bool(parts.hostname) and parts.port != 0

@@ -4,28 +4,22 @@ from __future__ import annotations
 
 import asyncio
 import json
-import re
 from collections.abc import AsyncIterator, Callable, Mapping
 from contextlib import suppress
 from dataclasses import dataclass
-from functools import cache
-from urllib.parse import quote
 
 import aiohttp
 from pydantic_core import to_json
 
 from redhand.errors import RedhandError
 from redhand.gateway.dialect import WRONG_SHAPE, Json, Reader
+from redhand.gateway.echoes import EchoMask
 from redhand.gateway.failures import Failure, FailureKind
 from redhand.gateway.network import proxy_for, proxy_variable
 from redhand.gateway.upstream import Upstream
 from redhand.text import decode
 
 _PASSED_BACK = ("content-type", "request-id", "x-request-id", "x-codex-turn-state")
-# Local servers take any word as a key, and a short word is bound to turn up in the model's code.
-_SHORTEST_SECRET = 8
-_SHORTEST_IN_ERRORS = 4
-_WORD = re.compile(r"\D{1,15}")
 _MAX_BYTES = 64 * 2**20
 _CONNECT_S = 30
 
@@ -44,7 +38,7 @@ class Answer:
     """An upstream response whose body is still to be read."""
 
     _response: aiohttp.ClientResponse
-    _upstream: Upstream
+    _mask: EchoMask
 
     @property
     def status(self) -> int:
@@ -58,7 +52,7 @@ class Answer:
     def headers(self) -> dict[str, str]:
         given = self._response.headers
         return {
-            name: decode(self._redact(given[name].encode("ascii", "replace")))
+            name: decode(self._mask.whole(given[name].encode("ascii", "replace")))
             for name in _PASSED_BACK
             if name in given
         }
@@ -83,11 +77,10 @@ class Answer:
                 raise aiohttp.ClientPayloadError
             head, newline, tail = chunk.rpartition(b"\n")
             if newline:
-                yield self._redact(bytes(held) + head + newline)
+                yield self._mask.feed(bytes(held) + head + newline)
                 held.clear()
             held += tail
-        if held:
-            yield self._redact(bytes(held))
+        yield self._mask.feed(bytes(held)) + self._mask.flush()
 
     async def read(self) -> bytes:
         return b"".join([lines async for lines in self.lines()])
@@ -101,17 +94,6 @@ class Answer:
     def close(self) -> None:
         self._response.release()
 
-    def _redact(self, data: bytes) -> bytes:
-        in_error = self.status != 200
-        shortest = _SHORTEST_IN_ERRORS if in_error else _SHORTEST_SECRET
-        for secret in self._upstream.secrets:
-            # A header's value may be a plain word, such as a team's name.
-            is_word = secret != self._upstream.token and _WORD.fullmatch(secret)
-            if len(secret) >= shortest and (in_error or not is_word):
-                for spelling in _spellings(secret):
-                    data = data.replace(spelling, b"[redacted]")
-        return data
-
 
 async def send(
     session: aiohttp.ClientSession,
@@ -120,6 +102,8 @@ async def send(
     headers: Mapping[str, str],
     body: Json,
     silence_s: float,
+    *,
+    with_key: bool,
 ) -> Answer:
     response = await session.post(
         url,
@@ -129,7 +113,8 @@ async def send(
         proxy=proxy_for(upstream.url),
         timeout=aiohttp.ClientTimeout(sock_connect=_CONNECT_S, sock_read=silence_s),
     )
-    return Answer(response, upstream)
+    mask = EchoMask(upstream if with_key else None, in_error=response.status != 200)
+    return Answer(response, mask)
 
 
 def read_error(error: Exception, url: str) -> Failure:
@@ -197,10 +182,3 @@ class EventStream:
         except WRONG_SHAPE:
             self._reader.reply.unknown.append(event)
             return False
-
-
-@cache
-def _spellings(secret: str) -> set[bytes]:
-    escaped = json.dumps(secret)[1:-1]
-    forms = {secret, escaped, escaped.replace("/", "\\/"), quote(secret, safe="")}
-    return {form.encode() for form in forms}

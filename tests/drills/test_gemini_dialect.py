@@ -114,7 +114,7 @@ def test_what_cannot_be_metered_is_never_sent(tmp_path):
         (Refuse(400, message="API key not valid. Please pass a valid API key."), Blame.FATAL),
         (Refuse(404, message="models/x is not found"), Blame.FATAL),
         (Refuse(503, message="The model is overloaded."), Blame.PROVIDER),
-        (Refuse(400, message="The input token count exceeds the maximum"), Blame.AGENT),
+        (Refuse(400, message="The input token count exceeds the maximum"), Blame.PROVIDER),
     ],
 )
 def test_faults_are_blamed(tmp_path, fault, blame):

@@ -141,12 +141,16 @@ def test_a_response_that_outlasts_the_attempt_counts_as_spent_and_blames_nobody(
 @each_api
 @pytest.mark.parametrize("stream", [True, False])
 def test_context_overflow_is_the_agents_unless_it_recovers(tmp_path, api, stream):
-    with rig(tmp_path, fault=first(2, Overflow())) as r:
+    with rig(tmp_path, fault=lambda seen: Overflow() if "long" in seen.text else None) as r:
         with r.line(api, pinned_client=True) as stuck:
-            post(stuck, opening(api, stream=stream))
+            for prompt in ("short", "long"):
+                post(stuck, opening(api, prompt, stream=stream))
         with r.line(api) as compacted:
-            post(compacted, opening(api, stream=stream))
-            post(compacted, opening(api, stream=stream))
+            for prompt in ("short", "long", "short"):
+                post(compacted, opening(api, prompt, stream=stream))
+        with r.line(api) as never_began:
+            post(never_began, opening(api, "long", stream=stream))
+    assert never_began.halt.blame is Blame.PROVIDER
     assert (stuck.halt.blame, compacted.halt) == (Blame.AGENT, None)
     assert (r.ledger.settled_usd, r.ledger.unsettled_usd) == (r.server.billed_usd, 0)
 
@@ -165,11 +169,25 @@ def test_context_overflow_is_the_agents_unless_it_recovers(tmp_path, api, stream
 def test_a_request_that_the_upstream_rejects_is_the_agents_affair(tmp_path, api, fault):
     with rig(tmp_path, SCRIPT, fault=lambda s: fault if s.turn else None) as r, r.line(api) as line:
         assert converse(line, opening(api)).status == fault.status
-    assert (line.halt, len(r.server.requests)) == (None, 2)
+    first, _, control = r.server.requests
+    assert (line.halt, control.body, len(line.trajectory().steps)) == (None, first.body, 1)
+    assert line.cost_usd < r.ledger.settled_usd == r.server.billed_usd
+
+
+@each_api
+@pytest.mark.parametrize("fault", [Refuse(400, "new_code", "Pay up."), Refuse(423, "x", "Pay up.")])
+def test_an_account_that_runs_out_in_unknown_words_is_not_the_agents_fault(tmp_path, api, fault):
+    with (
+        rig(tmp_path, SCRIPT, fault=lambda seen: fault if seen.number > 1 else None) as r,
+        r.line(api) as line,
+    ):
+        converse(line, opening(api))
+    assert line.halt.blame is Blame.PROVIDER
+    assert "Pay up." in line.halt.reason
 
 
 def test_a_rejection_of_the_first_request_is_not_the_agents(tmp_path):
-    with rig(tmp_path, SCRIPT, fault=lambda s: Refuse(400) if s.number != 2 else None) as r:
+    with rig(tmp_path, SCRIPT, fault=lambda s: Refuse(400) if s.number in (1, 3) else None) as r:
         for expected in (Blame.PROVIDER, None):
             with r.line("anthropic") as line:
                 converse(line, opening("anthropic"))

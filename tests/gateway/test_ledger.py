@@ -80,6 +80,16 @@ def test_threads_cannot_reserve_past_the_ceiling_and_sums_do_not_drift(tmp_path)
         assert (len(granted), ledger.settled_usd, ledger.left_usd) == (30, 3, 0)
 
 
+def test_a_reservation_is_on_the_disk_before_it_is_granted(tmp_path, monkeypatch):
+    path, survived = tmp_path / "ledger.jsonl", tmp_path / "after-a-power-cut"
+    with Ledger(path, 1) as ledger:
+        monkeypatch.setattr(os, "fsync", lambda _: survived.write_bytes(path.read_bytes()))
+        ledger.settle(ledger.reserve("x", 0.5), 0.25)
+        ledger.settle(ledger.reserve("x", 0.5), 0.25)
+    resumed = Ledger.read(survived)
+    assert (resumed.settled_usd, resumed.unsettled_usd) == (0.25, 0.5)
+
+
 def test_with_no_ceiling_everything_fits(tmp_path):
     with Ledger(tmp_path / "ledger.jsonl", None) as ledger:
         ledger.settle(ledger.reserve("x", 1e9), 1e9)

@@ -21,6 +21,16 @@ def test_three_in_a_row_stop_the_run_and_resume_finishes_it(tmp_path):
     assert [attempt.outcome for attempt in attempts(out)] == [Outcome.SOLVED] * 5
 
 
+def test_the_attempt_in_which_the_account_ran_out_is_run_again(tmp_path):
+    spent, out = Refuse(400, "new_code", "Words never seen."), tmp_path / "out"
+    with ModelServer(fault=lambda seen: spent if seen.number > 1 else None) as server:
+        redhand(*paid_run(tmp_path, runs=1), "--max-cost", 1, env=server.environ, status=2)
+        assert [attempt.outcome for attempt in attempts(out)] == [Outcome.ERROR]
+        server.fault = lambda seen: None
+        redhand("resume", out, env=server.environ)
+    assert [attempt.outcome for attempt in attempts(out)] == [Outcome.SOLVED]
+
+
 def test_one_agent_is_counted_apart_from_the_others():
     silence = Silence()
     for _ in range(2):

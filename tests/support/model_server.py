@@ -150,6 +150,7 @@ class ModelServer:
     """`script` is a list of turns, or a function from a `Seen` to one; the last turn repeats.
 
     `fault` is a function from a `Seen` to a fault or None. Both may be replaced while it runs.
+    With `key=None` it asks for no key. Otherwise a request that has none is refused and not kept.
     """
 
     def __init__(self, script=(), fault=lambda seen: None, key=KEY, tls=None):
@@ -227,12 +228,14 @@ class _Handler(BaseHTTPRequestHandler):
         model = self.server.model
         size = int(self.headers["content-length"])
         if len(data := self.rfile.read(size)) < size:
-            return
+            return None
         headers = {name.lower(): value for name, value in self.headers.items()}
-        seen = model.see(self.path, headers, json.loads(data))
         bearer = headers.get("authorization", "").removeprefix("Bearer ")
         given = headers.get("x-api-key") or headers.get("x-goog-api-key") or bearer
-        if given != model.key:
+        if model.key and not given:
+            return self._refuse(Refuse(401, "authentication_error", "no key"))
+        seen = model.see(self.path, headers, json.loads(data))
+        if model.key not in (given, None):
             self._refuse(Refuse(401, "authentication_error", f"invalid key {given}"))
         elif "_tokens" in self.path:
             self._send_json(200, {"input_tokens": size // 4})
@@ -240,6 +243,7 @@ class _Handler(BaseHTTPRequestHandler):
             self._refuse(Refuse(404, "not_found_error", "no such route"))
         else:
             self._answer(model, seen, model.fault(seen))
+        return None
 
     def _answer(self, model, seen, fault):
         wire = model_wire.APIS[seen.api]

@@ -47,12 +47,12 @@ class Messages(Dialect):
         "x-claude-code-",
         "x-stainless-",
     )
+    default_headers = (("anthropic-version", "2023-06-01"),)
 
     def address(self, upstream: Upstream, route: str, query: Mapping[str, str]) -> str:
         return upstream.address(route, "beta=true" if query.get("beta") == "true" else "")
 
     def authorise(self, upstream: Upstream, headers: dict[str, str]) -> None:
-        headers.setdefault("anthropic-version", "2023-06-01")
         if upstream.token_variable == "ANTHROPIC_API_KEY":
             headers["x-api-key"] = upstream.token
         else:
