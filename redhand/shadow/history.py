@@ -1,6 +1,7 @@
 """Read trees and edits from a git repository, through plumbing that runs no filter or hook."""
 
 import os
+from functools import cache, partial
 from pathlib import Path
 from typing import Self
 
@@ -10,6 +11,7 @@ from redhand.model import Edits, File, FileMode, Tree
 
 _FILE_MODES = frozenset(FileMode)  # Submodules are left out.
 _CACHED_TREES = 8
+_DIFF = ("diff-tree", "-r", "-z", "--raw", "--no-renames", "--end-of-options")
 
 
 class History:
@@ -22,6 +24,7 @@ class History:
         self._git = Git.isolated(repository, bare=True)
         self._blobs = BlobReader(self._git, "Restore the folder from a copy.")
         self._trees: dict[str, Tree] = {}
+        self._diff = cache(partial(self._git.run, *_DIFF))  # Each pair is asked for several times.
 
     def __enter__(self) -> Self:
         return self
@@ -39,9 +42,7 @@ class History:
     def edits(self, old_commit: str, new_commit: str) -> Edits:
         if old_commit == new_commit:
             return {}
-        options = ("-r", "-z", "--raw", "--no-renames", "--end-of-options")
-        listing = self._git.run("diff-tree", *options, old_commit, new_commit)
-        fields = os.fsdecode(listing).split("\0")
+        fields = os.fsdecode(self._diff(old_commit, new_commit)).split("\0")
         edits: dict[str, File | None] = {}
         for change, path in zip(fields[:-1:2], fields[1::2], strict=True):
             old_mode, mode, _, object_id, _ = change[1:].split()
