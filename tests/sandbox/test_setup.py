@@ -67,6 +67,22 @@ def test_the_workspace_runs_in_place_of_an_installed_copy(tmp_path, docker_backe
     assert result.stdout.split() == [b"new", b"new", b"new", b"theirs", b"1"], result.stderr
 
 
+@pytest.mark.parametrize("install", ["cp -r /app/shop $site", "echo /app >$site/shop.pth"])
+def test_the_workspace_runs_in_place_of_a_copy_in_the_image(tmp_path, docker_backend, install):
+    site = "site=$(python3 -c \"import sysconfig; print(sysconfig.get_path('purelib'))\")"
+    write_files(tmp_path, {"src/shop/__init__.py": "print('old')", "other/main.py": ""})
+    base = docker_backend.prepare(Needs(), print).id
+    dockerfile = f"FROM {base}\nCOPY src /app\nRUN {site}; {install}\n"
+    write_files(tmp_path, {"Dockerfile": dockerfile})
+    image = docker_backend.prepare(Needs(dockerfile=tmp_path / "Dockerfile"), print).id
+    unrelated = Needs(image=image, setup_folder=tmp_path / "other")
+    assert docker_backend.prepare(unrelated, print).id == image
+    environment = docker_backend.prepare(Needs(image=image, setup_folder=tmp_path), print)
+    with opened(docker_backend, environment) as (sandbox, folder):
+        write_tree(MemoryTree(edits({"src/shop/__init__.py": "print('new')"})), folder)
+        assert sh(sandbox, "python3 -c 'import shop'").stdout == b"new\n"
+
+
 def test_an_agent_tests_its_own_edits_and_is_graded_on_them(tmp_path, docker_backend):
     files = {f"workspace/{path}": text for path, text in project("src/shop").items()}
     files |= dict.fromkeys(["workspace/shop/__init__.py", "workspace/shop/prices.py"])

@@ -8,6 +8,7 @@ from __future__ import annotations
 
 import csv
 import filecmp
+import importlib.util
 import json
 import os
 import re
@@ -51,12 +52,10 @@ def main(original: Path, workspace: Path, generated: Path) -> None:
             elif not (packages / name).exists():
                 (packages / name).symlink_to(workspace / place)
         for copy, place in _namesakes(packages, workspace, sources):
-            if copy.is_dir():
-                for extension in copy.rglob("*.so"):
-                    _copy(extension, generated / place / extension.relative_to(copy))
-                shutil.rmtree(copy)
-            else:
-                copy.unlink()
+            for extension in copy.rglob("*.so"):
+                _copy(extension, generated / place / extension.relative_to(copy))
+            if packages in copy.parents:  # A checkout that was installed as editable stays.
+                shutil.rmtree(copy) if copy.is_dir() else copy.unlink()
             roots.add(str(workspace / place.parent))
         if roots:
             (packages / _PATH_FILE).write_text("\n".join(sorted(roots)) + "\n")
@@ -83,15 +82,25 @@ def _own_installs(
 
 
 def _namesakes(packages: Path, workspace: Path, sources: list[Path]) -> Iterator[tuple[Path, Path]]:
-    """Copies of unknown origin: a release that another package pulled in, or an old-style egg."""
+    """Copies of unknown origin: a release, an old-style egg, or a checkout elsewhere."""
     for path in sources:
         place = path.parent if path.name == "__init__.py" else path
         if path.suffix == ".py" and place.name and place.parent in (Path(), Path("src")):
-            for copy in (packages / place.name, *packages.glob(f"*.egg/{place.name}")):
+            eggs = packages.glob(f"*.egg/{place.name}")
+            for copy in (packages / place.name, *eggs, *_imported(place.stem, packages, workspace)):
                 if copy.exists() and not copy.is_symlink():
                     own = _lines(workspace / place)
                     if 2 * len(own & _lines(copy)) > len(own):  # Or else only the name is shared.
                         yield copy, place
+
+
+def _imported(name: str, packages: Path, workspace: Path) -> Iterator[Path]:
+    """Where Python finds a top-level name, if that is in neither folder."""
+    spec = None if name in sys.modules or "." in name else importlib.util.find_spec(name)
+    if spec and spec.has_location and spec.origin:
+        file = Path(spec.origin)
+        if {packages, workspace}.isdisjoint(file.parents):
+            yield file.parent if file.stem == "__init__" else file
 
 
 def _lines(code: Path) -> set[bytes]:

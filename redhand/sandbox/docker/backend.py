@@ -30,6 +30,14 @@ _GIT_TRUST = {
     "GIT_CONFIG_VALUE_0": inside.WORKDIR,
 }
 _FIND_PYTEST = "import importlib.util as u, sys; sys.exit(not u.find_spec('pytest'))"
+_LIST_INSTALLED = """
+import glob, os, sys, sysconfig
+for folder in filter(os.path.isdir, set(sys.path) - {sysconfig.get_path("stdlib")}):
+    print(*os.listdir(folder))
+    for names in glob.glob(folder + "/*-info/top_level.txt"):
+        print(open(names).read())
+"""
+_EMPTY_SETUP = ": use the workspace in place of the copy in the image"
 _TRIAL_TIMEOUT_S = 120
 
 
@@ -44,6 +52,7 @@ class DockerBackend:
 
     def __init__(self) -> None:
         self._tried: set[tuple[object, ...]] = set()
+        self._installed: dict[str, set[str]] = {}  # By image: what its Python can import.
 
     @cached_property
     def _engine(self) -> Engine:
@@ -58,7 +67,11 @@ class DockerBackend:
     def prepare(self, needs: Needs, progress: Callable[[str], None]) -> Environment:
         try:
             equip = needs.dockerfile is not None and self._lacks_python(needs, progress)
-            return self._prepare(needs, progress, equip=equip)
+            environment = self._prepare(needs, progress, equip=equip)
+            if not needs.setup and self._may_hold_project(environment, needs.setup_folder):
+                # Tests would import that copy. What follows every set-up removes it.
+                return self._prepare(replace(needs, setup=_EMPTY_SETUP), progress, equip=equip)
+            return environment
         except _Lacking as lacking:
             raise RedhandError(
                 f"{_image_name(needs)} has no {lacking.program}",
@@ -100,6 +113,22 @@ class DockerBackend:
         except _Lacking as lacking:
             return lacking.program != "sh"
         return False
+
+    def _may_hold_project(self, environment: Environment, workspace: Path | None) -> bool:
+        if workspace is None:
+            return False
+        places = ("*.py", "*/__init__.py", "src/*.py", "src/*/__init__.py")
+        files = (file for place in places for file in workspace.glob(place))
+        names = {file.parent.name if file.stem == "__init__" else file.stem for file in files}
+        if names and environment.id not in self._installed:
+            with (
+                scratch_folder() as empty,
+                self.open(environment, empty, Limits(), run_id="prepare") as sandbox,
+            ):
+                argv = ["python3", "-c", _LIST_INSTALLED]
+                listed = decode(sandbox.exec(argv, timeout=_TRIAL_TIMEOUT_S).stdout).split()
+            self._installed[environment.id] = {name.removesuffix(".py") for name in listed}
+        return bool(names and names & self._installed[environment.id])
 
     def _prepare(
         self, needs: Needs, progress: Callable[[str], None], *, equip: bool
