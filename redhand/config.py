@@ -40,10 +40,9 @@ class Secret(str):
     """A value in a profile's `env` that no run may store."""
 
     parts: tuple[str, ...]  # Pieces of it that are secret by themselves.
-    config: Path  # Where it can be read again.
 
-    def found_in(self, config: Path, parts: list[str]) -> Self:
-        self.config, self.parts = config.absolute(), tuple(parts)
+    def with_parts(self, parts: list[str]) -> Self:
+        self.parts = tuple(parts)
         return self
 
 
@@ -90,10 +89,12 @@ class Config:
         """The parts of `NAME[:MODEL]`. A profile's own name may hold a colon."""
         return (given, "") if given in self._profiles else given.partition(":")[::2]
 
-    def profile(self, name: str) -> Profile:
+    def profile(
+        self, name: str, environ: Mapping[str, str] = os.environ, *, with_files: bool = True
+    ) -> Profile:
         """The profile with its files read, so that a run keeps what they said when it began."""
         table = self._profiles[name]
-        sources = self._sources(name)
+        sources = self._sources(name) if with_files else {}
         return Profile(
             name,
             table.agent,
@@ -102,18 +103,14 @@ class Config:
             {target: self._read(name, source) for target, source in sources.items()},
             table.command,
             table.gateway,
-            env=self.environment(name, os.environ),
+            env={key: self._value(name, key, value, environ) for key, value in table.env.items()},
             image=table.image,
             executables=tuple(t for t, source in sources.items() if source.stat().st_mode & 0o100),
             project_files=table.project_files,
         )
 
-    def environment(self, profile: str, environ: Mapping[str, str]) -> dict[str, str]:
-        """The profile's `env`, with each `${NAME}` filled in from `environ`."""
-        variables = self._profiles[profile].env.items()
-        return {name: self._value(profile, name, value, environ) for name, value in variables}
-
     def _value(self, profile: str, name: str, written: object, environ: Mapping[str, str]) -> str:
+        """A value of `env`, with each `${NAME}` filled in from `environ`."""
         key = f"{self.path}: profiles.{profile}.env"
         text = written if isinstance(written, str) else str(written).lower()
         if not re.fullmatch(_NAME, name) or "\0" in text:
@@ -129,7 +126,7 @@ class Config:
         parts += ["".join(groups) for groups in _SECRET_VALUE.findall(value)]
         is_switch = re.fullmatch(r"(?i)[01]?|true|false", value)
         if parts or (_SECRET_NAME.search(name) and not is_switch):
-            return Secret(value).found_in(self.path, parts)
+            return Secret(value).with_parts(parts)
         return value
 
     def _sources(self, profile: str) -> dict[str, Path]:

@@ -26,9 +26,7 @@ Check = tuple[str, Callable[[], str]]
 
 
 @click.command()
-@click.option(
-    "--live", is_flag=True, help="Also send one tiny request with each agent's credential."
-)
+@click.option("--live", is_flag=True, help="Also send one small request with each agent's key.")
 @click.option(
     "--agent",
     "agents",
@@ -37,10 +35,10 @@ Check = tuple[str, Callable[[], str]]
     help="Check only these agents.  [default: the bundled ones and your profiles]",
 )
 def doctor(live: bool, agents: tuple[str, ...]) -> None:
-    """Check what this machine can run, and start a sandbox of each kind. It prints no secret.
+    """Check the sandboxes, agents and keys on this machine.
 
-    It calls a model only with --live. It exits 2 if redhand cannot work at all, or if such a call
-    fails; a missing Docker or key is advice.
+    It starts a sandbox of each kind, and calls a model only with --live. It exits 2 if redhand
+    cannot work at all or such a call fails, but not for a missing Docker or key.
     """
     if agents:
         resolve_agents(agents, load_config(), None)
@@ -143,7 +141,7 @@ def _try_credentials(names: Sequence[str]) -> list[str]:
             if not answered and verdict == "FAULT":
                 failed.append(f"live {name}")
     if not tried:
-        click.echo("No agent has a credential, so nothing was sent.")
+        click.echo("No agent has a key, so nothing was sent.")
     return failed
 
 

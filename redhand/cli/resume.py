@@ -23,14 +23,17 @@ from redhand.store import RunWriter
 @click.option(
     "--jobs", type=click.IntRange(1, MAX_JOBS), metavar="N", help="How many agents run in parallel."
 )
-def resume(folder: Path, max_cost: float | None, jobs: int | None) -> None:
+@click.option(
+    "--agent-cmd", metavar="SHELL", help="The run's --agent-cmd again, if it holds a secret."
+)
+def resume(folder: Path, max_cost: float | None, jobs: int | None, agent_cmd: str | None) -> None:
     """Finish a run that was stopped, and retry the attempts that ended in an error."""
     with RunWriter.reopen(folder) as run:
         manifest, old = run.manifest, run.manifest.settings
         if manifest.scan:
             raise RedhandError(f"{folder} holds a scan", "Run `redhand scan` again instead.")
         settings = replace(old, max_cost_usd=max_cost or old.max_cost_usd, jobs=jobs or old.jobs)
-        plan = plan_resume(manifest, settings, os.environ)
+        plan = plan_resume(manifest, settings, os.environ, agent_cmd)
         engine, progress = prepare(plan)
         for warning in changed_versions(manifest):
             progress.warn(warning)

@@ -1,4 +1,5 @@
 import os
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -29,7 +30,8 @@ _COUNT = click.IntRange(min=1)
     metavar="NAME[:MODEL]",
     multiple=True,
     required=True,
-    help="claude-code, codex, command, a scripted agent or a profile. Repeat to compare.",
+    help="claude-code, codex, mini-swe-agent, openhands, command, a scripted agent or one of your "
+    "profiles. Repeat it to compare agents.",
 )
 @click.option(
     "--tasks",
@@ -65,7 +67,7 @@ _COUNT = click.IntRange(min=1)
     "--max-output-tokens",
     type=_COUNT,
     metavar="N",
-    help="The cap on each model response.  [default: 32,000]",
+    help="The longest response that the model may write.  [default: 32,000]",
 )
 @click.option(
     "--timeout",
@@ -90,14 +92,17 @@ _COUNT = click.IntRange(min=1)
     "--image", envvar="REDHAND_IMAGE", show_envvar=True, help="A Docker image of your own."
 )
 @judge_option
-@click.option("--agent-cmd", metavar="SHELL", help="What `--agent command` runs.")
+@click.option("--agent-cmd", metavar="SHELL", help="The command that `--agent command` runs.")
 @click.option(
-    "--engine", type=click.Choice(["local", "ray"]), default="local", help="Where attempts run."
+    "--engine",
+    type=click.Choice(["local", "ray"]),
+    default="local",
+    help="Run on this machine or on a Ray cluster.",
 )
 @click.option(
     "--config",
     type=click.Path(exists=True, dir_okay=False, path_type=Path),
-    help="Profiles and prices.  [default: redhand.toml]",
+    help="The file with your profiles and prices.  [default: redhand.toml]",
 )
 @click.option(
     "--out",
@@ -128,4 +133,4 @@ def run(
             "Lower --runs, or split the tasks over several runs and merge their reports.",
         )
     plan = plan_run(profiles, chosen, settings, loaded.prices, os.environ)
-    start_run(plan, out or fresh_folder("run"))
+    start_run(replace(plan, config=loaded.path), out or fresh_folder("run"))

@@ -106,7 +106,9 @@ def find_upstream(dialect: str, environ: Mapping[str, str]) -> Upstream:
         raise RedhandError(f"no key for the {dialect} API", f"{vendor.remedy} {note}".strip())
     token = environ[variable].strip()
     if not (token.isascii() and token.isprintable()):
-        raise RedhandError(f"{variable} holds a character that no key has", "Copy the key again.")
+        raise RedhandError(
+            f"{variable} holds a character that cannot be part of a key", "Copy the key again."
+        )
     if not _is_http_url(url):
         raise RedhandError(
             f"{vendor.url_variable} is not an http(s) URL, or holds a user name",

@@ -11,6 +11,7 @@ from threading import Event
 from typing import TYPE_CHECKING
 
 from redhand.agent import AgentResult, Endpoint
+from redhand.files import flush_to_disk
 from redhand.gateway.halt import Blame, Halt
 from redhand.gateway.upstream import Upstream
 from redhand.model import Attempt, File, FileMode, MemoryTree, Profile, Settings, Task, Trajectory
@@ -85,10 +86,11 @@ class AgentTurn:
     def perform(
         self, workspace: Path, job_slot: Callable[[], AbstractContextManager[None]]
     ) -> TurnResult:
+        redactor = Redactor.of([self.profile]).for_workspace(workspace)
         write_tree(MemoryTree(profile_files(self.profile)), workspace)
         init_agent_repository(workspace)
         with Shadow(self.folder.shadow, workspace) as shadow:
-            recorder = self._recorder = Recorder(shadow, self.stage.observe, Redactor(self.profile))
+            recorder = self._recorder = Recorder(shadow, self.stage.observe, redactor)
             try:
                 self._let_agent_work(workspace, recorder, job_slot)
             except NotStarted:
@@ -100,6 +102,9 @@ class AgentTurn:
                 # Such a program's stdout may hold anything: its prompt, its tools' output.
                 self._result = replace(self._result, final_message=None)
             trajectory = recorder.finish(self.stage.prompt, wire, self._result)
+        if self.payer:  # The record will outlast a power cut, so the work that it names must too.
+            for path in self.folder.shadow.rglob("*"):
+                flush_to_disk(path)
         attempt = replace(
             self.attempt,
             trajectory=trajectory,

@@ -12,9 +12,11 @@ from redhand.config import Config, Secret
 from redhand.errors import RedhandError
 from redhand.gateway.upstream import Upstream, find_upstream
 from redhand.model import Profile, Task
+from redhand.run.secrets import written_texts
 
 _GATEWAY_PREFIXES = ("ANTHROPIC_", "CLAUDE_CODE_OAUTH_", "GEMINI_", "GOOGLE_GEMINI_", "OPENAI_")
 _GATEWAY_SUFFIXES = ("_API_KEY", "_BASE_URL", "AUTH_TOKEN")
+_UNMISTAKABLE = 16  # A key of this length is in no text by chance.
 
 
 @cache
@@ -83,6 +85,8 @@ def find_payers(
     upstreams = {name: find_upstream(d, environ) for name, d in dialects.items() if d is not None}
     for agent in agents:
         _check_environment(agent, upstreams)
+        for upstream in upstreams.values():
+            _check_key_stays_out(agent, upstream)
         if agent.name in upstreams:
             _check_upstream(agent, upstreams[agent.name])
     if upstreams:
@@ -97,10 +101,10 @@ def find_payers(
 
 def _check_environment(agent: Profile, upstreams: Mapping[str, Upstream]) -> None:
     own = upstreams.get(agent.name)
-    for name, value in agent.env.items():
+    for name in agent.env:
         if own and name.startswith(_GATEWAY_PREFIXES) and name.endswith(_GATEWAY_SUFFIXES):
             raise RedhandError(
-                f"profile {agent.name!r} sets {name}, which must lead to redhand's gateway",
+                f"profile {agent.name!r} sets {name}, which must point to redhand's gateway",
                 "Remove it from `env`, and set it in your shell instead.",
             )
         if name == "PATH" and load_adapter(agent.adapter).cli:
@@ -108,11 +112,17 @@ def _check_environment(agent: Profile, upstreams: Mapping[str, Upstream]) -> Non
                 f"profile {agent.name!r} sets PATH, which would hide the agent's own program",
                 "Set it in the profile's `image` instead.",
             )
-        pieces = (value, *value.parts) if isinstance(value, Secret) else ()
-        if payer := next((u for u in upstreams.values() if u.token in pieces), None):
+
+
+def _check_key_stays_out(agent: Profile, upstream: Upstream) -> None:
+    key = upstream.token
+    for place, text in {**agent.env, **written_texts(agent)}.items():
+        pieces = (text, *text.parts) if isinstance(text, Secret) else ()
+        if key in pieces or (len(key) >= _UNMISTAKABLE and key in text):
             raise RedhandError(
-                f"profile {agent.name!r} would put {payer.token_variable} in the sandbox as {name}",
-                "Remove it from `env`: the gateway adds the key to each request.",
+                f"profile {agent.name!r} would put {upstream.token_variable} in the sandbox, "
+                f"through {place}",
+                "Remove it: the gateway adds the key to each request.",
             )
 
 

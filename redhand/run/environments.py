@@ -1,7 +1,7 @@
 """Gets one machine ready for a run: a sandbox back end, and an environment for each task."""
 
-from collections.abc import Callable
-from contextlib import AbstractContextManager
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from dataclasses import replace
 from pathlib import Path
 
@@ -11,6 +11,8 @@ from redhand.model import Task
 from redhand.run.agents import load_adapter
 from redhand.run.plan import Plan
 from redhand.run.seam import Site, Stage, TaskKind
+from redhand.run.secrets import Redactor
+from redhand.run.unredacted import UnredactedStage
 from redhand.sandbox.choice import choose_backend
 from redhand.sandbox.contract import Environment, Needs
 
@@ -35,10 +37,11 @@ class Environments:
             requested = requested or "docker"
         backend = choose_backend(requested, trusted=plan.trusted, warn=warn)
         if swept := backend.sweep():
-            tell(f"Removed {swept} leftovers of a run that died")
+            tell(f"Removed {swept} containers and folders that an earlier run left behind")
         built: dict[Needs, Environment] = {
             need: backend.prepare(need, tell) for need in dict.fromkeys(needs.values())
         }
+        self._redactor = Redactor.of(plan.agents)
         self.sandbox = backend.name
         self.images = {
             f"{task} in {image}" if image else task: built[need].id
@@ -53,8 +56,10 @@ class Environments:
         """Only an agent works in its profile's `image`, so that all agents are graded alike."""
         return self._sites[task.id, image]
 
-    def start(self, task: Task, workspace: Path, run: int) -> AbstractContextManager[Stage]:
-        return self.kind(task).start(task, self.site(task), workspace, run)
+    @contextmanager
+    def start(self, task: Task, workspace: Path, run: int) -> Iterator[Stage]:
+        with self.kind(task).start(task, self.site(task), workspace, run) as stage:
+            yield UnredactedStage(stage, self._redactor.for_workspace(workspace))
 
     def _needs(self, task: Task, plan: Plan, own_image: str | None) -> Needs:
         needs = self.kind(task).needs(task)
@@ -69,4 +74,6 @@ class Environments:
         programs = {*needs.programs, *(name for build in clis for name in build.programs)}
         # A task that names its own image or Dockerfile cannot run in another.
         image = needs.image if needs.image or needs.dockerfile else own_image or plan.settings.image
+        if image or needs.dockerfile:  # It may hold a copy of the project.
+            needs = replace(needs, setup_folder=needs.setup_folder or task.workspace)
         return replace(needs, clis=tuple(clis), programs=tuple(sorted(programs)), image=image)

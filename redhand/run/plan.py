@@ -9,12 +9,13 @@ from typing import Any
 
 from redhand import __version__
 from redhand.analysis.engine import allowances
+from redhand.config import FILE_NAME
 from redhand.errors import RedhandError
 from redhand.gateway.upstream import Upstream
 from redhand.judge import JUDGE
 from redhand.model import Manifest, Profile, Settings, Task, TaskSpec
 from redhand.run.agents import check_fit, cli_version, find_payers, load_adapter, needs_isolation
-from redhand.run.secrets import config_of, with_secrets, without_secrets
+from redhand.run.secrets import with_secrets, without_secrets
 from redhand.store import FORMAT
 from redhand.taskfile import find_tasks, is_bundled, load_task
 from redhand.taskfile.folder import digest, list_files
@@ -31,16 +32,18 @@ class Plan:
     prices: Mapping[str, Any]
     upstreams: Mapping[str, Upstream]  # By agent, for those that pay. Holds secrets.
     trusted: bool  # Only bundled code will run.
+    config: Path = Path(FILE_NAME)  # Where the profiles came from.
 
     def manifest(self, sandbox: str, images: Mapping[str, str]) -> Manifest:
+        stored = tuple(map(without_secrets, self.agents))
         return Manifest(
             format=FORMAT,
             id=self.id,
             redhand_version=__version__,
             created_at=time.time(),
             settings=replace(self.settings, sandbox=sandbox),
-            agents=tuple(map(without_secrets, self.agents)),
-            config=config_of(self.agents),
+            agents=stored,
+            config=None if stored == self.agents else str(self.config.absolute()),
             tasks=tuple(_spec(task) for task in self.tasks),
             task_folders=_folders(self.tasks),
             images=dict(images),
@@ -119,9 +122,11 @@ def _folders(tasks: Sequence[Task]) -> dict[str, str]:
     return {task.id: str(task.root.resolve()) for task in tasks if not is_bundled(task)}
 
 
-def plan_resume(manifest: Manifest, settings: Settings, environ: Mapping[str, str]) -> Plan:
+def plan_resume(
+    manifest: Manifest, settings: Settings, environ: Mapping[str, str], command: str | None
+) -> Plan:
     tasks = [_unchanged(spec, load_again(spec, manifest)) for spec in manifest.tasks]
-    agents = [with_secrets(agent, manifest.config, environ) for agent in manifest.agents]
+    agents = [with_secrets(agent, manifest.config, environ, command) for agent in manifest.agents]
     return plan_run(agents, tasks, settings, manifest.prices, environ, manifest.id)
 
 

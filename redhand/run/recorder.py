@@ -20,7 +20,7 @@ class Recorder:
         self._skipped: dict[str, Skipped] = {}
         self._step_began = time.time()
         self.steps: list[Step] = []
-        self.base = self._snapshot(redactor.original_file)
+        self.base = self._snapshot()
 
     @property
     def skipped(self) -> tuple[Skipped, ...]:
@@ -31,7 +31,7 @@ class Recorder:
 
     def end_step(self) -> str:
         self._observe()
-        return self._snapshot(self.redactor.file)
+        return self._snapshot()
 
     def add_step(self, message: str, tool_calls: Sequence[ToolCall]) -> None:
         """For steps that the gateway does not see."""
@@ -48,7 +48,7 @@ class Recorder:
 
     def finish(self, prompt: str, wire: Trajectory, result: AgentResult) -> Trajectory:
         """Call once every process of the agent has ended: the last snapshot is what is graded."""
-        final = self._snapshot(self.redactor.file)
+        final = self._snapshot()
         steps = [replace(step, index=n) for n, step in enumerate([*wire.steps, *self.steps], 1)]
         if not steps and (final != self.base or result.unknown):
             steps = [Step(1)]
@@ -59,9 +59,9 @@ class Recorder:
         trajectory = Trajectory(wire.prompts or (prompt,), tuple(steps), message, wire.model)
         return self.redactor.record(trajectory)
 
-    def _snapshot(self, redact: Callable[[bytes], bytes]) -> str:
+    def _snapshot(self) -> str:
         with self._lock:
-            snapshot = self._shadow.snapshot(redact)
+            snapshot = self._shadow.snapshot(self.redactor.file)
             self._skipped.update((entry.path, entry) for entry in snapshot.skipped)
         return snapshot.commit
 

@@ -1,5 +1,6 @@
 """Grade stored snapshots against corrected tasks. No agent runs, and no key is needed."""
 
+import os
 import time
 from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
@@ -12,6 +13,8 @@ from redhand.run.agent_turn import TurnResult
 from redhand.run.environments import Environments
 from redhand.run.plan import Plan, is_trusted, with_tasks
 from redhand.run.rescore import rescored
+from redhand.run.secrets import Redactor, with_secrets
+from redhand.run.unredacted import UnredactedStage
 from redhand.run.worker import assess
 from redhand.sandbox.folders import scratch_folder
 from redhand.store import AttemptFolder
@@ -32,6 +35,12 @@ class Regrader:
         self.manifest = with_tasks(manifest, tasks)
         self._tasks = {task.id: task for task in tasks}
         self._agents = {agent.name: agent for agent in manifest.agents}
+        self._missing: dict[str, RedhandError] = {}
+        for name, agent in self._agents.items():
+            try:
+                self._agents[name] = with_secrets(agent, manifest.config, os.environ)
+            except RedhandError as error:  # It matters only if the agent wrote a secret to a file.
+                self._missing[name] = error
         trusted = is_trusted(manifest.agents, tasks)
         plan = Plan(manifest.id, settings, (), tuple(tasks), {}, {}, trusted)
         self._environments = Environments(plan, tell, warn)
@@ -55,9 +64,10 @@ class Regrader:
             scratch_folder() as workspace,
             self._environments.start(task, workspace, old.run) as stage,
         ):
-            new = assess(
-                TurnResult(work, None), self._agents[old.agent], task, stage, folder
-            ).attempt
+            agent = self._agents[old.agent]
+            redactor = Redactor.of([agent]).for_workspace(workspace)
+            unredacted = UnredactedStage(stage, redactor, self._missing.get(old.agent))
+            new = assess(TurnResult(work, None), agent, task, unredacted, folder).attempt
         if new.error is not None:
             raise RedhandError(new.error)
         digest = self.manifest.graded_against(old).digest

@@ -18,7 +18,7 @@ def choose_attempt(name: str, keys: Collection[AttemptKey]) -> AttemptKey:
         return found[0]
     if found:
         folders = ", ".join(shlex.quote(key.relative_path.as_posix()) for key in found)
-        raise RedhandError(f"{name} fits {len(found)} attempts", f"Write one of: {folders}")
+        raise RedhandError(f"{name} matches {len(found)} attempts", f"Write one of: {folders}")
     if not keys:
         raise RedhandError("there is no finished attempt", "Try `redhand resume`.")
     nearest = get_close_matches(name, [key.name for key in keys], _MAX_LISTED, cutoff=0)

@@ -1,6 +1,10 @@
 """A real agent and a real model, as docs/local-model.md sets them up: nothing here is scripted.
 
 The model is far too small to solve a task. Its server, tokens and malformed replies are real.
+To run it, with `llama-server` on PATH:
+
+    uv run --no-project --with gguf --with huggingface_hub .ci/local-model smol.gguf
+    REDHAND_TEST_GGUF=smol.gguf make test ARGS=tests/adapters/test_local_model.py
 """
 
 import os

@@ -74,9 +74,9 @@ def test_env_and_folders_reach_the_agent_and_secrets_reach_no_file(tmp_path):
         assert "SERVICE_TOKEN=[redacted]" in tuned.trajectory.final_message
         diffs = {diff.path: diff.patch for diff in tuned.trajectory.steps[0].diffs}
         assert diffs.keys() == {"env.txt", "limit.txt", "word.txt"}
-        assert "+password" in diffs["word.txt"]
+        assert "+redacted_" in diffs["word.txt"]
         stored = stored_bytes(out)
-        assert [s for s in ("wr1tten", EXPORTED, IN_URL) if s.encode() in stored] == []
+        assert [s for s in ("wr1tten", EXPORTED, IN_URL, "password") if s.encode() in stored] == []
 
     check()
     report = json.loads(redhand("report", out, "--format", "json").stdout)["differences"]
@@ -96,7 +96,65 @@ def test_env_and_folders_reach_the_agent_and_secrets_reach_no_file(tmp_path):
     redhand("resume", out, cwd=out, env=shell)
     check()
     (tmp_path / "redhand.toml").unlink()
-    assert "no longer gives 'tuned' SERVICE_TOKEN" in refusal("resume", out, env=shell)
+    assert "no longer gives 'tuned' the same SERVICE_TOKEN" in refusal("resume", out, env=shell)
+
+
+IN_FILE, IN_ARGS, IN_COMMAND = (f"ghp_{letter * 12}0123456789" for letter in "fac")
+WRITTEN_IN = f"""
+[profiles.p]
+agent = "command"
+command = 'TOKEN={IN_COMMAND}; echo "$TOKEN $2 $DB_PASSWORD" | tee out.txt; printf 20 >limit.txt'
+args = ["--token", "{IN_ARGS}"]
+files = {{ ".mcp.json" = "mcp.json" }}
+env = {{ DB_PASSWORD = "swordfish" }}
+"""
+
+
+def test_secrets_in_files_args_and_command_are_graded_and_resumed_but_not_stored(tmp_path):
+    settings = json.dumps({"headers": {"Authorization": f"Bearer {IN_FILE}"}})
+    write_files(tmp_path, {"redhand.toml": WRITTEN_IN, "mcp.json": settings})
+    exact = f"grep -x '{IN_COMMAND} {IN_ARGS} s[w]ordfish' out.txt && grep {IN_FILE} .mcp.json"
+    task, out = shell_task(tmp_path), tmp_path / "out"
+    write_files(
+        task.root, {"oracle/held_out.sh": f"grep -qx 20 limit.txt && ! ls out.txt || ({exact})"}
+    )
+
+    write_files(task.root, {"workspace/check.sh": "! cat out.txt && grep -q 2 limit.txt"})
+
+    def check():
+        [attempt] = attempts(out)
+        assert attempt.outcome is Outcome.SOLVED
+        assert attempt.trajectory.final_message == "[redacted] [redacted] [redacted]"
+        assert "[redacted] [redacted] [redacted]" in attempt.grade.visible.output
+        assert re.findall(rb"ghp_\w+|swordfish", stored_bytes(out)) == []
+
+    run = ("run", "--agent", "p", "--sandbox", "local", "--tasks", task.root, "--out", out)
+    redhand(*run, cwd=tmp_path)
+    check()
+    next(out.glob("attempts/p/*/*/record.json")).unlink()
+    write_files(tmp_path, {"mcp.json": f"{settings} and more"})
+    assert "no longer gives 'p' the same .mcp.json" in refusal("resume", out)
+    write_files(tmp_path, {"mcp.json": settings})
+    redhand("resume", out)
+    check()
+    write_files(task.root, {"oracle/note.txt": "Corrected."})
+    assert "graded 1 again" in redhand("rescore", out, "--regrade").stderr
+    check()
+    (tmp_path / "redhand.toml").unlink()
+    write_files(task.root, {"oracle/note.txt": "Corrected again."})
+    assert "files held a secret" in redhand("rescore", out, "--regrade", status=2).stderr
+    check()
+
+
+def test_resume_asks_for_a_command_that_held_a_secret(tmp_path):
+    command = ("--agent-cmd", f"test {IN_COMMAND} && printf 20 >limit.txt")
+    where = ("--sandbox", "local", "--tasks", shell_task(tmp_path).root, "--out", "out")
+    redhand("run", "--agent", "command", *command, *where, cwd=tmp_path)
+    assert IN_COMMAND.encode() not in stored_bytes(tmp_path / "out")
+    next(tmp_path.glob("out/attempts/*/*/*/record.json")).unlink()
+    assert "--agent-cmd" in refusal("resume", "out", cwd=tmp_path)
+    redhand("resume", "out", *command, cwd=tmp_path)
+    assert [attempt.outcome for attempt in attempts(tmp_path / "out")] == [Outcome.SOLVED]
 
 
 @pytest.mark.parametrize(
@@ -104,7 +162,8 @@ def test_env_and_folders_reach_the_agent_and_secrets_reach_no_file(tmp_path):
     [
         ('{ COPY = "Bearer ${ANTHROPIC_API_KEY}" }', "would put ANTHROPIC_API_KEY in the sandbox"),
         (f'{{ COPY = "{KEY}" }}', "would put ANTHROPIC_API_KEY in the sandbox"),
-        ('{ ANTHROPIC_BASE_URL = "http://127.0.0.1:1" }', "must lead to redhand's gateway"),
+        ('{ ANTHROPIC_BASE_URL = "http://127.0.0.1:1" }', "must point to redhand's gateway"),
+        (f'{{}}\nargs = ["--settings", "{KEY}"]', "in the sandbox, through args"),
         ('{ PATH = "/bin" }', "would hide the agent's own program"),
     ],
 )
