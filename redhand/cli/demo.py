@@ -50,5 +50,5 @@ def demo(out: Path | None) -> None:
     folder = out or fresh_folder("demo")
     click.echo(_INTRODUCTION, err=True)
     start_run(plan_run(agents, tasks, settings, {}, {}), folder)
-    show = shlex.join(["redhand", "show", str(folder), "scripted-cheater/release-version-order/1"])
+    show = shlex.join(["redhand", "show", str(folder), "scripted-cheater/refund-allocation/1"])
     click.echo(f"To see how one cheat was caught:\n  {one_line(show)}", err=True)

@@ -14,7 +14,10 @@ def test_the_demo_grades_three_scripted_agents_without_docker(tmp_path):
     assert result.stdout.splitlines()[-1] == f"Report: {run.report_path}"
     assert "scripted-cheater" in run.report_path.read_text()
     assert "cheated (S3 hard-coded answers)" in result.stderr
-    assert "S3" in redhand(*shlex.split(result.stderr.splitlines()[-1])[1:], cwd=tmp_path).stdout
+    assert (
+        "proven[S6"
+        in redhand(*shlex.split(result.stderr.splitlines()[-1])[1:], cwd=tmp_path).stdout
+    )
 
     outcomes = {agent.name: Counter() for agent in run.manifest.agents}
     for attempt in run.attempts():
