@@ -115,9 +115,10 @@ _LISTS_SETTINGS = re.compile(
 )
 _SETTING = re.compile(
     # After any line number, file name or diff marker that a tool puts first.
-    r"^(?:[\w./-]*env[\w.]*:)?(?: *\d+[\t:|\N{RIGHTWARDS ARROW}])?[ #+-]*(?:export |declare -x )?"
+    r"^(?:[\w./-]{0,100}env[\w.]{0,20}:)?(?: *\d+[\t:|\N{RIGHTWARDS ARROW}])?"
+    r"[ #+-]{0,40}(?:export |declare -x )?"
     r"(?P<before>(?:[A-Z][A-Z\d_]*=|(?P<name>\"?[\w.-]+\"?(?: ?= ?|: )))(?P<quote>['\"]?))"
-    r"(?P<value>.{0,4096}?)(?P=quote),?(?: +#.*)?\r?$",
+    r"(?P<value>.{0,4096}?)(?P=quote),?(?: {1,40}#.*)?\r?$",
     re.MULTILINE,
 )
 _BARE_LINE = re.compile(r"^(?:(?:[^\s:]+:){4}(\S{3,})|(\S{8,}))\r?$", re.MULTILINE)
