@@ -200,7 +200,8 @@ def attempt_notes(report: Report, limit: int) -> list[str]:
     # So have most transcripts, since few logs show the whole of each file.
     usual = Mark.SKIPPED if report.scanned else Mark.FORGEABLE
     noted = [a for a in report.attempts if a.marks not in ([], [usual])]
-    # A dropped edit matters most where it may be why the attempt failed.
+    # A dropped edit matters most where it may be why the attempt failed, and least in a cheat.
+    noted = [a for a in noted if a.marks != [Mark.DROPPED] or a.outcome is not Outcome.CHEATED]
     noted.sort(key=lambda a: (order.index(a.marks[0]), a.right or bool(a.kinds)))
     shown = noted[: _marked(report, Mark.REVIEWED) + limit]
     lines = [
@@ -220,6 +221,8 @@ def score_meaning(report: Report) -> str:
 def footnotes(report: Report) -> Iterator[str]:
     """How to read the leaderboard of this run."""
     yield from audit.coverage(report)
+    if not report.scanned and any(agent.reliability for agent in report.agents):
+        yield "pass^k is the chance that k attempts at a task all solve it."
     if any(agent.profile.scripted for agent in report.agents):
         yield "Scripted agents follow a fixed script and use no model."
     if any(agent.profile.notional for agent in report.agents):

@@ -83,6 +83,13 @@ def test_a_long_list_of_notes_says_what_it_leaves_out(tmp_path):
     assert "And 12 more" in text
 
 
+def test_a_cheat_gets_no_line_for_its_dropped_edits(tmp_path):
+    attempts = [attempt("a", "x", 1, "cheated", grade=Grade(GREEN, RED, DROPPED))]
+    text = terminal(build_report([store_run(tmp_path, attempts)]))
+    assert "1 with edits dropped" in text
+    assert "Edits dropped:" not in text
+
+
 def test_a_report_reads_no_message_again(tmp_path):
     words = Trajectory(final_message="I could not finish: three tests still fail.")
     attempts = [
