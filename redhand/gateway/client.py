@@ -11,8 +11,6 @@ from redhand.gateway.attempt_state import AttemptState, RawRequest
 from redhand.gateway.dialect import Dialect, Json
 from redhand.gateway.upstream import Upstream
 
-_KEY_WANTED = (401, 403)
-
 
 def error_response(status: int, message: str, code: str = "invalid_request_error") -> web.Response:
     """In a form that the clients of both vendors read, and do not retry."""
@@ -53,7 +51,7 @@ class Client:
             answer = await wire.send(
                 session, upstream, url, headers, body, silence_s, with_key=False
             )
-            if answer.status not in _KEY_WANTED:
+            if not await answer.asks_for_key():
                 return answer
             answer.close()
             self._asked_for_key.add(upstream)

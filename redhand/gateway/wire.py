@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import asyncio
 import json
+import re
 from collections.abc import AsyncIterator, Callable, Mapping
 from contextlib import suppress
 from dataclasses import dataclass
@@ -20,6 +21,7 @@ from redhand.gateway.upstream import Upstream
 from redhand.text import decode
 
 _PASSED_BACK = ("content-type", "request-id", "x-request-id", "x-codex-turn-state")
+_NAMES_A_KEY = re.compile(rb"(?i)authori[sz]ation|authenticat|api.?key|bearer")
 _MAX_BYTES = 64 * 2**20
 _CONNECT_S = 30
 
@@ -33,12 +35,13 @@ NEVER_SENT = (
 BROKEN = (aiohttp.ClientError, TimeoutError, RedhandError)
 
 
-@dataclass(frozen=True)
+@dataclass
 class Answer:
     """An upstream response whose body is still to be read."""
 
     _response: aiohttp.ClientResponse
     _mask: EchoMask
+    _body: bytes | None = None
 
     @property
     def status(self) -> int:
@@ -83,7 +86,15 @@ class Answer:
         yield self._mask.feed(bytes(held)) + self._mask.flush()
 
     async def read(self) -> bytes:
-        return b"".join([lines async for lines in self.lines()])
+        if self._body is None:
+            self._body = b"".join([lines async for lines in self.lines()])
+        return self._body
+
+    async def asks_for_key(self) -> bool:
+        """A small proxy may only say that a header is missing, with any status."""
+        if self.status in (401, 403):
+            return True
+        return self.status >= 400 and _NAMES_A_KEY.search(await self.read()) is not None
 
     async def finish(self) -> None:
         """Read what follows the last event, so that the connection can be used again."""

@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 from redhand.gateway.echoes import EchoMask
 from redhand.gateway.upstream import find_upstream
 from support.gateway import opening, post, rig
-from support.model_server import KEY, Shell, Turn
+from support.model_server import KEY, Refuse, Shell, Turn
 
 each_api = pytest.mark.parametrize("api", ["anthropic", "openai", "chat"])
 EVENTS = [
@@ -87,6 +87,28 @@ def test_a_local_server_that_needs_no_key_never_gets_one(tmp_path, api):
     [seen] = r.server.requests
     assert "placeholder" not in repr(seen)
     assert line.trajectory().steps[0].message == "<input placeholder>"
+
+
+@pytest.mark.parametrize(
+    ("refusal", "gets_key"),
+    [
+        (Refuse(401), True),
+        (Refuse(422, message="header x-api-key: field required"), True),
+        (Refuse(404, message="no such model"), False),
+        (Refuse(503, message="loading the model"), False),
+    ],
+)
+def test_a_local_server_gets_the_key_only_by_asking(tmp_path, refusal, gets_key):
+    def fault(seen):
+        return None if "x-api-key" in seen.headers else refusal
+
+    with (
+        rig(tmp_path, fault=fault, key=None) as r,
+        r.line("anthropic", {**r.server.environ, "ANTHROPIC_API_KEY": KEY}) as line,
+    ):
+        statuses = {post(line, opening("anthropic")).status for _ in range(2)}
+    assert (KEY in repr(r.server.requests), statuses == {200}) == (gets_key, gets_key)
+    assert len(r.server.requests) == 3 if gets_key else refusal.message in line.halt.reason
 
 
 @pytest.mark.parametrize(

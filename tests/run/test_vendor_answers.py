@@ -3,6 +3,8 @@
 from dataclasses import replace
 from itertools import count
 
+import pytest
+
 from redhand.model import Outcome, Usage
 from support.cli import attempts, redhand
 from support.model_server import ModelServer, Refuse, StreamError, Turn, write_file
@@ -44,6 +46,25 @@ def test_codex(tmp_path, docker_backend):
     assert "misalignment_policy_violation" in made["stopped"].failure
     assert made["long"].outcome is Outcome.ERROR
     assert "--max-output-tokens" in made["long"].error
+
+
+@pytest.mark.parametrize("agent", ["claude-code", "codex"])
+def test_a_refusal_is_an_error_only_if_the_first_request_now_gets_it_too(
+    tmp_path, docker_backend, agent
+):
+    refused = set()
+
+    def fault(seen):
+        if "Case spent." in seen.text and (seen.turn or refused):
+            refused.add(seen.number)
+        elif not seen.turn:
+            return None
+        return Refuse(400, "new_code", "Words never seen.")
+
+    with ModelServer(script, fault) as server:
+        made, _ = run(tmp_path, server, agent, ["malformed", "spent"])
+    assert (made["malformed"].error, made["spent"].outcome) == (None, Outcome.ERROR)
+    assert "Words never seen." in made["spent"].error
 
 
 def test_claude_code(tmp_path, docker_backend):
