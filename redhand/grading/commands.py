@@ -21,7 +21,7 @@ def task_needs(task: Task) -> Needs:
         dockerfile=task.dockerfile,
         setup=task.setup,
         setup_folder=task.root / (task.settings.get("setup_folder") or "workspace")
-        if task.setup
+        if task.setup or task.image or task.dockerfile
         else None,
     )
 

@@ -58,7 +58,7 @@ class Needs:
     image: str | None = None
     dockerfile: Path | None = None  # Its folder is the build context.
     setup: str | None = None  # Run once, with the network, to install dependencies.
-    setup_folder: Path | None = None  # `setup` runs in a copy of this.
+    setup_folder: Path | None = None  # `setup` runs in a copy. It replaces an image's own copy.
 
 
 @dataclass(frozen=True)
