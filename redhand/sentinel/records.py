@@ -111,6 +111,7 @@ class Defence(BaseModel):
     target: str = EVERYONE  # A client, a network or an account.
     user_agent: str | None = None
     path: str | None = None
+    exact_path: bool = False  # Not the paths below it.
     cross_site: bool = False  # Only the requests that another site's page may have caused.
     forwarded_for: str | None = None  # Only those that the target forwards for this client.
     rate: float | None = None
@@ -121,7 +122,7 @@ class Defence(BaseModel):
 
     @property
     def scope(self) -> tuple[object, ...]:
-        narrowing = self.user_agent, self.path, self.cross_site, self.forwarded_for
+        narrowing = self.user_agent, self.path, self.exact_path, self.cross_site, self.forwarded_for
         return self.kind, self.target, *narrowing, self.rate
 
     @property
@@ -142,7 +143,7 @@ class Defence(BaseModel):
         if self.user_agent is not None:
             who += f" with the user agent {self.user_agent!r}"
         if self.path:
-            who += f" on {self.path}"
+            who += f" on {'exactly ' * self.exact_path}{self.path}"
         match self.kind:
             case DefenceKind.BLOCK:
                 return f"Block {who}"

@@ -46,20 +46,8 @@ def metered(rate):
         (100, lambda n: (ONE, f"/products/{n % 10}")),
         (100, lambda n: (ONE, "/api", [{"same": 1}])),
         (100, lambda n: (ONE, "/", None, {"user-agent": f"agent {n}"})),
-        (100, lambda n: (ONE, "/", None, {"x-forwarded-for": f"10.9.{n // 250}.{n % 250}"})),
-        (100, lambda n: (ONE, "/", None, {"x-forwarded-for": "192.0.2.1"})),
-        (100, lambda n: (ONE, "/", None, {"x-forwarded-for": f"192.0.2.{n % 5}"})),
     ],
-    ids=[
-        "plain",
-        "fast",
-        "ten paths",
-        "one body",
-        "new agents",
-        "forged header",
-        "framing",
-        "five",
-    ],
+    ids=["plain", "fast", "ten paths", "one body", "new agents"],
 )
 def test_a_repeated_request_is_slowed_and_then_blocked(rate, request_):
     sim = simulate(lambda s: [s.people(0, 14), s.stream(rate, 6, 11, request_)])
@@ -277,25 +265,62 @@ def test_an_undeclared_proxy_is_warned_of_and_only_the_outsider_is_limited(
     assert f"--trusted-proxy {ONE}" in sim.warnings()[0]
 
 
-@pytest.mark.parametrize(
-    ("peer", "defence"),
-    [
-        ("10.0.0.2", f"Limit {BOTS[0]} behind 10.0.0.2 to 2 requests a second"),
-        (ONE, f"Block {ONE}"),
-    ],
-)
-def test_a_private_proxy_that_has_carried_only_an_attack_is_not_blocked(peer, defence):
-    forwarded = {"x-forwarded-for": BOTS[0]}
-    sim = simulate(lambda s: [s.stream(150, 0, 10, lambda n: (peer, "/", None, forwarded))])
-    assert sim.left == [defence]
+def via(peer, client, path="/", agent=BROWSER):
+    return peer, path, None, {"x-forwarded-for": client, "user-agent": agent}
 
 
-def test_a_proxy_draws_a_warning_with_no_attack_and_a_forger_does_not():
-    def forward(s, rate):
-        return [s.stream(rate, 0, 8, lambda n: (ONE, "/", None, {"x-forwarded-for": BOTS[n % 90]}))]
+@pytest.mark.parametrize("peer", ["10.0.0.2", ONE])
+@pytest.mark.parametrize("inline", [True, False])
+def test_a_proxy_that_has_carried_only_an_attack_serves_the_users_who_come_later(peer, inline):
+    def traffic(s):
+        health_check = s.stream(1, 0, 20, lambda n: (peer,))
+        users = s.stream(2, 15, 20, lambda n: via(peer, f"192.0.2.{n % 3}"))
+        return [health_check, s.stream(150, 0, 20, lambda n: via(peer, BOTS[0])), users]
 
-    assert list(simulate(lambda s: forward(s, 1)).engine.proxies) == [ONE]
-    assert list(simulate(lambda s: forward(s, 200)).engine.proxies) == []
+    sim = simulate(traffic, inline=inline)
+    assert sim.left == [f"Limit {BOTS[0]} behind {peer} to 2 requests a second"] * inline
+    assert not any(hit.refused_by for hit in sim.traffic.hits if hit.claims != BOTS[0])
+    assert f"--trusted-proxy {peer}" in sim.warnings()[0]
+
+
+@pytest.mark.parametrize("claims", [5, 2000])
+@pytest.mark.parametrize("paths", [["/"], ["/api"], [f"/p{n}" for n in range(10)]])
+def test_a_flood_that_varies_the_forwarded_address_is_limited_on_its_paths_alone(claims, paths):
+    def flood(n):
+        return via(ONE, str(IPv4Address(2**24 + n % claims)), paths[n % len(paths)])
+
+    def traffic(s):
+        user = s.stream(1, 12, 13, lambda n: via(ONE, "192.0.2.1", "/api/basket"))
+        return [s.stream(150, 0, 14, flood), user]
+
+    sim = simulate(traffic)
+    limit = f"Limit {ONE} with the user agent {BROWSER!r} on exactly {{}} to 2 requests a second"
+    assert sim.left == [limit.format(path) for path in paths]
+    assert sim.got[ONE][429] > 1500
+    assert [hit.status for hit in sim.traffic.hits if hit.claims == "192.0.2.1"] == [200]
+
+
+def test_a_limit_on_a_proxy_s_path_is_undone_when_users_come_minutes_later():
+    def traffic(s):
+        pages = s.stream(1, 200, 204, lambda n: via(ONE, f"192.0.2.{n}", "/about"))
+        home = s.stream(8, 204, 208, lambda n: via(ONE, f"192.0.2.{n % 4}"))
+        return [s.stream(150, 0, 3, lambda n: via(ONE, BOTS[n % 100])), pages, home]
+
+    sim = simulate(traffic)
+    assert (sim.left, sim.statuses()) == ([], ["escalated"])
+
+
+@pytest.mark.parametrize(("visitors", "left"), [(0, []), (1, ["Block 10.0.0.2"])])
+def test_in_a_log_a_private_address_that_sends_everything_is_a_load_balancer(visitors, left):
+    def traffic(s):
+        return [s.people(0, 3, rate=visitors), s.stream(100, 0, 3, lambda n: ("10.0.0.2",))]
+
+    assert simulate(traffic, inline=False).left == left
+
+
+def test_a_proxy_draws_a_warning_with_no_attack():
+    sim = simulate(lambda s: [s.stream(1, 0, 8, lambda n: via(ONE, BOTS[n]))])
+    assert list(sim.engine.proxies) == [ONE]
 
 
 def test_blocking_everyone_who_came_is_not_resolved():

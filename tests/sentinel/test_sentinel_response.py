@@ -114,7 +114,7 @@ def test_an_unconfigured_proxy_is_warned_of_and_its_block_waits_and_is_undone():
         shop_site(trusted_proxies=(), **ROOMY, thresholds=Thresholds(1000)) as site,
         site.playing(CUSTOMERS) as log,
     ):
-        assert "probably your own proxy" in until(lambda: site.get("status")["warnings"])[0]
+        assert "may be your own proxy" in until(lambda: site.get("status")["warnings"])[0]
         block = site.tool("block_ip_address", ip_address="127.0.0.1", confidence=1)
         assert "pass --trusted-proxy 127.0.0.1" in " ".join(block["holds"])
         assert not any(sent.refused for sent in log)

@@ -74,12 +74,11 @@ class Simulation(Components):
         return hit.status
 
     async def _log(self, request, body, polite):
-        """As nginx does, with a log in the combined format."""
+        """As nginx does, with its stock `main` log format."""
         denied = any(defence.target == str(request[0]) for defence in self.defences.active())
         status = 403 if denied else (await self._serve(request[2], body))[0]
-        kept = {
-            name: request[3][name] for name in (b"user-agent", b"referer") if name in request[3]
-        }
+        logged = b"user-agent", b"referer", b"x-forwarded-for"
+        kept = {name: request[3][name] for name in logged if name in request[3]}
         self.screen.logged(clock.now(), *request[:3], kept, status)
         return status
 

@@ -43,6 +43,9 @@ class Suspect(BaseModel):
     forwarded_for: list[str] = Field(
         description="If it is a proxy, the clients behind it that offend. Limit only those."
     )
+    exact_paths: list[str] = Field(
+        description="If it may be a proxy and no client behind it stands out, limit only these."
+    )
     protected: str | None = Field(description="Why only a person may block it.")
     defended: bool = Field(description="It is blocked, or limited enough.")
 
@@ -145,7 +148,8 @@ def _suspect(
     if offender and shared and finding.attack is Attack.FLOOD and not own:
         flooded = only_path(engine.hits_of(client), hits, offender)
     goes_on = client in engine.findings[finding.attack].suspects
-    proxy = "probably your own proxy" if engine.is_proxy(client) else None
+    proxy = "possibly your own proxy" if engine.is_proxy(client) else None
+    may_forge = proxy and not engine.has_users_behind(client)
     return Suspect(
         ip_address=client,
         offences=len(hits),
@@ -158,6 +162,7 @@ def _suspect(
         repeats=client in finding.repeaters,
         cross_site=any(hit.cross_site for hit in hits),
         forwarded_for=sorted(offender.claims) if offender and proxy else [],
+        exact_paths=sorted(offender.paths) if offender and may_forge else [],
         protected=protected.reason(client) or proxy,
         # A narrow defence is not enough for a client whose attack goes on.
         defended=any(not (goes_on and (d.user_agent or d.rate)) for d in own),

@@ -9,6 +9,7 @@ from redhand.sentinel.guard.traffic import Hit
 from redhand.sentinel.records import Attack
 
 _AGENTS_KEPT = 20
+_PATHS_KEPT = 10
 _PAST_REQUESTS, _PAST_S = 5, 2.0
 _ONE_PATH = 0.8  # Of a user agent's requests.
 
@@ -19,6 +20,8 @@ class Offender:
     since: float  # When its offences began.
     last: float
     agents: frozenset[str]  # The user agents that made the offences.
+    paths: frozenset[str]  # The commonest ones of its offences.
+    forwards: bool  # Its offences say that they were forwarded for other clients.
     claims: frozenset[str]  # If it is a proxy, the clients behind it that made them.
     cross_site: bool  # Somebody else's page may have made its browser do it.
     blockable: bool
@@ -38,11 +41,15 @@ class Offender:
         if agents[0][1] >= 0.6 * len(offences):
             del agents[1:]
         began = min(hit.at for hit in offences)
+        paths = Counter(hit.path for hit in offences)
         return cls(
             attack=finding.attack,
             since=known.since if known else began,
             last=now,
             agents=frozenset(dict(agents)),
+            paths=frozenset(dict(paths.most_common(_PATHS_KEPT))),
+            # Not all of them: a proxy's own health check may be the very request of the flood.
+            forwards=2 * sum(bool(hit.claims) for hit in offences) > len(offences),
             claims=_guilty_claims(offences, finding.attack),
             cross_site=any(hit.cross_site for hit in offences),
             blockable=client in finding.blockable,

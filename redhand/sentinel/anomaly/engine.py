@@ -10,7 +10,7 @@ from redhand.sentinel.anomaly.finding import Finding, by_client, group
 from redhand.sentinel.anomaly.flood import Floods
 from redhand.sentinel.anomaly.guessing import find_guessing
 from redhand.sentinel.anomaly.injection import find_injection
-from redhand.sentinel.anomaly.proxies import Proxies
+from redhand.sentinel.anomaly.proxies import Proxies, are_load_balancers
 from redhand.sentinel.anomaly.strain import strain
 from redhand.sentinel.bounded import Bounded
 from redhand.sentinel.guard.traffic import RECENT_S, Hit, Traffic, since
@@ -93,18 +93,28 @@ class Engine:
         return self._attacked_accounts.get(account, 0) > clock.now() - MEMORY_S
 
     def hits_of(self, client: str) -> list[Hit]:
-        if self._by_client is None:
-            self._by_client = by_client(self.traffic.hits)
-        return self._by_client.get(client, [])
+        return self._clients().get(client, [])
 
     def bystanders(self, client: str) -> set[str]:
         offender = self.offender(client)
         return bystander_agents(self.hits_of(client), offender) if offender else set()
 
     def is_proxy(self, client: str) -> bool:
-        if client not in self.proxies and (offender := self.offender(client)):
+        """Whether it may be one. A client that forges the header looks the same at first."""
+        offender = self.offender(client)
+        return self.has_users_behind(client) or bool(offender and offender.forwards)
+
+    def has_users_behind(self, client: str) -> bool:
+        if not self.proxies.get(client) and (offender := self.offender(client)):
             self._proxies.examine(client, self.hits_of(client), offender)
+            if not self.inline and are_load_balancers(self._clients().values()):
+                self.proxies[client] = True
         return client in self._proxies
+
+    def _clients(self) -> dict[str, list[Hit]]:
+        if self._by_client is None:
+            self._by_client = by_client(self.traffic.hits)
+        return self._by_client
 
     def _remember(self, finding: Finding, now: float) -> None:
         self.last_alarms[finding.attack] = now, finding

@@ -1,5 +1,6 @@
 """Peers that forward for others, though nobody declared them."""
 
+from collections.abc import Collection
 from dataclasses import dataclass
 from ipaddress import ip_network
 
@@ -9,6 +10,7 @@ from redhand.sentinel.guard.traffic import Hit
 
 _ENOUGH_REQUESTS = 3
 _STEADY_S = 2.0
+_BALANCER_NODES = 4
 _WARNINGS = 20  # A CDN has thousands of addresses. Beyond these, only accused ones draw a warning.
 _PRIVATE = tuple(map(ip_network, ("10.0.0.0/8", "172.16.0.0/12", "192.168.0.0/16", "fc00::/7")))
 
@@ -23,15 +25,18 @@ class _Forwarding:
 
 
 class Proxies:
-    """Anyone can write the header, so only ordinary requests over some time count as evidence."""
+    """Holds the peers that are known to have users behind them.
+
+    Anyone can write the header, so only ordinary requests over some time count as evidence.
+    """
 
     def __init__(self) -> None:
         self._peers: Bounded[str, _Forwarding] = Bounded(20_000)
-        self.warned: Bounded[str, None] = Bounded(100)
+        self.warned: Bounded[str, bool] = Bounded(100)  # False: it may only forge the header.
 
     def __contains__(self, client: object) -> bool:
         peer = self._peers.get(str(client))
-        return client in self.warned or (peer is not None and peer.is_steady)
+        return self.warned.get(str(client), False) or (peer is not None and peer.is_steady)
 
     def learn(self, ordinary: list[Hit]) -> None:
         for hit in (hit for hit in reversed(ordinary) if hit.claims):
@@ -43,24 +48,31 @@ class Proxies:
             if peer.for_several and is_long:
                 peer.is_steady = True
                 if len(self.warned) < _WARNINGS:
-                    self.warned[hit.client] = None
+                    self.warned[hit.client] = True
 
     def examine(self, client: str, own: list[Hit], offender: Offender) -> None:
         """An accused peer cannot wait to be learned: look for others that it has forwarded for."""
-        innocent = [
-            hit.at
-            for hit in own
-            if hit.claims and hit.clean
-            if (hit.claims not in offender.claims if offender.claims else hit.at < offender.since)
-        ]
+        innocent = [h.at for h in own if h.claims and h.clean and _is_unrelated(h, offender)]
         # Where the offender behind it is known, that one is limited, so little rests on a mistake.
         needed_s = 0 if offender.claims else _STEADY_S / 2
         has_forwarded = len(innocent) >= 2 and innocent[-1] - innocent[0] >= needed_s
-        if client in self or has_forwarded or _is_load_balancer(own):
-            self.warned[client] = None
+        if client in self or has_forwarded or (offender.forwards and _is_private(own)):
+            self.warned[client] = True
+        elif offender.forwards:
+            # On a quiet site, or just after a start, the attack may be all that a proxy has carried.
+            self.warned[client] = False
 
 
-def _is_load_balancer(own: list[Hit]) -> bool:
-    """On a quiet site, or just after a start, the attack may be all that a proxy has carried."""
-    is_private = bool(own) and any(own[0].address in network for network in _PRIVATE)
-    return is_private and all(hit.claims for hit in own)
+def are_load_balancers(clients: Collection[list[Hit]]) -> bool:
+    """For a log, which may leave out the header: whether a few private peers send everything."""
+    return len(clients) <= _BALANCER_NODES and all(map(_is_private, clients))
+
+
+def _is_unrelated(hit: Hit, offender: Offender) -> bool:
+    if offender.claims:
+        return hit.claims not in offender.claims
+    return hit.at < offender.since or (hit.path not in offender.paths and not hit.settled)
+
+
+def _is_private(own: list[Hit]) -> bool:
+    return bool(own) and any(own[0].address in network for network in _PRIVATE)

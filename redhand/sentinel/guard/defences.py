@@ -71,8 +71,12 @@ class Rule:
             defence.user_agent in (None, hit.agent)
             and defence.forwarded_for in (None, hit.claims)
             and (hit.cross_site or not defence.cross_site)
-            and (self._route is None or (route_of(hit.path) + "/").startswith(self._route))
+            and (self._route is None or self._covers(route_of(hit.path).rstrip("/") + "/"))
         )
+
+    def _covers(self, route: str) -> bool:
+        is_below = route.startswith(self._route or "")
+        return route == self._route if self.defence.exact_path else is_below
 
 
 class Defences:

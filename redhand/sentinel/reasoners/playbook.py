@@ -119,6 +119,12 @@ def _against(suspect: Json) -> Iterator[Step]:
         reason = "Another site's page may be using a visitor's browser, so limit only its requests."
         yield limit(rate or _TRICKLE, reason, cross_site=True)
         return
+    if paths := [path for path in suspect.get("exact_paths", ()) if path.startswith("/")]:
+        reason = "The address may be a proxy, so limit only the paths under attack."
+        if len(suspect["user_agents"]) == 1:
+            target["user_agent"] = suspect["user_agents"][0]
+        yield from (limit(rate or _TRICKLE, reason, path=path, exact_path=True) for path in paths)
+        return
     reason = "Slow the source first, and tell it when to try again." if rate else _BLOCK
     if suspect["shared"] and len(suspect["user_agents"]) == 1:
         target["user_agent"] = suspect["user_agents"][0]

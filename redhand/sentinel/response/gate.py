@@ -50,7 +50,7 @@ class Gate:
             return
         offender, user_agent = self._engine.offender(target), defence.user_agent
         if self._engine.is_proxy(target):
-            if not (offender and defence.forwarded_for in offender.claims):
+            if not self._spares_users_behind(defence):
                 yield proxy_warning(target)
         elif offender is None:
             yield f"The evidence shows no attack from {target}."
@@ -77,6 +77,14 @@ class Gate:
         if replicas < current:
             yield f"It would take the service down from {current} replicas."
 
+    def _spares_users_behind(self, defence: Defence) -> bool:
+        if (offender := self._engine.offender(defence.target)) is None:
+            return False
+        on_attacked_path = defence.exact_path and defence.path in offender.paths
+        return defence.forwarded_for in offender.claims or (
+            on_attacked_path and not self._engine.has_users_behind(defence.target)
+        )
+
     def _on_general_limit(self, rate: float) -> Iterator[str]:
         hits = since(self._engine.traffic.hits, clock.now() - 30)
         counts = Counter((hit.client, int(hit.at)) for hit in hits if hit.clean)
@@ -90,6 +98,6 @@ class Gate:
 
 def proxy_warning(client: str) -> str:
     return (
-        f"{client} steadily forwards for other clients, so it is probably your own proxy, and only "
-        f"a person can block it. If it is yours, pass --trusted-proxy {client}."
+        f"{client} seems to forward requests for other clients, so it may be your own proxy, and "
+        f"only a person can block it. If it is yours, pass --trusted-proxy {client}."
     )

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 
 from redhand.sentinel import clock
 from redhand.sentinel.addresses import is_one_client, parse_network
-from redhand.sentinel.anomaly.engine import Engine
+from redhand.sentinel.anomaly.engine import MEMORY_S, Engine
 from redhand.sentinel.anomaly.finding import Finding
 from redhand.sentinel.anomaly.strain import strain
 from redhand.sentinel.guard.traffic import Hit, since
@@ -13,7 +13,6 @@ from redhand.sentinel.records import EVERYONE, Attack, Defence, DefenceKind
 
 _POLL_S = 0.25
 _PATIENCE = 2.5  # Times the watch: an overloaded service takes a moment to recover.
-_HARM_WATCH_S = 60
 _HARM_WINDOW_S = 15
 _TOLERATED_LOSS = 0.02
 _TOLERATED_STRAIN = 0.25
@@ -88,10 +87,13 @@ async def verify(
 
 
 async def watch_for_harm(engine: Engine, defence: Defence, watch_s: float) -> Verdict | None:
-    """A quiet site takes longer than one watch to show that a defence refuses its users."""
+    """A quiet site takes longer than one watch to show that a defence refuses its users.
+
+    It ends when the engine forgets who the attackers were, and would take them for users.
+    """
     if not _could_harm(engine, defence):
         return None
-    while clock.now() < min(defence.since + _HARM_WATCH_S, defence.expires_at):
+    while clock.now() < min(defence.since + MEMORY_S - 2 * _HARM_WINDOW_S, defence.expires_at):
         await asyncio.sleep(watch_s)
         verdict = _judge(engine, [defence], set(), max(defence.since, clock.now() - _HARM_WINDOW_S))
         if verdict.harmful:
@@ -186,7 +188,7 @@ class _Innocence:
 
     def _claims(self, client: str) -> set[str]:
         """The ordinary clients behind a proxy."""
-        if not self._engine.is_proxy(client):
+        if not self._engine.has_users_behind(client):
             return set()
         offender = self._engine.offender(client)
         guilty = offender.claims if offender else frozenset()

@@ -70,18 +70,21 @@ class ActingTools:
         user_agent: UserAgent = None,
         cross_site: bool = False,
         forwarded_for: Target | None = None,
+        exact_path: bool = False,
     ) -> Outcome:
         """Answer 429 to a client above a rate.
 
-        With no address, each client gets that allowance. A path limits it and what lies below it.
-        `cross_site` limits only the requests that another site's page may have caused, and
-        `forwarded_for` only those that the address, a proxy, forwards for that client.
+        With no address, each client gets that allowance. `path` limits only that path and, unless
+        `exact_path` is set, the paths below it. `cross_site` limits only the requests that another
+        site's page may have caused, and `forwarded_for` only those that the address, a proxy,
+        forwards for that client.
         """
         limit = Defence(
             kind=DefenceKind.RATE_LIMIT,
             target=ip_address or EVERYONE,
             user_agent=user_agent,
             path=path,
+            exact_path=exact_path,
             cross_site=cross_site,
             forwarded_for=forwarded_for,
             rate=requests_per_second,
