@@ -123,7 +123,7 @@ class Components:
         stored = [] if settings.observe else read_defences(settings.data)
         self.defences = Defences(settings.data, self.traffic, self.protected, stored)
         self.screen = Screen(settings, self.traffic, self.defences)
-        self.engine = Engine(self.traffic, settings.thresholds, settings.inline)
+        self.engine = Engine(self.traffic, settings)
         self.incidents = Incidents(trail, tracer)
         self.actions = Actions(settings, trail, self.defences, self.scaler)
         self.handler = IncidentHandler(

@@ -11,6 +11,7 @@ from redhand.sentinel import folder
 from redhand.sentinel.addresses import parse_network
 from redhand.sentinel.api.app import serving
 from redhand.sentinel.components import Components
+from redhand.sentinel.guard.owners import keeping_owners
 from redhand.sentinel.guard.proxy import guarding
 from redhand.sentinel.listening import listen, url_of
 from redhand.sentinel.measures import measures_of
@@ -61,6 +62,7 @@ class Stack(Components):
                 self._protect(addresses, "the protected service")
 
     async def _carry_traffic(self, exits: AsyncExitStack) -> None:
+        exits.enter_context(keeping_owners(self.settings.data, self.traffic))
         await exits.enter_async_context(
             guarding(self._listener, self.screen, self.settings.upstream)
         )

@@ -204,6 +204,17 @@ def test_a_ban_survives_a_restart_with_its_expiry_and_a_lifted_one_stays_lifted(
     assert len(defences.read_defences(tmp_path)) == len(before)
 
 
+def test_a_protected_account_knows_its_owner_after_a_restart(tmp_path, monkeypatch):
+    monkeypatch.setattr(defences, "GUESS_INTERVAL_S", 600)
+    with shop_site(data=tmp_path) as site:
+        site.log_in(CUSTOMER, "customer5", site.loop.value.shop.passwords["customer5"])
+    with shop_site(data=tmp_path) as site:
+        site.force("protect_account", username="customer5")
+        assert site.log_in(ATTACKER, "customer5", "guess") == 401
+        password = site.loop.value.shop.passwords["customer5"]
+        assert site.log_in(CUSTOMER, "customer5", password) == 200
+
+
 def test_a_late_alert_does_not_bring_back_what_a_reset_lifted():
     with shop_site() as site:
         site.inject()

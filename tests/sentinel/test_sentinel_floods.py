@@ -310,12 +310,15 @@ def test_a_limit_on_a_proxy_s_path_is_undone_when_users_come_minutes_later():
     assert (sim.left, sim.statuses()) == ([], ["escalated"])
 
 
-@pytest.mark.parametrize(("visitors", "left"), [(0, []), (1, ["Block 10.0.0.2"])])
-def test_in_a_log_a_private_address_that_sends_everything_is_a_load_balancer(visitors, left):
+@pytest.mark.parametrize("inline", [True, False])
+@pytest.mark.parametrize("visitors", [0, 1])
+def test_a_private_address_that_sends_everything_may_be_a_load_balancer(visitors, inline):
     def traffic(s):
-        return [s.people(0, 3, rate=visitors), s.stream(100, 0, 3, lambda n: ("10.0.0.2",))]
+        return [s.people(0, 3, rate=visitors), s.stream(100, 0, 5, lambda n: ("10.0.0.2",))]
 
-    assert simulate(traffic, inline=False).left == left
+    limit = f"Limit 10.0.0.2 with the user agent {BROWSER!r} on exactly / to 2 requests a second"
+    left = ["Block 10.0.0.2"] if visitors else [limit] * inline
+    assert simulate(traffic, inline=inline).left == left
 
 
 def test_a_proxy_draws_a_warning_with_no_attack():

@@ -1,6 +1,7 @@
 """What the filter takes for SQL injection, wherever it stands, and the response to it."""
 
 import gzip
+import html
 import json
 import random
 from urllib.parse import quote, urlencode
@@ -20,6 +21,7 @@ PROBE = "1' OR '1'='1' -- "
 FILTER = "Filter SQL injection"
 FORM, JSON = "application/x-www-form-urlencoded", "application/json"
 PAD = "a" * 200_000
+ROW = {"level": "info", "service": "checkout", "message": "the order was accepted"}
 
 pytestmark = pytest.mark.usefixtures("sql_filter")
 
@@ -120,6 +122,10 @@ PLACES = {
         "body": gzip.compress(json.dumps([PAD * 20, PROBE]).encode()),
         "content_encoding": "gzip",
     },
+    "XML text": {"body": f"<a><id>{html.escape(PROBE)}</id></a>", "content_type": "text/xml"},
+    "XML attribute": {"body": f'<a b="{PAD}" id="{PROBE}"/>', "content_type": "application/xml"},
+    "XML reference": {"body": f"<a>1&#{'0' * 5000}39;{PROBE[2:]}</a>", "content_type": "text/xml"},
+    "XML CDATA": {"body": f"<a>{PAD}<![CDATA[{PROBE}]]></a>", "content_type": "text/xml"},
     "after a file": {
         "body": multipart(('name="f"; filename="a"', PAD), ('name="id"', PROBE)),
         "content_type": "multipart/form-data; boundary=b",
@@ -143,11 +149,35 @@ def test_no_place_and_no_padding_hides_an_attempt(is_refused, place):
         },
         {"body": json.dumps({"snippet": PROBE, "password": PROBE})},
         {"referer": f"http://shop.test/search?q={quote(PROBE)}"},
+        {"body": json.dumps([{"text": f"Posted by user {n}"} for n in range(5_000)])},
+        {
+            "body": gzip.compress(json.dumps([ROW | {"n": n} for n in range(30_000)]).encode()),
+            "content_encoding": "gzip",
+        },
+        {"body": gzip.compress(bytes(10**7)), "content_encoding": "gzip"},
+        {
+            "body": f"<a b='c' or='d'><n:Password>{PROBE}</n:Password><t>Tom's or 2</t></a>",
+            "content_type": "text/xml",
+        },
     ],
-    ids=["large JSON", "long text", "large file", "exempt", "the page after a search"],
+    ids=[
+        "large JSON",
+        "long text",
+        "large file",
+        "exempt",
+        "the page after a search",
+        "many records with a word of SQL",
+        "JSON that compresses well",
+        "a file that compresses well",
+        "XML",
+    ],
 )
 def test_what_the_filter_lets_pass(is_refused, request_):
     assert not is_refused(**request_)
+
+
+def test_a_compression_bomb_is_refused(is_refused):
+    assert is_refused(body=gzip.compress(json.dumps([PAD * 100]).encode()), content_encoding="gzip")
 
 
 def test_a_body_gives_the_same_values_wherever_its_windows_end():
@@ -159,6 +189,7 @@ def test_a_body_gives_the_same_values_wherever_its_windows_end():
         for label, body in (
             (JSON, json.dumps(texts)),
             (FORM, urlencode([("v", text) for text in texts])),
+            ("text/xml", "".join(f"<v>{html.escape(text)}</v>" for text in texts if text.strip())),
             ("multipart/x; boundary=b", multipart(*(('name="v"', text) for text in texts))),
         ):
             windows = BodyReader(label.encode(), b"").read(body.encode(), True)
@@ -202,6 +233,17 @@ def test_one_text_that_is_saved_as_it_grows_is_one_attempt():
 def test_a_cross_site_request_never_gets_its_browser_blocked(headers, inline):
     sim = simulate(lambda s: [probes(s, 0, 8, **headers)], inline=inline)
     assert sim.left == [FILTER] * inline
+
+
+@pytest.mark.parametrize("inline", [True, False])
+def test_a_page_that_hides_its_referrer_cannot_get_a_user_of_the_site_blocked(inline):
+    async def browse(s):
+        await s.send(ONE, "/shop")
+        await s.send(ONE, "/basket", None, {"referer": "http://shop.test/shop"})
+
+    assert (
+        simulate(lambda s: [browse(s), probes(s, 5, 13)], inline=inline).left == [FILTER] * inline
+    )
 
 
 def test_the_site_s_own_referer_excuses_nobody():

@@ -149,11 +149,51 @@ def test_guesses_from_a_stranger_s_page_do_not_lock_its_visitor_out():
     assert (BLOCK in sim.left, sim.got[ONE][200]) == (False, 1)
 
 
-def test_in_a_log_a_stale_password_differs_from_guessing_by_its_pace():
+@pytest.mark.parametrize(("name", "rate"), [("401", 0.5), ("401", 0.05), ("form again", 0.05)])
+def test_in_a_log_slow_guessing_may_be_a_stale_password_so_a_person_is_asked_once(name, rate):
     def traffic(s):
-        return [s.stream(0.5, 0, 120, lambda n: login(ONE, "ann", "old"))]
+        return [s.stream(rate, 0, 40 / rate, lambda n: login(ONE, "ann", f"try{n}"))]
 
-    assert simulate(traffic, service("401"), inline=False).statuses() == []
+    sim = simulate(traffic, service(name), inline=False)
+    assert (sim.left, sim.statuses()) == ([], ["awaiting_approval"])
+    assert [action.description for action in sim.actions.pending()] == [BLOCK]
+
+
+def test_in_a_log_an_office_that_mistypes_all_morning_is_no_incident():
+    def traffic(s):
+        return [s.stream(0.5, 0, 200, lambda n: login(ONE, "ann", "right" * (n % 2)))]
+
+    def answer(target, body):
+        return 0, 302 if b"right" in (body or b"") else 401 if body else 200, {}, b""
+
+    def pages(s):
+        return s.stream(0.5, 1, 200, lambda n: (ONE, "/home"))
+
+    assert simulate(lambda s: [*traffic(s), pages(s)], answer, inline=False).statuses() == []
+
+
+def test_a_guesser_behind_an_undeclared_proxy_does_not_lock_the_owner_out():
+    def traffic(s):
+        owner = login(ONE, "admin", "right", **{"x-forwarded-for": "192.0.2.1"})
+        return [
+            guesses(s, **{"x-forwarded-for": "198.51.100.1"}),
+            s.stream(1, 5, 6, lambda n: owner),
+        ]
+
+    sim = simulate(traffic, service("401"))
+    assert (PROTECT in sim.left, sim.got[ONE][200]) == (True, 1)
+
+
+def test_a_guesser_that_forges_new_addresses_is_stopped_and_the_owner_gets_in():
+    def traffic(s):
+        def guess(n):
+            return login(ONE, "admin", f"try{n}", **{"x-forwarded-for": f"198.51.100.{n}"})
+
+        owner = s.stream(1, 25, 26, lambda n: login("192.0.2.1", "admin", "right"))
+        return [s.stream(5, 0, 30, guess), owner]
+
+    sim = simulate(traffic, service("401"))
+    assert (sim.got[ONE][401] < 15, sim.got["192.0.2.1"]) == (True, {200: 1})
 
 
 @pytest.mark.parametrize("name", ["401", "form again", "both redirect"])

@@ -25,6 +25,7 @@ class Offender:
     claims: frozenset[str]  # If it is a proxy, the clients behind it that made them.
     cross_site: bool  # Somebody else's page may have made its browser do it.
     blockable: bool
+    doubtful: bool
     repeats: bool
     rate: float  # Of its offences, a second.
     in_flight: int
@@ -53,6 +54,7 @@ class Offender:
             claims=_guilty_claims(offences, finding.attack),
             cross_site=any(hit.cross_site for hit in offences),
             blockable=client in finding.blockable,
+            doubtful=client in finding.doubtful,
             repeats=client in finding.repeaters,
             rate=len(offences) / max(now - began, 0.1),
             in_flight=max(sum(not hit.status for hit in offences), known.in_flight if known else 0),

@@ -8,14 +8,14 @@ from redhand.sentinel.anomaly.baseline import LAG_S, QUICK_S, Baseline
 from redhand.sentinel.anomaly.bystanders import Offender, bystander_agents
 from redhand.sentinel.anomaly.finding import Finding, by_client, group
 from redhand.sentinel.anomaly.flood import Floods
-from redhand.sentinel.anomaly.guessing import find_guessing
+from redhand.sentinel.anomaly.guessing import SlowGuessing, find_guessing
 from redhand.sentinel.anomaly.injection import find_injection
 from redhand.sentinel.anomaly.proxies import Proxies, are_load_balancers
 from redhand.sentinel.anomaly.strain import strain
 from redhand.sentinel.bounded import Bounded
 from redhand.sentinel.guard.traffic import RECENT_S, Hit, Traffic, since
 from redhand.sentinel.records import Attack
-from redhand.sentinel.settings import Thresholds
+from redhand.sentinel.settings import Settings
 
 MEMORY_S = 600  # How long an accusation supports an action.
 
@@ -35,10 +35,11 @@ class Second:
 
 
 class Engine:
-    def __init__(self, traffic: Traffic, thresholds: Thresholds, inline: bool = True) -> None:
-        self.inline = inline  # Otherwise nothing milder than a block can be done.
+    def __init__(self, traffic: Traffic, settings: Settings) -> None:
+        self.inline = settings.inline  # Otherwise nothing milder than a block can be done.
         self.traffic = traffic
-        self.thresholds = thresholds
+        self.thresholds = settings.thresholds
+        self._proxies_are_declared = bool(settings.trusted_proxies)
         self.baseline = Baseline()
         self.findings = {attack: Finding(attack) for attack in Attack}
         self.last_alarms: dict[Attack, tuple[float, Finding]] = {}
@@ -46,6 +47,7 @@ class Engine:
         self._proxies = Proxies()
         self.proxies = self._proxies.warned
         self._floods = Floods(self.baseline, self._proxies, self.offender)
+        self._slow_guessing = SlowGuessing()
         self._assessed_at = self._due_at = 0.0
         self._offenders: Bounded[str, Offender] = Bounded(2_000)
         self._attacked_accounts: Bounded[str, float] = Bounded(2_000)
@@ -68,10 +70,13 @@ class Engine:
         self._assessed_at, self._due_at = now, now + min(1, len(recent) // 1000 / _SCANS_A_SECOND)
         at_work = recent + [hit for hit in traffic.waiting if hit.at < start]
         under_way = {attack: now - at < _UNDER_WAY_S for attack, at in self._spread_at.items()}
+        guessing = find_guessing(traffic.logins, now, limits.guesses, under_way[Attack.BRUTE_FORCE])
+        if not self.inline:
+            self._slow_guessing.weigh(guessing, traffic.logins, now, limits.guesses)
         for finding in (
             self._floods.find(at_work, now, limits.flood_rate, under_way[Attack.FLOOD]),
             find_injection(traffic.injections, now, limits.injections, self.inline),
-            find_guessing(traffic.logins, now, limits.guesses, under_way[Attack.BRUTE_FORCE]),
+            guessing,
         ):
             self.findings[finding.attack] = finding
             if finding.alarming:
@@ -100,15 +105,20 @@ class Engine:
         return bystander_agents(self.hits_of(client), offender) if offender else set()
 
     def is_proxy(self, client: str) -> bool:
-        """Whether it may be one. A client that forges the header looks the same at first."""
-        offender = self.offender(client)
-        return self.has_users_behind(client) or bool(offender and offender.forwards)
+        """Whether it may be one. On a quiet site, an attack may be all that it has carried."""
+        if self.has_users_behind(client):
+            return True
+        if (offender := self.offender(client)) and (
+            offender.forwards
+            or (not self._proxies_are_declared and are_load_balancers(self._clients().values()))
+        ):
+            self.proxies[client] = False
+            return True
+        return False
 
     def has_users_behind(self, client: str) -> bool:
         if not self.proxies.get(client) and (offender := self.offender(client)):
             self._proxies.examine(client, self.hits_of(client), offender)
-            if not self.inline and are_load_balancers(self._clients().values()):
-                self.proxies[client] = True
         return client in self._proxies
 
     def _clients(self) -> dict[str, list[Hit]]:

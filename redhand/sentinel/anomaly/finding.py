@@ -25,6 +25,7 @@ class Finding:
     slow_to: dict[str, float] = field(default_factory=dict)  # The limit that a suspect gets first.
     blockable: set[str] = field(default_factory=set)  # Suspects for whom nothing milder is left.
     repeaters: set[str] = field(default_factory=set)
+    doubtful: set[str] = field(default_factory=set)  # Suspects who may only have a stale password.
     undecided: bool = False  # A limited client still sends, and may yet stop.
 
     @property

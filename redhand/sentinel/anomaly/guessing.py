@@ -3,7 +3,8 @@
 from collections import Counter, defaultdict, deque
 
 from redhand.sentinel.anomaly.finding import QUIET_S, Finding, by_client, group
-from redhand.sentinel.guard.traffic import Hit
+from redhand.sentinel.bounded import Bounded
+from redhand.sentinel.guard.traffic import Hit, since
 from redhand.sentinel.records import Attack
 
 _WINDOW_S = 300
@@ -11,6 +12,9 @@ _UNSEEN_WINDOW_S = 15  # Where a log hides the password, only the pace tells gue
 _TYPOS = 3  # Failures that a successful login excuses.
 _SHARED_AGENTS = 5
 _SPRAYED_ACCOUNTS = 3  # That one client must have tried to be blamed for spraying.
+_SLOW_WINDOW_S = 3600
+_FAILURES_PER_LOGIN = 10  # An office that mistypes also gets in, and more often than this.
+_REPORT_EVERY_S = 24 * 3600
 
 
 def find_guessing(logins: deque[Hit], now: float, limit: int, under_way: bool) -> Finding:
@@ -39,6 +43,31 @@ def find_guessing(logins: deque[Hit], now: float, limit: int, under_way: bool) -
     _weigh_accounts(finding, failures, now, limit)
     _weigh_spraying(finding, failures, clients, successes, limit, under_way)
     return finding
+
+
+class SlowGuessing:
+    """For a log, where it looks just like a stale password. So a person decides, once a day."""
+
+    def __init__(self) -> None:
+        self._reported: Bounded[str, float] = Bounded(2_000)
+
+    def weigh(self, finding: Finding, logins: deque[Hit], now: float, limit: int) -> None:
+        active = {hit.client for hit in since(logins, now - QUIET_S)} - finding.suspects.keys()
+        if not active:
+            return
+        attempts = (hit for hit in since(logins, now - _SLOW_WINDOW_S) if hit.client in active)
+        for client, hits in by_client(attempts).items():
+            failures = [hit for hit in hits if hit.login_failed and not hit.settled]
+            successes = sum(hit.logged_in for hit in hits)
+            if len(failures) < max(3 * limit, _FAILURES_PER_LOGIN * successes):
+                continue
+            if self._reported.get(client, 0) < now - _REPORT_EVERY_S:
+                self._reported[client] = now
+            if self._reported[client] >= now - QUIET_S:
+                summary = f"{client} failed to log in {len(failures)} times within an hour."
+                finding.raise_to(1, "single_source", summary)
+                finding.accuse(failures)
+                finding.doubtful.add(client)
 
 
 def _goes_on(hits: list[Hit], now: float) -> bool:

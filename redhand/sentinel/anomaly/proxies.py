@@ -32,7 +32,7 @@ class Proxies:
 
     def __init__(self) -> None:
         self._peers: Bounded[str, _Forwarding] = Bounded(20_000)
-        self.warned: Bounded[str, bool] = Bounded(100)  # False: it may only forge the header.
+        self.warned: Bounded[str, bool] = Bounded(100)  # Whether users are known to be behind it.
 
     def __contains__(self, client: object) -> bool:
         peer = self._peers.get(str(client))
@@ -58,13 +58,10 @@ class Proxies:
         has_forwarded = len(innocent) >= 2 and innocent[-1] - innocent[0] >= needed_s
         if client in self or has_forwarded or (offender.forwards and _is_private(own)):
             self.warned[client] = True
-        elif offender.forwards:
-            # On a quiet site, or just after a start, the attack may be all that a proxy has carried.
-            self.warned[client] = False
 
 
 def are_load_balancers(clients: Collection[list[Hit]]) -> bool:
-    """For a log, which may leave out the header: whether a few private peers send everything."""
+    """Whether a few private peers send everything. Docker, and many logs, give no header."""
     return len(clients) <= _BALANCER_NODES and all(map(_is_private, clients))
 
 

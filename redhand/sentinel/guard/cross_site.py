@@ -15,13 +15,15 @@ class Sites:
         self._fetched: Bounded[int, None] = Bounded(20_000)  # Hashes of client and path.
         self._own_for: Bounded[str, bytes] = Bounded(500)
         self._own = b""
+        self._browsers: Bounded[int, None] = Bounded(20_000)  # Hashes of client and user agent.
 
     def is_cross_site(self, client: str, path: bytes, headers: Mapping[bytes, bytes]) -> bool:
         if site := headers.get(b"sec-fetch-site"):
             # Strangers can post pictures on the site's own pages too.
             return site.endswith(b"-site") or headers.get(b"sec-fetch-dest") == b"image"
         # Browsers send those headers only over HTTPS.
-        if not headers.get(b"user-agent", b"").startswith(b"Mozilla/"):
+        agent = headers.get(b"user-agent", b"")
+        if not agent.startswith(b"Mozilla/"):
             return False
         if headers.get(b"accept", b"").startswith((b"image/", b"text/css")):
             return True
@@ -30,7 +32,14 @@ class Sites:
             self._fetched[hash((client, path))] = None
         source = headers.get(b"origin") or headers.get(b"referer")
         if not source:
-            return False
+            # A page can hide its referrer. A browser that has shown the site's own is no script.
+            return hash((client, agent)) in self._browsers
+        if self._is_foreign(client, source, host):
+            return True
+        self._browsers[hash((client, agent))] = None
+        return False
+
+    def _is_foreign(self, client: str, source: bytes, host: bytes | None) -> bool:
         authority, _, page = source.partition(b"//")[2].partition(b"?")[0].partition(b"/")
         name = _host_name(authority)[:255]
         if host or not name:  # A page with no origin to give sends "null".

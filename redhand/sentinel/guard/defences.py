@@ -3,7 +3,7 @@
 import json
 import logging
 import math
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterable
 from itertools import chain
 from pathlib import Path
@@ -38,7 +38,8 @@ class Rule:
         self.one_client = self._network is not None and is_one_client(self._network)
         self._protected = protected
         self._route = route_of(defence.path).rstrip("/") + "/" if defence.path else None
-        self.failed: Bounded[str, int] = Bounded(2_000)  # Wrong guesses, by client.
+        # Wrong guesses by client, and by whom it forwards for: it may be an undeclared proxy.
+        self.failed: Bounded[str, Counter[str]] = Bounded(2_000)
         self._next_turn: Bounded[str, float] = Bounded(100)
 
     def take_turn(self, queue: str, now: float) -> float:
@@ -49,11 +50,11 @@ class Rule:
         return wait_s
 
     def note_login(self, hit: Hit) -> None:
-        if hit.login_failed:
-            self.failed[hit.client] = self.failed.get(hit.client, 0) + (not hit.cross_site)
+        if hit.login_failed and not hit.cross_site:
+            self.failed.setdefault(hit.client, Counter())[hit.claims] += 1
         elif hit.logged_in:
-            self.failed.pop(hit.client, None)
-            self._next_turn.pop(hit.client, None)
+            self.failed.get(hit.client, Counter()).pop(hit.claims, None)
+            self._next_turn.pop(hit.client + hit.claims, None)
 
     def matches(self, hit: Hit) -> bool:
         defence = self.defence
@@ -175,12 +176,13 @@ class Defences:
             wait_s = self._take_token((defence.id, hit.client), defence.rate, pause_s, hit.at)
             return max(wait_s, pause_s) if wait_s > 0 else 0
         if defence.kind is DefenceKind.ACCOUNT:
-            is_owner = (defence.target, hit.client) in self._traffic.owners
-            failures = rule.failed.get(hit.client, 0)
-            if is_owner and not failures:
-                return 0
-            if is_owner or failures < _TYPOS:
-                return rule.take_turn(hit.client if is_owner else "", hit.at)
+            is_owner = (defence.target, hit.client, hit.claims) in self._traffic.owners
+            failures = rule.failed.get(hit.client, Counter())
+            if is_owner:
+                return failures[hit.claims] and rule.take_turn(hit.client + hit.claims, hit.at)
+            # A client that forges a new address for each guess must not take every turn.
+            if failures[hit.claims] < _TYPOS and len(failures) <= _TYPOS:
+                return rule.take_turn("", hit.at)
         return defence.expires_at - hit.at
 
     def _take_token(self, key: tuple[str, str], rate: float, pause_s: float, now: float) -> float:

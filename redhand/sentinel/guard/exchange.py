@@ -15,7 +15,7 @@ HELD_TIMEOUT_S = 30.0
 CLIENT_LEFT = 499
 
 _REPEATABLE = frozenset({"GET", "HEAD", "OPTIONS", "TRACE", "PUT", "DELETE"})
-_FIELD_TYPES = (b"json", b"form-urlencoded", b"form-data")
+_FIELD_TYPES = (b"json", b"xml", b"form-urlencoded", b"form-data")
 
 
 class Client(Protocol):

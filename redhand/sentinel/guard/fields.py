@@ -1,5 +1,6 @@
 """The named values of a request. A body is read as it streams, in bounded memory."""
 
+import html
 import json
 import re
 import zlib
@@ -10,8 +11,10 @@ from urllib.parse import unquote_to_bytes
 from redhand.text import decode
 
 WINDOW_BYTES = 64 * 1024
-MAX_INFLATED = 1024 * 1024  # From one piece of a compressed body.
-_MAX_RATIO = 50
+# A compressed body may inflate to this, plus its size times the ratio.
+_FREE_INFLATED = 2**20
+_MAX_RATIO = 100
+_MAX_INFLATED = 8 * 2**20  # From one piece, for which other requests wait.
 
 Field = tuple[str, str]
 _Parser = Callable[[bytes, bool], list[Field]]
@@ -28,6 +31,9 @@ _BAD_ESCAPE = re.compile(rb'(\\["\\/bfnrt]|\\u[0-9a-fA-F]{4})|\\')
 _BOUNDARY = re.compile(rb'boundary="?([^";,]{1,200})', re.IGNORECASE)
 _PART_NAME = re.compile(rb'\bname="?([^";\r\n]{0,200})', re.IGNORECASE)
 _FILE = re.compile(rb'^content-disposition:[^\n]*;\s*filename\*?=(?!"")', re.IGNORECASE | re.M)
+_XML_TOKEN = re.compile(rb"<!\[CDATA\[(.*?)(?:]]>|\Z)|<([^<>]*+)>?|([^<]++)", re.DOTALL)
+_XML_ATTRIBUTE = re.compile(rb"""(?<![\w.-])([\w.-]++)\s*+=\s*+(["'])(.*?)(?:\2|\Z)""", re.DOTALL)
+_XML_TYPES = (b"text/xml", b"application/xml", b"application/soap+xml")
 _BLANKS = re.compile(rb"(?:[\s+]|%20|%0[9aAdD]|\\[ntr]){8,}+")
 _LONG_WORD = re.compile(rb"(\w{64})\w{64,}(\w{64})")
 _KEPT = 4096  # At each end of a value that is longer than a window.
@@ -69,20 +75,26 @@ def _is_words(name: str) -> bool:
 
 
 class BodyReader:
-    """Reads a form, multipart or JSON body. JSON is known by its look, whatever its label."""
+    """Reads a form, multipart, XML or JSON body. JSON is known by its look, whatever its label."""
 
     def __init__(self, content_type: bytes, encoding: bytes) -> None:
         self._type = content_type
         is_compressed = encoding.lower() in (b"gzip", b"x-gzip", b"deflate")
         self._inflater = zlib.decompressobj(zlib.MAX_WBITS | 32) if is_compressed else None
+        self._room = _FREE_INFLATED
         self._unread = bytearray()
         self._parsers: list[_Parser] | None = None
 
     def read(self, piece: bytes, last: bool) -> Iterator[list[Field]]:
         """The fields of each window that `piece` completes. Files are left out."""
-        if self._parsers == []:
-            return
-        self._unread += self._inflate(piece)
+        parts = self._inflate(piece)
+        while self._parsers != [] and (part := next(parts, None)) is not None:
+            self._unread += part
+            yield from self._read_windows(last=False)
+        if last and self._parsers != []:
+            yield from self._read_windows(last=True)
+
+    def _read_windows(self, last: bool) -> Iterator[list[Field]]:
         while len(self._unread) >= WINDOW_BYTES or last:
             window = bytes(self._unread[:WINDOW_BYTES])
             del self._unread[:WINDOW_BYTES]
@@ -94,18 +106,23 @@ class BodyReader:
             if ends:
                 return
 
-    def _inflate(self, piece: bytes) -> bytes:
+    def _inflate(self, piece: bytes) -> Iterator[bytes]:
+        """A window at a time, so that what nobody reads is not inflated."""
+        self._room = min(self._room + _MAX_RATIO * len(piece), _MAX_INFLATED)
+        while self._inflater and not self._inflater.eof:
+            try:
+                part = self._inflater.decompress(piece, WINDOW_BYTES)
+            except zlib.error:
+                self._inflater = None  # A service that ignores the header reads it as it is.
+                break
+            if not part:
+                return
+            piece, self._room = self._inflater.unconsumed_tail, self._room - len(part)
+            if self._room < 0:
+                raise TooDense
+            yield part
         if self._inflater is None:
-            return piece
-        room = min(MAX_INFLATED, WINDOW_BYTES + _MAX_RATIO * len(piece))
-        try:
-            inflated = self._inflater.decompress(piece, room)
-        except zlib.error:
-            self._inflater = None  # A service that ignores the header reads it as it is.
-            return piece
-        if self._inflater.unconsumed_tail:
-            raise TooDense
-        return inflated
+            yield piece
 
     def _choose(self, start: bytes) -> list[_Parser]:
         media_type = self._type.partition(b";")[0].strip().lower()
@@ -114,6 +131,8 @@ class BodyReader:
         parsers: list[_Parser] = [_Json().parse] if _JSON_START.match(start) else []
         if media_type == b"application/x-www-form-urlencoded":
             parsers.append(_Form().parse)
+        elif media_type in _XML_TYPES:
+            parsers.append(_Xml().parse)
         return parsers
 
 
@@ -166,6 +185,33 @@ def _json_strings(listed: bytes) -> list[str]:
     except ValueError:
         valid = _BAD_ESCAPE.sub(lambda found: found[1] or b"", listed)
         return list(json.loads(f"[{decode(valid)}]", strict=False))
+
+
+class _Xml:
+    """Attributes, and texts under the name of the tag before them."""
+
+    def __init__(self) -> None:
+        self._carried = b""
+        self._name = ""
+
+    def parse(self, window: bytes, last: bool) -> list[Field]:
+        fields = []
+        for token in _XML_TOKEN.finditer(self._carried + window):
+            literal, tag, text = token.groups()
+            if tag is not None:
+                self._name = decode(b"".join(tag[:200].split()[:1]).rpartition(b":")[2])
+                attributes = _XML_ATTRIBUTE.findall(tag)
+                fields += [(decode(name), _unescaped(value)) for name, _, value in attributes]
+            elif not token[0].isspace():
+                fields.append((self._name, _unescaped(text) if text else decode(literal)))
+            self._carried = token[0]
+        self._carried = _shortened(self._carried)
+        return fields
+
+
+def _unescaped(text: bytes) -> str:
+    # `int` refuses a reference with thousands of digits, which zeros can pad it to.
+    return html.unescape(decode(re.sub(rb"&#0*(\d{1,8})\d*", rb"&#\1", text)))
 
 
 class _Multipart:

@@ -21,6 +21,7 @@ _MAX_ACCOUNTS = 4
 _MAX_FIELDS = 12  # Of a login form on a path whose name gives no hint.
 _BARE_FIELDS = 4  # A form this small has room for nothing but a login.
 _IN_A_ROW_S = 5
+_UNSEEN_IN_A_ROW_S = 300  # In a log, where slow failures block nobody without a person.
 _SHORT_BYTES = 2048
 
 _LOGIN_PATH = re.compile(r"(log[-_]?[io]n|sign[-_]?in|authenticate)(_check)?(\.\w+)?$")
@@ -151,7 +152,7 @@ class Logins:
         """The earlier attempt that `hit` shows to have failed, though its answer did not say so.
 
         Two passwords for one account cannot both be right. Where no password is seen, a client
-        that at once tries again, and asks for nothing else in between, did not get in.
+        that soon tries again, and asks for nothing else in between, did not get in.
         """
         if not attempt.is_certain:
             return None
@@ -160,7 +161,8 @@ class Logins:
             earlier, self._doubtful[key] = self._doubtful.get(key), hit
         else:
             earlier, self.unconfirmed[hit.client] = self.unconfirmed.get(hit.client), hit
-            if earlier and (earlier.agent != hit.agent or earlier.at < hit.at - _IN_A_ROW_S):
+            gap_s = _IN_A_ROW_S if hit.guess else _UNSEEN_IN_A_ROW_S
+            if earlier and (earlier.agent != hit.agent or earlier.at < hit.at - gap_s):
                 return None
         return earlier if earlier and (not hit.guess or earlier.guess != hit.guess) else None
 

@@ -276,10 +276,10 @@ class Screen:
             earlier := self._logins.disproved_by(hit, attempt, headers.get(b"location", b""))
         ):
             earlier.login_failed = True
-            self._traffic.owners.pop((earlier.account, earlier.client), None)
+            self._traffic.owners.pop(earlier.owner, None)
             self._defences.note_login(earlier)
         # Every request of an API client is a login, and would push the failures out of the ring.
-        if failed or not attempt.is_basic or (hit.account, hit.client) not in self._traffic.owners:
+        if failed or not attempt.is_basic or hit.owner not in self._traffic.owners:
             self._traffic.note_login(hit)
         self._defences.note_login(hit)
 

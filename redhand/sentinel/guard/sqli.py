@@ -16,7 +16,7 @@ _RULES = """
 SecRuleEngine On
 SecRule REQUEST_HEADERS "@detectSQLi" "id:1,phase:1,t:none,deny,status:403,nolog"
 """
-_MAX_HINTED = 600  # Values in one window that are looked at closely.
+_MAX_HINTED = 3_000  # Values in one window that are looked at closely. Records are not so short.
 _MAX_ASKED = 50  # Of those, the ones that libinjection is asked about.
 _LEAD = 20  # Characters of a sample that come before the SQL.
 

@@ -17,6 +17,8 @@ if TYPE_CHECKING:
 TEXT_LIMIT = 200  # Characters kept of anything that a client wrote.
 RECENT_S = 5.0
 
+Owner = tuple[str, str, str]  # An account, a client, and whom that client forwards for.
+
 _REFUSALS = {
     DefenceKind.BLOCK: (403, "This address is blocked for now."),
     DefenceKind.WAF: (403, "This request looks like SQL injection."),
@@ -77,6 +79,11 @@ class Hit:
         return self.accounts[-1] if self.accounts else ""
 
     @property
+    def owner(self) -> Owner:
+        """Who has shown that the account is theirs, if this login succeeds."""
+        return self.account, self.client, self.claims
+
+    @property
     def logged_in(self) -> bool:
         """With several names in one attempt, nobody knows which of them got in."""
         return self.accounts is not None and len(self.accounts) <= 1 and not self.login_failed
@@ -102,13 +109,13 @@ class Traffic:
         # Rings of their own, so that a flood cannot push a quieter attack out of sight.
         self.logins: deque[Hit] = deque(maxlen=4_000)
         self.injections: deque[Hit] = deque(maxlen=2_000)
-        self.owners: Bounded[tuple[str, str], None] = Bounded(20_000)  # Account and client.
+        self.owners: Bounded[Owner, None] = Bounded(20_000)
         self.settled_at = 0.0
 
     def note_login(self, hit: Hit) -> None:
         self.logins.append(hit)
         if hit.logged_in:
-            self.owners[hit.account, hit.client] = None
+            self.owners[hit.owner] = None
 
     def settle(self, answered: Callable[[Hit], bool], now: float) -> None:
         """Retire the evidence that a new defence answers. Lifting it then revives nothing."""

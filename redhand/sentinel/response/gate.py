@@ -54,6 +54,8 @@ class Gate:
                 yield proxy_warning(target)
         elif offender is None:
             yield f"The evidence shows no attack from {target}."
+        elif offender.doubtful:
+            yield f"{target} keeps failing to log in, but it may only be retrying an old password."
         elif offender.cross_site:
             if not defence.cross_site:
                 yield f"Another site's page may have made the browser at {target} send this."
@@ -98,6 +100,6 @@ class Gate:
 
 def proxy_warning(client: str) -> str:
     return (
-        f"{client} seems to forward requests for other clients, so it may be your own proxy, and "
-        f"only a person can block it. If it is yours, pass --trusted-proxy {client}."
+        f"{client} may be your own proxy or load balancer, so only a person can block it. "
+        f"If it is yours, pass --trusted-proxy {client}."
     )
