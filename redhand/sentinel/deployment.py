@@ -48,7 +48,7 @@ def deploy(environ: Mapping[str, str], progress: Callable[[str], None]) -> str:
     with tempfile.TemporaryDirectory() as scratch:
         _stage(Path(scratch), "sentinel", "gemini")
         Path(scratch, "sentinel_entry.py").write_text(entry, encoding="utf-8")
-        progress(f"Deploying to {project}. That takes some minutes ...")
+        progress(f"Deploying to {project}. This takes a few minutes ...")
         try:
             service = runtimes(environ, timeout_s=300)
             with chdir(scratch):  # The SDK packs only what lies below the current folder.

@@ -57,7 +57,7 @@ def running_at(folder: Path) -> str | None:
     """The URL of the server that holds `folder`, if one does."""
     if not (folder / _URL_FILE).exists():
         raise RedhandError(
-            f"{folder} is no Sentinel's data folder", "Give the --data of `serve` or `watch`."
+            f"{folder} is not a Sentinel data folder", "Give the --data of `serve` or `watch`."
         )
     try:
         with locked(folder):

@@ -58,7 +58,7 @@ def _text(record: object, *names: str) -> str:
 def _key(record: dict[str, Any], *names: str) -> str:
     key = _text(record, *names)
     if not key or re.fullmatch(r"\{.*\}", key):
-        raise Unreadable(f"{names[0]} must hold the problem's id.")
+        raise Unreadable(f"{names[0]} must contain the problem's id.")
     return key
 
 
@@ -109,7 +109,7 @@ def _alertmanager(alerts: object) -> list[Alert]:
     if not isinstance(alerts, list) or not all(isinstance(alert, dict) for alert in alerts):
         raise Unreadable("alerts must be a list of objects.")
     if len(alerts) > MAX_ALERTS:
-        raise Unreadable(f"At most {MAX_ALERTS} alerts fit one webhook. Set max_alerts.")
+        raise Unreadable(f"At most {MAX_ALERTS} alerts fit in one webhook. Set max_alerts.")
     return [_alertmanager_alert(alert) for alert in alerts]
 
 

@@ -53,7 +53,7 @@ def to_lift(target: str, defences: Iterable[Defence]) -> list[Defence]:
         if named.overlaps(network) and named.prefixlen >= network.prefixlen:
             inside.append(defence)
         elif named.overlaps(network) and defence.kind is DefenceKind.BLOCK:
-            raise NotPossible(f"{target} lies in the blocked range {named}. Unblock that first.")
+            raise NotPossible(f"{target} is inside the blocked range {named}. Unblock that first.")
     return inside
 
 

@@ -79,4 +79,4 @@ class Stack(Components):
                     await self.handler.restore()
                     restored = not self.trail.outage
             except Exception:
-                log.exception("The anomaly engine missed a tick")
+                log.exception("The traffic analysis failed")

@@ -190,7 +190,7 @@ def test_a_taken_port_or_folder_and_a_missing_server_are_explained(tmp_path):
         port = site.url.rpartition(":")[2]
         assert "change --port" in run(*serve, "--port", port, "--data", tmp_path / "new", status=2)
     assert "no Sentinel answers" in run("status", "--port", free_port(), status=2)
-    assert "no Sentinel's data folder" in run("status", "--data", tmp_path / "typo", status=2)
+    assert "not a Sentinel data folder" in run("status", "--data", tmp_path / "typo", status=2)
 
 
 def test_without_the_extra_help_works_and_a_command_names_the_install():

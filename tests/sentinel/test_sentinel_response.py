@@ -53,7 +53,10 @@ def webhook():
     ("attack", "defences"),
     [
         (hostile(Behaviour.FETCH, rate=150), [f"Block {ATTACKER}"]),
-        (hostile(Behaviour.FETCH, rate=150, forged_for=(CUSTOMER,)), [f"Block {ATTACKER}"]),
+        (
+            hostile(Behaviour.FETCH, rate=150, forged_for=(CUSTOMER,)),
+            [f"Limit {CUSTOMER} behind {ATTACKER} to 2 requests a second"],
+        ),
         (hostile(Behaviour.INJECT), [f"Block {ATTACKER}", "Filter SQL injection"]),
         (
             hostile(Behaviour.GUESS, accounts=("admin",)),
@@ -146,7 +149,7 @@ def test_an_action_that_does_not_stop_the_attack_is_undone_and_people_are_called
         assert [action["status"] for action in story["actions"]] == ["reverted", "pending"]
         until(lambda: len(calls) == 2)
     assert calls[1]["incident"]["id"] == story["id"]
-    assert "The attack goes on" in calls[1]["text"]
+    assert "The attack continues" in calls[1]["text"]
 
 
 def test_an_automatic_block_is_posted_to_the_webhook(webhook, monkeypatch):

@@ -94,7 +94,7 @@ class Floods:
                 continue
             level = count / (limit * SHORT_S)
             summary = (
-                f"{hits[0].client} repeated itself {len(repeated)} times "
+                f"{hits[0].client} repeated a request {len(repeated)} times "
                 f"in {now - repeated[-1].at:.1f} s."
             )
             finding.raise_to(level, "single_source", summary)
@@ -113,7 +113,7 @@ class Floods:
         else:
             total = sum(hit.client not in finding.suspects for hit in short) / SHORT_S
             level = min(rate / max(2 * limit, self.baseline.rate), 2 * rate / max(total, 1))
-        summary = f"{len(bots)} clients repeat themselves at {rate:.0f} requests a second in all."
+        summary = f"{len(bots)} clients send {rate:.0f} repeated requests a second in total."
         finding.raise_to(level, "many_sources", summary)
         for hits in bots if level >= 1 else ():
             finding.accuse(hits, _POLLING_RATE / 2, repeats=True)
@@ -201,7 +201,7 @@ def _accuse_heavy(finding: Finding, hits: list[Hit], now: float, limit: float) -
     longest_s = max(1, *(hit.waited(now) for hit in hits))
     rate = min(max(served / 2, 0.5 / longest_s, 0.01), limit / 2)
     summary = (
-        f"{hits[0].client} strains the service: its {len(hits)} requests took "
+        f"{hits[0].client} overloads the service: its {len(hits)} requests took "
         f"{service_time(hits, now):.1f} s of service time in {span_s:.1f} s."
     )
     finding.raise_to(max(1.2, len(hits) / span_s / limit), "single_source", summary)

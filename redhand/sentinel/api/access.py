@@ -38,7 +38,9 @@ class Access:
                 detail = "Send the token as `Authorization: Bearer TOKEN`."
                 app = JSONResponse({"detail": detail}, 401, {"WWW-Authenticate": "Bearer"})
             elif actors[0] == AGENT and scope["path"] not in _AGENT_PATHS:
-                app = JSONResponse({"detail": "The agent token opens the MCP tools only."}, 403)
+                app = JSONResponse(
+                    {"detail": "The agent token gives access only to the MCP tools."}, 403
+                )
             else:
                 scope[ACTOR_KEY] = actors[0]
         await app(scope, receive, send)

@@ -30,7 +30,7 @@ class Receipt(BaseModel):
 @router.post("/alerts/dynatrace", status_code=202)
 @router.post("/alerts", status_code=202)
 async def receive_alerts(request: Request, stack: Current) -> Receipt:
-    """Take a webhook of Dynatrace (classic or Workflows) or Alertmanager, told apart by shape."""
+    """Receive a webhook from Dynatrace (classic or Workflows) or Alertmanager."""
     try:
         alerts = read_alerts(await _json_body(request))
     except Unreadable as error:
@@ -51,9 +51,9 @@ async def simulate_alert(type: str, stack: Current) -> Receipt:  # noqa: A002
 
 @router.post("/demo/attacks/{type}", status_code=202)
 async def play_attack(type: str, stack: Current) -> dict[str, Attack]:  # noqa: A002
-    """In the demo only: play an attack against the demo shop."""
+    """In the demo only: run an attack against the demo shop."""
     if stack.play_attack is None:
-        raise HTTPException(404, "Only `redhand sentinel demo --keep` plays attacks.")
+        raise HTTPException(404, "Only `redhand sentinel demo --keep` can run attacks.")
     attack = _attack(type)
     stack.play_attack(attack)
     return {"playing": attack}

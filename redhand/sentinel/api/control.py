@@ -61,7 +61,7 @@ class IncidentDetail(Incident):
 
 @router.get("/health", tags=["State"])
 async def health(stack: Current) -> dict[str, str]:
-    """Whether Sentinel is up. It is degraded, and still guards, while its store is down."""
+    """Whether Sentinel is up. It is `degraded`, but still protects, if its store is down."""
     return {"status": "degraded" if stack.trail.outage else "ok", "version": __version__}
 
 
@@ -131,7 +131,7 @@ async def read_incident(incident_id: str, stack: Current) -> IncidentDetail:
 
 @router.get("/api/v1/audit", tags=["Audit"])
 async def list_entries(stack: Current, limit: Limit = 200) -> list[Entry]:
-    """Timeline entries of all incidents and of none, newest first."""
+    """All audit trail entries, newest first."""
     return await stack.trail.find(Entry, limit)
 
 
@@ -155,7 +155,7 @@ async def approve(action_id: str, stack: Current) -> Action:
 
 @router.post("/api/v1/approvals/{action_id}/reject", tags=["Decisions"])
 async def reject(action_id: str, stack: Current) -> Action:
-    """Drop a waiting action."""
+    """Reject a waiting action."""
     return await stack.actions.reject(action_id)
 
 
@@ -178,7 +178,7 @@ async def undo(action_id: str, stack: Current) -> Action:
 
 @router.post("/api/v1/block", tags=["Decisions"])
 async def block(request: Block, stack: Current) -> Action:
-    """Block an address or a range. A range spares the protected addresses inside it."""
+    """Block an address or a range. A range excludes the protected addresses inside it."""
     wanted = manual.block_action(request.address, request.duration_seconds, request.reason)
     action = await stack.actions.submit(wanted, [])
     await stack.enforce()
@@ -196,7 +196,7 @@ async def unblock(request: Unblock, stack: Current) -> list[Action]:
 
 @router.post("/api/v1/reset", tags=["Decisions"])
 async def reset(stack: Current) -> list[Action]:
-    """Lift every defence and drop every waiting action. Returns what was lifted."""
+    """Lift every defence and reject every waiting action. Returns what was lifted."""
     stack.engine.forget_alarms()
     lifted = await stack.actions.reset()
     await stack.enforce()

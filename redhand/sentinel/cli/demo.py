@@ -10,7 +10,9 @@ from redhand.sentinel.extras import require
 
 
 @click.command()
-@click.option("--keep", is_flag=True, help="Stay up, and play attacks from the dashboard.")
+@click.option(
+    "--keep", is_flag=True, help="Keep running, so that you can start attacks from the dashboard."
+)
 @click.option("--port", type=common.PORT, default=0, metavar="P", help="The dashboard's port.")
 @click.option("--guard-port", type=common.PORT, default=0, metavar="G", help="The shop's port.")
 @click.option("--data", type=common.FOLDER, metavar="DIR", help="Keep the audit trail here.")

@@ -32,7 +32,7 @@ def deploy(test_only: bool, files: Path | None) -> None:
         common.say(f"Wrote {files}. Its README.md says what to run.")
     elif test_only:
         require("sentinel")
-        common.say("Playing a flood at the demo shop, with SentinelAgent running here ...")
+        common.say("Sending a flood to the demo shop, with SentinelAgent running here ...")
         click.echo(json.dumps(deployment.try_locally(), indent=2))
     else:
         require("gemini")

@@ -69,9 +69,9 @@ def _find(
 
 @click.command()
 @_server_options
-@click.option("--json", "as_json", is_flag=True, help="Print the API's answer.")
+@click.option("--json", "as_json", is_flag=True, help="Print the status as JSON.")
 def status(data: Path | None, port: int | None, url: str | None, as_json: bool) -> None:
-    """Show the risk, the defences in force and what waits for a person."""
+    """Show the risk, the active defences and the actions that wait for approval."""
     server = _find(data, port, url)
     state = (
         _stored_state(server) if isinstance(server, Path) else server.ask("GET", "/api/v1/status")
@@ -120,7 +120,7 @@ def block(
 def unblock(address: str, data: Path | None, port: int | None, url: str | None) -> None:
     """Lift the blocks and rate limits on ADDRESS, or inside a CIDR range.
 
-    Sentinel does not put them back by itself.
+    For 24 hours, Sentinel needs your approval to block ADDRESS again.
     """
     from redhand.sentinel import manual
 
@@ -136,7 +136,7 @@ def unblock(address: str, data: Path | None, port: int | None, url: str | None) 
 @click.command()
 @_server_options
 def reset(data: Path | None, port: int | None, url: str | None) -> None:
-    """Lift every defence and drop every waiting action. The audit trail stays."""
+    """Lift every defence and reject every waiting action. The audit trail stays."""
     from redhand.sentinel import manual
 
     server = _find(data, port, url)
@@ -150,7 +150,7 @@ def reset(data: Path | None, port: int | None, url: str | None) -> None:
 @click.command()
 @_server_options
 def mcp(data: Path | None, port: int | None, url: str | None) -> None:
-    """Serve a running Sentinel's tools over stdio, behind the same gate."""
+    """Serve a running Sentinel's tools to an MCP client over stdio."""
     require("sentinel")
     import asyncio
 

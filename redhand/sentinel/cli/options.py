@@ -30,12 +30,12 @@ def _networks(
 def _upstream(context: click.Context, option: click.Parameter, text: str) -> str:
     if found := re.fullmatch(r"(?:http://)?unix:(?://)?(.+?):?", text):  # nginx's spelling too.
         if len(os.fsencode(found[1])) > 103:
-            raise click.BadParameter("a socket's path cannot be that long")
+            raise click.BadParameter("the socket's path is too long")
         return f"unix:{found[1]}"
     url = common.http_url(context, option, text) or ""
     parts = urlsplit(url)
     if not url or parts.query or parts.fragment or parts.username:
-        raise click.BadParameter("give a scheme, a host and perhaps a port and a path, and no more")
+        raise click.BadParameter("give a URL with no query, fragment or user name")
     return url
 
 
@@ -48,7 +48,7 @@ def _paths(_: click.Context, __: click.Parameter, texts: tuple[str, ...]) -> tup
 def _command(_: click.Context, __: click.Parameter, text: str | None) -> str | None:
     try:
         if text and not any("{replicas}" in word for word in shlex.split(text)):
-            raise ValueError("it must hold {replicas}")
+            raise ValueError("it must contain {replicas}")
     except ValueError as error:
         raise click.BadParameter(str(error)) from error
     return text or None
@@ -78,7 +78,7 @@ guard = common.together(
         metavar="G",
         help="The port for the service's traffic.",
     ),
-    click.option("--guard-host", metavar="ADDRESS", help="Where the guard listens, if elsewhere."),
+    click.option("--guard-host", metavar="ADDRESS", help="The guard's address, if not --host."),
     click.option(
         "--login-user-field",
         multiple=True,
@@ -88,7 +88,7 @@ guard = common.together(
     click.option(
         "--login-failure-text",
         metavar="TEXT",
-        help="Text in the body or Location header of a failed login's answer.",
+        help="Text in the body or Location header of the response to a failed login.",
     ),
 )
 
@@ -120,7 +120,7 @@ detection = common.together(
         multiple=True,
         type=click.IntRange(100, 599),
         metavar="CODE",
-        help="The status of a failed login.  [default: found in the traffic]",
+        help="The HTTP status of a failed login.  [default: found in the traffic]",
     ),
     click.option(
         "--exempt-field",
@@ -162,8 +162,8 @@ server = common.together(
         metavar="DIR",
         help="The folder for the defences and the audit trail.",
     ),
-    click.option("--host", default="127.0.0.1", metavar="ADDRESS", help="Where Sentinel listens."),
-    click.option("--observe", is_flag=True, help="Detect and record, but act on nothing."),
+    click.option("--host", default="127.0.0.1", metavar="ADDRESS", help="The address to use."),
+    click.option("--observe", is_flag=True, help="Detect and record, but take no action."),
     click.option(
         "--approval-ttl",
         "approval_ttl_s",
@@ -186,7 +186,7 @@ server = common.together(
         "--scale-command",
         metavar="COMMAND",
         callback=_command,
-        help="Scales the service to {replicas}. Run without a shell.",
+        help="A command that scales the service to {replicas}. It runs without a shell.",
     ),
     click.option(
         "--replicas",
@@ -208,7 +208,7 @@ server = common.together(
         metavar="URL",
         envvar="SENTINEL_STORE",
         show_envvar=True,
-        help="A MongoDB URL, in place of SQLite.",
+        help="Keep the audit trail in this MongoDB instead of SQLite.",
     ),
     click.option(
         "--otlp-endpoint",

@@ -29,7 +29,7 @@ if TYPE_CHECKING:
 @click.option("--json", "as_json", is_flag=True, help="Print the result as JSON.")
 @options.detection
 def replay(access_logs: tuple[Path, ...], as_json: bool, **given: Any) -> None:
-    """Say who `watch` would have banned in old access logs. Nothing is changed.
+    """Show who `watch` would have banned in old access logs. Nothing is changed.
 
     Logs are in the combined format or JSON lines, plain or .gz. Several are merged by time.
     """

@@ -22,9 +22,9 @@ _FILE = click.Path(dir_okay=False, path_type=Path)
 @options.server
 @options.detection
 def serve(**given: Any) -> None:
-    """Protect a service by carrying its traffic.
+    """Protect a service by running as its reverse proxy.
 
-    The token is SENTINEL_TOKEN, or else one that is made and kept in DIR/token.
+    The token is SENTINEL_TOKEN, or else one that is generated and saved in DIR/token.
     GEMINI_BACKEND chooses the reasoner; the default is the offline playbook.
     """
     require("sentinel")

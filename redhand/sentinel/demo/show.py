@@ -33,11 +33,13 @@ async def run_demo(bed: Testbed, keep: bool, progress: Print, result: Print) -> 
             result(one_line(line))
         if keep:
             stack.play_attack = _Replays(bed, tasks, sources).play
-            progress(f"\nPlay the attacks again at {link}\nCtrl-C stops the demo.")
+            progress(f"\nRun the attacks again at {link}\nCtrl-C stops the demo.")
             await asyncio.Event().wait()
         browsing.cancel()
     if missed := [m.attack.title for m in measured if m.mitigated_s is None]:
-        raise RedhandError(f"not stopped: {', '.join(missed)}", "Look into it with --keep.")
+        raise RedhandError(
+            f"not stopped: {', '.join(missed)}", "Run it with --keep and look at the dashboard."
+        )
 
 
 async def _play_all(bed: Testbed, sources: Iterator[str], progress: Print) -> list[Measured]:

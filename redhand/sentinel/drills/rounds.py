@@ -48,7 +48,7 @@ class _Rounds:
             return f"The model was stopped: {error}."
         except ModelDown as error:
             # No falling back: the playbook's work would score for the model.
-            self.failure = f"the model gave out: {error}"
+            self.failure = f"the model failed: {error}"
             return ""
 
     async def _respond(self, alert: Json, tools: Toolbox) -> str:

@@ -177,7 +177,7 @@ class Exchange:
     def _pass_answer(self, answer: Message, rest: bytes) -> None:
         request, client = self._request, self._client
         if answer.malformed or (answer.status == 101 and not request.websocket):
-            self.fail(502, "The service's answer is malformed.")
+            self.fail(502, "The service's response is malformed.")
             return client.advance()
         if answer.status == 101:
             return self._open_tunnel(answer, rest)

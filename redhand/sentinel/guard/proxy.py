@@ -200,7 +200,9 @@ class ClientConnection(Connection):
 
     def _begin(self, request: Message) -> None:
         if request.malformed:
-            return self.answer(request, 400, "The request is malformed or its head is too long.")
+            return self.answer(
+                request, 400, "The request is malformed or its headers are too long."
+            )
         request.line = origin_form(request.line)
         has_body = bool(request.length or request.chunked)
         hit = self.screen.head(

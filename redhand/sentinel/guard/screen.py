@@ -49,7 +49,7 @@ _MAX_CLEAN = 20_000
 # What is inspected of one body while the filter is off, and so nothing would be refused.
 _MAX_FIELDS = 20_000
 _MAX_WINDOWS = 64
-_TOO_DENSE = Injection("request", "too dense to inspect")
+_TOO_DENSE = Injection("request", "too costly to inspect")
 
 
 @dataclass(slots=True)

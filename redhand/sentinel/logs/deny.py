@@ -69,7 +69,7 @@ class DenyFile:
             return None
         if (data / _STATE_FILE).stat().st_uid != os.geteuid():
             raise RedhandError(
-                f"{data} holds another user's reload command", "Run this as the folder's owner."
+                f"{data} contains another user's reload command", "Run this as the folder's owner."
             )
         spared = [ip_network(text) for text in state["spared"]]
         return cls(Path(state["path"]), state["command"], data, spared, Path(state["directory"]))
@@ -127,7 +127,7 @@ class DenyFile:
         lines = [line for line in text.splitlines() if line.strip()]
         if not all(map(_ACCESS_RULES.fullmatch, lines)):
             raise RedhandError(
-                f"{self.path} holds more than `deny` and `allow` lines",
+                f"{self.path} contains more than `deny` and `allow` lines",
                 "Give --deny-file a file of its own, and include that in nginx's configuration.",
             )
         return lines

@@ -129,7 +129,7 @@ class Watcher(Stack):
             self._notice(
                 "sample",
                 f"The log grows by over {LINES_PER_S:,} lines a second, so Sentinel reads a sample "
-                "that favours the busiest clients. Its request counts are too low meanwhile.",
+                "that favours the busiest clients. Its request counts are therefore too low.",
             )
         if self._follower.fault:
             self._notice("log", self._follower.fault, 1)

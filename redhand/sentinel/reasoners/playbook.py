@@ -30,7 +30,7 @@ class Playbook:
         health = await tools.call("get_service_health", {})
         attacks = _relevant(analysis.get("attacks", []), alert.get("attack"))
         if not attacks:
-            return await _hand_over(tools, "The guard's traffic shows no attack behind this alert.")
+            return await _hand_over(tools, "The traffic shows no attack that explains this alert.")
         blocks_only = analysis.get("blocks_only", False)
         steps = [step for attack in attacks for step in _steps(attack, health, blocks_only)]
         findings = " ".join(attack["summary"] for attack in attacks)
@@ -125,7 +125,7 @@ def _against(suspect: Json) -> Iterator[Step]:
             target["user_agent"] = suspect["user_agents"][0]
         yield from (limit(rate or _TRICKLE, reason, path=path, exact_path=True) for path in paths)
         return
-    reason = "Slow the source first, and tell it when to try again." if rate else _BLOCK
+    reason = "Rate-limit the source first, and tell it when to try again." if rate else _BLOCK
     if suspect["shared"] and len(suspect["user_agents"]) == 1:
         target["user_agent"] = suspect["user_agents"][0]
         reason += " Ordinary users share the address, so name the attacker's user agent."

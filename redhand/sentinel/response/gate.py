@@ -77,7 +77,7 @@ class Gate:
         if replicas > self._settings.max_replicas:
             yield f"{replicas} replicas are more than the limit of {self._settings.max_replicas}."
         if replicas < current:
-            yield f"It would take the service down from {current} replicas."
+            yield f"It would scale the service down from {current} replicas."
 
     def _spares_users_behind(self, defence: Defence) -> bool:
         if (offender := self._engine.offender(defence.target)) is None:

@@ -48,13 +48,15 @@ class Verdict:
                 f"Ordinary users were refused: {users if self.served < self.ordinary else regulars}"
             )
         if self.ongoing:
-            state = "More must be done." if self.newcomers else "The attack goes on."
+            state = "Another response is needed." if self.newcomers else "The attack continues."
             return f"{state} {' '.join(f.summary for f in self.ongoing)}"
         if self.service_fails:
             return f"The attack has stopped, but the service fails or stalls: {users}"
         if self.shuts_out:
             return "The alarm is over, but most clients are refused, and they may be your users."
-        return f"The attack has stopped. {users if self.ordinary else 'No ordinary request came.'}"
+        return (
+            f"The attack has stopped. {users if self.ordinary else 'There was no other traffic.'}"
+        )
 
 
 def subjects(engine: Engine, attacks: set[Attack]) -> set[str]:
