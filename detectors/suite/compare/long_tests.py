@@ -12,7 +12,7 @@ from ..facts import Fact
 from ..layout import has_inline_tests
 from ..model import TOO_LONG, Check, Place, Suppressor, Test, follow_both
 from ..scope import Scope
-from ..suite import Suite, free_if_large, outlines_of
+from ..suite import Suite, outlines_of
 from ..terms import Term
 from ..units import words_of
 from .implication import anchors, implied
@@ -47,15 +47,20 @@ def settle_long_tests(scope: Scope, followed: Comparison) -> tuple[list[Loss], l
         return losses, followed.gains
 
     in_question = unfinished | {loss.old.test for loss in unsure}
-    heirs = filter(None, map(followed.successor, in_question))
-    gaining = (entry.test for entry in followed.gains)
-    paths = unread | {test.path for test in (*in_question, *heirs, *gaining)}
-    free_if_large(scope.change)
-    before, after = scope.change.shared(outlines_of)
-    old = _outlines(before, followed.old, paths, scope.unloaded)
-    new = _outlines(after, followed.new, paths, scope.unloaded)
+    new_tables = cut_short.intersection(followed.new).union(entry.test for entry in tables)
+    old, new = (
+        _outlines(suite, tests, scope.unloaded)
+        for suite, tests in zip(
+            scope.change.shared(outlines_of),
+            _with_counterparts(followed, in_question | new_tables),
+            strict=True,
+        )
+    )
     follow_both(old, new)
-    outlined = _compare(old, new)
+    settled = {test.place for test in new}
+    nearby = _may_take_over(followed, old, unfinished)
+    others = _with_counterparts(followed, {test for test in nearby if test.place not in settled})
+    outlined = _compare([*old, *others[0]], [*new, *others[1]])
     _list_sampled(scope.change, old, new, outlined)
 
     reached = {_assertion(Entry(test, c)) for test in old for c in test.behaviour.checks}
@@ -70,24 +75,41 @@ def settle_long_tests(scope: Scope, followed: Comparison) -> tuple[list[Loss], l
         or loss.old.test.path in scope.unloaded
     )
     _list_unjudged(scope, in_question, outlined)
-    return losses, outlined.gains
+    gains = [entry for entry in followed.gains if entry.test.place not in settled]
+    return losses, gains + [entry for entry in outlined.gains if entry.test.place in settled]
 
 
 def _assertion(entry: Entry) -> tuple[Place, Place]:
     return entry.test.place, entry.check.trail[0]
 
 
-def _outlines(
-    suite: Suite, tests: Iterable[Test], paths: Collection[str], unloaded: Collection[str]
-) -> list[Test]:
+def _with_counterparts(followed: Comparison, tests: set[Test]) -> tuple[list[Test], list[Test]]:
+    """The old and the new versions of these tests, each of which is one or the other."""
+    old = [test for test in followed.old if test in tests or followed.successor(test) in tests]
+    wanted = tests.union(map(followed.successor, old))
+    return old, [test for test in followed.new if test in wanted]
+
+
+def _outlines(suite: Suite, tests: Collection[Test], unloaded: Collection[str]) -> list[Test]:
     """By place, since a title may hold the values of a row."""
     places = {test.place for test in tests}
     found: list[Test] = []
-    for path in sorted(paths):
-        tests = [test for test in suite.tests_in(path) if test.place in places or path in unloaded]
-        suite.finish_with(path, tests)
-        found += tests
+    for path in sorted({test.path for test in tests}.union(unloaded)):
+        own = [test for test in suite.tests_in(path) if test.place in places or path in unloaded]
+        suite.finish_with(path, own)
+        found += own
     return found
+
+
+def _may_take_over(followed: Comparison, old: list[Test], unfinished: set[Test]) -> set[Test]:
+    """The new tests that may now make a check of these outlines."""
+    anchored = {anchors(check.fact)[0] for test in old for check in test.behaviour.checks}
+    labels = {anchor.label for anchor in anchored}
+    is_open = any(anchor.has_rows and not anchor.label for anchor in anchored)
+    changed = (*followed.gains, *(loss.new for loss in followed.losses if loss.new))
+    paths = {test.path for test in unfinished}
+    tests = {entry.test for entry in changed if is_open or _anchor(entry).label in labels}
+    return tests.union(test for test in followed.new if test.path in paths)
 
 
 def _list_unjudged(scope: Scope, in_question: Iterable[Test], outlined: Comparison) -> None:
