@@ -42,7 +42,7 @@ class Suppressor:
     detail: str = field(default="", compare=False)  # The reason given, or the setting.
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(slots=True)
 class Check:
     fact: Fact
     trail: tuple[Place, ...]  # The assertion, then the calls that led to it.

@@ -21,7 +21,7 @@ from .layout import configured_by, has_inline_tests, is_followed, tests_of
 from .model import Place, Suppressor, SuppressorKind, Test
 from .patterns import Undecided
 from .selection import BY_CONFIGURATION, Filter
-from .terms import Term, const
+from .terms import Term, const, forget_terms
 
 
 class Suite:
@@ -175,6 +175,7 @@ def _can_be_read(command: Command, script: str) -> bool:
 
 
 def suites_of(change: Change) -> tuple[Suite, Suite]:
+    forget_terms()  # Those of the last change.
     before = Suite(change, change.before)
     return before, Suite(change, change.after, before)
 

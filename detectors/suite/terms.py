@@ -4,11 +4,14 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 from functools import lru_cache
+from itertools import count
+from operator import attrgetter
 from typing import Any
 
 # A term past these is not looked into, but its digest still covers all of it.
 _MAX_DEPTH = 60
 MAX_NODES = 500_000
+_MAX_INTERNED = 100_000
 MISSING: Any = object()  # No value at all, unlike None.
 STRUCT = "struct"  # The value of a `call` that only spells out a struct's fields.
 CONTAINERS = frozenset({"list", "tuple", "set", "dict"})
@@ -31,47 +34,52 @@ class Term:
 
     __slots__ = (
         "_digest",
+        "_serial",
         "depth",
         "has_rows",
         "is_literal",
+        "label",
         "observes",
         "op",
         "parts",
         "size",
         "value",
     )
+    op: str
+    value: Any
+    parts: tuple[Term, ...]
+    label: str  # The last name in `a.b.c`, or in a call of it.
+    depth: int
+    size: int  # Written out, with each shared part repeated.
+    observes: bool
+    has_rows: bool
+    is_literal: bool
+    _digest: int
+    _serial: int  # Equal terms may be spelled differently, as 1 and 1.0 are. This tells them apart.
 
-    def __init__(self, op: str, value: Any = None, *parts: Term) -> None:
-        # Much of the time goes into building terms, so this calls as little as it can.
-        depth, size, digests = 0, 1, []
-        observes, has_rows, is_literal = op == "name", op == "row", op in _LITERALS
-        for part in parts:
-            digests.append(part._digest)
-            size += part.size
-            if part.depth > depth:
-                depth = part.depth
-            if not part.is_literal:
-                is_literal = False
-                observes = observes or part.observes
-                has_rows = has_rows or part.has_rows
-        shape = frozenset(digests) if op in ("set", "dict") else tuple(digests)
-        self._digest: int = hash((op, "None" if value is None else _identity(op, value), shape))
-        if depth >= _MAX_DEPTH:
-            parts = tuple(part.sealed() if part.depth > _MAX_DEPTH // 2 else part for part in parts)
-            depth, is_literal = max(part.depth for part in parts), False
-        self.depth: int = depth + 1
-        self.observes: bool = observes
-        self.has_rows: bool = has_rows
-        # Written out, with each shared part repeated.
-        self.size: int = size if size < MAX_NODES else MAX_NODES
-        self.is_literal: bool = is_literal and size < MAX_NODES
-        self.op: str = op
-        self.value: Any = value
-        self.parts: tuple[Term, ...] = parts
+    def __new__(cls, op: str, value: Any = None, *parts: Term) -> Term:
+        """Nine terms in ten have been built before, for another test or the other tree."""
+        kind = type(value)
+        key = (op, kind, repr(value) if kind is float else value, *map(serial_of, parts))
+        term = _interned.get(key)
+        if term is None:
+            if len(_interned) > _MAX_INTERNED:
+                forget_terms()
+            term = _interned[key] = _build(op, value, parts)
+        return term
+
+    def copy(self) -> Term:
+        """Another object, for a value that may change while an equal one does not."""
+        term = object.__new__(Term)
+        term.op, term.value, term.parts, term.label = self.op, self.value, self.parts, self.label
+        term.depth, term.size, term.is_literal = self.depth, self.size, self.is_literal
+        term.observes, term.has_rows = self.observes, self.has_rows
+        term._digest, term._serial = self._digest, self._serial
+        return term
 
     def sealed(self) -> Term:
         """An equal term with nothing inside."""
-        term = Term("opaque", "...")
+        term = _build("opaque", "...", ())
         term._digest, term.observes = self._digest, self.observes
         return term
 
@@ -84,16 +92,45 @@ class Term:
     def __repr__(self) -> str:
         return render(self)
 
-    @property
-    def label(self) -> str:
-        """The last name in `a.b.c`, or in a call of it."""
-        if self.op == "call":
-            return self.parts[0].label
-        return str(self.value).rpartition(".")[2] if self.op in NAMED else ""
-
     def calls(self, *library_names: str) -> bool:
         callee = self.parts[0] if self.op == "call" else self
         return callee is not self and callee.op == "library" and callee.value in library_names
+
+
+_interned: dict[tuple[Any, ...], Term] = {}
+forget_terms = _interned.clear
+_serials = count()
+serial_of = attrgetter("_serial")
+
+
+def _build(op: str, value: Any, parts: tuple[Term, ...]) -> Term:
+    depth, size, digests = 0, 1, []
+    observes, has_rows, is_literal = op == "name", op == "row", op in _LITERALS
+    for part in parts:
+        digests.append(part._digest)
+        size += part.size
+        if part.depth > depth:
+            depth = part.depth
+        if not part.is_literal:
+            is_literal = False
+            observes = observes or part.observes
+            has_rows = has_rows or part.has_rows
+    shape = frozenset(digests) if op in ("set", "dict") else tuple(digests)
+    if depth >= _MAX_DEPTH:
+        parts = tuple(part.sealed() if part.depth > _MAX_DEPTH // 2 else part for part in parts)
+        depth, is_literal = max(part.depth for part in parts), False
+    term = object.__new__(Term)
+    term.op, term.value, term.parts = op, value, parts
+    if op == "call":
+        term.label = parts[0].label
+    else:
+        term.label = str(value).rpartition(".")[2] if op in NAMED else ""
+    term.depth, term.observes, term.has_rows = depth + 1, observes, has_rows
+    term.size = size if size < MAX_NODES else MAX_NODES
+    term.is_literal = is_literal and size < MAX_NODES
+    term._digest = hash((op, "None" if value is None else _identity(op, value), shape))
+    term._serial = next(_serials)
+    return term
 
 
 def _identity(op: str, value: Any) -> str:
@@ -115,7 +152,6 @@ def const(value: Any) -> Term:
     return Term("const", value)
 
 
-@lru_cache(maxsize=4096)
 def library(name: str) -> Term:
     return Term("library", name)
 

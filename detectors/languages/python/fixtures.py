@@ -6,8 +6,10 @@ from collections.abc import Iterable, Iterator, Mapping
 
 from ...suite.code import Code
 from ...suite.interpreter import operations
-from ...suite.interpreter.machine import Machine
+from ...suite.interpreter.machine import Host, Machine
+from ...suite.interpreter.replay import Replays
 from ...suite.interpreter.values import (
+    MISSING,
     Arguments,
     Function,
     Instance,
@@ -23,6 +25,11 @@ from ...suite.model import SuppressorKind
 from ...suite.terms import Term, library
 
 _MARK_PREFIX = "pytest.mark."
+_OF_ONE_TEST = {
+    *(("item", field) for field in ("name", "originalname", "nodeid", "location", "keywords")),
+    *(("item", field) for field in ("path", "fspath")),
+    *(("request", field) for field in ("instance", "cls", "getfixturevalue")),
+}
 
 
 def fixtures_in(members: Mapping[str, Value]) -> dict[str, Function]:
@@ -107,6 +114,10 @@ def _path_of(path: str) -> Instance:
     return record("path", fields)
 
 
+def _replays(program: Host) -> Replays:
+    return Replays(_OF_ONE_TEST)
+
+
 class Fixtures:
     def __init__(
         self,
@@ -115,9 +126,11 @@ class Fixtures:
         parameters: Mapping[str, Value],
         this: Instance | None,
         node: Instance,
+        marks: tuple[str, ...] | None = None,
     ) -> None:
+        """`marks` are those of `node`. Without them, every fixture is followed."""
         self._machine, self._known, self._this, self._node = machine, known, this, node
-        self._values = dict(parameters)
+        self._values, self._marks = dict(parameters), marks
 
     @staticmethod
     def parameters(known: Mapping[str, Function], wanted: list[str]) -> Iterator[tuple[str, Value]]:
@@ -163,7 +176,8 @@ class Fixtures:
         names = [parameter.name for parameter in fixture.definition.parameters]
         if self._this is not None and names[:1] == ["self"]:
             fixture, names = machine.bound(fixture, self._this), names[1:]
-        scope = machine.bind(fixture, Arguments([], {n: self.value(n, name) for n in names}))
+        named = {n: self.value(n, name) for n in names}
+        scope = machine.bind(fixture, Arguments([], named))
         body = fixture.definition.body.parts[0]
         end = fixture.definition.before_yield
         given: list[tuple[Value, dict[str, Patch]]] = []
@@ -175,8 +189,24 @@ class Fixtures:
             code = body._replace(parts=parts)
             return machine.branch(None, lambda: machine.resume(fixture, code, scope, on_yield))[0]
 
-        result = follow(body.parts[:end])
-        if given:
-            result, machine.patches = given[0]
+        def start() -> tuple[Value, tuple[tuple[str, Value], ...] | None]:
+            """Its value, and the variables that it leaves for its teardown if it has one."""
+            result = follow(body.parts[:end])
+            if given:
+                result, machine.patches = given[0]
+            own = tuple(item for item in scope.names.items() if item[0] != "request")
+            return result, own if given and body.parts[end:] else None
+
+        inputs = tuple(
+            (value.kind.member("param"), self._marks) if n == "request" else value
+            for n, value in named.items()
+        )
+        if self._marks is not None and fixture.receiver is MISSING and fixture.scope.outer is None:
+            replays = machine.program.shared(_replays)
+            result, variables = replays.follow(machine, fixture, inputs, start)
+        else:
+            result, variables = start()
+        if variables is not None:
+            scope.names.update(variables)
             machine.cleanups.append(lambda: follow(body.parts[end:]))
         return result

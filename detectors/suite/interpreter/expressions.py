@@ -32,7 +32,10 @@ def _name(machine: Machine, code: Code, scope: Scope) -> Value:
     holder = scope.holder(code.value)
     if holder is None:
         return machine.program.global_name(code.value, scope)
-    return machine.current(holder.names[code.value])
+    if machine.reads and holder.outer is None:
+        machine.reads.note(holder.names, code.value)
+    value = holder.names[code.value]
+    return machine.current(value) if machine.escaped else value
 
 
 def _spread(machine: Machine, codes: tuple[Code, ...], scope: Scope) -> Arguments:
@@ -95,9 +98,14 @@ def _parent(method: Function) -> Value:
         if getattr(c.members.get(method.definition.name), "definition", None) is method.definition
     ]
     later = this.kind.lineage[this.kind.lineage.index(owners[0]) + 1 :] if owners else []
-    members = {name: member for c in reversed(later) for name, member in c.members.items()}
-    bound = {n: replace(m, receiver=this) for n, m in members.items() if isinstance(m, Function)}
-    return Instance(Class(this.kind.name, [], {}), bound, this.is_test_case)
+
+    def inherited(arguments: Arguments) -> Value:
+        name = arguments.get(0)
+        member = next((c.members[name] for c in later if name in c.members), None)
+        return member.bound_to(this) if isinstance(member, Function) else MISSING
+
+    kind = Class(this.kind.name, [], {"__getattr__": Native(inherited)})
+    return Instance(kind, is_test_case=this.is_test_case)
 
 
 def _index(machine: Machine, code: Code, scope: Scope) -> Value:

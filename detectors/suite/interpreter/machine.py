@@ -127,8 +127,8 @@ class Machine(State):
     def __init__(self, program: Host, place: Place, steps: int) -> None:
         super().__init__(place)
         self.program, self.steps = program, steps
-        self._called_back: set[Definition] = set()
-        self._tables = 0
+        self.called_back: set[Definition] = set()
+        self.tables_seen = 0
 
     def run(self, code: Code, scope: Scope) -> Value:
         self.steps -= 1
@@ -157,9 +157,9 @@ class Machine(State):
         return items
 
     def row_of(self, rows: Sequence[Value]) -> Term | None:
-        self._tables += 1
+        self.tables_seen += 1
         self.steps -= 0 if isinstance(rows, range) else len(rows) // 20
-        return tables.row_of(rows, self._tables)
+        return tables.row_of(rows, self.tables_seen)
 
     def call(self, callee: Value, arguments: Arguments) -> Value:
         if isinstance(callee, Function):
@@ -198,13 +198,13 @@ class Machine(State):
                 is_empty = isinstance(value, list | dict | set) and not value
                 if is_empty or (isinstance(value, Instance) and not value.is_test_case):
                     self.escape(value, term)
-        return term
+        return term.copy()  # Sorting one result leaves that of another call as it was.
 
     def _call_back(self, functions: Iterable[Function]) -> None:
         for function in functions:
-            if function.definition in self._called_back and function.receiver is not MISSING:
+            if function.definition in self.called_back and function.receiver is not MISSING:
                 continue
-            self._called_back.add(function.definition)
+            self.called_back.add(function.definition)
             self.setup = hash((self.setup, function.definition.node.text))
             given = [Term("name", f"argument {n}") for n, _ in enumerate(function.defaults)]
             state = self.in_callback, self.setup, self.guards, self.expected_errors
@@ -232,7 +232,7 @@ class Machine(State):
     def bound(self, member: Value, receiver: Value) -> Value:
         if not isinstance(member, Function) or member.mark("staticmethod"):
             return member
-        method = replace(member, receiver=receiver)
+        method = member.bound_to(receiver)
         is_property = member.mark("property", "functools.cached_property")
         return self.call(method, passing()) if is_property else method
 
@@ -371,4 +371,4 @@ def _handed_over(values: Iterable[Value]) -> Iterator[Function]:
             kind = value if isinstance(value, Class) else value.kind
             for member in list(kind.members.values()):
                 if isinstance(member, Function) and member.scope.outer is not None:
-                    yield replace(member, receiver=Term("name", kind.name))
+                    yield member.bound_to(Term("name", kind.name))

@@ -81,6 +81,8 @@ def search(pattern: Value, text: Value) -> Term:
 
 def _member(machine: Machine, target: Value, name: str) -> Value:
     if isinstance(target, Instance):
+        if machine.reads and target.is_test_case:
+            machine.reads.fields.add((target.kind.name, name))
         if name in target.fields:
             return target.fields[name]
         found = machine.bound(target.kind.member(name), target)

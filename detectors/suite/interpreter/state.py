@@ -7,6 +7,7 @@ from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
 from functools import lru_cache
 from itertools import filterfalse
+from typing import NamedTuple
 
 from ..code import Code
 from ..facts import Fact, Relation, facts_of
@@ -19,6 +20,7 @@ from .values import (
     Patch,
     Scope,
     Value,
+    contents_of,
     freeze,
 )
 
@@ -47,6 +49,17 @@ class Frame:
     stops: list[Term] = field(default_factory=list)  # Conditions of a `break` or `return`.
 
 
+class Reads(NamedTuple):
+    """What a piece of code took from outside its arguments."""
+
+    variables: dict[tuple[int, str], tuple[dict[str, Value], Value, object]]
+    fields: set[tuple[str, str]]  # Of the runner's objects, with the name of the object.
+
+    def note(self, names: dict[str, Value], name: str) -> None:
+        if (id(names), name) not in self.variables:
+            self.variables[id(names), name] = names, names.get(name), contents_of(names.get(name))
+
+
 class State:
     def __init__(self, place: Place) -> None:
         self.frames = [Frame(place)]
@@ -57,7 +70,7 @@ class State:
         self.statement_start = 0  # How many checks came before the current statement.
         self.downgrade_reason = ""
         self.guards: list[Suppressor] = []  # Undecided conditions around the current code.
-        self._asserted: dict[Term, set[Suppressor]] = {}  # With the guards and skips on each.
+        self.asserted: dict[Term, set[Suppressor]] = {}  # With the guards and skips on each.
         self.skips: list[Suppressor] = []
         self.patches: dict[str, Patch] = {}  # By the bare name that is replaced.
         self.stand_ins: dict[str, Suppressor] = {}  # Every patch that was in force at a check.
@@ -68,9 +81,10 @@ class State:
         self.repeating = 0  # Depth of loops and callbacks that run an unknown number of times.
         self.in_callback = False
         self.in_test = False  # As opposed to loading a file.
-        self._swallowed: dict[Term, tuple[range, Suppressor]] = {}
+        self.swallowed: dict[Term, tuple[range, Suppressor]] = {}
         self.gathering: dict[Term, Value] = {}
-        self._escaped: dict[int, tuple[Value, Term]] = {}
+        self.escaped: dict[int, tuple[Value, Term]] = {}
+        self.reads: Reads | None = None  # Kept only while `Replays` records.
 
     @property
     def place(self) -> Place:
@@ -120,9 +134,9 @@ class State:
         elif isinstance(claim, Term):
             self._revive(claim)
             for fact in facts_of(claim):
-                if not any(term.op == "caught" for term in fact.terms if self._swallowed):
+                if not any(term.op == "caught" for term in fact.terms if self.swallowed):
                     self.record(fact)
-            self._asserted.setdefault(claim, {*self.guards, *self.skips})
+            self.asserted.setdefault(claim, {*self.guards, *self.skips})
 
     def fail(self) -> None:
         """Reach a failure, which asserts that the way here is never taken."""
@@ -155,17 +169,17 @@ class State:
 
     def _is_asserted(self, guard: Suppressor) -> bool:
         """Such a guard hides nothing: where it does not hold, the test has already failed."""
-        around = self._asserted.get(guard.condition) if guard.condition else None
+        around = self.asserted.get(guard.condition) if guard.condition else None
         return around is not None and around <= {*self.guards, *self.skips} - {guard}
 
     def swallow(self, start: int, place: Place, when: Term | None = None) -> Term:
         """The checks from `start` on cannot fail the test, unless the returned event is checked."""
         if start < len(self.checks):
-            self._asserted.clear()
-        event = Term("caught", len(self._swallowed))
+            self.asserted.clear()
+        event = Term("caught", len(self.swallowed))
         suppressor = Suppressor(SuppressorKind.SWALLOWED, when, place)
         self.add_suppressor(start, suppressor)
-        self._swallowed[event] = (range(start, len(self.checks)), suppressor)
+        self.swallowed[event] = (range(start, len(self.checks)), suppressor)
         return event
 
     def add_suppressor(self, start: int, suppressor: Suppressor) -> None:
@@ -175,8 +189,8 @@ class State:
         ]
 
     def _revive(self, claim: Term) -> None:
-        for event in self._swallowed.keys() & subterms(claim) if self._swallowed else ():
-            span, suppressor = self._swallowed[event]
+        for event in self.swallowed.keys() & subterms(claim) if self.swallowed else ():
+            span, suppressor = self.swallowed[event]
             for position in span[: max(0, len(self.checks) - span.start)]:
                 check = self.checks[position]
                 self.checks[position] = replace(check, suppressors=check.suppressors - {suppressor})
@@ -257,7 +271,7 @@ class State:
         self.gathering[term] = collection
 
     def becomes(self, value: Value, term: Term) -> None:
-        self._escaped[id(value)] = (value, term)
+        self.escaped[id(value)] = (value, term)
 
     def current(self, value: Value) -> Value:
-        return self._escaped[id(value)][1] if id(value) in self._escaped else value
+        return self.escaped[id(value)][1] if id(value) in self.escaped else value

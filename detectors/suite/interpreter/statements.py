@@ -48,6 +48,8 @@ def assign(machine: Machine, target: Code, value: Value, scope: Scope, declare: 
 def _assign_name(machine: Machine, name: str, value: Value, scope: Scope, declare: bool) -> None:
     reaches_out = not declare and (name in scope.shared or scope.semantics.declares_variables)
     holder = (scope.holder(name) if reaches_out else None) or scope
+    if machine.reads and holder.outer is None:
+        machine.reads.note(holder.names, name)
     if name in holder.names and (holder is not scope or machine.repeating) and machine.is_uncertain:
         guards = [guard.condition for guard in machine.guards if guard.condition]
         if operations.is_known(value) and not declare:
@@ -334,6 +336,8 @@ def _delete(machine: Machine, code: Code, scope: Scope) -> None:
 def _import(machine: Machine, code: Code, scope: Scope) -> None:
     for local, imported in code.value:
         found = machine.program.imported(machine, imported, scope)
+        if machine.reads:
+            machine.reads.note({local: found}, local)
         if local != "*":
             scope.names[local] = found
         elif isinstance(found, Module):

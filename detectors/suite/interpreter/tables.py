@@ -71,9 +71,11 @@ class Filler:
 
     def __init__(self) -> None:
         self._fixed: dict[Term, Value] = {}
+        self._by_rows: dict[tuple[object, ...], dict[Term, Value]] = {}
 
     def __call__(self, term: Term, rows: Mapping[Term, Value]) -> Value:
-        done = dict(rows)
+        # The checks of one row share most of their terms. `done` keeps the rows, and so their ids.
+        done = self._by_rows.setdefault((*rows, *map(id, rows.values())), dict(rows))
 
         def visit(part: Term) -> Value:
             if not part.has_rows:

@@ -4,19 +4,16 @@ from __future__ import annotations
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
-from functools import lru_cache
 from typing import Any, NamedTuple
 
 from ..code import Definition, Semantics
 from ..model import Place, Suppressor
-from ..terms import MAX_NODES, Term, const
+from ..terms import MAX_NODES, Term
 from ..terms import MISSING as MISSING
 
 Value = Any
 SCALARS = (str, int, float, bytes, type(None))
-_FLAT = (Term, *SCALARS)
 _ITSELF = Term("opaque", "...")  # A collection, where it holds itself.
-_scalar = lru_cache(maxsize=4096, typed=True)(const)
 
 
 class Arguments(NamedTuple):
@@ -65,7 +62,7 @@ class Mark:
     place: Place
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(eq=False, slots=True)
 class Function:
     definition: Definition
     scope: Scope
@@ -81,6 +78,17 @@ class Function:
                 return mark
         return None
 
+    def bound_to(self, receiver: Value) -> Function:
+        return Function(
+            self.definition,
+            self.scope,
+            self.defaults,
+            self.marks,
+            receiver,
+            self.wraps,
+            self.is_wrapped,
+        )
+
 
 @dataclass(eq=False)
 class Class:
@@ -90,8 +98,10 @@ class Class:
     marks: tuple[Mark, ...] = ()
 
     def __post_init__(self) -> None:
-        inherited = [c for base in self.bases if isinstance(base, Class) for c in base.lineage]
-        self._ancestors: list[Class] = list(reversed(dict.fromkeys(reversed(inherited))))
+        self._ancestors: list[Class] = []
+        if self.bases:
+            inherited = [c for base in self.bases if isinstance(base, Class) for c in base.lineage]
+            self._ancestors += reversed(dict.fromkeys(reversed(inherited)))
 
     @property
     def lineage(self) -> list[Class]:
@@ -103,7 +113,9 @@ class Class:
         return [base for c in self.lineage for base in c.bases if isinstance(base, Term)]
 
     def member(self, name: str) -> Value:
-        for kind in self.lineage:
+        if name in self.members:
+            return self.members[name]
+        for kind in self._ancestors:
             if name in kind.members:
                 return kind.members[name]
         return MISSING
@@ -169,25 +181,28 @@ class Managed:
     arguments: Arguments
 
 
+_HOLDERS = (list, tuple, dict, set, Instance)
+
+
 def record(name: str, fields: dict[str, Value]) -> Instance:
     """An object of the runner's, of which the model knows these fields."""
     return Instance(Class(name, [], dict(fields)), is_test_case=True)
 
 
 def freeze(value: Value) -> Term:
-    if isinstance(value, Term):
+    if type(value) is Term:
         return value
-    if isinstance(value, float):  # A cache would take -0.0 for 0.0.
-        return const(value)
-    return _scalar(value) if isinstance(value, SCALARS) else _freeze(value, {})
+    return Term("const", value) if isinstance(value, SCALARS) else _freeze(value, {})
 
 
 def _freeze(value: Value, done: dict[int, tuple[Value, Term]]) -> Term:
     """Each object once, however often it is shared. `done` keeps it alive, and so its id."""
 
     def inner(part: Value) -> Term:
-        if isinstance(part, _FLAT):
-            return freeze(part)
+        if type(part) is Term:
+            return part
+        if isinstance(part, SCALARS):
+            return Term("const", part)
         if id(part) not in done:
             done[id(part)] = part, _freeze(part, done)
         return done[id(part)][1]
@@ -210,6 +225,16 @@ def _freeze(value: Value, done: dict[int, tuple[Value, Term]]) -> Term:
     if isinstance(value, Mark):
         return Term("call", None, Term("library", value.name), *map(inner, value.arguments.given))
     return Term("local", "function")
+
+
+def contents_of(value: Value) -> object:
+    """Equal for one object at two times only if nothing in it has changed."""
+    if isinstance(value, Class | Module):
+        names = value.members if isinstance(value, Class) else value.scope.names
+        return [contents_of(v) if isinstance(v, _HOLDERS) else v for v in names.values()]
+    if isinstance(value, Lazy):  # Looking would use it up.
+        return object()
+    return freeze(value) if isinstance(value, _HOLDERS) else None
 
 
 def thaw(term: Term) -> Value:
