@@ -5,14 +5,15 @@ from collections.abc import Iterator
 
 from tree_sitter import Node
 
-from redhand.syntax import parts, text_of
+from redhand.syntax import field, parts, text_of
 
 from ...suite.units import Effect, Unit
 from .imports import imported_by
 
 # Runners use these without a test naming them.
 _IMPLICIT = re.compile(
-    r"pytestmark|pytest_plugins|pytest_generate_tests|__\w+__|(?i:(async)?(set_?up|tear_?down)\w*)|\*"
+    r"pytestmark|pytest_plugins|pytest_generate_tests|__(test|name)__|\*"
+    r"|(?i:(async)?(set_?up|tear_?down)\w*)"
 )
 SELECTING_HOOKS = (
     "pytest_collection_modifyitems",
@@ -26,6 +27,9 @@ _CAN_WEAKEN = re.compile(rb"assert|raise|fail|skip|patch|setattr|\.\w+ *=[^=]|\]
 
 def units_of(block: Node | None, owner: str) -> Iterator[Unit]:
     for node in parts(block):
+        if node.type == "if_statement":
+            yield from _conditional_units(node, owner)
+            continue
         inner = node.child_by_field_name("definition") or node
         name = text_of(inner.child_by_field_name("name"))
         if inner.type == "class_definition" and (body := inner.child_by_field_name("body")):
@@ -44,12 +48,22 @@ def units_of(block: Node | None, owner: str) -> Iterator[Unit]:
             yield _unit(owner, text_of(target) if plain else "", node.text or b"")
 
 
+def _conditional_units(node: Node, owner: str) -> Iterator[Unit]:
+    """Each statement of each branch, with the conditions that lead to it as part of its text."""
+    conditions = b""
+    for branch in (node, *node.children_by_field_name("alternative")):
+        conditions += b"\n? " + text_of(branch.child_by_field_name("condition")).encode()
+        yield _unit(owner, "", conditions)
+        for unit in units_of(field(branch, "consequence", "body"), owner):
+            yield unit._replace(text=unit.text + conditions)
+
+
 def _unit(owner: str, name: str, text: bytes) -> Unit:
     return Unit(owner, name, text, _effect(owner, name, text))
 
 
 def _effect(owner: str, name: str, text: bytes) -> Effect:
-    is_implicit = _IMPLICIT.fullmatch(name) is not None
+    is_implicit = bool(_IMPLICIT.fullmatch(name) or (owner and re.fullmatch(r"__\w+__", name)))
     is_automatic = not name or b"autouse" in text
     if owner and (is_implicit or is_automatic):
         return Effect.CLASS if is_implicit else Effect.FILE
