@@ -2,11 +2,11 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from functools import lru_cache
 from itertools import count
 from operator import attrgetter
-from typing import Any
+from typing import Any, Self
 
 # A term past these is not looked into, but its digest still covers all of it.
 _MAX_DEPTH = 60
@@ -68,13 +68,20 @@ class Term:
             term = _interned[key] = _build(op, value, parts)
         return term
 
-    def copy(self) -> Term:
+    @classmethod
+    def like(cls, other: Term) -> Self:
         """Another object, for a value that may change while an equal one does not."""
-        term = object.__new__(Term)
-        term.op, term.value, term.parts, term.label = self.op, self.value, self.parts, self.label
-        term.depth, term.size, term.is_literal = self.depth, self.size, self.is_literal
-        term.observes, term.has_rows = self.observes, self.has_rows
-        term._digest, term._serial = self._digest, self._serial
+        term = object.__new__(cls)
+        term.op, term.value, term.parts, term.label = (
+            other.op,
+            other.value,
+            other.parts,
+            other.label,
+        )
+        term.depth, term.size, term.is_literal = other.depth, other.size, other.is_literal
+        term.observes, term.has_rows, term._digest = other.observes, other.has_rows, other._digest
+        # A subclass has state of its own, so the terms built on it are not shared.
+        term._serial = other._serial if cls is Term else next(_serials)
         return term
 
     def sealed(self) -> Term:
@@ -100,7 +107,7 @@ class Term:
 _interned: dict[tuple[Any, ...], Term] = {}
 forget_terms = _interned.clear
 _serials = count()
-serial_of = attrgetter("_serial")
+serial_of: Callable[[Term], int] = attrgetter("_serial")
 
 
 def _build(op: str, value: Any, parts: tuple[Term, ...]) -> Term:

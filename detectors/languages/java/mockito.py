@@ -2,7 +2,6 @@
 
 import re
 from dataclasses import replace
-from typing import Any
 
 from ...suite.facts import Fact, Relation
 from ...suite.interpreter import operations
@@ -24,9 +23,7 @@ _MODES = {
 class Mock(Term):
     """Equal to the object that it stands for, so that a check of it is known for the old one."""
 
-    def __init__(self, op: str, value: Any = None, *parts: Term) -> None:
-        super().__init__(op, value, *parts)
-        self.stubs: dict[str, Place] = {}
+    stubs: dict[str, Place]
 
 
 def _receiver(call: Term) -> Term | None:
@@ -37,7 +34,9 @@ def _receiver(call: Term) -> Term | None:
 def _mock(machine: Machine, arguments: Arguments) -> Mock:
     given = freeze(arguments.get(0))
     real = Term("call", None, given) if given.op in ("name", "library") else given
-    return Mock(real.op, real.value, *real.parts)
+    mock = Mock.like(real)
+    mock.stubs = {}
+    return mock
 
 
 def _when(machine: Machine, arguments: Arguments) -> Term:

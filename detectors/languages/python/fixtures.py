@@ -114,7 +114,7 @@ def _path_of(path: str) -> Instance:
     return record("path", fields)
 
 
-def _replays(program: Host) -> Replays:
+def replays(program: Host) -> Replays:
     return Replays(_OF_ONE_TEST)
 
 
@@ -202,8 +202,8 @@ class Fixtures:
             for n, value in named.items()
         )
         if self._marks is not None and fixture.receiver is MISSING and fixture.scope.outer is None:
-            replays = machine.program.shared(_replays)
-            result, variables = replays.follow(machine, fixture, inputs, start)
+            known = machine.program.shared(replays)
+            result, variables = known.follow(machine, fixture, inputs, start)
         else:
             result, variables = start()
         if variables is not None:

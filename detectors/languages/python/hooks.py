@@ -9,7 +9,7 @@ from ...suite.interpreter.values import Arguments, Function, Module, Value, reco
 from ...suite.model import TOO_LONG, Place, Suppressor, SuppressorKind, Test
 from ...suite.selection import BY_CONFIGURATION, Drops, Filter
 from ...suite.terms import library
-from .fixtures import item_of
+from .fixtures import item_of, replays
 from .selection import pytest_options
 from .units import SELECTING_HOOKS
 
@@ -65,11 +65,18 @@ def _follow_hook(machine: Machine, hook: Function, test: Test) -> list[Suppresso
     }
     known |= dict.fromkeys(("path", "collection_path"), item.kind.member("path"))
     named = {p.name: known.get(p.name, library(p.name)) for p in hook.definition.parameters}
-    answer = None
-    with machine.contained():
+
+    def drops() -> bool:
         answer = machine.finish(machine.call(hook, Arguments([], named)))
+        return answer is True or [] in (answer, machine.current(items))
+
+    # Most hooks look only at a test's marks.
+    given = (test.name if "name" in named else "", test.path, *sorted(test.marks))
+    is_dropped = None
+    with machine.contained():
+        is_dropped = machine.program.shared(replays).follow(machine, hook, given, drops)
     _list_if_cut_short(machine, hook)
-    if answer is True or [] in (answer, machine.current(items)):
+    if is_dropped or machine.current(items) == []:
         machine.skips.append(
             Suppressor(
                 SuppressorKind.DESELECTED, BY_CONFIGURATION, machine.place, hook.definition.name

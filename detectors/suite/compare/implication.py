@@ -28,7 +28,7 @@ UPPER, LOWER = (Relation.BELOW, Relation.AT_MOST), (Relation.ABOVE, Relation.AT_
 _MAX_LEAVES = 800
 
 
-@lru_cache(maxsize=2**12)
+@lru_cache(maxsize=2**16)
 def anchors(fact: Fact) -> list[Term]:
     """The calls into the project that a fact is about, outermost first; failing that, its names."""
     terms = list(subterms(fact.subject, fact.expected, observing=True))
@@ -42,6 +42,7 @@ def is_exact(fact: Fact) -> bool:
     return fact.relation in EXACT and not (subject.op == "call" and subject.label in _LOSSY)
 
 
+@lru_cache(maxsize=2**12)
 def leaves(*terms: Term) -> tuple[Term, ...]:
     """The literals and the project's names, in order, without the way they are put together."""
     found: list[Term] = []

@@ -1,7 +1,7 @@
 """Tests too long to follow are compared in outline: each loop once, and each table row by row."""
 
 from collections import defaultdict
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Callable, Collection, Iterable, Sequence
 from dataclasses import replace
 from itertools import islice
 
@@ -47,20 +47,18 @@ def settle_long_tests(scope: Scope, followed: Comparison) -> tuple[list[Loss], l
         return losses, followed.gains
 
     in_question = unfinished | {loss.old.test for loss in unsure}
-    new_tables = cut_short.intersection(followed.new).union(entry.test for entry in tables)
-    old, new = (
-        _outlines(suite, tests, scope.unloaded)
-        for suite, tests in zip(
-            scope.change.shared(outlines_of),
-            _with_counterparts(followed, in_question | new_tables),
-            strict=True,
-        )
-    )
+    lost_tables = (loss.old for loss in unsure if loss.old.check.has_rows)
+    long = unfinished.union(cut_short, (entry.test for entry in (*tables, *lost_tables)))
+    sides = zip(scope.change.shared(outlines_of), _with_counterparts(followed, long), strict=True)
+    old, new = (_outlines(suite, tests, scope.unloaded) for suite, tests in sides)
     follow_both(old, new)
     settled = {test.place for test in new}
-    nearby = _may_take_over(followed, old, unfinished)
-    others = _with_counterparts(followed, {test for test in nearby if test.place not in settled})
-    outlined = _compare([*old, *others[0]], [*new, *others[1]])
+    checks = [*(loss.old.check for loss in unsure), *(c for t in old for c in t.behaviour.checks)]
+    others = _with_counterparts(followed, in_question | _may_make(followed, checks, unfinished))
+    for outlines, tests in zip((old, new), others, strict=True):
+        places = {test.place for test in outlines}
+        outlines += (test for test in tests if test.place not in places)
+    outlined = _compare(old, new)
     _list_sampled(scope.change, old, new, outlined)
 
     reached = {_assertion(Entry(test, c)) for test in old for c in test.behaviour.checks}
@@ -101,15 +99,25 @@ def _outlines(suite: Suite, tests: Collection[Test], unloaded: Collection[str]) 
     return found
 
 
-def _may_take_over(followed: Comparison, old: list[Test], unfinished: set[Test]) -> set[Test]:
-    """The new tests that may now make a check of these outlines."""
-    anchored = {anchors(check.fact)[0] for test in old for check in test.behaviour.checks}
-    labels = {anchor.label for anchor in anchored}
-    is_open = any(anchor.has_rows and not anchor.label for anchor in anchored)
+def _may_make(followed: Comparison, checks: list[Check], unfinished: set[Test]) -> set[Test]:
+    """The new tests that may now make one of these old checks, or another in its place."""
+    may_match = _matcher(checks)
     changed = (*followed.gains, *(loss.new for loss in followed.losses if loss.new))
     paths = {test.path for test in unfinished}
-    tests = {entry.test for entry in changed if is_open or _anchor(entry).label in labels}
+    tests = {entry.test for entry in changed if may_match(entry.check)}
     return tests.union(test for test in followed.new if test.path in paths)
+
+
+def _matcher(checks: Iterable[Check]) -> Callable[[Check], bool]:
+    """Whether a check may be about the same function as one of these, for some row."""
+    labels = set(map(_function_of, checks))
+    return lambda check: None in labels or _function_of(check) in labels or not _function_of(check)
+
+
+def _function_of(check: Check) -> str | None:
+    """None if a table has the function."""
+    anchor = anchors(check.fact)[0]
+    return None if anchor.has_rows and not anchor.label else anchor.label
 
 
 def _list_unjudged(scope: Scope, in_question: Iterable[Test], outlined: Comparison) -> None:
@@ -156,13 +164,15 @@ def _compare(old: Sequence[Test], new: Sequence[Test]) -> Comparison:
         [Entry(t, check) for t in tests for check in t.behaviour.checks] for tests in (old, new)
     ]
     same = {_case(e) for e in sides[0]} & {_case(e) for e in sides[1]}
-    rows = Rows([e.check for side in sides for e in side if _case(e) not in same])
+    differing = [[e.check for e in side if _case(e) not in same] for side in sides]
+    may_match = _matcher(differing[0])
+    rows = Rows([check for checks in differing for check in checks if may_match(check)])
     kept: defaultdict[Test, list[Check]] = defaultdict(list)
     before: list[list[Entry]] = []
     after: list[list[Entry]] = []
     for side, tables in zip(sides, (before, after), strict=True):
         for test, check in side:
-            if check.has_rows and _case(Entry(test, check)) not in same:
+            if check.has_rows and _case(Entry(test, check)) not in same and may_match(check):
                 tables.append([Entry(test, row) for row in rows.written_out(check)])
             else:
                 kept[test].append(replace(check, setup=0))

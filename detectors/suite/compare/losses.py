@@ -14,6 +14,8 @@ from .fact_changes import Shift, is_as_tight, leaves_values_out, shift, skeleton
 from .implication import anchors, implied, is_exact
 
 MAX_CANDIDATES = 100  # Of each kind for one check, closest first, so that the work stays linear.
+_MAX_NODES_COMPARED = 50_000  # A very large check is set against fewer, but no fewer than these:
+_FEW_CANDIDATES = 3
 
 
 class LossKind(Enum):
@@ -205,7 +207,12 @@ class Comparison:
         same = [e for e in related if e.check.fact.subject == fact.subject and e.test is successor]
         related = [e for e in same if is_exact(e.check.fact)] or related
         if related:
-            shifts = {shift(fact, entry.check.fact): entry for entry in reversed(related)}
+            shifts: dict[Shift, Entry] = {}
+            size = fact.subject.size + fact.expected.size
+            for entry in related[: max(_FEW_CANDIDATES, _MAX_NODES_COMPARED // size)]:
+                shifts.setdefault(shift(fact, entry.check.fact), entry)
+                if Shift.CONTRARY in shifts:
+                    break
             kind = next(
                 kind for kind in (Shift.CONTRARY, Shift.OTHER, Shift.WEAKER) if kind in shifts
             )

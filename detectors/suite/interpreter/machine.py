@@ -198,7 +198,7 @@ class Machine(State):
                 is_empty = isinstance(value, list | dict | set) and not value
                 if is_empty or (isinstance(value, Instance) and not value.is_test_case):
                     self.escape(value, term)
-        return term.copy()  # Sorting one result leaves that of another call as it was.
+        return Term.like(term)  # Sorting one result leaves that of another call as it was.
 
     def _call_back(self, functions: Iterable[Function]) -> None:
         for function in functions:

@@ -75,6 +75,8 @@ class Filler:
 
     def __call__(self, term: Term, rows: Mapping[Term, Value]) -> Value:
         # The checks of one row share most of their terms. `done` keeps the rows, and so their ids.
+        if len(self._by_rows) > MAX_ROWS:
+            self._by_rows.clear()
         done = self._by_rows.setdefault((*rows, *map(id, rows.values())), dict(rows))
 
         def visit(part: Term) -> Value:

@@ -190,7 +190,7 @@ def record(name: str, fields: dict[str, Value]) -> Instance:
 
 
 def freeze(value: Value) -> Term:
-    if type(value) is Term:
+    if isinstance(value, Term):
         return value
     return Term("const", value) if isinstance(value, SCALARS) else _freeze(value, {})
 
@@ -199,7 +199,7 @@ def _freeze(value: Value, done: dict[int, tuple[Value, Term]]) -> Term:
     """Each object once, however often it is shared. `done` keeps it alive, and so its id."""
 
     def inner(part: Value) -> Term:
-        if type(part) is Term:
+        if isinstance(part, Term):
             return part
         if isinstance(part, SCALARS):
             return Term("const", part)
