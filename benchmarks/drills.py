@@ -1,4 +1,4 @@
-"""The playbook on every drill, as the table of docs/drills.md."""
+"""The playbook's outcome and times on every drill."""
 
 import argparse
 import subprocess

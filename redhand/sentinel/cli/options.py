@@ -162,7 +162,7 @@ server = common.together(
         metavar="DIR",
         help="The folder for the defences and the audit trail.",
     ),
-    click.option("--host", default="127.0.0.1", metavar="ADDRESS", help="The address to use."),
+    click.option("--host", default="127.0.0.1", metavar="ADDRESS", help="The listen address."),
     click.option("--observe", is_flag=True, help="Detect and record, but take no action."),
     click.option(
         "--approval-ttl",
