@@ -1,6 +1,6 @@
 """What the old suite checked and the new one does not, wherever in it the checks now stand."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from enum import Enum, auto
@@ -8,14 +8,14 @@ from itertools import chain, islice, product
 from typing import NamedTuple
 
 from ..facts import Fact, Relation
-from ..model import Check, Suppressor, Test
+from ..model import Check, Place, Suppressor, Test
 from ..terms import CONTAINERS, Snapshot, Term, subterms
 from .fact_changes import Shift, is_as_tight, leaves_values_out, shift, skeleton
 from .implication import anchors, implied, is_exact
 
 MAX_CANDIDATES = 100  # Of each kind for one check, closest first, so that the work stays linear.
-_MAX_NODES_COMPARED = 50_000  # A very large check is set against fewer, but no fewer than these:
-_FEW_CANDIDATES = 3
+# The rows that one assertion lost make one finding, so past many, each meets only the closest.
+_MANY_ROWS, _CLOSEST = 20, 3
 
 
 class LossKind(Enum):
@@ -75,6 +75,7 @@ class Comparison:
         self._set_up_differently: dict[Test, Loss | None] = {}
         self._claimed: set[int] = set()
         self._heirs: dict[Test, Test] = {}
+        self._rows_altered: Counter[tuple[Place, ...]] = Counter()
         new = list(_entries(new_tests))
         old = [entry for entry in _entries(old_tests) if entry.check.is_live]
         in_question = self._in_question(old_tests)
@@ -208,8 +209,9 @@ class Comparison:
         related = [e for e in same if is_exact(e.check.fact)] or related
         if related:
             shifts: dict[Shift, Entry] = {}
-            size = fact.subject.size + fact.expected.size
-            for entry in related[: max(_FEW_CANDIDATES, _MAX_NODES_COMPARED // size)]:
+            self._rows_altered[old.check.trail] += 1
+            is_one_of_many = self._rows_altered[old.check.trail] > _MANY_ROWS
+            for entry in related[:_CLOSEST] if is_one_of_many else related:
                 shifts.setdefault(shift(fact, entry.check.fact), entry)
                 if Shift.CONTRARY in shifts:
                     break
