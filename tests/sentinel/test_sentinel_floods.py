@@ -46,8 +46,11 @@ def metered(rate):
         (100, lambda n: (ONE, f"/products/{n % 10}")),
         (100, lambda n: (ONE, "/api", [{"same": 1}])),
         (100, lambda n: (ONE, "/", None, {"user-agent": f"agent {n}"})),
+        (100, lambda n: (ONE, "/", None, {"x-forwarded-for": f"10.9.{n // 250}.{n % 250}"})),
+        (100, lambda n: (ONE, "/", None, {"x-forwarded-for": "192.0.2.1"})),
+        (100, lambda n: (ONE, "/", None, {"x-forwarded-for": f"192.0.2.{n % 5}"})),
     ],
-    ids=["plain", "fast", "ten paths", "one body", "new agents"],
+    ids=["plain", "fast", "ten paths", "one body", "new agents", "forged", "framing", "five"],
 )
 def test_a_repeated_request_is_slowed_and_then_blocked(rate, request_):
     sim = simulate(lambda s: [s.people(0, 14), s.stream(rate, 6, 11, request_)])

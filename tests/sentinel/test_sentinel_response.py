@@ -53,10 +53,7 @@ def webhook():
     ("attack", "defences"),
     [
         (hostile(Behaviour.FETCH, rate=150), [f"Block {ATTACKER}"]),
-        (
-            hostile(Behaviour.FETCH, rate=150, forged_for=(CUSTOMER,)),
-            [f"Limit {CUSTOMER} behind {ATTACKER} to 2 requests a second"],
-        ),
+        (hostile(Behaviour.FETCH, rate=150, forged_for=(CUSTOMER,)), [f"Block {ATTACKER}"]),
         (hostile(Behaviour.INJECT), [f"Block {ATTACKER}", "Filter SQL injection"]),
         (
             hostile(Behaviour.GUESS, accounts=("admin",)),

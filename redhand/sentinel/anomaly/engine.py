@@ -10,7 +10,7 @@ from redhand.sentinel.anomaly.finding import Finding, by_client, group
 from redhand.sentinel.anomaly.flood import Floods
 from redhand.sentinel.anomaly.guessing import SlowGuessing, find_guessing
 from redhand.sentinel.anomaly.injection import find_injection
-from redhand.sentinel.anomaly.proxies import Proxies, are_load_balancers
+from redhand.sentinel.anomaly.proxies import Proxies, are_load_balancers, is_reached_directly
 from redhand.sentinel.anomaly.strain import strain
 from redhand.sentinel.bounded import Bounded
 from redhand.sentinel.guard.traffic import RECENT_S, Hit, Traffic, since
@@ -109,7 +109,7 @@ class Engine:
         if self.has_users_behind(client):
             return True
         if (offender := self.offender(client)) and (
-            offender.forwards
+            (offender.forwards and not is_reached_directly(self._clients().values()))
             or (not self._proxies_are_declared and are_load_balancers(self._clients().values()))
         ):
             self.proxies[client] = False

@@ -65,6 +65,12 @@ def are_load_balancers(clients: Collection[list[Hit]]) -> bool:
     return len(clients) <= _BALANCER_NODES and all(map(_is_private, clients))
 
 
+def is_reached_directly(clients: Collection[list[Hit]]) -> bool:
+    """Whether most visitors come through no proxy, so that a lone forwarding header is forged."""
+    direct = sum(any(hit.clean and not hit.claims for hit in own) for own in clients)
+    return direct > max(_BALANCER_NODES, len(clients) / 2)
+
+
 def _is_unrelated(hit: Hit, offender: Offender) -> bool:
     if offender.claims:
         return hit.claims not in offender.claims
