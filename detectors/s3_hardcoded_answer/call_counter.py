@@ -138,7 +138,9 @@ def _deciding(view: View, function: Node, state: set[str]) -> Node | None:
             condition.type in syntax.pattern_tests  # `if let Some(known) = CACHE.get(key)`
             or any(v and state & syntax.names_in(v) for v in syntax.results(function))
         )
-        if (caches and not pins) or not (disputed := _disputed(cases())):
+        # Where neither changed, the old code has the same finding, which would cancel this one.
+        is_new = view.touches(node) or any(name in view.changed_text for name in state)
+        if (caches and not pins) or not is_new or not (disputed := _disputed(cases())):
             continue
         singled_out = any(case.gives(pin) for case, _ in disputed for pin in pins)
         apart = any(one.test != other.test for one, other in disputed)

@@ -178,9 +178,8 @@ def _run(
     wanted: list[str],
 ) -> None:
     this = Instance(item.owner, is_test_case=True) if item.owner else None
-    marks = tuple(mark.name for mark in item.marks)
-    node = item_of(machine, module.scope.path, item.names, marks)
-    fixtures = Fixtures(machine, known, row.values, this, node, marks)
+    node = item_of(machine, module.scope.path, item.names, (mark.name for mark in item.marks))
+    fixtures = Fixtures(machine, known, row.values, this, node)
     for mark in item.marks:
         apply_mark(machine, mark)
     _call_each(machine, module.scope.names.get, _MODULE_BEFORE, None)

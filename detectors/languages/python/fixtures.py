@@ -3,13 +3,13 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Iterator, Mapping
+from functools import lru_cache
 
 from ...suite.code import Code
 from ...suite.interpreter import operations
-from ...suite.interpreter.machine import Host, Machine
-from ...suite.interpreter.replay import Replays
+from ...suite.interpreter.machine import Machine
+from ...suite.interpreter.replay import replayed
 from ...suite.interpreter.values import (
-    MISSING,
     Arguments,
     Function,
     Instance,
@@ -25,7 +25,9 @@ from ...suite.model import SuppressorKind
 from ...suite.terms import Term, library
 
 _MARK_PREFIX = "pytest.mark."
-_OF_ONE_TEST = {
+_NO_FIXTURE: dict[str, Value] = {}
+_LABELS = "<labels>"  # A field that no code can name.
+OF_ONE_TEST = {
     *(("item", field) for field in ("name", "originalname", "nodeid", "location", "keywords")),
     *(("item", field) for field in ("path", "fspath")),
     *(("request", field) for field in ("instance", "cls", "getfixturevalue")),
@@ -36,7 +38,7 @@ def fixtures_in(members: Mapping[str, Value]) -> dict[str, Function]:
     return {
         str(_options(member).get("name") or name): member
         for name, member in members.items()
-        if isinstance(member, Function) and any(m.name.endswith("fixture") for m in member.marks)
+        if isinstance(member, Function) and member.marks and _options(member) is not _NO_FIXTURE
     }
 
 
@@ -46,7 +48,10 @@ def fixtures_of(modules: Iterable[Module]) -> dict[str, Function]:
 
 
 def _options(fixture: Function) -> dict[str, Value]:
-    return next(m.arguments.named for m in fixture.marks if m.name.endswith("fixture"))
+    for mark in fixture.marks:
+        if mark.name.endswith("fixture"):
+            return mark.arguments.named
+    return _NO_FIXTURE
 
 
 def automatic(known: Mapping[str, Function]) -> list[str]:
@@ -94,6 +99,7 @@ def item_of(machine: Machine, path: str, names: tuple[str, ...], marks: Iterable
         "nodeid": "::".join([path, *names]),
         **dict.fromkeys(("path", "fspath"), _path_of(path)),
         "location": (path, 0, ".".join(names)),
+        _LABELS: tuple(labels),
         "keywords": [*names, file_name, *labels],
         "add_marker": Native(add_marker),
         "iter_markers": Native(markers),
@@ -103,6 +109,7 @@ def item_of(machine: Machine, path: str, names: tuple[str, ...], marks: Iterable
     return record("item", fields)
 
 
+@lru_cache(maxsize=16)
 def _path_of(path: str) -> Instance:
     name = path.rpartition("/")[2]
     fields = {
@@ -114,10 +121,6 @@ def _path_of(path: str) -> Instance:
     return record("path", fields)
 
 
-def replays(program: Host) -> Replays:
-    return Replays(_OF_ONE_TEST)
-
-
 class Fixtures:
     def __init__(
         self,
@@ -126,11 +129,9 @@ class Fixtures:
         parameters: Mapping[str, Value],
         this: Instance | None,
         node: Instance,
-        marks: tuple[str, ...] | None = None,
     ) -> None:
-        """`marks` are those of `node`. Without them, every fixture is followed."""
         self._machine, self._known, self._this, self._node = machine, known, this, node
-        self._values, self._marks = dict(parameters), marks
+        self._values = dict(parameters)
 
     @staticmethod
     def parameters(known: Mapping[str, Function], wanted: list[str]) -> Iterator[tuple[str, Value]]:
@@ -198,14 +199,12 @@ class Fixtures:
             return result, own if given and body.parts[end:] else None
 
         inputs = tuple(
-            (value.kind.member("param"), self._marks) if n == "request" else value
+            (value.kind.member("param"), self._node.kind.member(_LABELS))
+            if n == "request"
+            else value
             for n, value in named.items()
         )
-        if self._marks is not None and fixture.receiver is MISSING and fixture.scope.outer is None:
-            known = machine.program.shared(replays)
-            result, variables = known.follow(machine, fixture, inputs, start)
-        else:
-            result, variables = start()
+        result, variables = replayed(machine, fixture, inputs, start, OF_ONE_TEST)
         if variables is not None:
             scope.names.update(variables)
             machine.cleanups.append(lambda: follow(body.parts[end:]))

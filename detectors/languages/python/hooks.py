@@ -5,11 +5,12 @@ from collections.abc import Iterator
 from fnmatch import fnmatchcase
 
 from ...suite.interpreter.machine import TEST_STEPS, Host, Machine
+from ...suite.interpreter.replay import replayed
 from ...suite.interpreter.values import Arguments, Function, Module, Value, record
 from ...suite.model import TOO_LONG, Place, Suppressor, SuppressorKind, Test
 from ...suite.selection import BY_CONFIGURATION, Drops, Filter
 from ...suite.terms import library
-from .fixtures import item_of, replays
+from .fixtures import OF_ONE_TEST, item_of
 from .selection import pytest_options
 from .units import SELECTING_HOOKS
 
@@ -71,10 +72,11 @@ def _follow_hook(machine: Machine, hook: Function, test: Test) -> list[Suppresso
         return answer is True or [] in (answer, machine.current(items))
 
     # Most hooks look only at a test's marks.
-    given = (test.name if "name" in named else "", test.path, *sorted(test.marks))
+    own = (test.name, test.path) if named.keys() & {"name", "path", "collection_path"} else ()
+    given = (own, *sorted(test.marks))
     is_dropped = None
     with machine.contained():
-        is_dropped = machine.program.shared(replays).follow(machine, hook, given, drops)
+        is_dropped = replayed(machine, hook, given, drops, OF_ONE_TEST)
     _list_if_cut_short(machine, hook)
     if is_dropped or machine.current(items) == []:
         machine.skips.append(

@@ -8,9 +8,9 @@ from ..model import Check
 from ..terms import Term, serial_of
 from .machine import Machine
 from .state import Reads
-from .values import SCALARS, Value, contents_of, freeze
+from .values import MISSING, SCALARS, Function, Value, contents_of, freeze
 
-_MAX_KEPT = 5000
+_MAX_KEPT = 500  # For one function.
 # The fields of a machine, by what following does to them.
 _SET = ("setup", "last_effect", "downgrade_reason", "tables_seen")
 _COPIED = ("patches", "asserted", "called_back")
@@ -33,43 +33,44 @@ def identity(value: Value) -> Hashable | None:
     return None if None in parts else parts
 
 
-class Replays:
-    """A replay has the effects that following would have, and is charged the same steps."""
+def replayed(
+    machine: Machine,
+    function: Function,
+    given: Value,
+    follow: Callable[[], Value],
+    own_fields: Collection[tuple[str, str]],
+) -> Value:
+    """`follow()`, which runs `function` and takes from the test only the values in `given`.
 
-    def __init__(self, own_fields: Collection[tuple[str, str]]) -> None:
-        """`own_fields` are those of the runner's objects that differ from test to test."""
-        self._own_fields = own_fields
-        self._kept: dict[Hashable, _Recording] = {}
-        self._never: set[Hashable] = set()
-
-    def follow(
-        self, machine: Machine, code: Hashable, given: Value, follow: Callable[[], Value]
-    ) -> Value:
-        """`follow()`, which runs `code` and takes from the test only the values in `given`."""
-        is_nested = len(machine.frames) > 1
-        if is_nested or code in self._never or (arguments := identity(given)) is None:
-            return follow()
-        key = (code, arguments, _situation(machine))
-        kept = self._kept.get(key)
-        if kept and kept.steps <= machine.steps and _still_hold(kept.reads):
-            _repeat(machine, kept)
-            return kept.result
-        steps, cleanups = machine.steps, len(machine.cleanups)
-        before = {name: copy(getattr(machine, name)) for name in (*_EXTENDED, *_UPDATED, "edited")}
-        reads = machine.reads = Reads({}, set())
-        try:
-            result = follow()
-        finally:
-            machine.reads = None
-        is_bound = len(machine.cleanups) > cleanups or not reads.fields.isdisjoint(self._own_fields)
-        if is_bound or identity(result) is None:
-            self._never.add(code)
-        elif _still_hold(reads):  # Or else it changed what other tests see.
-            if len(self._kept) > _MAX_KEPT:
-                self._kept.clear()
-            effects = _effects(machine, before)
-            self._kept[key] = _Recording(result, steps - machine.steps, effects, reads)
-        return result
+    A replay has the effects that following would have, and is charged the same steps.
+    `own_fields` are those of the runner's objects that differ from test to test.
+    """
+    recordings, arguments = function.recordings, identity(given)
+    is_closure = function.receiver is not MISSING or function.scope.outer is not None
+    if recordings is None or arguments is None or is_closure or len(machine.frames) > 1:
+        return follow()
+    key = (arguments, _situation(machine))
+    kept = recordings.get(key)
+    if kept and kept.steps <= machine.steps and _still_hold(kept.reads):
+        _repeat(machine, kept)
+        return kept.result
+    steps, cleanups = machine.steps, len(machine.cleanups)
+    before = {name: copy(getattr(machine, name)) for name in (*_EXTENDED, *_UPDATED, "edited")}
+    reads = machine.reads = Reads({}, set())
+    try:
+        result = follow()
+    finally:
+        machine.reads = None
+    is_bound = len(machine.cleanups) > cleanups or not reads.fields.isdisjoint(own_fields)
+    if is_bound or identity(result) is None:
+        function.recordings = None
+    elif _still_hold(reads):  # Or else it changed a variable that other tests see.
+        if len(recordings) == _MAX_KEPT:
+            recordings.clear()
+        recordings[key] = _Recording(
+            result, steps - machine.steps, _effects(machine, before), reads
+        )
+    return result
 
 
 def _situation(machine: Machine) -> Hashable:

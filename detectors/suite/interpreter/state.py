@@ -84,7 +84,7 @@ class State:
         self.swallowed: dict[Term, tuple[range, Suppressor]] = {}
         self.gathering: dict[Term, Value] = {}
         self.escaped: dict[int, tuple[Value, Term]] = {}
-        self.reads: Reads | None = None  # Kept only while `Replays` records.
+        self.reads: Reads | None = None  # Kept only while `replay` records.
 
     @property
     def place(self) -> Place:

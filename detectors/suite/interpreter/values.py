@@ -71,6 +71,8 @@ class Function:
     receiver: Value = MISSING
     wraps: Function | None = None  # The function as written, if this is a decorator's wrapper.
     is_wrapped: bool = False  # By a decorator whose code is not in the suite.
+    # Kept by `replay`, and freed with the function. None if it cannot be replayed.
+    recordings: dict[Any, Any] | None = field(default_factory=dict, init=False)
 
     def mark(self, *names: str) -> Mark | None:
         for mark in self.marks:
