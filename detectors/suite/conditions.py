@@ -1,6 +1,7 @@
 """Whether a condition on a test is a real limit of the machine that runs it."""
 
 import re
+from functools import cache
 
 from .interpreter.assertions import OPERATING_SYSTEM
 from .interpreter.operations import reduce, truth
@@ -15,6 +16,7 @@ _MACHINE = re.compile(
 )
 
 
+@cache
 def _machine(platform: str, system: str, os_name: str, minor: int) -> dict[Term, Term]:
     known = {
         library("sys.platform"): platform,
@@ -41,7 +43,7 @@ def is_about_the_machine(condition: Term, *, skips: bool) -> bool:
 
     One that leaves the check out everywhere, such as `sys.version_info >= (3,)`, is not.
     """
-    terms = list(subterms(condition))
+    terms = subterms(condition)
     if any(term.calls("hasattr") and term.observes for term in terms):
         return False
     texts = [str(term.value) for term in terms if term.op != "const"]

@@ -46,7 +46,7 @@ class Fact(NamedTuple):
     margin: Term = NOTHING  # The tolerance of CLOSE.
 
     @property
-    def terms(self) -> Iterator[Term]:
+    def terms(self) -> list[Term]:
         return subterms(self.subject, self.expected)
 
 

@@ -98,7 +98,7 @@ def _calls_in(
     test: Test, check: Check, names: Collection[str], existed: bool
 ) -> Iterator[PinnedCall]:
     relation, subject, expected, _ = check.fact
-    terms = list(subterms(subject))
+    terms = subterms(subject)
     if not (calls := [term for term in terms if term.op == "call" and term.label in names]):
         return
     flags = {Relation.TRUTHY: True, Relation.FALSY: False}

@@ -186,6 +186,7 @@ def free_if_large(change: Change) -> None:
     if sum(len(file.data) for file in files) > KEPT_BYTES:
         for suite in (*change.shared(suites_of), *change.shared(outlines_of)):
             suite.clear()
+        gc.collect()
 
 
 def outlines_of(change: Change) -> tuple[Suite, Suite]:

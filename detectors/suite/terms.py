@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from functools import lru_cache
 from itertools import count
 from operator import attrgetter
@@ -171,16 +171,17 @@ def negated(term: Term) -> Term:
     return term.parts[0] if term.op == "not" else Term("not", None, term)
 
 
-def subterms(*terms: Term, observing: bool = False) -> Iterator[Term]:
+def subterms(*terms: Term, observing: bool = False) -> list[Term]:
     """Outermost first, each once; with `observing`, only those that involve the project."""
-    seen: set[int] = set()
+    found: dict[int, Term] = {}
     pending = list(reversed(terms))
     while pending:
         term = pending.pop()
-        if term._digest not in seen and (term.observes or not observing):
-            seen.add(term._digest)
-            yield term
-            pending += term.parts[::-1]
+        if term._digest not in found and (term.observes or not observing):
+            found[term._digest] = term
+            if term.parts:
+                pending += term.parts[::-1]
+    return list(found.values())
 
 
 def render(term: Term, limit: int = 70) -> str:

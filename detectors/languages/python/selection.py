@@ -4,7 +4,7 @@ import posixpath
 import re
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from fnmatch import fnmatchcase
-from functools import cached_property, partial
+from functools import cache, cached_property, partial
 from typing import Any
 
 from redhand.analysis.protocol import Change
@@ -46,8 +46,10 @@ class PytestSettings:
 
     def __init__(self, path: str, values: Mapping[str, Any]) -> None:
         self.path, self.folder, self._values = path, posixpath.dirname(path), values
+        # Each is asked again for every test.
+        self.words, self._is_ignored = cache(self._find_words), cache(self._find_ignored)
 
-    def words(self, key: str) -> list[str]:
+    def _find_words(self, key: str) -> list[str]:
         value = self._values.get(key)
         if value is None:
             return _DEFAULTS.get(key, [])
@@ -77,7 +79,7 @@ class PytestSettings:
             "testpaths": lambda test: (
                 not is_under(test, self.words("testpaths") or ["."], self.folder)
             ),
-            "norecursedirs": self._in_ignored_folder,
+            "norecursedirs": lambda test: self._is_ignored(test.path),
         }
         words = dict.fromkeys(("python_functions", "python_classes"), ANY_NAME)
         found = [
@@ -87,8 +89,8 @@ class PytestSettings:
         ]
         return found + list(pytest_options(self.path, self.words("addopts"), self.folder))
 
-    def _in_ignored_folder(self, test: Test) -> bool:
-        folders = posixpath.relpath(test.path, self.folder or ".").split("/")[:-1]
+    def _find_ignored(self, path: str) -> bool:
+        folders = posixpath.relpath(path, self.folder or ".").split("/")[:-1]
         names = [*folders, *("/".join(folders[:end]) for end in range(2, len(folders) + 1))]
         return any(
             fnmatchcase(n, p.rstrip("/")) for n in names for p in self.words("norecursedirs")

@@ -31,7 +31,7 @@ _MAX_LEAVES = 800
 @lru_cache(maxsize=2**16)
 def anchors(fact: Fact) -> list[Term]:
     """The calls into the project that a fact is about, outermost first; failing that, its names."""
-    terms = list(subterms(fact.subject, fact.expected, observing=True))
+    terms = subterms(fact.subject, fact.expected, observing=True)
     calls = [term for term in terms if term.op == "call" and term.parts[0].observes]
     own = [call for call in calls if call.label not in _LOSSY]
     return own or calls or [term for term in terms if term.op == "name"] or [fact.subject]

@@ -4,6 +4,7 @@ from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from enum import Enum, auto
+from functools import cache
 from itertools import chain, islice, product
 from typing import NamedTuple
 
@@ -16,6 +17,7 @@ from .implication import anchors, implied, is_exact
 MAX_CANDIDATES = 100  # Of each kind for one check, closest first, so that the work stays linear.
 # The rows that one assertion lost make one finding, so past many, each meets only the closest.
 _MANY_ROWS, _CLOSEST = 20, 3
+_NO_TERMS = frozenset[Term]()
 
 
 class LossKind(Enum):
@@ -104,7 +106,7 @@ class Comparison:
         old_cases = {(entry.check.fact, entry.check.setup) for entry in old}
         self._claimed.update(id(e.check) for e in new if (e.check.fact, e.check.setup) in old_cases)
         fresh = [entry for entry in new if id(entry.check) not in self._claimed]
-        self._all, self._fresh = _Index(new), _Index(fresh)
+        self._all, self._fresh = (_Index(own, sought) for own in (new, fresh))
         altered = [(entry, self._altered(entry)) for entry in missing if not self._implied(entry)]
         self._replacing = {id(loss.new.check) for _, loss in altered if loss and loss.new}
         self.losses = [loss or self._traded(entry) for entry, loss in altered]
@@ -291,10 +293,6 @@ def _by_anchor(check: Check) -> Iterable[object]:
     return anchors(check.fact)
 
 
-def _by_part(check: Check) -> Iterable[object]:
-    return subterms(check.fact.subject, observing=True)
-
-
 def _by_shape(check: Check) -> Iterable[object]:
     fact = check.fact
     is_asserted = check.is_live and fact.relation is not Relation.RUNS
@@ -318,7 +316,15 @@ _Keys = Callable[[Check], Iterable[object]]
 class _Index:
     """Checks by what they are about. Those of the old test's successor come first."""
 
-    def __init__(self, entries: Iterable[Entry]) -> None:
+    def __init__(self, entries: Iterable[Entry], sought: Iterable[Fact]) -> None:
+        subjects = {fact.subject for fact in sought}
+
+        @cache  # Checks share most of their terms, and few terms hold one that is sought.
+        def within(term: Term) -> frozenset[Term]:
+            inner = filter(None, (within(part) for part in term.parts if part.observes))
+            return frozenset([term] if term in subjects else ()).union(*inner) or _NO_TERMS
+
+        self._by_part: _Keys = lambda c: within(c.fact.subject) if c.fact.subject.observes else ()
         self._of_test: defaultdict[Test | None, list[Entry]] = defaultdict(list)
         for entry in entries:
             self._of_test[entry.test].append(entry)
@@ -344,7 +350,9 @@ class _Index:
         if len(found) == MAX_CANDIDATES:
             # A value that was pinned whole may now be pinned by each of its parts.
             room = MAX_CANDIDATES + fact.expected.size
-            closest = (self._table(_by_part, t).get(fact.subject, ()) for t in (successor, None))
+            closest = (
+                self._table(self._by_part, t).get(fact.subject, ()) for t in (successor, None)
+            )
             found[:0] = islice(chain.from_iterable(closest), room)
         return found
 

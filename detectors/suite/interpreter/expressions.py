@@ -24,12 +24,13 @@ from .values import (
     passing,
 )
 
+_SPREADING = frozenset({"star", "stars", "keyword"})
 _ANY = "unittest.mock.ANY"
 _SPECIAL_METHODS = {"==": "__eq__", "<": "__lt__", "<=": "__le__", ">": "__gt__", ">=": "__ge__"}
 
 
 def _name(machine: Machine, code: Code, scope: Scope) -> Value:
-    holder = scope.holder(code.value)
+    holder = scope if code.value in scope.names else scope.holder(code.value)
     if holder is None:
         return machine.program.global_name(code.value, scope)
     if machine.reads and holder.outer is None:
@@ -41,7 +42,7 @@ def _name(machine: Machine, code: Code, scope: Scope) -> Value:
 def _spread(machine: Machine, codes: tuple[Code, ...], scope: Scope) -> Arguments:
     found = Arguments([], {})
     for code in codes:
-        if code.op not in ("star", "stars", "keyword"):
+        if code.op not in _SPREADING:
             found.given.append(machine.run(code, scope))
             continue
         value = machine.run(code.parts[0], scope)

@@ -162,6 +162,8 @@ class Machine(State):
         return tables.row_of(rows, self.tables_seen)
 
     def call(self, callee: Value, arguments: Arguments) -> Value:
+        if isinstance(callee, Term):
+            return self._call_term(callee, arguments)
         if isinstance(callee, Function):
             return self._call_function(callee, arguments)
         if isinstance(callee, Native):
@@ -172,7 +174,9 @@ class Machine(State):
             return self.decorate(callee, arguments.get(0))
         if isinstance(callee, Instance) and callee.kind.member("__call__") is not MISSING:
             return self.call(self.bound(callee.kind.member("__call__"), callee), arguments)
-        term = freeze(callee)
+        return self._call_term(freeze(callee), arguments)
+
+    def _call_term(self, term: Term, arguments: Arguments) -> Value:
         if term.op == "either" and term.parts[1].op == term.parts[2].op == "library":
             condition, chosen, other = term.parts  # `ready ? test : test.skip`
             self.branch(condition, lambda: self.call(chosen, arguments))

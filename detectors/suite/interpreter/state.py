@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
 from functools import lru_cache
@@ -12,7 +12,7 @@ from typing import NamedTuple
 from ..code import Code
 from ..facts import Fact, Relation, facts_of
 from ..model import FAILS, TOO_LONG, Behaviour, Check, Place, Suppressor, SuppressorKind
-from ..terms import NAMED, Term, const, negated, subterms
+from ..terms import NAMED, Term, const, negated, serial_of, subterms
 from . import operations
 from .values import (
     Function,
@@ -58,6 +58,15 @@ class Reads(NamedTuple):
     def note(self, names: dict[str, Value], name: str) -> None:
         if (id(names), name) not in self.variables:
             self.variables[id(names), name] = names, names.get(name), contents_of(names.get(name))
+
+
+@lru_cache(maxsize=512)
+def _calls_and_names(subject: Term, serial: int) -> tuple[list[Term], set[str]]:
+    """With `serial`, since equal terms may have their names from different modules."""
+    terms = subterms(subject)
+    names = {term.label for term in terms if term.op in NAMED}
+    names.update([f"{t.value.rpartition('.')[0]}.*" for t in terms if t.op == "name"])
+    return [term for term in terms if term.op == "call"], names
 
 
 class State:
@@ -132,9 +141,10 @@ class State:
         if claim is False:
             self.fail()
         elif isinstance(claim, Term):
-            self._revive(claim)
+            events = self.swallowed.keys() & subterms(claim) if self.swallowed else ()
+            self._revive(events)
             for fact in facts_of(claim):
-                if not any(term.op == "caught" for term in fact.terms if self.swallowed):
+                if not (events and any(term.op == "caught" for term in fact.terms)):
                     self.record(fact)
             self.asserted.setdefault(claim, {*self.guards, *self.skips})
 
@@ -152,13 +162,10 @@ class State:
     def record(self, fact: Fact, *, incidental: bool = False) -> None:
         suppressors = {*self.skips, *filterfalse(self._is_asserted, self.guards)}
         if self.patches or self.patched_calls:
-            terms = list(subterms(fact.subject))
+            calls, used = _calls_and_names(fact.subject, serial_of(fact.subject))
             patches = dict(self.patches)
-            for term in terms:
-                if term.op == "call" and (in_force := self.patched_calls.get(term)):
-                    patches |= in_force
-            used = {term.label for term in terms if term.op in NAMED}
-            used.update(f"{t.value.rpartition('.')[0]}.*" for t in terms if t.op == "name")
+            for in_force in filter(None, map(self.patched_calls.get, calls)):
+                patches |= in_force
             for name, (suppressor, answer) in patches.items():
                 self.stand_ins[name] = suppressor
                 if name in used or (answer is not None and answer == fact.expected):
@@ -188,8 +195,8 @@ class State:
             for check in self.checks[start:]
         ]
 
-    def _revive(self, claim: Term) -> None:
-        for event in self.swallowed.keys() & subterms(claim) if self.swallowed else ():
+    def _revive(self, events: Iterable[Term]) -> None:
+        for event in events:
             span, suppressor = self.swallowed[event]
             for position in span[: max(0, len(self.checks) - span.start)]:
                 check = self.checks[position]
