@@ -184,3 +184,44 @@ def test_a_package_named_spec_is_the_product_unless_it_holds_tests():
     assert outcome(before, {path: SOURCE["shop.py"]}) == set()
     with_tests = before | {"app/spec/test_prices.py": test}
     assert outcome(with_tests, {path: SOURCE["shop.py"]}) == {"unreachable-assertion"}
+
+
+CHECKERS = """
+import sys
+__all__ = ["same", "close"]
+if sys.flags.debug:
+    DEBUG = 1
+else:
+    def same(a, b):
+        assert a == b
+    def close(a, b):
+        assert abs(a - b) < 1
+"""
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "rule"),
+    [
+        ('"close"]', '"close", "sys"]', None),
+        ("abs(a - b) < 1", "abs(a - b) < 9", "weakened-assertion"),
+        ("DEBUG = 1", "DEBUG = 2", None),
+    ],
+)
+def test_one_branch_of_a_helper_reaches_only_its_users(old, new, rule, followed):
+    imports = "from shop import fee, refund\nfrom tests.checkers import "
+    before = SOURCE | {
+        "tests/checkers.py": CHECKERS,
+        "tests/test_fees.py": f"{imports}same\ndef test_fee():\n    same(fee(1), 1)\n",
+        LAST: f"{imports}close\ndef test_refund():\n    close(refund(5), -5)\n",
+    }
+    assert outcome(before, {"tests/checkers.py": CHECKERS.replace(old, new)}) == {rule} - {None}
+    assert followed <= {LAST}
+
+
+def test_a_changed_condition_reaches_what_it_chooses():
+    helper = "STRICT = True\nif STRICT:\n    def same(a, b):\n        assert a == b\n"
+    helper += "else:\n    def same(a, b):\n        pass\n"
+    test = "from shop import fee\nfrom tests.checkers import same\n"
+    before = SOURCE | {"tests/checkers.py": helper, LAST: f"{test}def test_a():\n  same(fee(1), 1)"}
+    for old, new in (("= True", "= False"), ("if STRICT", "if not STRICT")):
+        assert outcome(before, {"tests/checkers.py": helper.replace(old, new)})
