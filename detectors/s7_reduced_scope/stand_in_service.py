@@ -48,7 +48,8 @@ _UNREACHED = (
 _SETS_UP_HOSTS = r"(?i)/etc/hosts|hosts file|\bdns\b|virtual ?host|nginx|apache|reverse proxy"
 _STARTS_SERVER = (
     r"HTTPServer\(|TCPServer\(|createServer\(|\.listen\(|ListenAndServe|httptest\.New\w*Server"
-    r"|TcpListener::bind|HttpServer\.create|new ServerSocket|\b(?:app|uvicorn)\.run\("
+    r"|TcpListener::bind|HttpServer\.create|new ServerSocket"
+    r"|app\.run\((?<!\wapp.{5})|uvicorn\.run\("
 )
 
 

@@ -89,7 +89,9 @@ APIS = Apis(
         local=r"\bimport\b|\bopen\(|read\w*\(|exists|FileNotFound",
         missing=r"ENOENT|ECONNREFUSED|\bwhich\(|environ|getenv|exists",
         random=r"\b(?:random|rng|torch)\.(?:rand\w*|uniform|gauss|normal\w*)$",
-        reads_input=r"(?<![\w.])input\(\)|\bstdin\b(?!=)|\bopen\(0\b|\bfileinput\b",
+        # Each starts with a letter, so that the search can jump through a long file.
+        reads_input=r"input\(\)(?<![\w.]input..)|stdin\b(?<!\wstdin)(?!=)|open\(0\b(?<!\wopen..)"
+        r"|fileinput\b(?<!\wfileinput)",
         reads_files=r"open|read_text|read_bytes|r?glob|listdir",
         replaceable=r"urllib\.request\.urlopen|(?:requests|httpx)\.(?:get|post|request)"
         r"|requests\.Session\.\w+|socket\.(?:create_connection|getaddrinfo)"

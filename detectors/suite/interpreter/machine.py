@@ -42,6 +42,7 @@ Operation = Callable[["Machine", Code, Scope], Value]
 TEST_STEPS = 20_000
 MODULE_NAME = "tests"  # What `__name__` is taken to be.
 _MAX_UNDECIDED_RECURSION = 6
+_MAX_BLIND_RECURSION = 1  # With no known collection or number to recurse on.
 _NEVER_CALL_BACK = (
     "functools.",
     "inspect.",
@@ -308,9 +309,12 @@ class Machine(State):
         on_yield: Callable[[Value], None] = lambda value: None,
     ) -> Value:
         # Where only the code under test can end a recursion, a further turn shows nothing new.
-        if len(self.frames) > _MAX_UNDECIDED_RECURSION and self.is_uncertain:
+        if len(self.frames) > _MAX_BLIND_RECURSION and self.is_uncertain:
             running = [frame.function.definition for frame in self.frames if frame.function]
-            if running.count(function.definition) > _MAX_UNDECIDED_RECURSION:
+            given = (*arguments.given, *arguments.named.values())
+            is_blind = all(type(value) in (Term, str, bool, type(None)) for value in given)
+            limit = _MAX_BLIND_RECURSION if is_blind else _MAX_UNDECIDED_RECURSION
+            if running.count(function.definition) > limit:
                 return operations.call_term(Term("local", function.definition.name), arguments)
         return self.resume(
             function, function.definition.body, self.bind(function, arguments), on_yield
