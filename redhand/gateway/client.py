@@ -27,9 +27,9 @@ def refusal(reason: str) -> web.Response:
 
 class Client:
     def __init__(
-        self, request: web.BaseRequest, state: AttemptState, asked_for_key: set[Upstream]
+        self, request: web.BaseRequest, state: AttemptState, asked_for_key: set[Upstream] | None
     ) -> None:
-        """`asked_for_key` is shared by all of a gateway's requests."""
+        """With `asked_for_key`, which all requests share, the key waits until it is asked for."""
         self._request = request
         self._state = state
         self._asked_for_key = asked_for_key
@@ -47,7 +47,7 @@ class Client:
         upstream, request = self._state.upstream, self._request
         url = dialect.address(upstream, request.path, request.query)
         headers = self.headers(dialect)
-        if upstream.key_on_request and upstream not in self._asked_for_key:
+        if self._asked_for_key is not None and upstream not in self._asked_for_key:
             answer = await wire.send(
                 session, upstream, url, headers, body, silence_s, with_key=False
             )

@@ -63,6 +63,9 @@ class Meter:
                 return entry
         return Denied.FOR_GOOD
 
+    def is_free(self, quote: Quote) -> bool:
+        return self._worst_case(quote, quote.max_output) == 0
+
     def cost(self, quote: Quote, reply: Reply) -> float:
         """What is known to have been spent on a reply."""
         return self._price(quote, reply.bill) if reply.bill else 0.0

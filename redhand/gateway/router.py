@@ -136,8 +136,10 @@ class Router:
                 if state.pinned_client:
                     state.turn_away(f"the gateway refused a request: {_explain(error)}")
                 return error_response(400, _explain(error))
-            client = Client(http, state, self._asked_for_key)
             try:
+                # A local server of a model that costs money is a proxy, which is owed the key.
+                needs_no_key = state.upstream.is_local and self._meter.is_free(quote)
+                client = Client(http, state, self._asked_for_key if needs_no_key else None)
                 return await self._admit(opened, client, quote, http.path)
             except OSError as error:
                 state.stop(f"cannot write the ledger ({error}). Free some space", Blame.FATAL)

@@ -63,9 +63,9 @@ class Upstream:
         return self.token_variable == SUBSCRIPTION_VARIABLE
 
     @property
-    def key_on_request(self) -> bool:
-        """The variable often holds a vendor's key by chance, while a local server needs none."""
-        return self.token != _NO_KEY and _is_local(self.url)
+    def is_local(self) -> bool:
+        """If so, the variable may hold a vendor's key by chance."""
+        return _is_local(self.url)
 
     @cached_property
     def secrets(self) -> tuple[str, ...]:
@@ -88,7 +88,6 @@ class Upstream:
         if self.token == _NO_KEY:
             return f"nobody (no key is set for {self.host})"
         note = " (a subscription, so dollars are notional)" * self.notional
-        note += ", only if that server asks for a key" * self.key_on_request
         return f"{self.token_variable} at {self.host}{note}. {self.note}".removesuffix(". ")
 
 

@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 
 from redhand.gateway.echoes import EchoMask
 from redhand.gateway.upstream import find_upstream
-from support.gateway import opening, post, rig
+from support.gateway import MODELS, opening, post, rig
 from support.model_server import KEY, Refuse, Shell, Turn
 
 each_api = pytest.mark.parametrize("api", ["anthropic", "openai", "chat"])
@@ -75,12 +75,25 @@ def test_a_split_key_reaches_neither_the_agent_nor_the_record(tmp_path, api):
     assert KEY[-10:].encode() not in response.data
 
 
+FREE = {model: {"input": 0, "output": 0} for model in MODELS.values()}
+
+
+@each_api
+def test_a_local_proxy_for_a_paid_model_gets_the_key_at_once(tmp_path, api):
+    with rig(tmp_path, key=None) as r:
+        keys = {"OPENAI_API_KEY": KEY, "ANTHROPIC_API_KEY": KEY}
+        with r.line(api, {**r.server.environ, **keys}) as line:
+            assert post(line, opening(api)).status == 200
+    [seen] = r.server.requests
+    assert KEY in repr(seen.headers)
+
+
 @each_api
 def test_a_local_server_that_needs_no_key_never_gets_one(tmp_path, api):
     own = {"OPENAI_API_KEY": "placeholder", "ANTHROPIC_API_KEY": "placeholder"}
     own["ANTHROPIC_CUSTOM_HEADERS"] = "x-proxy-key: placeholder"
     with (
-        rig(tmp_path, [Turn("<input placeholder>")], key=None) as r,
+        rig(tmp_path, [Turn("<input placeholder>")], key=None, prices=FREE) as r,
         r.line(api, {**r.server.environ, **own}) as line,
     ):
         assert post(line, opening(api)).status == 200
@@ -103,7 +116,7 @@ def test_a_local_server_gets_the_key_only_by_asking(tmp_path, refusal, gets_key)
         return None if "x-api-key" in seen.headers else refusal
 
     with (
-        rig(tmp_path, fault=fault, key=None) as r,
+        rig(tmp_path, fault=fault, key=None, prices=FREE) as r,
         r.line("anthropic", {**r.server.environ, "ANTHROPIC_API_KEY": KEY}) as line,
     ):
         statuses = {post(line, opening("anthropic")).status for _ in range(2)}
@@ -122,5 +135,4 @@ def test_a_local_server_gets_the_key_only_by_asking(tmp_path, refusal, gets_key)
 )
 def test_which_servers_must_ask_for_the_key(url, on_request):
     upstream = find_upstream("openai", {"OPENAI_BASE_URL": url, "OPENAI_API_KEY": KEY})
-    assert upstream.key_on_request is on_request
-    assert ("only if that server asks" in upstream.describe()) is on_request
+    assert upstream.is_local is on_request
