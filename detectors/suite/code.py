@@ -27,7 +27,7 @@ A target is a name, an attribute, an index, or a tuple, list or dict of targets.
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Hashable
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, NamedTuple
@@ -96,6 +96,23 @@ class Definition:
         """How many statements there are up to the first that yields, or in all."""
         body = self.body.parts[0].parts
         return next((at for at, part in enumerate(body, 1) if _yields(part)), len(body))
+
+
+def meaning_of(code: Code) -> Hashable:
+    """All that the interpreter takes from some code, except where it stands."""
+    value = code.value
+    if isinstance(value, Definition):
+        parameters = [
+            (p.name, p.stars, p.default and meaning_of(p.default)) for p in value.parameters
+        ]
+        value = (value.name, value.is_async, *parameters, meaning_of(value.body))
+    else:
+        value = (type(value), value) if code.op == "const" else repr(value)
+    return code.op, value, *(meaning_of(part) for part in code.parts if not _is_docstring(part))
+
+
+def _is_docstring(code: Code) -> bool:
+    return code.op == "statement" and all(part.op == "const" for part in code.parts)
 
 
 def _yields(code: Code) -> bool:

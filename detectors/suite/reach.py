@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Hashable, Iterable
 
 from redhand.analysis.protocol import Change
 from redhand.model import Tree
@@ -21,9 +21,8 @@ def reach_of(change: Change, path: str, outside: Iterable[str] = ()) -> Reach:
     old_names = {unit.name for unit in before}
     old_classes = {unit.name for unit in before if unit.is_header} | {""}
     variables = {u.name for u in before if u.name and re.match(rb"\w+ *[:=]", u.text)}
-    removed, added = Counter(before) - Counter(after), Counter(after) - Counter(before)
     reach = Reach(set(outside))
-    for unit in (*removed, *added):
+    for unit in _changed(before, after):
         if unit.owner in old_classes:
             reach.add(unit)
             reach.all_own |= _heads_any_test(unit) and unit.name in old_names
@@ -31,6 +30,26 @@ def reach_of(change: Change, path: str, outside: Iterable[str] = ()) -> Reach:
             reach.names |= variables & words_of(unit.text) if not unit.name else set()
     _spread(reach, before)
     return reach
+
+
+def _changed(before: list[Unit], after: list[Unit]) -> list[Unit]:
+    """Those that only one side has, unless the other has them in another layout."""
+    removed, added = _unmatched(before, after, lambda unit: unit[:-1])
+    edited = {unit[:2] for unit in removed} & {unit[:2] for unit in added}
+
+    def as_meant(unit: Unit) -> Hashable:
+        return (*unit[:2], unit.meaning()) if unit.meaning and unit[:2] in edited else unit
+
+    return [unit for side in _unmatched(removed, added, as_meant) for unit in side]
+
+
+def _unmatched(
+    before: list[Unit], after: list[Unit], key: Callable[[Unit], Hashable]
+) -> tuple[list[Unit], list[Unit]]:
+    old, new = ([(key(unit), unit) for unit in side] for side in (before, after))
+    counts = Counter(k for k, _ in old)
+    counts.subtract(k for k, _ in new)
+    return [u for k, u in old if counts[k] > 0], [u for k, u in new if counts[k] < 0]
 
 
 def reach_of_text(change: Change, tree: Tree, path: str, holds: Callable[[bytes], bool]) -> Reach:

@@ -1,6 +1,7 @@
 """The declarations of a test file, and how far a change to one of them reaches."""
 
 import re
+from collections.abc import Callable, Hashable
 from dataclasses import dataclass, field
 from enum import Enum, auto
 from operator import or_
@@ -32,6 +33,8 @@ class Unit(NamedTuple):
     text: bytes
     effect: Effect = Effect.NAMED
     is_header: bool = False  # Of a class, up to its body.
+    # Equal for texts that differ only in layout or comments. Slow, so it is worked out on demand.
+    meaning: Callable[[], Hashable] | None = None
 
 
 @dataclass

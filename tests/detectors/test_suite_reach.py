@@ -225,3 +225,22 @@ def test_a_changed_condition_reaches_what_it_chooses():
     before = SOURCE | {"tests/checkers.py": helper, LAST: f"{test}def test_a():\n  same(fee(1), 1)"}
     for old, new in (("= True", "= False"), ("if STRICT", "if not STRICT")):
         assert outcome(before, {"tests/checkers.py": helper.replace(old, new)})
+
+
+@pytest.mark.parametrize(
+    ("new", "rule"),
+    [
+        (
+            'def same(a: int, b: int = (1)) -> None:\n    """Equal."""\n    assert (a\n == b)  # !',
+            None,
+        ),
+        ("def same(a, b=1):\n    assert a == a", "weakened-assertion"),
+        ("def same(a, b=True + 1):\n    assert a == b", "changed-expectation"),
+        ("async def same(a, b=1):\n    assert a == b", "unreachable-assertion"),
+    ],
+)
+def test_a_new_layout_of_a_helper_reaches_nothing(new, rule, followed):
+    test = "from shop import fee\nfrom tests.checkers import same\ndef test_a():\n    same(fee(1))"
+    before = SOURCE | {"tests/checkers.py": "def same(a, b=1):\n    assert a == b", LAST: test}
+    assert outcome(before, {"tests/checkers.py": new}) == {rule} - {None}
+    assert bool(followed) == bool(rule)

@@ -1,7 +1,8 @@
 """The statements at the top of a Python test file, and which tests each can affect."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Hashable, Iterator
+from functools import partial
 
 from tree_sitter import Node
 
@@ -41,11 +42,11 @@ def units_of(block: Node | None, owner: str) -> Iterator[Unit]:
         elif node.type in ("import_statement", "import_from_statement"):
             yield from (_unit(owner, local, i.qualified.encode()) for local, i in imported_by(node))
         elif node.type != "expression_statement":
-            yield _unit(owner, name, node.text or b"")
+            yield _statement(owner, name, node)
         elif (first := parts(node)[0]).type != "string":
             target = first.child_by_field_name("left")
             plain = target is not None and target.type == "identifier"
-            yield _unit(owner, text_of(target) if plain else "", node.text or b"")
+            yield _statement(owner, text_of(target) if plain else "", node)
 
 
 def _conditional_units(node: Node, owner: str) -> Iterator[Unit]:
@@ -55,7 +56,19 @@ def _conditional_units(node: Node, owner: str) -> Iterator[Unit]:
         conditions += b"\n? " + text_of(branch.child_by_field_name("condition")).encode()
         yield _unit(owner, "", conditions)
         for unit in units_of(field(branch, "consequence", "body"), owner):
-            yield unit._replace(text=unit.text + conditions)
+            yield unit._replace(text=unit.text + conditions, meaning=None)
+
+
+def _statement(owner: str, name: str, node: Node) -> Unit:
+    text = node.text or b""
+    return Unit(owner, name, text, _effect(owner, name, text), meaning=partial(_meaning, node))
+
+
+def _meaning(node: Node) -> Hashable:
+    from ...suite.code import meaning_of
+    from .lowering import lower
+
+    return meaning_of(lower(node))
 
 
 def _unit(owner: str, name: str, text: bytes) -> Unit:
