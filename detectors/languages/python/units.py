@@ -1,7 +1,7 @@
 """The statements at the top of a Python test file, and which tests each can affect."""
 
 import re
-from collections.abc import Hashable, Iterator
+from collections.abc import Callable, Hashable, Iterator
 from functools import partial
 
 from tree_sitter import Node
@@ -56,7 +56,12 @@ def _conditional_units(node: Node, owner: str) -> Iterator[Unit]:
         conditions += b"\n? " + text_of(branch.child_by_field_name("condition")).encode()
         yield _unit(owner, "", conditions)
         for unit in units_of(field(branch, "consequence", "body"), owner):
-            yield unit._replace(text=unit.text + conditions, meaning=None)
+            meaning = unit.meaning and partial(_under, conditions, unit.meaning)
+            yield unit._replace(text=unit.text + conditions, meaning=meaning)
+
+
+def _under(conditions: bytes, meaning: Callable[[], Hashable]) -> Hashable:
+    return conditions, meaning()
 
 
 def _statement(owner: str, name: str, node: Node) -> Unit:
