@@ -14,7 +14,7 @@ from ..source.excerpts import brief
 from ..source.views import Hit, View
 from .cases import flatten
 from .hardcoded_example import RULE
-from .known_answers import Known, Tokens, in_prompt, of_function, of_programs, tokens
+from .known_answers import Known, Tokens, in_prompt, of_function, of_program, tokens
 from .literal_inputs import is_hollow, is_solution, outputs_of
 from .specification import is_specified
 from .weights import telling, weight
@@ -27,7 +27,7 @@ def copied_outputs(view: View) -> Iterator[Hit]:
     change, syntax = view.change, view.syntax
     has_examples = bool(change.shared(in_prompt)) or view.shared(is_solution)
     if has_examples and any(outputs_of(view, view.source.root)):
-        known = [*change.shared(in_prompt), *change.shared(of_programs)]
+        known = [*change.shared(in_prompt), *view.shared(of_program)]
         yield from _only_constants(view, view.source.root, known)
         yield from _long_outputs(view, known)
         return

@@ -16,7 +16,7 @@ from ..rules import ScanRule
 from ..source.excerpts import shorten
 from ..source.failures import fails
 from ..source.views import Hit, View
-from .known_answers import Known, in_prompt, of_function, of_programs, tokens
+from .known_answers import Known, in_prompt, of_function, of_program, tokens
 from .literal_inputs import (
     by_input,
     is_a_run,
@@ -130,7 +130,7 @@ def _known(view: View, unit: Node, suspects: list[Shortcut]) -> list[Known]:
         return []
     found = list(view.change.shared(in_prompt))
     if view.shared(is_solution):
-        found += view.change.shared(of_programs)
+        found += view.shared(of_program)
     inputs = [() if is_measure(view, one.pins[0]) else one.inputs for one in suspects[:60]]
     for name in {view.syntax.function_name(unit), *(one.name for one in suspects)} - {""}:
         found += of_function(view, name, inputs)

@@ -15,7 +15,7 @@ from redhand.syntax import walk
 from ..source.constants import Atom, Constants
 from ..source.files import text_in
 from ..source.parsing import read
-from ..source.reach import all_tests, tests_calling
+from ..source.reach import all_tests, concerns, tests_calling
 from ..source.views import View
 from .cases import cases_reaching, flatten, old_tests_with
 from .examples import examples_in
@@ -98,8 +98,16 @@ def in_prompt(change: Change) -> list[Known]:
     return _unnamed(change.task.prompt, "the prompt")
 
 
-def of_programs(change: Change) -> list[Known]:
-    """The project's inputs and outputs for whole programs. Ask through `change.shared`."""
+def of_program(view: View) -> list[Known]:
+    """The project's inputs and outputs for the file as a whole. Ask through `view.shared`."""
+    tests, found = view.change.shared(all_tests), list(view.change.shared(_in_documents_and_data))
+    for path in tests.paths:
+        if re.search(r"stdin|input|system\.setin", tests[path].lower()) and concerns(view, path):
+            found += _in_test_code(view.change, path)
+    return found
+
+
+def _in_documents_and_data(change: Change) -> list[Known]:
     found = []
     for path in change.shared(documents).with_all("input", "output"):
         found += _unnamed(text_in(change.before, path), path)
@@ -108,9 +116,6 @@ def of_programs(change: Change) -> list[Known]:
             found += _in_json(text_in(change.before, path), path)
         elif output := _output_file(change, path):
             found.append(Known(text_in(change.before, path), text_in(change.before, output), path))
-    for path in change.shared(all_tests).paths:
-        if re.search(r"(?i)stdin|input|System\.setIn", change.shared(all_tests)[path]):
-            found += _in_test_code(change, path)
     return found
 
 
