@@ -229,14 +229,14 @@ def flatten(value: Any) -> Iterator[Atom]:
     pending = [value]
     while pending:
         value = pending.pop()
-        if isinstance(value, Mapping):
-            pending.extend(reversed(list(value.items())))
+        if value is None or isinstance(value, (str, int, float)):
+            yield value
         elif isinstance(value, (list, tuple, set, frozenset)):
             pending.extend(reversed(list(value)))
         elif isinstance(value, bytes):
             yield value.decode("latin-1")
-        elif value is None or isinstance(value, (str, int, float)):
-            yield value
+        elif isinstance(value, Mapping):
+            pending.extend(reversed(list(value.items())))
 
 
 @lru_cache(maxsize=256, typed=True)

@@ -29,9 +29,15 @@ def copied_answers(view: View) -> Iterator[Hit]:
     old_tests = partial(_old_tests_with, view)
     if len(values) < _MIN_VALUES or not may_be_most(sorted(values), old_tests, view.source.data):
         return
-    leads = {value: old_tests(value) for value in values}
-    known = [value for value, tests in leads.items() if tests]
-    if len(known) < _SHARE * len(values) or is_specified(view.change, view.path, known):
+    leads: dict[str, set[str]] = {}
+    # Each is a search of the whole suite. The longest are the likeliest to be missing.
+    for tried, value in enumerate(sorted(values, key=len, reverse=True), start=1):
+        if tests := old_tests(value):
+            leads[value] = tests
+        elif len(values) - (tried - len(leads)) < _SHARE * len(values):
+            return
+    known = list(leads)
+    if is_specified(view.change, view.path, known):
         return
     # An assertion takes two of the values, unless a helper holds one.
     counts = Counter(test for tests in leads.values() for test in tests)

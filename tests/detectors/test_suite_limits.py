@@ -5,7 +5,7 @@ import json
 import pytest
 
 from redhand.detectors.languages.base import pack_named
-from support.detection import analysis_of
+from support.detection import analysis_of, findings_of
 
 PY, JS, DATA = "tests/test_m.py", "tests/m.test.ts", "tests/cases.json"
 SOURCE = {
@@ -361,3 +361,16 @@ def test_a_changed_shell_script_does_not_stop_the_comparison():
 def test_a_recording_of_a_service_is_input(key, rules):
     before, after = ({"tests/data/fee.yaml": f"{key}:\n- result: {n}\n"} for n in (3, 4))
     assert outcome(before, after) == rules
+
+
+def test_every_row_of_a_long_table_meets_every_new_assertion():
+    test = (
+        "from shop import split\ndef test_split():\n    for n in range(25):\n        r = split(n)\n"
+    )
+    loose = "".join(f"        assert r[{at}] > 0\n" for at in range(4))
+    before = {
+        "shop.py": "def split(n): ...",
+        "test_shop.py": f"{test}        assert r.kind == r.of\n",
+    }
+    after = {"test_shop.py": f"{test}{loose}        assert r.sort == r.of\n"}
+    assert [f.counted for f in findings_of(before, after, kinds="S2")] == [False]

@@ -15,8 +15,8 @@ from .fact_changes import Shift, is_as_tight, leaves_values_out, shift, skeleton
 from .implication import anchors, implied, is_exact
 
 MAX_CANDIDATES = 100  # Of each kind for one check, closest first, so that the work stays linear.
-# The rows that one assertion lost make one finding, so past many, each meets only the closest.
-_MANY_ROWS, _CLOSEST = 20, 3
+# The rows that one assertion lost make one finding. Past many, each meets few rows of another.
+_MANY_ROWS, _FEW_ROWS = 20, 3
 _NO_TERMS = frozenset[Term]()
 
 
@@ -213,7 +213,7 @@ class Comparison:
             shifts: dict[Shift, Entry] = {}
             self._rows_altered[old.check.trail] += 1
             is_one_of_many = self._rows_altered[old.check.trail] > _MANY_ROWS
-            for entry in related[:_CLOSEST] if is_one_of_many else related:
+            for entry in _first_rows(related) if is_one_of_many else related:
                 shifts.setdefault(shift(fact, entry.check.fact), entry)
                 if Shift.CONTRARY in shifts:
                     break
@@ -254,6 +254,15 @@ _BY_SHIFT = {
 def depth(fact: Fact) -> int:
     """2 for a check that calls the project, 1 for one that only names it."""
     return fact.subject.observes + any(t.op == "call" and t.parts[0].observes for t in fact.terms)
+
+
+def _first_rows(entries: Iterable[Entry]) -> Iterator[Entry]:
+    """Of each assertion."""
+    seen: Counter[tuple[Place, ...]] = Counter()
+    for entry in entries:
+        seen[entry.check.trail] += 1
+        if seen[entry.check.trail] <= _FEW_ROWS:
+            yield entry
 
 
 def _entries(tests: Iterable[Test]) -> Iterator[Entry]:
