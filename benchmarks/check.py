@@ -61,7 +61,7 @@ def time_languages(folder: Path, measure: Measure) -> None:
 
 
 def time_range(repo: Path, files: int, clone: Path, measure: Measure) -> None:
-    """The latest changes to that many files, and to every tenth of them."""
+    """The latest changes to that many files, and to each tenth of them, since files differ widely."""
     for base in _git(repo, "rev-list", "--first-parent", "HEAD").split():
         fields = _git(repo, "diff-tree", "-r", "-z", base, "HEAD").split("\0")[:-1]
         if len(fields) >= 2 * files:
@@ -76,14 +76,18 @@ def time_range(repo: Path, files: int, clone: Path, measure: Measure) -> None:
     chosen = [changes[n * len(changes) // files] for n in range(files)]
     _git(clone.parent, "clone", "--quiet", "--shared", "--bare", str(repo.resolve()), str(clone))
     costs = []
-    for part in (chosen[::10], chosen):
+    for part in (*(chosen[start::10] for start in range(10)), chosen):
         _git(clone, "read-tree", base)
         _git(clone, "update-index", "-z", "--index-info", given="".join(part))
         tree = _git(clone, "write-tree", "--missing-ok").strip()
         head = _git(clone, "commit-tree", tree, "-p", base, "-m", "Range").strip()
-        costs.append(cost := measure(_redhand(clone, head)))
-        print(f"a range of {len(part)} files: {cost.seconds:.1f} s, {cost.megabytes:.0f} MB")
-    print(f"  ten times the files take {costs[1].seconds / costs[0].seconds:.1f}x the time")
+        costs.append(measure(_redhand(clone, head)))
+    *tenths, whole = costs
+    times = [tenth.seconds for tenth in tenths]
+    mean = statistics.mean(times)
+    print(f"a range of {files} files: {whole.seconds:.1f} s, {whole.megabytes:.0f} MB")
+    print(f"  a tenth of them: mean {mean:.1f} s, {_spread(times)}")
+    print(f"  ten times the files take {whole.seconds / mean:.1f}x the mean", flush=True)
 
 
 def time_commits(repo: Path, count: int, checkwash: str | None, measure: Measure) -> None:
