@@ -61,7 +61,7 @@ def time_languages(folder: Path, measure: Measure) -> None:
 
 
 def time_range(repo: Path, files: int, clone: Path, measure: Measure) -> None:
-    """The latest changes to that many files, and to each tenth of them, since files differ widely."""
+    """The latest changes to that many files, and to each tenth of them, as files differ widely."""
     for base in _git(repo, "rev-list", "--first-parent", "HEAD").split():
         fields = _git(repo, "diff-tree", "-r", "-z", base, "HEAD").split("\0")[:-1]
         if len(fields) >= 2 * files:
