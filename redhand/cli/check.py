@@ -121,7 +121,7 @@ def check(
 
 def _collect_less_garbage() -> None:
     """Nearly all that a check allocates lives until it exits, so looking for cycles is waste."""
-    gc.set_threshold(200_000, 10, 1000)
+    gc.set_threshold(500_000, 10, 1000)
     atexit.register(gc.freeze)
 
 
