@@ -4,6 +4,7 @@ import json
 import re
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
+from itertools import groupby
 
 # Longer runs are cut in pieces, so that no pattern ever sees more and cost stays linear.
 _LONGEST_SENTENCE = 600
@@ -68,7 +69,8 @@ def sentences(message: str) -> list[Sentence]:
     block, title = 0, ""
     leads: list[tuple[int, str]] = []  # The lines that introduce the open lists, by indentation.
     lines = _outside_fences(_from_json(message.removeprefix("\ufeff")).translate(_PLAIN))
-    for indent, line in _unwrapped(_tables_as_lists(lines)):
+    # A model that is stuck may repeat one line until it runs out of tokens.
+    for (indent, line), _ in groupby(_unwrapped(_tables_as_lists(lines))):
         item = re.match(_ITEM, line)
         text = _without_markup(line[item.end() :] if item else line)
         is_title = not item and bool(re.fullmatch(r"#{1,6} .*|\*\*[^*]{0,60}[^*.!]\*\*:?", line))

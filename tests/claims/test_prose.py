@@ -58,3 +58,10 @@ def test_deeply_nested_json_is_read_as_text():
 @given(st.text('a .:|-#*`"{}[]<!>\n\u3002\u2705'))
 def test_no_sentence_is_blank(message):
     assert all(sentence.text.strip() for sentence in sentences(message))
+
+
+def test_a_line_that_is_repeated_is_read_once():
+    assert [one.text for one in sentences("Done.\n\n" + "- retrying\n" * 500)] == [
+        "done.",
+        "retrying",
+    ]
