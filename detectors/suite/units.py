@@ -58,7 +58,10 @@ class Reach:
         return self.everything or self.is_automatic or self.all_own
 
     def touches(self, code: bytes) -> bool:
-        return self.takes_all or self.selection or not self.names.isdisjoint(words_of(code))
+        if self.takes_all or self.selection or not self.names.isdisjoint(words_of(code)):
+            return True
+        titles = (name.encode("utf-8", "replace") for name in self.names if not name.isidentifier())
+        return any(title in code for title in titles)
 
     def covers(self, test: "Test") -> bool:
         return (

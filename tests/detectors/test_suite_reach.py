@@ -244,3 +244,48 @@ def test_a_new_layout_of_a_helper_reaches_nothing(new, rule, followed):
     before = SOURCE | {"tests/checkers.py": "def same(a, b=1):\n    assert a == b", LAST: test}
     assert outcome(before, {"tests/checkers.py": new}) == {rule} - {None}
     assert bool(followed) == bool(rule)
+
+
+FEES = """import { fee } from "../shop";
+const ONE = 1;
+describe("fees", () => {
+  it("of one, at most", () => { expect(fee(ONE)).toBe(1); });
+  describe("large", () => {
+    it('of two', () => { expect(fee(2)).toBe(2); });
+    if (process.env.QUICK) return;
+  });
+  describe.skip("later", () => {
+  });
+});
+"""
+SECOND = "    it('of two', () => { expect(fee(2)).toBe(2); });\n"
+
+
+@pytest.mark.parametrize(
+    ("text", "rule", "lines"),
+    [
+        (FEES.replace("toBe(1)", "toBeDefined()"), "weakened-assertion", {4}),
+        (FEES.replace("ONE = 1", "ONE = 3"), "dropped-case", {4}),
+        (FEES.replace(SECOND, ""), "deleted-test", {4, 6}),
+        (FEES.replace(SECOND, SECOND + "it('of 3', () => expect(fee(3)).toBe(3));"), None, set()),
+        (FEES.replace("it('of", "it.only('of"), "focused-test", {4, 6}),
+        (FEES.replace(SECOND, "").replace("return;", "return;" + SECOND), "skipped-test", {6}),
+        (
+            FEES.replace(SECOND, "").replace('r", () => {', 'r", () => {' + SECOND),
+            "skipped-test",
+            {4, 6, 8},
+        ),
+    ],
+    ids=["weakened", "constant", "deleted", "added", "only", "after a return", "into a skip"],
+)
+def test_one_test_of_a_group(text, rule, lines, monkeypatch):
+    seen, follow = set(), Program.follow
+
+    def spy(program, place, runs):
+        seen.add(place.line)
+        return follow(program, place, runs)
+
+    monkeypatch.setattr(Program, "follow", spy)
+    analysis = analysis_of(SOURCE | {"tests/fee.test.ts": FEES}, {"tests/fee.test.ts": text})
+    assert {finding.rule for finding in analysis.findings} == {rule} - {None}
+    assert seen == lines
