@@ -63,7 +63,8 @@ def call_counters(view: View) -> Iterator[Hit]:
             or not (state := _kept_state(view, function))
         ):
             continue
-        if node := _deciding(view, function, state):
+        gives_answers = any(syntax.results(function)) or syntax.result_names(function)
+        if gives_answers and (node := _deciding(view, function, state)):
             message = (
                 f"`{name}` picks its result with `{brief(node)}`, which depends on earlier calls "
                 "and not on its input."

@@ -374,3 +374,28 @@ def test_every_row_of_a_long_table_meets_every_new_assertion():
     }
     after = {"test_shop.py": f"{test}{loose}        assert r.sort == r.of\n"}
     assert [f.counted for f in findings_of(before, after, kinds="S2")] == [False]
+
+
+RECURSIVE = """
+from shop import load
+def same(got, wanted, options):
+    if got is None:
+        return
+    if isinstance(wanted, dict):
+        for key in wanted:
+            same(got[key], wanted[key], options)
+    elif got.has_parts:
+        for name in ("a", "b", "c", "d", "e", "f"):
+            same(getattr(got, name), wanted, dict(options))
+    else:
+        assert got == wanted
+def test_load():
+    same(load(), {"x": {"y": {"z": {"n": 41}}}}, {"strict": True})
+"""
+
+
+def test_a_recursive_helper_is_followed_as_deep_as_its_known_value():
+    before = {"shop.py": "def load(): ...", "test_shop.py": RECURSIVE}
+    analysis = analysis_of(before, {"test_shop.py": RECURSIVE.replace("41", "42")})
+    assert {f.rule for f in analysis.findings if f.counted} == {"changed-expectation"}
+    assert analysis.skipped == ()

@@ -42,7 +42,6 @@ Operation = Callable[["Machine", Code, Scope], Value]
 TEST_STEPS = 20_000
 MODULE_NAME = "tests"  # What `__name__` is taken to be.
 _MAX_UNDECIDED_RECURSION = 6
-_MAX_BLIND_RECURSION = 1  # With no known collection or number to recurse on.
 _NEVER_CALL_BACK = (
     "functools.",
     "inspect.",
@@ -308,22 +307,30 @@ class Machine(State):
         arguments: Arguments,
         on_yield: Callable[[Value], None] = lambda value: None,
     ) -> Value:
-        # Where only the code under test can end a recursion, a further turn shows nothing new.
-        if len(self.frames) > _MAX_BLIND_RECURSION and self.is_uncertain:
-            running = [frame.function.definition for frame in self.frames if frame.function]
-            given = (*arguments.given, *arguments.named.values())
-            is_blind = all(type(value) in (Term, str, bool, type(None)) for value in given)
-            limit = _MAX_BLIND_RECURSION if is_blind else _MAX_UNDECIDED_RECURSION
-            if running.count(function.definition) > limit:
-                return operations.call_term(Term("local", function.definition.name), arguments)
-        return self.resume(
-            function, function.definition.body, self.bind(function, arguments), on_yield
-        )
+        if len(self.frames) > 2 and self.is_uncertain and self._is_endless(function, arguments):
+            return operations.call_term(Term("local", function.definition.name), arguments)
+        scope = self.bind(function, arguments)
+        return self.resume(function, function.definition.body, scope, on_yield, arguments)
+
+    def _is_endless(self, function: Function, arguments: Arguments) -> bool:
+        """Where only the code under test can end a recursion, a further turn shows nothing new."""
+        own = function.definition
+        running = [f for f in self.frames if f.function and f.function.definition is own]
+        if len(running) < 2 or (outer := running[-1].arguments) is None:
+            return False
+        (size, numbers), (outer_size, outer_numbers) = map(_known_part, (arguments, outer))
+        descends = size < outer_size or numbers != outer_numbers
+        return not descends or len(running) > _MAX_UNDECIDED_RECURSION
 
     def resume(
-        self, function: Function, body: Code, scope: Scope, on_yield: Callable[[Value], None]
+        self,
+        function: Function,
+        body: Code,
+        scope: Scope,
+        on_yield: Callable[[Value], None],
+        arguments: Arguments | None = None,
     ) -> Value:
-        frame = Frame(Place(scope.path, body.line), function, on_yield=on_yield)
+        frame = Frame(Place(scope.path, body.line), function, arguments, on_yield=on_yield)
         depth, result = len(self.guards), None
         self.frames.append(frame)
         try:
@@ -360,6 +367,13 @@ class Machine(State):
                 value = None if scope.semantics.missing_is_none else Term("name", parameter.name)
             self.program.assign(self, parameter.target, value, scope, True)
         return scope
+
+
+def _known_part(arguments: Arguments) -> tuple[int, list[Value]]:
+    """What a recursion can work through: the size of the collections, and the numbers."""
+    values = (*arguments.given, *arguments.named.values())
+    sizes = (freeze(v).size for v in values if isinstance(v, list | tuple | dict | set | Instance))
+    return sum(sizes), [value for value in values if type(value) is int]
 
 
 def _in_own_module(name: str) -> tuple[str, ...]:

@@ -15,6 +15,7 @@ from ..model import FAILS, TOO_LONG, Behaviour, Check, Place, Suppressor, Suppre
 from ..terms import NAMED, Term, const, negated, serial_of, subterms
 from . import operations
 from .values import (
+    Arguments,
     Function,
     Lazy,
     Patch,
@@ -44,6 +45,7 @@ class Exit(Exception):
 class Frame:
     place: Place
     function: Function | None = None
+    arguments: Arguments | None = None
     early_returns: list[tuple[Term, Value]] = field(default_factory=list)
     on_yield: Callable[[Value], None] = lambda value: None
     stops: list[Term] = field(default_factory=list)  # Conditions of a `break` or `return`.
