@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import replace
@@ -53,6 +54,7 @@ _NEVER_CALL_BACK = (
     "dir",
     "vars",
 )
+_MAY_CHECK = re.compile(rb"(?i)assert|expect|require|verify|check|fail|raise|throw|panic|\bt\.")
 _INERT = frozenset({Term, bool, *SCALARS})
 _DECIDING = ("__eq__", "__bool__", "__contains__", "__iter__")
 _DETACHED = ("threading.Thread", "threading.Timer", "multiprocessing.Process")
@@ -307,7 +309,7 @@ class Machine(State):
         arguments: Arguments,
         on_yield: Callable[[Value], None] = lambda value: None,
     ) -> Value:
-        if len(self.frames) > 2 and self.is_uncertain and self._is_endless(function, arguments):
+        if self.is_uncertain and self._is_endless(function, arguments):
             return operations.call_term(Term("local", function.definition.name), arguments)
         scope = self.bind(function, arguments)
         return self.resume(function, function.definition.body, scope, on_yield, arguments)
@@ -316,8 +318,10 @@ class Machine(State):
         """Where only the code under test can end a recursion, a further turn shows nothing new."""
         own = function.definition
         running = [f for f in self.frames if f.function and f.function.definition is own]
-        if len(running) < 2 or (outer := running[-1].arguments) is None:
+        if not running or (outer := running[-1].arguments) is None:
             return False
+        if len(running) == 1 and _MAY_CHECK.search(own.node.text or b""):
+            return False  # One turn shows that the parts of a result are checked too.
         (size, numbers), (outer_size, outer_numbers) = map(_known_part, (arguments, outer))
         descends = size < outer_size or numbers != outer_numbers
         return not descends or len(running) > _MAX_UNDECIDED_RECURSION
