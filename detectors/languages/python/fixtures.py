@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Iterator, Mapping
-from functools import lru_cache
 
 from ...suite.code import Code
 from ...suite.interpreter import operations
@@ -25,7 +24,6 @@ from ...suite.model import SuppressorKind
 from ...suite.terms import Term, library
 
 _MARK_PREFIX = "pytest.mark."
-_NO_FIXTURE: dict[str, Value] = {}
 _LABELS = "<labels>"  # A field that no code can name.
 OF_ONE_TEST = {
     *(("item", field) for field in ("name", "originalname", "nodeid", "location", "keywords")),
@@ -38,7 +36,7 @@ def fixtures_in(members: Mapping[str, Value]) -> dict[str, Function]:
     return {
         str(_options(member).get("name") or name): member
         for name, member in members.items()
-        if isinstance(member, Function) and member.marks and _options(member) is not _NO_FIXTURE
+        if isinstance(member, Function) and any(m.name.endswith("fixture") for m in member.marks)
     }
 
 
@@ -48,10 +46,7 @@ def fixtures_of(modules: Iterable[Module]) -> dict[str, Function]:
 
 
 def _options(fixture: Function) -> dict[str, Value]:
-    for mark in fixture.marks:
-        if mark.name.endswith("fixture"):
-            return mark.arguments.named
-    return _NO_FIXTURE
+    return next(m.arguments.named for m in fixture.marks if m.name.endswith("fixture"))
 
 
 def automatic(known: Mapping[str, Function]) -> list[str]:
@@ -109,7 +104,6 @@ def item_of(machine: Machine, path: str, names: tuple[str, ...], marks: Iterable
     return record("item", fields)
 
 
-@lru_cache(maxsize=16)
 def _path_of(path: str) -> Instance:
     name = path.rpartition("/")[2]
     fields = {

@@ -65,8 +65,7 @@ def _under(conditions: bytes, meaning: Callable[[], Hashable]) -> Hashable:
 
 
 def _statement(owner: str, name: str, node: Node) -> Unit:
-    text = node.text or b""
-    return Unit(owner, name, text, _effect(owner, name, text), meaning=partial(_meaning, node))
+    return _unit(owner, name, node.text or b"")._replace(meaning=partial(_meaning, node))
 
 
 def _meaning(node: Node) -> Hashable:
